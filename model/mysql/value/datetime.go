@@ -1,0 +1,114 @@
+package value
+
+import (
+	"strings"
+	"time"
+)
+
+const (
+	maxPrecision = 6
+	microsPerDay = 24 * 60 * 60 * 1e6
+	// epochMicros is virtual time 0, 2000-01-01T00:00:00Z, where testing/synctest starts too.
+	epochMicros = 946_684_800 * 1e6
+)
+
+// microsPerUnit gives the smallest step of a time with so many fractional digits.
+var microsPerUnit = [maxPrecision + 1]int64{1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+
+// DateTime returns the instant t as a DATETIME(6). The server's time zone is UTC.
+func DateTime(t time.Time) Value {
+	return Value{kind: KindDateTime, n: t.UnixMicro(), scale: maxPrecision}
+}
+
+// Now returns NOW(precision) at the given virtual time.
+func Now(virtual time.Duration, precision int) Value {
+	micros := floorTo(epochMicros+virtual.Microseconds(), microsPerUnit[precision])
+	return Value{kind: KindDateTime, n: micros, scale: uint8(precision)}
+}
+
+func floorTo(n, unit int64) int64 { return n - (n%unit+unit)%unit }
+
+// AsTime reads v as a date or date-time. It gives NULL if v is neither.
+func (v Value) AsTime() Value {
+	if v.IsTime() {
+		return v
+	}
+	s := strings.Replace(strings.TrimSpace(v.Text()), "T", " ", 1)
+	for _, layout := range [...]string{"2006-1-2 15:4:5", "2006-1-2 15:4", "20060102150405"} {
+		if t, err := time.Parse(layout, s); err == nil {
+			_, fraction, _ := strings.Cut(s, ".")
+			return DateTime(t.Round(time.Microsecond)).roundTime(min(len(fraction), maxPrecision))
+		}
+	}
+	for _, layout := range [...]string{"2006-1-2", "20060102"} {
+		if t, err := time.Parse(layout, s); err == nil {
+			return DateTime(t).Date()
+		}
+	}
+	return Null
+}
+
+// Date drops the time of day.
+func (v Value) Date() Value { return Value{kind: KindDate, n: floorTo(v.n, microsPerDay)} }
+
+func (v Value) roundTime(precision int) Value {
+	unit := microsPerUnit[precision]
+	return Value{kind: KindDateTime, n: floorTo(v.n+unit/2, unit), scale: uint8(precision)}
+}
+
+// Interval is a unit of time: a number of months or else of microseconds.
+type Interval struct{ Months, Micros int64 }
+
+// AddInterval moves the time v by count units. Past the year 9999 it gives NULL.
+func (v Value) AddInterval(count Value, unit Interval) Value {
+	if unit.Micros == 1e6 && count.scale > 0 {
+		v.scale = max(v.scale, min(count.scale, maxPrecision))
+		count, unit.Micros = Int(count.Round(maxPrecision).n), 1
+	} else if unit.Micros == 1 {
+		v.scale = maxPrecision
+	}
+	const years = 10_000
+	n := count.Int()
+	if limit := years * 366 * microsPerDay / (unit.Micros + unit.Months*31*microsPerDay); n > limit || n < -limit {
+		return Null
+	}
+	if unit.Micros%microsPerDay != 0 {
+		v.kind = KindDateTime
+	}
+	v.n = addMonths(v.Time(), int(n*unit.Months)).UnixMicro() + n*unit.Micros
+	if year := v.Time().Year(); year < 0 || year >= years {
+		return Null
+	}
+	return v
+}
+
+// addMonths keeps the day of the month, or takes the last day of a shorter month.
+func addMonths(t time.Time, months int) time.Time {
+	if months == 0 {
+		return t
+	}
+	moved := t.AddDate(0, months, 0)
+	if moved.Day() != t.Day() {
+		return moved.AddDate(0, 0, -moved.Day())
+	}
+	return moved
+}
+
+// UnixSeconds returns UNIX_TIMESTAMP of the time v.
+func (v Value) UnixSeconds() Value {
+	if v.scale == 0 {
+		return Int(v.n / 1e6)
+	}
+	return Value{kind: KindDecimal, n: v.n / microsPerUnit[v.scale], scale: v.scale}
+}
+
+func (v Value) formatTime() string {
+	if v.kind == KindDate {
+		return v.Time().Format(time.DateOnly)
+	}
+	if v.scale == 0 {
+		return v.Time().Format(time.DateTime)
+	}
+	const layout = time.DateTime + ".000000"
+	return v.Time().Format(layout[:len(time.DateTime)+1+int(v.scale)])
+}
