@@ -1,0 +1,119 @@
+package faults
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// Plan is everything that a seed decides about a run.
+type Plan struct {
+	Seed   uint64  `yaml:"seed"` // for what is left to chance: jitter, queue choice, chance()
+	Timing Timing  `yaml:"timing"`
+	Faults []Fault `yaml:"faults"`
+	// Only, if not empty, is the keys of the workload that are still requested.
+	Only []string `yaml:"only,omitempty"`
+	// Horizon is when drawn faults that have not fired are called off.
+	Horizon time.Duration `yaml:"horizon"`
+}
+
+// Timing is the phases and latencies of a run. In a Policy, zero means "draw it".
+type Timing struct {
+	ScanPhase time.Duration `yaml:"scan_phase"` // when the broker first scans
+	OpPhase   time.Duration `yaml:"op_phase"`   // when its op thread first wakes
+	Network   time.Duration `yaml:"network"`    // one way between a client and the broker
+	SQL       time.Duration `yaml:"sql"`        // one way to MySQL or Redis
+	Call      time.Duration `yaml:"call"`       // one way to a remote service
+	Flush     time.Duration `yaml:"flush"`      // forcing the commit log to disk
+	// Jitter lets each trip take up to this many percent longer.
+	Jitter int `yaml:"jitter,omitempty"`
+}
+
+// Fault is one thing that goes wrong.
+type Fault struct {
+	Do Kind `yaml:"do"`
+	// Target is "broker", "mysql", an instance such as "orders/1", or a service. A
+	// service means the instance that had the event, or else all of its instances.
+	// It may be empty where the kind has one possible target or hits a single step.
+	Target string  `yaml:"target,omitempty"`
+	At     Trigger `yaml:"at,omitempty"`
+	// Key narrows the event, and the step that is hit, to one key.
+	Key string `yaml:"key,omitempty"`
+	// Nth picks the occurrence of the event, from 1. Zero means the first.
+	Nth     int           `yaml:"nth,omitempty"`
+	After   time.Duration `yaml:"after,omitempty"`
+	For     time.Duration `yaml:"for,omitempty"`
+	Restart time.Duration `yaml:"restart,omitempty"` // how long the target stays down; zero means a second
+	By      time.Duration `yaml:"by,omitempty"`      // the delay, lag or skew
+	// Peer is the other end of a network fault. Empty means everyone.
+	Peer string `yaml:"peer,omitempty"`
+	// OneWay holds only the packets from Target to Peer.
+	OneWay bool `yaml:"one_way,omitempty"`
+	// Drawn tells a fault that the seed drew from one that the scenario scripts.
+	Drawn bool `yaml:"drawn,omitempty"`
+}
+
+// Trigger is a time, or an event if Event is not history.Begin. The zero Trigger
+// is the start of the run.
+type Trigger struct {
+	Time  time.Duration
+	Event history.Kind
+}
+
+func (t Trigger) String() string {
+	if t.Event != history.Begin {
+		return t.Event.String()
+	}
+	return t.Time.String()
+}
+
+// MarshalText writes the time or the event's name.
+func (t Trigger) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (t *Trigger) UnmarshalText(text []byte) error {
+	if event, known := history.ParseKind(string(text)); known {
+		*t = Trigger{Event: event}
+		return nil
+	}
+	at, err := time.ParseDuration(string(text))
+	if err != nil || at < 0 {
+		return fmt.Errorf("%q is neither a time such as 5s nor an event such as local-commit", text)
+	}
+	*t = Trigger{Time: at}
+	return nil
+}
+
+// Policy is a scenario's say in its plans.
+type Policy struct {
+	Mix       Mix
+	Kinds     []Kind        // for the Chosen mix
+	Window    time.Duration // drawn faults start no later than this after the last request
+	MaxOutage time.Duration // and each lasts at most this long
+	Script    []Fault
+	Timing    Timing
+}
+
+// Mix is a set of kinds that faults are drawn from.
+type Mix string
+
+// The mixes.
+const (
+	None     Mix = "none"
+	Standard Mix = "standard"
+	Harsh    Mix = "harsh"
+	Chosen   Mix = "chosen"
+)
+
+// Defaults of a Policy.
+const (
+	DefaultWindow    = 120 * time.Second
+	DefaultMaxOutage = 60 * time.Second
+	// HarshMaxOutage is the default under the Harsh mix.
+	HarshMaxOutage = 15 * time.Minute
+)
+
+// Pinned reports whether p leaves nothing to the seed: no drawn faults, and a
+// fixed scan phase. Latencies that it does not give then take typical values.
+func (p *Policy) Pinned() bool { return p.Mix == None && p.Timing.ScanPhase != 0 }

@@ -1,0 +1,99 @@
+package faults
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// longest bounds every time in a fault, so that sums of them cannot overflow.
+const longest = 366 * 24 * time.Hour
+
+// Validate says what is wrong with f as a fault of that deployment, if anything.
+func (f *Fault) Validate(spec *app.Spec) error {
+	if !f.Do.Known() {
+		return fmt.Errorf("%q is not a kind of fault", f.Do)
+	}
+	if err := f.validateTargets(spec); err != nil {
+		return err
+	}
+	switch {
+	case min(f.After, f.For, f.Restart) < 0, f.Nth < 0, f.By < 0 && f.Do != ClockSkew:
+		return errors.New("a fault's times and nth cannot be negative")
+	case max(f.At.Time, f.After, f.For, f.Restart, f.By.Abs()) > longest:
+		return errors.New("a fault's times are limited to 366 days")
+	case f.At.Event >= history.FinalOwed:
+		return fmt.Errorf("%s comes after the run, too late for a fault", f.At.Event)
+	case f.Nth > 0 && f.At.Event == history.Begin:
+		return errors.New("nth needs an event in at")
+	case f.Key != "" && f.At.Event == history.Begin && !f.Do.is(trap):
+		return errors.New("key needs an event in at")
+	}
+	return f.validateFields()
+}
+
+func (f *Fault) validateFields() error {
+	for _, field := range []struct {
+		name            string
+		set             bool
+		needed, allowed shape
+	}{
+		{"for", f.For != 0, lasts, trap},
+		{"by", f.By != 0, sized, 0},
+		{"restart", f.Restart != 0, 0, restarts},
+		{"peer", f.Peer != "", 0, linked},
+	} {
+		if !field.set && f.Do.is(field.needed) {
+			return fmt.Errorf("%s needs %s", f.Do, field.name)
+		}
+		if field.set && !f.Do.is(field.needed|field.allowed) {
+			return fmt.Errorf("%s takes no %s", f.Do, field.name)
+		}
+	}
+	if f.OneWay && f.Do != Partition {
+		return fmt.Errorf("%s takes no one_way", f.Do)
+	}
+	return nil
+}
+
+func (f *Fault) validateTargets(spec *app.Spec) error {
+	if f.Peer != "" && sortOf(f.Peer, spec) == 0 {
+		return fmt.Errorf("the peer %q is not broker, mysql, a service or one of its instances", f.Peer)
+	}
+	if f.Target == "" {
+		if f.Do.shape()&onAny == onAny || f.Do == ClockSkew {
+			return fmt.Errorf("%s needs a target", f.Do)
+		}
+		return nil
+	}
+	sort := sortOf(f.Target, spec)
+	if sort == 0 {
+		return fmt.Errorf("the target %q is not broker, mysql, a service or one of its instances", f.Target)
+	}
+	if !f.Do.is(sort) && (f.Do != BrokerBusy || sort != onBroker) {
+		return fmt.Errorf("%s cannot have %s as its target", f.Do, f.Target)
+	}
+	return nil
+}
+
+// sortOf says what a target names, or 0 if nothing.
+func sortOf(target string, spec *app.Spec) shape {
+	switch target {
+	case history.Broker:
+		return onBroker
+	case history.MySQL:
+		return onMySQL
+	}
+	for s := range spec.Services {
+		service := &spec.Services[s]
+		for i := range service.Instances {
+			if target == service.Name || target == service.InstanceName(i) {
+				return onService
+			}
+		}
+	}
+	return 0
+}

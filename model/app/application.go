@@ -1,0 +1,63 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/redis"
+)
+
+// Application is the user's code. Each worker has its own and uses it for one
+// run after another. Indexes refer to the slices of the Spec.
+//
+// Its methods, and those of Instance, return three sorts of error: ErrKilled, a
+// *Mistake, which ends the whole command, and any other for an uncaught failure.
+type Application interface {
+	// Boot makes the memory of a new process. It takes no time.
+	Boot(service int) Instance
+	// Owed answers history.Yes, No or Either.
+	Owed(truth Truth, service, consumer int, key string) (history.Outcome, error)
+	// Effects calls count for each effect that the key should have, in a fixed order.
+	Effects(truth Truth, service, consumer int, key string, count func(name string, n int)) error
+	// Invariant says whether the invariant holds, and if not, perhaps why.
+	Invariant(truth Truth, invariant int) (holds bool, why string, err error)
+}
+
+// Instance is the application inside one process, from its boot to its death.
+// Calls overlap, each on its own Thread. In the simulation only one of them runs
+// at any instant, and they take turns inside the methods of Thread and Session.
+type Instance interface {
+	Start(t Thread) error
+	Request(t Thread, load int, key string) error
+	// Check answers history.Commit, Rollback or Unknown.
+	Check(t Thread, producer int, m *Message) (history.Outcome, error)
+	// Consume answers history.Ack or Retry.
+	Consume(t Thread, consumer int, m *Message) (history.Outcome, error)
+	Job(t Thread, job int) error
+}
+
+// Truth is the committed state, read in no time and free of faults and locks.
+type Truth interface {
+	Now() time.Duration
+	// Query's result is valid until the next Query.
+	Query(sql string, args []mysql.Value) (*mysql.Result, error)
+	// Redis must only be read.
+	Redis() *redis.Store
+}
+
+// ErrKilled is what every call on a Thread returns once its process is dead. The
+// application must unwind, and nothing may catch it.
+var ErrKilled = errors.New("the process was killed")
+
+// Mistake is an error in the application's own text, such as an unknown name or
+// bad SQL. It is never a simulated failure.
+type Mistake struct {
+	File  string
+	Line  int
+	Cause string
+}
+
+func (m *Mistake) Error() string { return fmt.Sprintf("%s:%d: %s", m.File, m.Line, m.Cause) }

@@ -1,0 +1,142 @@
+// Package app is the contract between an application and the world that it runs
+// in. A Spec says what is deployed, an Application is the user's code, and a
+// Thread is all that this code can do. Scripts and Go code both fit Application;
+// the simulated cluster and the real stack both fit Thread.
+package app
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/settings"
+)
+
+// Spec is a deployment and its workload. It is valid, has its defaults filled in,
+// and is shared, unchanged, by all workers.
+type Spec struct {
+	Profile    settings.Profile
+	Broker     settings.Broker
+	Schema     *mysql.Schema
+	Services   []Service
+	Workload   []Load
+	Invariants []string      // their names
+	Settle     time.Duration // how long after the last fault pending work may take
+	Uses       Dependencies
+}
+
+// Dependencies says what an application may reach besides MySQL and the broker,
+// so that no fault is spent on the rest.
+type Dependencies struct {
+	Redis, Calls, Replica bool
+}
+
+// Defaults of a Spec.
+const (
+	DefaultSettle    = 6 * time.Hour
+	DefaultLoadStart = 2 * time.Second
+	// TopicQueues is how many queues a topic has.
+	TopicQueues = 4
+)
+
+// Service is a program that runs as one or more processes.
+type Service struct {
+	Name      string
+	Instances int
+	Producers []Producer // in the order that they are made, which is before the consumers
+	Consumers []Consumer
+	Jobs      []Job
+	HasStart  bool // Instance.Start is called at each boot, once the clients are started
+}
+
+// InstanceName is the name of instance i, counted from 0.
+func (s *Service) InstanceName(i int) string { return s.Name + "/" + strconv.Itoa(i+1) }
+
+// Producer is a producer that each instance of a service has.
+type Producer struct {
+	Group         string
+	Topic         string
+	Transactional bool
+	Lazy          bool // made at its first send, not at boot
+	DeclaresTopic bool
+	Settings      settings.Producer
+}
+
+// Consumer is a push consumer that each instance of a service has.
+type Consumer struct {
+	Group      string
+	Topic      string
+	Tags       string // "" or "*" for all, or tags joined by "||"
+	ChecksOwed bool
+	Effects    history.EffectSource
+	Settings   settings.Consumer
+}
+
+// Job runs on each instance, Every after its boot and after each run ends.
+type Job struct {
+	Name  string
+	Every time.Duration
+}
+
+// Load is a stream of requests: key i arrives at Start + i*Every, at the next
+// instance of the service that is up.
+type Load struct {
+	Service int // an index into Spec.Services
+	Keys    []string
+	Start   time.Duration
+	Every   time.Duration
+}
+
+// At is when request i arrives.
+func (l *Load) At(i int) time.Duration { return l.Start + time.Duration(i)*l.Every }
+
+// LastRequest is when the workload's last request arrives.
+func (s *Spec) LastRequest() time.Duration {
+	var last time.Duration
+	for i := range s.Workload {
+		last = max(last, s.Workload[i].At(len(s.Workload[i].Keys)-1))
+	}
+	return last
+}
+
+// Facts is what the history of a run of s says about its configuration.
+func (s *Spec) Facts() history.Facts {
+	levels, err := s.Broker.DelayLevels()
+	if err != nil {
+		panic("app: the spec was not validated: " + err.Error())
+	}
+	facts := history.Facts{
+		Version:       string(s.Profile.Version),
+		Client:        string(s.Profile.Client),
+		DelayLevels:   levels,
+		CheckTimeout:  s.Broker.TransactionTimeOut.Duration(),
+		CheckInterval: s.Broker.TransactionCheckInterval.Duration(),
+		CheckMax:      s.Broker.TransactionCheckMax,
+		SyncFlush:     s.Broker.FlushDiskType == settings.SyncFlush,
+	}
+	for i := range s.Services {
+		s.describe(&s.Services[i], &facts)
+	}
+	return facts
+}
+
+func (s *Spec) describe(service *Service, facts *history.Facts) {
+	for i := range service.Instances {
+		facts.Instances = append(facts.Instances, history.Instance{Name: service.InstanceName(i), Service: service.Name})
+	}
+	findsBroker := len(service.Consumers) > 0 || s.Profile.PollsDefaultTopic && s.Broker.AutoCreateTopicEnable
+	for _, p := range service.Producers {
+		facts.Producers = append(facts.Producers, history.Producer{
+			Service: service.Name, Group: p.Group, Topic: p.Topic,
+			RegistersAtStart: !p.Lazy && (findsBroker || p.DeclaresTopic && s.Profile.DeclaresTopics),
+		})
+	}
+	for _, c := range service.Consumers {
+		facts.Subscriptions = append(facts.Subscriptions, history.Subscription{
+			Service: service.Name, Group: c.Group, Topic: c.Topic,
+			MaxRetries: c.Settings.MaxRetries(), RetryLevel: c.Settings.DelayLevelWhenNextConsume,
+			ChecksOwed: c.ChecksOwed, Effects: c.Effects,
+		})
+	}
+}

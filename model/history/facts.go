@@ -1,0 +1,70 @@
+package history
+
+import "time"
+
+// The actors that every run has. A service's instances are "orders/1", "orders/2"...
+const (
+	Broker     = "broker"
+	NameServer = "namesrv"
+	MySQL      = "mysql"
+	Remote     = "remote" // whatever the application reaches with a remote call
+)
+
+// Prefixes of the topics that the broker keeps for each consumer group.
+const (
+	RetryPrefix      = "%RETRY%"
+	DeadLetterPrefix = "%DLQ%"
+)
+
+// Facts is what a reader must know of a run's configuration to judge and explain it.
+type Facts struct {
+	Version       string // of RocketMQ
+	Client        string // "java" or "go"
+	Instances     []Instance
+	Producers     []Producer
+	Subscriptions []Subscription
+	DelayLevels   []time.Duration // level n is at index n-1
+	CheckTimeout  time.Duration   // transactionTimeOut
+	CheckInterval time.Duration   // transactionCheckInterval
+	CheckMax      int             // transactionCheckMax
+	SyncFlush     bool
+}
+
+// Instance is one process of a service.
+type Instance struct {
+	Name    string
+	Service string
+}
+
+// Producer is a producer group of a service.
+type Producer struct {
+	Service string
+	Group   string
+	Topic   string
+	// RegistersAtStart says that the broker hears of it even if it never sends.
+	RegistersAtStart bool
+}
+
+// Subscription is a consumer group's interest in a topic, and what is checked of it.
+type Subscription struct {
+	Service    string
+	Group      string
+	Topic      string
+	MaxRetries int
+	// RetryLevel is delayLevelWhenNextConsume: 0 for the rising schedule.
+	RetryLevel int
+	ChecksOwed bool
+	Effects    EffectSource
+}
+
+// EffectSource says how a subscription's effects are counted.
+type EffectSource uint8
+
+const (
+	// EffectsOff means that they are not.
+	EffectsOff EffectSource = iota
+	// EffectsAsked means by the FinalEffects events.
+	EffectsAsked
+	// EffectsRecorded means by the Effect events.
+	EffectsRecorded
+)

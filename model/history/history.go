@@ -1,0 +1,116 @@
+// Package history is the typed record of one run. The simulated cluster and the
+// real stack both write it; verdicts, diagnoses and reports read nothing else.
+package history
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Seq is an event's position in its history. Position 0 holds Begin, so a zero
+// Seq in an event's field means "none".
+type Seq int32
+
+// Name stands for a string in one history. The zero Name is the empty string.
+// Names are small and dense, so they can index a slice of length NameCount.
+type Name int32
+
+// Event is one thing that happened. It holds no pointer and no text, so that
+// recording it is a plain copy. Each Kind says which fields it uses.
+type Event struct {
+	At      time.Duration // true time since the run began, on nobody's skewed clock
+	Value   int64
+	Ref     Seq // the event that this one is about or was caused by
+	Since   Seq // a second related event, or the last one before an operation began
+	Actor   Name
+	Key     Name
+	Topic   Name
+	Group   Name
+	Text    Name
+	Thread  int32 // one call into the application: a request, check, delivery or job run
+	Offset  int32
+	Count   int32
+	Queue   int16
+	Kind    Kind
+	Outcome Outcome
+}
+
+// Note is detail that costs too much to record in every run. Only runs made to
+// be explained have notes, and the digest ignores them.
+type Note struct {
+	File   string // where the application was, if it caused the event
+	Line   int
+	Detail string // such as a statement's arguments and result
+}
+
+// History is the events of one run, in the order that they happened.
+type History struct {
+	Facts  Facts
+	Events []Event
+	Notes  map[Seq]Note
+
+	texts []string
+	names map[string]Name
+}
+
+// New returns a history that holds only Begin.
+func New(facts Facts) *History {
+	h := &History{Facts: facts, Notes: map[Seq]Note{}, names: map[string]Name{}}
+	h.Reset()
+	return h
+}
+
+// Reset empties h for another run and keeps its memory and its facts.
+func (h *History) Reset() {
+	h.Events = append(h.Events[:0], Event{Kind: Begin})
+	h.texts = append(h.texts[:0], "")
+	clear(h.names)
+	clear(h.Notes)
+}
+
+// Clone returns a copy that outlives the next Reset.
+func (h *History) Clone() *History {
+	return &History{
+		Facts:  h.Facts,
+		Events: slices.Clone(h.Events),
+		Notes:  maps.Clone(h.Notes),
+		texts:  slices.Clone(h.texts),
+		names:  maps.Clone(h.names),
+	}
+}
+
+// Add appends e and returns its position.
+func (h *History) Add(e Event) Seq {
+	h.Events = append(h.Events, e)
+	return h.Last()
+}
+
+// Last is the position of the newest event.
+func (h *History) Last() Seq { return Seq(len(h.Events) - 1) }
+
+// Intern returns the name of text, making one if it is new.
+func (h *History) Intern(text string) Name {
+	name, known := h.Lookup(text)
+	if !known {
+		name = Name(len(h.texts))
+		h.texts = append(h.texts, text)
+		h.names[text] = name
+	}
+	return name
+}
+
+// Lookup returns the name of text, if the run has used it.
+func (h *History) Lookup(text string) (Name, bool) {
+	if text == "" {
+		return 0, true
+	}
+	name, known := h.names[text]
+	return name, known
+}
+
+// Text returns the string that name stands for.
+func (h *History) Text(name Name) string { return h.texts[name] }
+
+// NameCount is one more than the highest name in use.
+func (h *History) NameCount() int { return len(h.texts) }

@@ -1,0 +1,69 @@
+package settings
+
+// Common is the settings of ClientConfig. The producers and consumers of one
+// process share one client, which takes them from whichever is made first.
+type Common struct {
+	HeartbeatBrokerInterval       Millis `key:"heartbeatBrokerInterval"`
+	PollNameServerInterval        Millis `key:"pollNameServerInterval"`
+	PersistConsumerOffsetInterval Millis `key:"persistConsumerOffsetInterval"`
+}
+
+var defaultCommon = Common{
+	HeartbeatBrokerInterval: 30000, PollNameServerInterval: 30000, PersistConsumerOffsetInterval: 5000,
+}
+
+// Producer is the settings of TransactionMQProducer.
+type Producer struct {
+	Common
+	SendMsgTimeout                   Millis `key:"sendMsgTimeout"`
+	RetryTimesWhenSendFailed         int    `key:"retryTimesWhenSendFailed"`
+	RetryAnotherBrokerWhenNotStoreOK bool   `key:"retryAnotherBrokerWhenNotStoreOK"`
+	CheckThreadPoolMinSize           int    `key:"checkThreadPoolMinSize"`
+	CheckThreadPoolMaxSize           int    `key:"checkThreadPoolMaxSize"`
+	CheckRequestHoldMax              int    `key:"checkRequestHoldMax"`
+}
+
+// DefaultProducer returns that client's defaults.
+func DefaultProducer(client Client) Producer {
+	p := Producer{
+		Common: defaultCommon, SendMsgTimeout: 3000, RetryTimesWhenSendFailed: 2,
+		CheckThreadPoolMinSize: 1, CheckThreadPoolMaxSize: 1, CheckRequestHoldMax: 2000,
+	}
+	if client == Go {
+		p.RetryTimesWhenSendFailed = 3
+	}
+	return p
+}
+
+// Consumer is the settings of DefaultMQPushConsumer.
+type Consumer struct {
+	Common
+	ConsumeThreadMin           int `key:"consumeThreadMin"`
+	ConsumeThreadMax           int `key:"consumeThreadMax"` // never reached: the pool's queue has no bound
+	ConsumeTimeout             int `key:"consumeTimeout"`   // minutes
+	MaxReconsumeTimes          int `key:"maxReconsumeTimes"`
+	DelayLevelWhenNextConsume  int `key:"delayLevelWhenNextConsume"`
+	PullBatchSize              int `key:"pullBatchSize"`
+	PullThresholdForQueue      int `key:"pullThresholdForQueue"`
+	ConsumeConcurrentlyMaxSpan int `key:"consumeConcurrentlyMaxSpan"`
+}
+
+// DefaultConsumer returns that client's defaults.
+func DefaultConsumer(client Client) Consumer {
+	c := Consumer{
+		Common: defaultCommon, ConsumeThreadMin: 20, ConsumeThreadMax: 20, ConsumeTimeout: 15,
+		MaxReconsumeTimes: -1, PullBatchSize: 32, PullThresholdForQueue: 1000, ConsumeConcurrentlyMaxSpan: 2000,
+	}
+	if client == Go {
+		c.PullThresholdForQueue, c.ConsumeConcurrentlyMaxSpan = 25600, 1000
+	}
+	return c
+}
+
+// MaxRetries is how often a failing message is delivered again before it is dead.
+func (c *Consumer) MaxRetries() int {
+	if c.MaxReconsumeTimes == -1 {
+		return 16
+	}
+	return c.MaxReconsumeTimes
+}

@@ -1,0 +1,110 @@
+// Package settings holds the broker's and the clients' settings under their real
+// names, and the behaviours in which versions and clients differ.
+//
+// A field's `key` tag is the name that users write. Units are the real ones.
+package settings
+
+import "time"
+
+// Version is a line of RocketMQ releases.
+type Version string
+
+// The versions that are modelled: 4.9.8 and 5.5.1.
+const (
+	V49 Version = "4.9"
+	V55 Version = "5.5"
+)
+
+// Client is a client library.
+type Client string
+
+// The clients that are modelled: the Java client of the broker's version, and
+// rocketmq-client-go v2.1.2.
+const (
+	Java Client = "java"
+	Go   Client = "go"
+)
+
+// Profile is how one version of the broker and one client behave. The model
+// reads these fields and never asks which version it is.
+type Profile struct {
+	Version Version
+	Client  Client
+	BrokerTraits
+	ClientTraits
+	Bugs Bugs
+}
+
+// BrokerTraits are the ways in which brokers differ.
+type BrokerTraits struct {
+	BatchesOps          bool // ops wait in memory for a thread that writes them together
+	SleepsOnEmptyOpPull bool // the scan sleeps a second when it finds no further op
+	YoungAtLimit        bool // a half whose age equals the limit is not yet due
+	RefusesLateEnd      bool // an end after the half's check immunity is refused
+	ScansAtShutdown     bool // a clean stop makes one last scan
+	IndexesOnlyFlushed  bool // under SYNC_FLUSH, a record is consumable once flushed
+	SyncsOffsetFiles    bool // the offset files are forced to disk
+	DeadLettersAtMax    bool // a fallback send-back goes to the DLQ one delivery early
+	TrimsConfigText     bool // text values in broker.conf lose trailing blanks
+}
+
+// ClientTraits are the ways in which clients differ.
+type ClientTraits struct {
+	PollsDefaultTopic    bool // a producer finds brokers through TBW102 before it sends
+	DeclaresTopics       bool // a producer can be given its topics at start
+	HeartbeatsOnConnect  bool // a new connection registers the client at once
+	FailsCallsOnClose    bool // calls in flight fail when the connection closes, not at their timeout
+	ClosesOnTimeout      bool // a call that times out closes its connection
+	RetriesBusy          bool // SYSTEM_BUSY is retried
+	TimeoutPerAttempt    bool // each send attempt has its own timeout
+	ChecksFirstGroupOnly bool // checks reach only the producer that was made first
+	QueuesAllChecks      bool // one check runs at a time, and the backlog has no bound
+	Panics               bool // an uncaught failure is a panic, not an exception
+	PoolPerTopic         bool // the retry topic has consume threads of its own
+	ResendsOnSendBack    bool // a failed send-back is tried again as an ordinary send
+	ExpiryLevelRises     bool // a consume timeout retries by the rising schedule
+	IgnoresExpiredResult bool // a listener's failure after its consume timeout does nothing
+	CorrectsOffsetAtOnce bool // an offset outside its queue is corrected with no pause
+	PacesRebalance       bool // rebalance passes are at least a second apart
+	PullHold             time.Duration
+	SendBackTimeout      time.Duration
+}
+
+// Bugs switches on real faults of RocketMQ that later releases fixed.
+type Bugs struct {
+	// ImmunityClockRace: brokers 4.3.0 to 4.3.2 read the clock twice, and passed
+	// over a half whose check immunity ran out in between.
+	ImmunityClockRace bool `key:"immunity-clock-race"`
+	// DelayedHalf: Java clients to 4.5.2, and the Go client, leave a delay level on
+	// a half, which is then never checked or delivered.
+	DelayedHalf bool `key:"delayed-half"`
+	// SendBackReplyIgnored: the Go client to v2.1.2 takes any reply to a send-back,
+	// even an error, for success.
+	SendBackReplyIgnored bool `key:"send-back-reply-ignored"`
+}
+
+// NewProfile returns the behaviour of that broker with that client.
+func NewProfile(version Version, client Client) Profile {
+	five := version == V55
+	p := Profile{Version: version, Client: client, BrokerTraits: BrokerTraits{
+		BatchesOps: five, SleepsOnEmptyOpPull: five, YoungAtLimit: five, RefusesLateEnd: five,
+		ScansAtShutdown: five, IndexesOnlyFlushed: five, SyncsOffsetFiles: five,
+		DeadLettersAtMax: !five, TrimsConfigText: five,
+	}}
+	if client == Go {
+		p.ClientTraits = ClientTraits{
+			TimeoutPerAttempt: true, ChecksFirstGroupOnly: true, QueuesAllChecks: true, Panics: true,
+			PoolPerTopic: true, ExpiryLevelRises: true,
+			PullHold: 20 * time.Second, SendBackTimeout: 3 * time.Second,
+		}
+		p.Bugs = Bugs{DelayedHalf: true, SendBackReplyIgnored: true}
+		return p
+	}
+	p.ClientTraits = ClientTraits{
+		PollsDefaultTopic: !five, DeclaresTopics: five, HeartbeatsOnConnect: five, FailsCallsOnClose: five,
+		ClosesOnTimeout: true, RetriesBusy: five, ResendsOnSendBack: true, IgnoresExpiredResult: five,
+		CorrectsOffsetAtOnce: five, PacesRebalance: five,
+		PullHold: 15 * time.Second, SendBackTimeout: 5 * time.Second,
+	}
+	return p
+}
