@@ -1,0 +1,77 @@
+package checker
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// Verdict is all that one history shows.
+type Verdict struct {
+	// Violations are in the order of the events at which they show. A key has at
+	// most one of each kind for each subscription.
+	Violations []Violation
+	// OutOfBudget says that a linearizability search gave up, so that the absence
+	// of violations proves nothing.
+	OutOfBudget bool
+	// Owed is how many keys were owed at the end, summed over the subscriptions.
+	// A sweep in which it is always 0 has tested nothing.
+	Owed    int
+	Probes  ProbeSet
+	Figures Figures
+}
+
+// Violation is one broken guarantee. Its strings outlive the history.
+type Violation struct {
+	Kind  Kind
+	Cause Cause
+	Key   string      // the message's key, or a row's; empty if it concerns neither
+	Group string      // the consumer group, if it concerns one
+	Topic string      // the topic, or a row's table
+	At    history.Seq // the event at which it shows
+}
+
+// Figures is what operators watch.
+type Figures struct {
+	Requests int
+	// Latencies has, for each key and subscription, the time from the producer's
+	// commit (or its send, if it committed nothing first) to the first delivery.
+	Latencies   []time.Duration
+	Deliveries  int // calls of a consumer's listener
+	Repeats     int // those of a key that the group had been given before
+	Checks      int // calls of a producer's check listener
+	Discards    int
+	DeadLetters int
+	Appends     int // records in the commit log
+	PeakPending int // the most halves at once that were neither ended nor discarded
+}
+
+// Kind is a sort of violation: one of the constants, or the name of one of the
+// scenario's own invariants.
+type Kind string
+
+// The built-in kinds.
+const (
+	LostMessage     Kind = "lost-message"
+	PhantomMessage  Kind = "phantom-message"
+	EarlyMessage    Kind = "early-message"
+	LostEffect      Kind = "lost-effect"
+	DuplicateEffect Kind = "duplicate-effect"
+	DeadLetter      Kind = "dead-letter"
+	EarlyDelay      Kind = "early-delay"
+	WrongRetry      Kind = "wrong-retry"
+	NotLinearizable Kind = "not-linearizable"
+	Unsettled       Kind = "unsettled"
+)
+
+// Kinds lists the built-in kinds.
+func Kinds() []Kind {
+	return []Kind{
+		LostMessage, PhantomMessage, EarlyMessage, LostEffect, DuplicateEffect,
+		DeadLetter, EarlyDelay, WrongRetry, NotLinearizable, Unsettled,
+	}
+}
+
+// BuiltIn reports whether k is one of Kinds, and not a scenario's own invariant.
+func (k Kind) BuiltIn() bool { return slices.Contains(Kinds(), k) }
