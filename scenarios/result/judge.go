@@ -1,0 +1,164 @@
+package result
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/checker"
+)
+
+// Terms is what a scenario asks of its sweep. A result carries them, so that
+// merged shards can be judged without the scenario.
+type Terms struct {
+	Expect []Expectation  `json:"expect,omitempty"`
+	Allow  []checker.Kind `json:"allow,omitempty"`
+	// Latency holds the limits that only a whole sweep can break.
+	Latency []LatencyLimit `json:"latency,omitempty"`
+	// MayOweNothing says that the runs test something even if no key is ever owed.
+	MayOweNothing bool `json:"may_owe_nothing,omitempty"`
+	// OneRun says that this is one chosen run, which need not show all of Expect.
+	OneRun bool `json:"one_run,omitempty"`
+}
+
+// Expectation is a violation that must be found. An empty Cause matches any.
+type Expectation struct {
+	Kind  checker.Kind  `json:"kind"`
+	Cause checker.Cause `json:"cause,omitempty"`
+}
+
+func (e Expectation) matches(kind checker.Kind, cause checker.Cause) bool {
+	return e.Kind == kind && (e.Cause == "" || e.Cause == cause)
+}
+
+func (e Expectation) String() string {
+	if e.Cause == "" {
+		return string(e.Kind)
+	}
+	return fmt.Sprintf("%s (%s)", e.Kind, e.Cause)
+}
+
+// LatencyLimit is the most that a percentile of Figures.Latency may be.
+type LatencyLimit struct {
+	Percent int      `json:"percent"`
+	Max     Duration `json:"max"`
+}
+
+// Standing is what the terms say of a violation.
+func (t *Terms) Standing(kind checker.Kind, cause checker.Cause) Standing {
+	switch {
+	case slices.ContainsFunc(t.Expect, func(e Expectation) bool { return e.matches(kind, cause) }):
+		return Expected
+	case slices.Contains(t.Allow, kind):
+		return Allowed
+	}
+	return Unexpected
+}
+
+// Extent is how much of a sweep a result covers.
+type Extent uint8
+
+// The extents.
+const (
+	Whole    Extent = iota
+	OneShard        // what only the whole can show is left to the merge
+	CutShort        // the absence of a violation proves nothing
+)
+
+// Judge sets the verdict, its reasons and the standing of each finding.
+//
+// A history that does not repeat, or a panic, puts all else in doubt. Short of
+// that, a violation that was seen outweighs whatever could not be seen.
+func (s *Scenario) Judge(extent Extent) {
+	if s.Violations == nil {
+		s.Violations = []Finding{} // a list in JSON, not null
+	}
+	for i := range s.Violations {
+		f := &s.Violations[i]
+		f.Standing = s.Terms.Standing(f.Kind, f.Cause)
+	}
+	var failures, gaps []string
+	switch {
+	case extent == CutShort:
+		gaps = []string{"the sweep was stopped before its last seed"}
+	case extent == Whole && !s.doubts(TooLong):
+		failures, gaps = slices.Concat(s.notFound(), s.tooSlow()), s.untested()
+	}
+	s.Reasons = slices.Concat(failures, gaps)
+	switch {
+	case s.doubts(NotRepeatable) || s.doubts(Panicked):
+		s.Verdict = Inconclusive
+	case s.has(Unexpected):
+		s.Verdict = Fail
+	case len(gaps) > 0:
+		s.Verdict = Inconclusive
+	case len(failures) > 0:
+		s.Verdict = Fail
+	case len(s.Doubts) > 0:
+		s.Verdict = Inconclusive
+	case s.has(Expected):
+		s.Verdict = AsExpected
+	default:
+		s.Verdict = Pass
+	}
+}
+
+func (s *Scenario) has(standing Standing) bool {
+	return slices.ContainsFunc(s.Violations, func(f Finding) bool { return f.Standing == standing })
+}
+
+func (s *Scenario) doubts(kind DoubtKind) bool {
+	return slices.ContainsFunc(s.Doubts, func(d Doubt) bool { return d.Kind == kind })
+}
+
+func (s *Scenario) notFound() (reasons []string) {
+	for _, e := range s.Terms.Expect {
+		if !s.Terms.OneRun && !slices.ContainsFunc(s.Violations, func(f Finding) bool { return e.matches(f.Kind, f.Cause) }) {
+			reasons = append(reasons, fmt.Sprintf("%s was expected and not found", e))
+		}
+	}
+	return reasons
+}
+
+func (s *Scenario) tooSlow() (reasons []string) {
+	for _, limit := range s.Terms.Latency {
+		if got := s.Figures.Latency.Percentile(limit.Percent); got > time.Duration(limit.Max) {
+			reasons = append(reasons, fmt.Sprintf("latency_p%d is %v, over its limit of %v", limit.Percent, got, limit.Max))
+		}
+	}
+	return reasons
+}
+
+// untested lists the ways in which the sweep did not try what it set out to.
+func (s *Scenario) untested() (reasons []string) {
+	if s.Seeds == 0 {
+		return []string{"no seed was run"}
+	}
+	if s.Figures.Owed == 0 && !s.Terms.MayOweNothing && !s.has(Expected) && !s.has(Unexpected) {
+		reasons = append(reasons, "no key was ever owed, so nothing could have been lost: look at owed() and the workload, or say with counts what to see")
+	}
+	for i, fault := range s.Setup.Script {
+		if i >= len(s.ScriptFired) || s.ScriptFired[i] == 0 {
+			reasons = append(reasons, "a scripted fault never fired: "+fault)
+		}
+	}
+	return reasons
+}
+
+// Verdict is the judgement of the whole suite. A failure outweighs an
+// inconclusive scenario, unless the simulator itself is in doubt.
+func (s *Suite) Verdict() Verdict {
+	verdict := Pass
+	if s.Stopped != "" {
+		verdict = Inconclusive
+	}
+	for _, scenario := range s.Scenarios {
+		switch {
+		case scenario.doubts(NotRepeatable) || scenario.doubts(Panicked):
+			return Inconclusive
+		case scenario.Verdict == Fail, scenario.Verdict == Inconclusive && verdict != Fail:
+			verdict = scenario.Verdict
+		}
+	}
+	return verdict
+}

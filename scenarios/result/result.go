@@ -1,0 +1,181 @@
+// Package result holds what runs found, as plain data that reports print and
+// that a result file stores.
+//
+// A result is made only of sums, maxima and lowest seeds. So it is the same
+// however the seeds were spread over workers and shards, and in whatever order
+// the parts were merged.
+package result
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/rmqsim/rmqsim/checker"
+)
+
+// Format is the version of the result file that this release writes.
+const Format = 1
+
+// Suite is the result of one command.
+type Suite struct {
+	Format int `json:"format"`
+	// Shard is set if this is one part of a sweep, still to be merged.
+	Shard *Shard `json:"shard,omitempty"`
+	// Stopped says why the command ended before its work did, if it did.
+	Stopped   string      `json:"stopped,omitempty"`
+	Scenarios []*Scenario `json:"scenarios"`
+}
+
+// Shard is part Index (from 1) of Of.
+type Shard struct {
+	Index int `json:"index"`
+	Of    int `json:"of"`
+}
+
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Of) }
+
+// Scenario is what a sweep of one scenario found in Seeds seeds, counted from
+// FirstSeed. A shard has run every Of-th of them.
+type Scenario struct {
+	Name    string  `json:"name"`
+	About   string  `json:"about,omitempty"`
+	Verdict Verdict `json:"verdict"`
+	// Reasons are the grounds of the verdict that are neither Violations nor
+	// Doubts, a sentence each.
+	Reasons   []string `json:"reasons,omitempty"`
+	Input     string   `json:"input"`
+	FirstSeed uint64   `json:"first_seed"`
+	Tally
+	Setup Setup `json:"setup"`
+	Terms Terms `json:"terms"`
+}
+
+// Verdict is the judgement of a scenario or of a suite.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass         Verdict = "pass"
+	AsExpected   Verdict = "expected" // the violations that had to be found were
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// Setup is what was tried, and so what a verdict does and does not vouch for.
+type Setup struct {
+	RocketMQ  string   `json:"rocketmq"`
+	Client    string   `json:"client"`
+	Mix       string   `json:"mix"`             // of random faults: standard, harsh, chosen or none
+	Kinds     []string `json:"kinds,omitempty"` // of a chosen mix
+	Window    Duration `json:"window"`
+	MaxOutage Duration `json:"max_outage"`
+	// Script is the faults that every run was given, a line each.
+	Script    []string `json:"script,omitempty"`
+	ChecksOff []string `json:"checks_off,omitempty"`
+	Notices   []string `json:"notices,omitempty"`
+}
+
+// Finding is the violations that have one kind and one cause. All that follows
+// FirstSeed describes that seed's run, after shrinking.
+type Finding struct {
+	Kind      checker.Kind  `json:"kind"`
+	Cause     checker.Cause `json:"cause"`
+	Standing  Standing      `json:"standing"`
+	Seeds     int64         `json:"seeds"`
+	FirstSeed uint64        `json:"first_seed"`
+
+	Faults   int      `json:"faults"`
+	File     string   `json:"file"`           // the failure file
+	Page     string   `json:"page,omitempty"` // the run's page, in the same folder as File and report.html
+	Replay   string   `json:"replay"`         // a shell command
+	Plan     []string `json:"plan,omitempty"` // the faults, a line each
+	Story    string   `json:"story"`          // what went wrong
+	Why      string   `json:"why,omitempty"`  // how it came about
+	Evidence []Step   `json:"evidence,omitempty"`
+	Where    string   `json:"where,omitempty"` // file:line of the application's code at fault
+	Code     string   `json:"code,omitempty"`  // the text of that line
+	Setting  string   `json:"setting,omitempty"`
+	Remedy   string   `json:"remedy,omitempty"`
+
+	// Run is nil in a result that was read from a file.
+	Run *Run `json:"-"`
+}
+
+// Kinds of finding that come from a scenario's own counts and limits.
+const (
+	WrongCount checker.Kind = "wrong-count" // its cause is the event's name
+	OverLimit  checker.Kind = "over-limit"  // its cause is the figure's name
+)
+
+// Standing is what a scenario says of a violation.
+type Standing string
+
+// The standings. Only Unexpected fails a scenario.
+const (
+	Unexpected Standing = "unexpected"
+	Expected   Standing = "expected"
+	Allowed    Standing = "allowed"
+)
+
+// Step is one event of a history, in words.
+type Step struct {
+	At    Duration `json:"at"`
+	Actor string   `json:"actor"`
+	Event string   `json:"event"`
+	Text  string   `json:"text"`
+}
+
+// Doubt is a reason why some runs prove nothing. Text and Replay are FirstSeed's.
+type Doubt struct {
+	Kind      DoubtKind `json:"kind"`
+	Seeds     int64     `json:"seeds"`
+	FirstSeed uint64    `json:"first_seed"`
+	Text      string    `json:"text"` // may have several lines
+	Replay    string    `json:"replay"`
+}
+
+// DoubtKind is a sort of Doubt.
+type DoubtKind string
+
+// The kinds of doubt.
+const (
+	NotRepeatable DoubtKind = "not-repeatable" // a second run of the seed had another history
+	OutOfBudget   DoubtKind = "out-of-budget"  // a linearizability search gave up
+	Panicked      DoubtKind = "panic"          // the simulator itself failed
+	TooLong       DoubtKind = "too-long"       // a run passed the limit of events
+)
+
+// Duration is a time that is stored as text, such as "400ms".
+type Duration time.Duration
+
+func (d Duration) String() string { return time.Duration(d).String() }
+
+// MarshalText writes what String returns.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	*d = Duration(parsed)
+	return err
+}
+
+// Digest is a hash of histories. It is stored as 16 hexadecimal digits, because
+// many JSON readers round large numbers.
+type Digest uint64
+
+func (d Digest) String() string { return fmt.Sprintf("%016x", uint64(d)) }
+
+// MarshalText writes what String returns.
+func (d Digest) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (d *Digest) UnmarshalText(text []byte) error {
+	parsed, err := strconv.ParseUint(string(text), 16, 64)
+	if err != nil {
+		return fmt.Errorf("%q is not a digest", text)
+	}
+	*d = Digest(parsed)
+	return nil
+}
