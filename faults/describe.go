@@ -1,0 +1,57 @@
+package faults
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// String says what f does and when, such as "kill orders at local-commit of o-4, down 400ms".
+func (f Fault) String() string {
+	var line strings.Builder
+	line.WriteString(string(f.Do))
+	say := func(format, value string) {
+		if value != "" {
+			fmt.Fprintf(&line, format, value)
+		}
+	}
+	say(" %s", f.Target)
+	if f.OneWay {
+		line.WriteString(" one way")
+		say(" to %s", f.Peer)
+	} else {
+		say(" and %s", f.Peer)
+	}
+	say(" by %s", timeIfSet(f.By))
+	if f.At.Event == history.Begin {
+		say(" of %s", f.Key)
+		say(" at %s", timeIfSet(f.At.Time+f.After))
+	} else {
+		if f.After == 0 {
+			line.WriteString(" at")
+		}
+		say(" %s after", timeIfSet(f.After))
+		say(" %s", f.At.String())
+		if f.Nth > 1 {
+			fmt.Fprintf(&line, " #%d", f.Nth)
+		}
+		say(" of %s", f.Key)
+	}
+	say(", for %s", timeIfSet(f.For))
+	say(", down %s", timeIfSet(f.Restart))
+	return line.String()
+}
+
+func timeIfSet(d time.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	return d.String()
+}
+
+func (t Timing) String() string {
+	return fmt.Sprintf("first scan at %v, network %v, sql %v, call %v, flush %v, jitter %d%%",
+		t.ScanPhase, t.Network, t.SQL, t.Call, t.Flush, t.Jitter)
+}

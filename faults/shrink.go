@@ -1,0 +1,162 @@
+package faults
+
+import (
+	"slices"
+	"time"
+)
+
+// Search is what Shrink must know of a failure.
+type Search struct {
+	// Fails runs a plan, and says whether it still fails in the same way and what
+	// the run cost. It must not keep or change the plan.
+	Fails func(*Plan) (fails bool, cost int)
+	// Budget is the most that all runs may cost; the last one may overdraw it.
+	Budget int
+	// Keys is the workload's keys, and Suspect the one that failed, if one did.
+	Keys    []string
+	Suspect string
+	// Pinned is the timing that the scenario fixes. What is set in it stays.
+	Pinned Timing
+}
+
+// Shrink returns a simpler plan that fails as the given one does: fewer and
+// shorter faults, fewer requests, rounder times. It is deterministic. If the
+// budget sufficed, minimal is true and no single fault or key can be removed.
+func Shrink(plan Plan, search Search) (shrunk Plan, minimal bool) {
+	s := shrinker{Search: search, best: plan}
+	if slices.Contains(s.keys(), s.Suspect) && len(s.keys()) > 1 {
+		s.try(func(p *Plan) { p.Only = []string{s.Suspect} }) // often enough, and it makes every later run cheap
+	}
+	// Each step can let an earlier one go further. Every change makes something
+	// smaller, so this ends.
+	for before := -1; before != s.changes; {
+		before = s.changes
+		if s.best.Timing.Jitter != 0 {
+			s.try(func(p *Plan) { p.Timing.Jitter = 0 })
+		}
+		thin(&s, s.best.Faults, 0, func(p *Plan, rest []Fault) { p.Faults = rest })
+		thin(&s, s.keys(), 1, func(p *Plan, rest []string) { p.Only = rest })
+		for i := range s.best.Faults {
+			s.simplifyFault(i)
+		}
+		s.roundTiming()
+	}
+	return s.best, !s.refused
+}
+
+type shrinker struct {
+	Search
+	best    Plan
+	changes int
+	refused bool // a run was left out for lack of budget
+}
+
+// try keeps a change to the best plan if the plan still fails with it.
+func (s *shrinker) try(change func(*Plan)) bool {
+	if s.Budget <= 0 {
+		s.refused = true
+		return false
+	}
+	plan := s.best
+	plan.Faults = slices.Clone(plan.Faults)
+	change(&plan)
+	fails, cost := s.Fails(&plan)
+	s.Budget -= max(cost, 1)
+	if fails {
+		s.best = plan
+		s.changes++
+	}
+	return fails
+}
+
+func (s *shrinker) keys() []string {
+	if len(s.best.Only) > 0 {
+		return s.best.Only
+	}
+	return s.Keys
+}
+
+// thin removes runs of items, from all of them down to one at a time, and leaves
+// at least keep. Later items go first, since they cannot have caused earlier events.
+func thin[T any](s *shrinker, items []T, keep int, set func(*Plan, []T)) {
+	for size := len(items); size > 0; size /= 2 {
+		for end := len(items); end > 0 && !s.refused; end -= size {
+			rest := slices.Concat(items[:max(end-size, 0)], items[end:])
+			if len(rest) >= keep && s.try(func(p *Plan) { set(p, rest) }) {
+				items = rest
+			}
+		}
+	}
+}
+
+// lengths are the values that a fault's lengths are shortened to. They are far
+// apart, so that a shrunk plan does not sit on the very edge of failing.
+var lengths = []time.Duration{
+	0, time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond, 500 * time.Millisecond,
+	time.Second, 2 * time.Second, 5 * time.Second, 10 * time.Second, 20 * time.Second, 30 * time.Second, 45 * time.Second,
+	time.Minute, 2 * time.Minute, 5 * time.Minute, 10 * time.Minute, 30 * time.Minute, time.Hour, 6 * time.Hour, 24 * time.Hour,
+}
+
+// field picks one time out of a plan.
+type field func(*Plan) *time.Duration
+
+func (s *shrinker) simplifyFault(i int) {
+	if s.best.Faults[i].Nth > 1 {
+		s.try(func(p *Plan) { p.Faults[i].Nth = 0 })
+	}
+	shortestFor := time.Duration(0) // a trap with no length hits one step
+	if s.best.Faults[i].Do.is(lasts) {
+		shortestFor = time.Millisecond
+	}
+	s.shorten(shortestFor, func(p *Plan) *time.Duration { return &p.Faults[i].For })
+	s.shorten(time.Second, func(p *Plan) *time.Duration { return &p.Faults[i].Restart })
+	s.shorten(time.Millisecond, func(p *Plan) *time.Duration { return &p.Faults[i].By })
+	s.shorten(0, func(p *Plan) *time.Duration { return &p.Faults[i].After })
+	s.round(func(p *Plan) *time.Duration { return &p.Faults[i].At.Time })
+}
+
+// shorten bisects the lengths from shortest up to the field's own. It keeps the
+// sign, which a clock skew may have.
+func (s *shrinker) shorten(shortest time.Duration, of field) {
+	now := *of(&s.best)
+	low, _ := slices.BinarySearch(lengths, shortest)
+	high, _ := slices.BinarySearch(lengths, now.Abs())
+	for low < high {
+		middle := (low + high) / 2
+		if s.try(func(p *Plan) { *of(p) = lengths[middle] * (now / now.Abs()) }) {
+			high = middle
+		} else {
+			low = middle + 1
+		}
+	}
+	s.round(of)
+}
+
+// round cuts as many digits off a time as can go, but never all of them.
+func (s *shrinker) round(of field) {
+	now := *of(&s.best)
+	tried := time.Duration(0)
+	for unit := time.Second; unit >= time.Microsecond; unit /= 10 {
+		rounder := now.Truncate(unit)
+		if rounder == now || rounder != tried && s.try(func(p *Plan) { *of(p) = rounder }) {
+			return
+		}
+		tried = rounder
+	}
+}
+
+func (s *shrinker) roundTiming() {
+	pinned := Plan{Timing: s.Pinned}
+	for _, of := range []field{
+		func(p *Plan) *time.Duration { return &p.Timing.ScanPhase },
+		func(p *Plan) *time.Duration { return &p.Timing.OpPhase },
+		func(p *Plan) *time.Duration { return &p.Timing.Network },
+		func(p *Plan) *time.Duration { return &p.Timing.SQL },
+		func(p *Plan) *time.Duration { return &p.Timing.Call },
+		func(p *Plan) *time.Duration { return &p.Timing.Flush },
+	} {
+		if *of(&pinned) == 0 {
+			s.round(of)
+		}
+	}
+}
