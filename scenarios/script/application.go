@@ -1,0 +1,233 @@
+package script
+
+import (
+	"math"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// Bindings names the script's function for each part of an app.Spec, by the same
+// indexes. Each has passed Program.Check, or is empty where the part has none.
+type Bindings struct {
+	Services []ServiceBindings
+	// Requests has the function of each load. With none, a request sends one
+	// message with the service's first transactional producer.
+	Requests []string
+}
+
+// ServiceBindings is the functions of one service. The Spec names its jobs.
+type ServiceBindings struct {
+	Start     string
+	Producers []ProducerBindings
+	Consumers []ConsumerBindings
+}
+
+// ProducerBindings is a producer's transaction listener.
+type ProducerBindings struct{ Execute, Check string }
+
+// ConsumerBindings is a consumer's listener and its ground truth.
+type ConsumerBindings struct{ Consume, Owed, Effects string }
+
+// application is a script on one worker.
+type application struct {
+	program  *Program
+	spec     *app.Spec
+	bindings *Bindings
+	topics   []string
+	maxWaits int
+	idle     []*task
+}
+
+// NewApplication returns the application of one worker. Calls into it may overlap,
+// but only one may run at a time: they take turns inside a Thread or a Session.
+func (p *Program) NewApplication(spec *app.Spec, bindings *Bindings) app.Application {
+	a := &application{program: p, spec: spec, bindings: bindings, topics: topicsOf(spec), maxWaits: baseWaits}
+	for i := range spec.Workload {
+		a.maxWaits += waitsPerRequest * len(spec.Workload[i].Keys)
+	}
+	return a
+}
+
+func (a *application) begin(c call) *task {
+	var t *task
+	if last := len(a.idle) - 1; last >= 0 {
+		t, a.idle = a.idle[last], a.idle[:last]
+	} else {
+		t = newTask(a)
+	}
+	t.call = c
+	if c.thread != nil {
+		c.thread.Locate(t)
+	}
+	return t
+}
+
+// end gives back the task's connections, which rolls back what it has left open.
+func (a *application) end(t *task) {
+	t.primary.release()
+	t.replica.release()
+	if t.interpreter.Steps >= maxSteps {
+		t.interpreter.Uncancel()
+	}
+	t.interpreter.Steps = 0
+	a.idle = append(a.idle, t)
+}
+
+func (a *application) Boot(service int) app.Instance {
+	return &process{
+		application: a, globals: a.program.processGlobals(),
+		service: &a.spec.Services[service], bindings: &a.bindings.Services[service],
+	}
+}
+
+// ask calls a ground-truth function.
+func (a *application) ask(truth app.Truth, name string, arg starlark.Value) (starlark.Value, error) {
+	t := a.begin(call{setting: inTruth, truth: truth})
+	defer a.end(t)
+	return t.invoke(a.program.globals[name], arg)
+}
+
+func (a *application) Owed(truth app.Truth, service, consumer int, key string) (history.Outcome, error) {
+	name := a.bindings.Services[service].Consumers[consumer].Owed
+	switch result, err := a.ask(truth, name, starlark.String(key)); {
+	case err != nil:
+		return history.None, err
+	case result == starlark.True:
+		return history.Yes, nil
+	case result == starlark.False:
+		return history.No, nil
+	case result == starlark.None:
+		return history.Either, nil
+	default:
+		return history.None, a.wrongResult(name, Owed, result)
+	}
+}
+
+func (a *application) Effects(truth app.Truth, service, consumer int, key string, count func(name string, n int)) error {
+	name := a.bindings.Services[service].Consumers[consumer].Effects
+	result, err := a.ask(truth, name, starlark.String(key))
+	if err != nil {
+		return err
+	}
+	if n, ok := asCount(result); ok {
+		count("", n)
+		return nil
+	}
+	counts, ok := result.(*starlark.Dict)
+	if !ok {
+		return a.wrongResult(name, Effects, result)
+	}
+	for effect, value := range counts.Entries() {
+		text, isText := effect.(starlark.String)
+		n, isCount := asCount(value)
+		if !isText || !isCount {
+			return a.wrongResult(name, Effects, result)
+		}
+		count(string(text), n)
+	}
+	return nil
+}
+
+func asCount(v starlark.Value) (int, bool) {
+	integer, ok := v.(starlark.Int)
+	if !ok {
+		return 0, false
+	}
+	n, ok := integer.Int64()
+	return int(n), ok && n >= 0 && n <= math.MaxInt32
+}
+
+func (a *application) Invariant(truth app.Truth, invariant int) (holds bool, why string, err error) {
+	name := a.spec.Invariants[invariant]
+	result, err := a.ask(truth, name, nil)
+	switch result := result.(type) {
+	case nil:
+		return false, "", err
+	case starlark.Bool:
+		return bool(result), "", nil
+	case starlark.String:
+		return false, string(result), nil
+	}
+	return false, "", a.wrongResult(name, Invariant, result)
+}
+
+// wrongResult blames the line of the answer, if the result is one, or else the function.
+func (a *application) wrongResult(name string, role *Role, result starlark.Value) error {
+	line := a.program.source.Line
+	if wrong, ok := result.(*answer); ok && wrong.line != 0 {
+		line = wrong.line
+	} else if fn, ok := a.program.globals[name].(*starlark.Function); ok {
+		line = int(fn.Position().Line)
+	}
+	if result == starlark.None {
+		return a.program.wrongResult(line, name, role, "None: is a return missing?")
+	}
+	return a.program.wrongResult(line, name, role, result.String())
+}
+
+// process is a script inside one instance of a service.
+type process struct {
+	*application
+	globals  starlark.StringDict
+	service  *app.Service
+	bindings *ServiceBindings
+}
+
+func (p *process) begin(thread app.Thread) *task {
+	return p.application.begin(call{setting: inProcess, process: p, thread: thread})
+}
+
+func (p *process) run(thread app.Thread, name string, arg starlark.Value) error {
+	t := p.begin(thread)
+	defer p.end(t)
+	_, err := t.invoke(p.globals[name], arg)
+	return err
+}
+
+func (p *process) Start(thread app.Thread) error { return p.run(thread, p.bindings.Start, nil) }
+
+func (p *process) Job(thread app.Thread, job int) error {
+	return p.run(thread, p.service.Jobs[job].Name, nil)
+}
+
+func (p *process) Request(thread app.Thread, load int, key string) error {
+	if name := p.application.bindings.Requests[load]; name != "" {
+		return p.run(thread, name, starlark.String(key))
+	}
+	t := p.begin(thread)
+	defer p.end(t)
+	producer := slices.IndexFunc(p.service.Producers, func(p app.Producer) bool { return p.Transactional })
+	m := &app.Message{Topic: p.service.Producers[producer].Topic, Key: key, Body: key}
+	_, err := t.sendInTransaction(producer, m, starlark.None)
+	return err
+}
+
+func (p *process) Check(thread app.Thread, producer int, m *app.Message) (history.Outcome, error) {
+	t := p.begin(thread)
+	defer p.end(t)
+	return t.answer(p.bindings.Producers[producer].Check, Listener, &message{Message: m})
+}
+
+func (p *process) Consume(thread app.Thread, consumer int, m *app.Message) (history.Outcome, error) {
+	t := p.begin(thread)
+	defer p.end(t)
+	return t.answer(p.bindings.Consumers[consumer].Consume, Consume, &message{Message: m})
+}
+
+// answer calls a listener.
+func (t *task) answer(name string, role *Role, m *message) (history.Outcome, error) {
+	result, err := t.invoke(t.process.globals[name], m)
+	if err != nil {
+		return history.None, err
+	}
+	given, ok := result.(*answer)
+	if !ok || !slices.Contains(role.results, given.String()) {
+		return history.None, t.application.wrongResult(name, role, result)
+	}
+	t.answered = given.line
+	return given.outcome, nil
+}

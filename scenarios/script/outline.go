@@ -1,0 +1,122 @@
+package script
+
+import (
+	"go.starlark.net/resolve"
+	"go.starlark.net/syntax"
+)
+
+// outline is what a script's text says of it, before it runs.
+type outline struct {
+	functions map[string]*syntax.DefStmt
+	constants map[string]syntax.Expr     // globals that one assignment sets
+	mentions  map[string]map[string]bool // for each global, the globals and built-ins that it names
+	builtins  map[string]bool            // those named anywhere
+	literals  map[string]bool
+	answers   map[place]bool // where COMMIT and its like stand
+
+	usesMemory bool
+}
+
+type place struct{ line, column int32 }
+
+func placeOf(id *syntax.Ident) place { return place{id.NamePos.Line, id.NamePos.Col} }
+
+// newOutline reads a resolved file.
+func newOutline(file *syntax.File) *outline {
+	o := &outline{
+		functions: map[string]*syntax.DefStmt{}, constants: map[string]syntax.Expr{},
+		mentions: map[string]map[string]bool{}, builtins: map[string]bool{},
+		literals: map[string]bool{}, answers: map[place]bool{},
+	}
+	for _, statement := range file.Stmts {
+		names := o.read(statement)
+		switch s := statement.(type) {
+		case *syntax.DefStmt:
+			o.functions[s.Name.Name], o.mentions[s.Name.Name] = s, names
+		case *syntax.AssignStmt:
+			if id, ok := s.LHS.(*syntax.Ident); ok {
+				o.constants[id.Name], o.mentions[id.Name] = s.RHS, names
+			}
+		}
+	}
+	o.usesMemory = o.builtins["memory"]
+	return o
+}
+
+// read notes what a statement holds, and returns the globals and built-ins that it names.
+func (o *outline) read(statement syntax.Stmt) map[string]bool {
+	names := map[string]bool{}
+	syntax.Walk(statement, func(n syntax.Node) bool {
+		if literal, ok := n.(*syntax.Literal); ok && literal.Token == syntax.STRING {
+			o.literals[literal.Value.(string)] = true
+		}
+		if name := nameIn(n, resolve.Global); name != "" {
+			names[name] = true
+		}
+		if name := nameIn(n, resolve.Predeclared); name != "" {
+			names[name], o.builtins[name] = true, true
+			_, o.answers[placeOf(n.(*syntax.Ident))] = environment[name].(*answer)
+		}
+		return true
+	})
+	return names
+}
+
+// nameIn returns the name that n is, if it is bound in that scope.
+func nameIn(n syntax.Node, scope resolve.Scope) string {
+	if id, ok := n.(*syntax.Ident); ok {
+		if binding, ok := id.Binding.(*resolve.Binding); ok && binding.Scope == scope {
+			return id.Name
+		}
+	}
+	return ""
+}
+
+func (o *outline) reaches(from, builtin string, seen map[string]bool) bool {
+	seen[from] = true
+	for name := range o.mentions[from] {
+		if name == builtin || !seen[name] && o.reaches(name, builtin, seen) {
+			return true
+		}
+	}
+	return false
+}
+
+// text returns the string that e always is: a literal, a constant, or a sum of those.
+func (o *outline) text(e syntax.Expr) (string, bool) {
+	budget := 200 // constants may name each other in a circle, or double at each step
+	return o.textWithin(e, &budget)
+}
+
+func (o *outline) textWithin(e syntax.Expr, budget *int) (string, bool) {
+	if *budget--; *budget < 0 {
+		return "", false
+	}
+	switch e := e.(type) {
+	case *syntax.Literal:
+		text, ok := e.Value.(string)
+		return text, ok
+	case *syntax.ParenExpr:
+		return o.textWithin(e.X, budget)
+	case *syntax.Ident:
+		return o.textWithin(o.constants[nameIn(e, resolve.Global)], budget)
+	case *syntax.BinaryExpr:
+		left, leftKnown := o.textWithin(e.X, budget)
+		right, rightKnown := o.textWithin(e.Y, budget)
+		return left + right, e.Op == syntax.PLUS && leftKnown && rightKnown
+	}
+	return "", false
+}
+
+// firstError visits the nodes under root until visit returns an error.
+func firstError(root syntax.Node, visit func(syntax.Node) error) (err error) {
+	syntax.Walk(root, func(n syntax.Node) bool {
+		if n != nil && err == nil {
+			err = visit(n)
+		}
+		return err == nil
+	})
+	return err
+}
+
+func lineOf(n syntax.Node) int { return int(syntax.Start(n).Line) }

@@ -1,0 +1,149 @@
+// Package script runs applications that are written in Starlark. docs/scripts.md
+// describes what a script can call. It can reach nothing else: no file, network
+// or environment.
+//
+// A script goes wrong in two ways. A failure is what the real application would
+// see as an exception, and attempt catches it. Anything else is an *app.Mistake.
+package script
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/mysql"
+)
+
+var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true}
+
+// Source is a script and where it stands.
+type Source struct {
+	File string
+	Line int // of the text's first line
+	Text string
+}
+
+func (s Source) parse() (*syntax.File, error) {
+	return dialect.Parse(s.File, syntax.FilePortion{Content: []byte(s.Text), FirstLine: int32(s.Line), FirstCol: 1}, 0)
+}
+
+// Program is a compiled script. All workers share it.
+type Program struct {
+	source      Source
+	schema      *mysql.Schema
+	outline     *outline
+	code        *starlark.Program
+	predeclared starlark.StringDict
+	globals     starlark.StringDict // frozen, and with no memory
+}
+
+// Compile checks a script, also in the branches that no run may take, and runs
+// its top level. Its error is an *app.Mistake.
+func Compile(source Source, schema *mysql.Schema) (*Program, error) {
+	p := &Program{source: source, schema: schema, predeclared: maps.Clone(environment)}
+	for _, step := range []func() error{p.inspect, p.compile, p.initialize} {
+		if err := step(); err != nil {
+			return nil, p.asMistake(err)
+		}
+	}
+	return p, nil
+}
+
+// compile gives each mention of an answer a name and a value of its own, which
+// knows its line. Reports can then point at it, at no cost to the run.
+func (p *Program) compile() error {
+	file, err := p.source.parse()
+	if err != nil {
+		return err
+	}
+	syntax.Walk(file, func(n syntax.Node) bool {
+		if id, ok := n.(*syntax.Ident); ok && p.outline.answers[placeOf(id)] {
+			located := &answer{outcome: environment[id.Name].(*answer).outcome, line: int(id.NamePos.Line)}
+			id.Name += "@" + strconv.Itoa(located.line)
+			p.predeclared[id.Name] = located
+		}
+		return true
+	})
+	p.code, err = starlark.FileProgram(file, p.predeclared.Has)
+	return err
+}
+
+func (p *Program) initialize() (err error) {
+	p.globals, err = p.instantiate(p.predeclared)
+	return err
+}
+
+// instantiate runs the top level.
+func (p *Program) instantiate(predeclared starlark.StringDict) (starlark.StringDict, error) {
+	t := newTask(nil)
+	globals, err := p.code.Init(&t.interpreter, predeclared)
+	globals.Freeze()
+	return globals, err
+}
+
+// processGlobals returns the globals of a new process. Only a script that uses
+// memory pays for a copy of its own.
+func (p *Program) processGlobals() starlark.StringDict {
+	if !p.outline.usesMemory {
+		return p.globals
+	}
+	predeclared := maps.Clone(p.predeclared)
+	predeclared["memory"] = new(starlark.Dict)
+	globals, err := p.instantiate(predeclared)
+	if err != nil {
+		panic("script: a top level that ran once has failed: " + err.Error())
+	}
+	return globals
+}
+
+// Defines reports whether the script has a global of that name.
+func (p *Program) Defines(name string) bool { return p.globals.Has(name) }
+
+// Reaches reports whether a function, or anything that it names, names the built-in.
+func (p *Program) Reaches(function, builtin string) bool {
+	return p.outline.reaches(function, builtin, map[string]bool{})
+}
+
+// Uses says what the script names besides MySQL and the broker.
+func (p *Program) Uses() app.Dependencies {
+	named := p.outline.builtins
+	return app.Dependencies{Redis: named["redis"], Calls: named["call"], Replica: named["replica"]}
+}
+
+// Sends reports whether the script sends messages itself.
+func (p *Program) Sends() bool { return p.outline.builtins["mq"] }
+
+// Mentions reports whether one of the script's string literals is text.
+func (p *Program) Mentions(text string) bool { return p.outline.literals[text] }
+
+func (p *Program) mistake(line int, format string, args ...any) error {
+	return &app.Mistake{File: p.source.File, Line: line, Cause: fmt.Sprintf(format, args...)}
+}
+
+// asMistake gives one of Starlark's errors its line.
+func (p *Program) asMistake(err error) error {
+	if mistake, ok := errors.AsType[*app.Mistake](err); ok {
+		return mistake
+	}
+	if bad, ok := errors.AsType[syntax.Error](err); ok {
+		return p.mistake(int(bad.Pos.Line), "%s", bad.Msg)
+	}
+	if list, ok := errors.AsType[resolve.ErrorList](err); ok {
+		return p.mistake(int(list[0].Pos.Line), "%s", list[0].Msg)
+	}
+	line := p.source.Line
+	if failed, ok := errors.AsType[*starlark.EvalError](err); ok {
+		for _, frame := range failed.CallStack {
+			if frame.Pos.Line > 0 {
+				line = int(frame.Pos.Line)
+			}
+		}
+	}
+	return p.mistake(line, "%v", err)
+}

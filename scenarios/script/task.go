@@ -1,0 +1,178 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"go.starlark.net/starlark"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/redis"
+)
+
+// Limits on one call into a script. They end endless loops: those that compute,
+// those that wait for a server, and those that sleep.
+const (
+	maxSteps        = 10_000_000
+	baseWaits       = 50_000
+	waitsPerRequest = 50 // a reconciler may visit every order
+	maxSleeps       = 50 // together with maxSlept
+	maxSlept        = 3 * time.Hour
+	maxCallDepth    = 16
+)
+
+// setting is where a script's code runs, which decides what it may call.
+type setting uint8
+
+const (
+	atTopLevel setting = 1 << iota
+	inProcess
+	inRemote
+	inAtomic
+	inTruth
+
+	onThread = inProcess | inRemote
+	inRun    = onThread | inAtomic | inTruth
+)
+
+var settingNames = map[setting]string{
+	atTopLevel: "at the top level, outside any function",
+	inRemote:   "inside call, which runs in another service",
+	inAtomic:   "inside redis.atomic, which runs on the Redis server",
+	inTruth:    "in owed, effects or an invariant, which can only read committed state",
+}
+
+// taskKey finds the task from its Starlark thread.
+const taskKey = "task"
+
+// task is one call into a script. An application reuses its tasks.
+type task struct {
+	application *application
+	interpreter starlark.Thread
+	call
+
+	params       [1]starlark.Value
+	sqlArgs      []mysql.Value
+	executeBound func(*app.Message) (history.Outcome, error) // t.execute, made once
+}
+
+// call is the part of a task that starts afresh at each use.
+type call struct {
+	setting setting
+	process *process
+	thread  app.Thread
+	truth   app.Truth
+	store   *redis.Store  // in ground truth and inside redis.atomic
+	storeAt time.Duration // the time there
+
+	primary connection
+	replica connection
+	sending sending
+
+	answered      int // the line of the answer that is being handed back, or 0
+	depth         int // how many remote calls led here
+	waits, sleeps int
+	slept         time.Duration
+}
+
+func newTask(a *application) *task {
+	t := &task{application: a, call: call{setting: atTopLevel}}
+	t.executeBound = t.execute
+	t.interpreter.SetLocal(taskKey, t)
+	t.interpreter.SetMaxExecutionSteps(maxSteps)
+	t.interpreter.OnMaxSteps = func(thread *starlark.Thread) {
+		thread.Cancel(fmt.Sprintf("this call is over the limit of %d steps: is the loop endless?", maxSteps))
+	}
+	t.interpreter.Print = func(_ *starlark.Thread, line string) {
+		if t.setting&onThread != 0 {
+			t.thread.Print(line)
+		}
+	}
+	return t
+}
+
+// Position is the line that the task is at, or else that of the answer it gave.
+func (t *task) Position() (file string, line int) {
+	line = t.answered
+	for depth := 0; line == 0 && depth < t.interpreter.CallStackDepth(); depth++ {
+		line = int(t.interpreter.CallFrame(depth).Pos.Line)
+	}
+	if line == 0 {
+		return "", 0
+	}
+	return t.application.program.source.File, line
+}
+
+// invoke calls one of the script's functions with at most one argument.
+func (t *task) invoke(fn, arg starlark.Value) (starlark.Value, error) {
+	var args starlark.Tuple
+	if arg != nil {
+		t.params[0] = arg
+		args = t.params[:]
+	}
+	return t.enter(fn, args)
+}
+
+// enter calls fn for the world outside, and so returns the errors of app.Application.
+func (t *task) enter(fn starlark.Value, args starlark.Tuple) (starlark.Value, error) {
+	result, err := starlark.Call(&t.interpreter, fn, args, nil)
+	if err == nil {
+		return result, nil
+	}
+	if errors.Is(err, app.ErrKilled) {
+		return nil, app.ErrKilled
+	}
+	if failed := asFailure(err); failed != nil && t.setting != inTruth {
+		return nil, failed.cause
+	}
+	return nil, t.application.program.asMistake(err)
+}
+
+// wait counts a step that blocks.
+func (t *task) wait() error {
+	if t.waits++; t.waits > t.application.maxWaits {
+		return fmt.Errorf("this call is over the limit of %d statements, sends and sleeps: is the loop endless?", t.application.maxWaits)
+	}
+	return nil
+}
+
+// failure is what the real application would see as an exception.
+type failure struct{ cause error }
+
+func (f *failure) Error() string { return f.cause.Error() }
+func (f *failure) Unwrap() error { return f.cause }
+
+// code is MySQL's number for the failure, or 0.
+func (f *failure) code() int {
+	if f != nil {
+		if refused, ok := errors.AsType[*mysql.Error](f.cause); ok {
+			return refused.Code
+		}
+	}
+	return 0
+}
+
+func asFailure(err error) *failure {
+	failed, _ := errors.AsType[*failure](err)
+	return failed
+}
+
+// raise turns an error of the world outside into what the script sees: a
+// failure, unless nothing may catch it.
+func raise(err error) error {
+	if err == nil || isFatal(err) {
+		return err
+	}
+	if mistake, ok := errors.AsType[*mysql.Mistake](err); ok {
+		return errors.New(mistake.Cause)
+	}
+	return &failure{err}
+}
+
+func isFatal(err error) bool {
+	_, mistaken := errors.AsType[*app.Mistake](err)
+	return mistaken || errors.Is(err, app.ErrKilled)
+}
