@@ -1,0 +1,93 @@
+// Package checker judges a history and explains what it finds. It reads nothing
+// but the history, so it serves simulated and real runs alike. In a real one the
+// broker's and the rows' events may be missing, and the checks that need them
+// then have nothing to say.
+package checker
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/rmqsim/rmqsim/checker/linear"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// Checker judges one history after another. Once it has grown to their size it
+// allocates nothing for one that passes. Each worker needs its own.
+type Checker struct {
+	ledger   ledger
+	observer observer
+	linear   linear.Checker
+	inquiry  inquiry
+	verdict  Verdict
+}
+
+// New returns a Checker.
+func New() *Checker { return &Checker{} }
+
+// Judge checks every guarantee. The verdict is valid until the next call on c.
+func (c *Checker) Judge(h *history.History) *Verdict {
+	v := &c.verdict
+	c.ledger.read(h)
+	v.Owed = c.ledger.owedCount()
+	v.Violations = c.ledger.violations(v.Violations[:0])
+	v.Violations = appendUntimely(v.Violations, h)
+	result := c.linear.Check(h)
+	for _, at := range result.Illegal {
+		v.Violations = append(v.Violations, notLinearizable(h, at))
+	}
+	v.OutOfBudget = result.OutOfBudget
+	if at := c.ledger.unsettled; at != 0 {
+		v.Violations = append(v.Violations, Violation{Kind: Unsettled, At: at})
+	}
+	c.observer.read(h, &c.ledger)
+	v.Probes, v.Figures = c.observer.probes, c.observer.figures
+	if len(v.Violations) > 0 {
+		c.nameCauses(h)
+	}
+	return v
+}
+
+func (c *Checker) nameCauses(h *history.History) {
+	violations := c.verdict.Violations
+	slices.SortStableFunc(violations, func(a, b Violation) int { return cmp.Compare(a.At, b.At) })
+	c.inquiry.read(h)
+	for i := range violations {
+		r, _ := c.inquiry.diagnose(violations[i])
+		violations[i].Cause = r.cause
+	}
+}
+
+// TruthHolds reports whether the final ground truth shows no violation. It leaves
+// out the broker's own guarantees, which no reconciler can mend.
+func (c *Checker) TruthHolds(h *history.History) bool {
+	c.ledger.read(h)
+	c.verdict.Violations = c.ledger.violations(c.verdict.Violations[:0])
+	return len(c.verdict.Violations) == 0
+}
+
+func notLinearizable(h *history.History, at history.Seq) Violation {
+	e := &h.Events[at]
+	key := e.Key
+	switch e.Kind {
+	case history.RowRead, history.RowWrite:
+		key = e.Text
+	case history.RecordLost:
+		e = &h.Events[e.Ref]
+		key = e.Key
+	}
+	return Violation{Kind: NotLinearizable, Key: h.Text(key), Topic: h.Text(e.Topic), At: at}
+}
+
+// Visualize writes porcupine's own HTML picture of a not-linearizable violation.
+func Visualize(w io.Writer, h *history.History, v Violation) error {
+	return linear.Visualize(w, h, v.At)
+}
+
+// zeroed returns n zero values, in the memory of s if they fit.
+func zeroed[T any](s []T, n int) []T {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
+	return s
+}

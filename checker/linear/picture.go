@@ -1,0 +1,75 @@
+package linear
+
+import (
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"slices"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// lookBack is how many legal stretches a picture shows before the illegal one.
+const lookBack = 12
+
+// Visualize writes porcupine's HTML page for at, an event of Result.Illegal.
+func Visualize(w io.Writer, h *history.History, at history.Seq) error {
+	holds := func(s stretch) bool {
+		return slices.ContainsFunc(s.ops, func(op operation) bool { return op.at == at })
+	}
+	for _, ops := range new(Checker).doubted(h) {
+		stretches := cut(ops)
+		if i := slices.IndexFunc(stretches, holds); i >= 0 {
+			return draw(w, h, join(stretches[max(i-lookBack, 0):i+1]))
+		}
+	}
+	return errors.New("the history has no illegal operation at that event")
+}
+
+func join(stretches []stretch) stretch {
+	whole := stretch{start: stretches[0].start}
+	for _, s := range stretches {
+		whole.ops = append(whole.ops, s.ops...)
+	}
+	return whole
+}
+
+func draw(w io.Writer, h *history.History, s stretch) error {
+	budget := searchBudget
+	model := s.model(&budget)
+	model.DescribeOperation = func(input, _ any) string { return label(h, input.(operation)) }
+	model.DescribeState = func(now any) string { return describeState(now.(state), s.ops[0].verb) }
+	ops := s.operations()
+	var busyUntil []int64 // by lane; porcupine draws the operations of a lane side by side
+	for i := range ops {
+		lane := slices.IndexFunc(busyUntil, func(until int64) bool { return until < ops[i].Call })
+		if lane < 0 {
+			lane, busyUntil = len(busyUntil), append(busyUntil, 0)
+		}
+		ops[i].ClientId, busyUntil[lane] = lane, ops[i].Return
+	}
+	_, info := porcupine.CheckOperationsVerbose(model, ops, 0)
+	return porcupine.Visualize(model, info, w)
+}
+
+// label escapes the key, as porcupine's page puts labels into its tooltips as HTML.
+func label(h *history.History, op operation) string {
+	if key := h.Events[op.at].Key; key != 0 && op.verb != pull {
+		return html.EscapeString(h.Text(key)) + ": " + op.String()
+	}
+	return op.String()
+}
+
+func describeState(s state, by verb) string {
+	switch {
+	case !s.known:
+		return "unknown"
+	case by == read || by == write:
+		return content(s.value)
+	default:
+		return fmt.Sprintf("%d records", s.value)
+	}
+}

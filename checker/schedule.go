@@ -1,0 +1,111 @@
+package checker
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+const (
+	// firstRetryLevel is where the rising retry schedule starts.
+	firstRetryLevel = 3
+	// clockGrain is the unit in which a broker reads its clock.
+	clockGrain = time.Millisecond
+)
+
+// appendUntimely appends a violation for each key with a record that came before
+// its delay or broke the retry schedule. Each record is judged against its parent
+// alone, so a delay that a crash replays, or a second chain of retries, is legal.
+func appendUntimely(found []Violation, h *history.History) []Violation {
+	var reported map[Violation]bool
+	for i := range h.Events {
+		var kind Kind
+		switch e := &h.Events[i]; e.Kind {
+		case history.Stored, history.Released:
+			if waited, due := delayOf(h, e); waited+clockGrain <= due {
+				kind = EarlyDelay
+			}
+		case history.Delayed, history.DeadLetter:
+			if h.Events[e.Since].Kind == history.SendBack && !followsSchedule(h, e) {
+				kind = WrongRetry
+			}
+		}
+		if kind == "" {
+			continue
+		}
+		e := &h.Events[i]
+		v := Violation{Kind: kind, Key: h.Text(e.Key), Group: h.Text(e.Group), Topic: h.Text(e.Topic)}
+		if reported == nil {
+			reported = map[Violation]bool{}
+		}
+		if !reported[v] {
+			reported[v] = true
+			v.At = history.Seq(i)
+			found = append(found, v)
+		}
+	}
+	return found
+}
+
+// delayOf returns how long a consumable record waited on the broker's clock, and
+// how long it had to.
+func delayOf(h *history.History, record *history.Event) (waited, due time.Duration) {
+	parent := &h.Events[record.Ref]
+	switch parent.Kind {
+	case history.Sent:
+		return 0, levelDelay(h, int(parent.Value))
+	case history.Delayed:
+		waited = time.Duration(record.Value - parent.Value)
+		if clockWentBack := waited < record.At-parent.At; clockWentBack && waited < clockGrain {
+			return 0, 0 // ScheduleMessageService releases at once what was stored in its future
+		}
+		if sent := &h.Events[parent.Ref]; sent.Kind == history.Sent {
+			return waited, levelDelay(h, int(sent.Value))
+		}
+		return waited, levelDelay(h, int(parent.Queue)+1)
+	default:
+		return 0, 0
+	}
+}
+
+// levelDelay is the delay of a level, where one past the table is the last.
+func levelDelay(h *history.History, level int) time.Duration {
+	if level = min(level, len(h.Facts.DelayLevels)); level < 1 {
+		return 0
+	}
+	return h.Facts.DelayLevels[level-1]
+}
+
+// followsSchedule reports whether record is what its send-back had to give, by the
+// retry limit of any member of the group.
+func followsSchedule(h *history.History, record *history.Event) bool {
+	back := &h.Events[record.Since]
+	count, level := retryAskedBy(back, &h.Events[record.Ref])
+	dead := record.Kind == history.DeadLetter || strings.HasPrefix(h.Text(record.Topic), history.DeadLetterPrefix)
+	if record.Count != count || !dead && int(record.Queue)+1 != min(level, len(h.Facts.DelayLevels)) {
+		return false
+	}
+	return slices.ContainsFunc(h.Facts.Subscriptions, func(s history.Subscription) bool {
+		// Versions differ on whether a fallback that reaches the limit is dead.
+		eitherWay := back.Outcome == history.Failed && int(count) == s.MaxRetries
+		return s.Group == h.Text(back.Group) && (eitherWay || dead == (int(count) > s.MaxRetries || level < 0))
+	})
+}
+
+// retryAskedBy returns the reconsume count and the delay level of the retry that a
+// send-back asks for. A level below 0 is the dead-letter queue.
+func retryAskedBy(back, failed *history.Event) (count int32, level int) {
+	if back.Outcome == history.Failed {
+		return back.Count, firstRetryLevel + int(back.Count) - 1
+	}
+	switch failed.Kind {
+	case history.Released, history.Delayed, history.DeadLetter:
+		count = failed.Count
+	}
+	if back.Value != 0 {
+		return count + 1, int(back.Value)
+	}
+	return count + 1, firstRetryLevel + int(count)
+}
