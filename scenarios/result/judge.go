@@ -17,7 +17,7 @@ type Terms struct {
 	Latency []LatencyLimit `json:"latency,omitempty"`
 	// MayOweNothing says that the runs test something even if no key is ever owed.
 	MayOweNothing bool `json:"may_owe_nothing,omitempty"`
-	// OneRun says that this is one chosen run, which need not show all of Expect.
+	// OneRun says that this is one chosen run, which answers for neither Expect nor Latency.
 	OneRun bool `json:"one_run,omitempty"`
 }
 
@@ -81,7 +81,7 @@ func (s *Scenario) Judge(extent Extent) {
 	switch {
 	case extent == CutShort:
 		gaps = []string{"the sweep was stopped before its last seed"}
-	case extent == Whole && !s.doubts(TooLong):
+	case extent == Whole && len(s.Doubts) == 0:
 		failures, gaps = slices.Concat(s.notFound(), s.tooSlow()), s.untested()
 	}
 	s.Reasons = slices.Concat(failures, gaps)
@@ -90,12 +90,10 @@ func (s *Scenario) Judge(extent Extent) {
 		s.Verdict = Inconclusive
 	case s.has(Unexpected):
 		s.Verdict = Fail
-	case len(gaps) > 0:
+	case len(gaps) > 0 || len(s.Doubts) > 0:
 		s.Verdict = Inconclusive
 	case len(failures) > 0:
 		s.Verdict = Fail
-	case len(s.Doubts) > 0:
-		s.Verdict = Inconclusive
 	case s.has(Expected):
 		s.Verdict = AsExpected
 	default:
@@ -122,7 +120,7 @@ func (s *Scenario) notFound() (reasons []string) {
 
 func (s *Scenario) tooSlow() (reasons []string) {
 	for _, limit := range s.Terms.Latency {
-		if got := s.Figures.Latency.Percentile(limit.Percent); got > time.Duration(limit.Max) {
+		if got := s.Figures.Latency.Percentile(limit.Percent); !s.Terms.OneRun && got > time.Duration(limit.Max) {
 			reasons = append(reasons, fmt.Sprintf("latency_p%d is %v, over its limit of %v", limit.Percent, got, limit.Max))
 		}
 	}

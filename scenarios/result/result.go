@@ -31,6 +31,8 @@ type Suite struct {
 type Shard struct {
 	Index int `json:"index"`
 	Of    int `json:"of"`
+	// Release is that of the program, since two releases may simulate differently.
+	Release string `json:"release,omitempty"`
 }
 
 func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Of) }
@@ -46,6 +48,8 @@ type Scenario struct {
 	Reasons   []string `json:"reasons,omitempty"`
 	Input     string   `json:"input"`
 	FirstSeed uint64   `json:"first_seed"`
+	// AllSeeds, in a shard only, is how many seeds all the shards have together.
+	AllSeeds int64 `json:"all_seeds,omitempty"`
 	Tally
 	Setup Setup `json:"setup"`
 	Terms Terms `json:"terms"`
@@ -66,7 +70,7 @@ const (
 type Setup struct {
 	RocketMQ  string   `json:"rocketmq"`
 	Client    string   `json:"client"`
-	Mix       string   `json:"mix"`             // of random faults: standard, harsh, chosen or none
+	Mix       string   `json:"mix"`             // of random faults: standard, harsh, chosen, none or RecordedMix
 	Kinds     []string `json:"kinds,omitempty"` // of a chosen mix
 	Window    Duration `json:"window"`
 	MaxOutage Duration `json:"max_outage"`
@@ -75,6 +79,9 @@ type Setup struct {
 	ChecksOff []string `json:"checks_off,omitempty"`
 	Notices   []string `json:"notices,omitempty"`
 }
+
+// RecordedMix is the mix of a run whose faults come from a failure file.
+const RecordedMix = "recorded"
 
 // Finding is the violations that have one kind and one cause. All that follows
 // FirstSeed describes that seed's run, after shrinking.
@@ -86,12 +93,13 @@ type Finding struct {
 	FirstSeed uint64        `json:"first_seed"`
 
 	Faults   int      `json:"faults"`
-	File     string   `json:"file"`           // the failure file
-	Page     string   `json:"page,omitempty"` // the run's page, in the same folder as File and report.html
-	Replay   string   `json:"replay"`         // a shell command
-	Plan     []string `json:"plan,omitempty"` // the faults, a line each
-	Story    string   `json:"story"`          // what went wrong
-	Why      string   `json:"why,omitempty"`  // how it came about
+	Unshrunk bool     `json:"unshrunk,omitempty"` // shrinking ran out of budget, so some faults may be needless
+	File     string   `json:"file"`               // the failure file
+	Page     string   `json:"page,omitempty"`     // the run's page, in the same folder as File and report.html
+	Replay   string   `json:"replay"`             // a shell command
+	Plan     []string `json:"plan,omitempty"`     // the faults, a line each
+	Story    string   `json:"story"`              // what went wrong
+	Why      string   `json:"why,omitempty"`      // how it came about
 	Evidence []Step   `json:"evidence,omitempty"`
 	Where    string   `json:"where,omitempty"` // file:line of the application's code at fault
 	Code     string   `json:"code,omitempty"`  // the text of that line

@@ -21,7 +21,7 @@ type Tally struct {
 	// Reruns is how many seeds were run twice, to see that they repeat.
 	Reruns  int64   `json:"reruns"`
 	Figures Figures `json:"figures"`
-	// Fired is how often each kind of fault took effect.
+	// Fired is how many faults of each kind took effect.
 	Fired map[string]int64 `json:"faults_fired,omitempty"`
 	// ScriptFired is in how many seeds each fault of Setup.Script did.
 	ScriptFired []int64 `json:"script_fired,omitempty"`
