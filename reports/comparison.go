@@ -1,0 +1,70 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/scenarios/result"
+)
+
+// Comparison prints a row for each variant.
+func (t Terminal) Comparison(w io.Writer, c *result.Comparison) error {
+	s := &screen{Terminal: t, w: w}
+	rows := table{right: []int{1, 2, 3, 4, 5, 6, 7, 8, 9}}
+	rows.add(spans(faint, "variant", "lost", "duplicated", "repeats", "median", "p99", "max", "checks", "appends", "pending", "found")...)
+	var tried []string
+	for i := range c.Variants {
+		v := &c.Variants[i]
+		f := &v.Figures
+		rows.add(spans(plain, v.Label, percent(f.LossRate()), percent(f.DuplicateRate()), percent(f.RepeatRate()),
+			latency(&f.Latency, 50), latency(&f.Latency, 99), latency(&f.Latency, 100),
+			fmt.Sprintf("%.2f", v.PerRequest(f.Checks)), fmt.Sprintf("%.1f", v.PerRequest(f.Appends)), number(f.PeakPending), found(&v.Scenario))...)
+		if setup := fmt.Sprintf("%s from %d, faults (window, max outage): %s", counted(v.Seeds, "seed"), v.FirstSeed, mix(&v.Setup)); !slices.Contains(tried, setup) {
+			tried = append(tried, setup)
+		}
+	}
+	lines := rows.lines()
+	s.line(lines[0]...)
+	for i := range c.Variants {
+		s.line(lines[i+1]...)
+		s.qualify(c.Variants[i].Scenario)
+	}
+	s.line()
+	s.paragraph(span{}, span{faint, "Lost and duplicated are shares of the keys owed, and repeats of the deliveries. Times run from commit " +
+		"to delivery. Checks and appends are per request; pending is the peak of pending halves."})
+	s.paragraph(span{}, span{plain, strings.Join(tried, "; ")})
+	s.line(span{bold, result.RatesCaveat})
+	if c.Stopped != "" {
+		s.line(span{yellow, c.Stopped})
+	}
+	return s.err
+}
+
+// qualify prints what would make a variant's row mislead. Whether it meets its
+// own expectations does not bear on a comparison.
+func (s *screen) qualify(scenario result.Scenario) {
+	if scenario.Verdict != result.Inconclusive {
+		scenario.Reasons = nil
+	}
+	s.remarks(&scenario)
+	s.doubts(&scenario)
+}
+
+func latency(h *result.Histogram, percent int) string {
+	switch {
+	case h.Count() == 0:
+		return "-"
+	case percent == 100:
+		return roughly(h.Max())
+	}
+	return roughly(h.Percentile(percent))
+}
+
+func spans(style style, texts ...string) (cells []span) {
+	for _, text := range texts {
+		cells = append(cells, span{style, text})
+	}
+	return cells
+}

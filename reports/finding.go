@@ -1,0 +1,97 @@
+package reports
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+)
+
+// mostFaults is how many faults of a finding's plan are listed.
+const mostFaults = 5
+
+// finding prints what went wrong and how to see it again, and in full, also why
+// and what to do.
+func (s *screen) finding(scenario *result.Scenario, f *result.Finding, full bool) {
+	s.headline(scenario, f)
+	if full {
+		s.story(f)
+	}
+	if f.Replay != "" {
+		s.line(label("replay"), s.command(f.Replay))
+	}
+}
+
+func (s *screen) headline(scenario *result.Scenario, f *result.Finding) {
+	where := fmt.Sprintf(" in %s, seed %d", scenario.Name, f.FirstSeed)
+	if scenario.Seeds > 1 {
+		where = fmt.Sprintf(" in %s: %s of %s, first in seed %d", scenario.Name, number(f.Seeds), counted(scenario.Seeds, "seed"), f.FirstSeed)
+	}
+	if f.Standing == result.Unexpected {
+		s.line(span{red, title(f)}, span{plain, where})
+	} else {
+		s.line(span{bold, title(f)}, span{plain, where + " (" + string(f.Standing) + ")"})
+	}
+}
+
+// title names a finding by its kind and cause.
+func title(f *result.Finding) string {
+	if f.Cause == checker.UnknownCause {
+		return fmt.Sprintf("%s (cause unknown)", f.Kind)
+	}
+	return fmt.Sprintf("%s (%s)", f.Kind, f.Cause)
+}
+
+func (s *screen) story(f *result.Finding) {
+	s.field("what", span{bold, f.Story})
+	s.field("why", span{plain, f.Why})
+	s.list("faults", faultLines(f))
+	evidence := table{right: []int{0}}
+	for _, step := range f.Evidence {
+		evidence.add(span{faint, clock(step.At)}, span{plain, step.Actor}, span{plain, step.Text})
+	}
+	s.list("evidence", evidence.lines())
+	if f.Where != "" {
+		s.line(label("code"), span{plain, f.Where + "  "}, span{faint, f.Code})
+	}
+	s.field("setting", span{plain, f.Setting})
+	s.field("remedy", span{green, f.Remedy})
+}
+
+func faultLines(f *result.Finding) (lines [][]span) {
+	for _, fault := range f.Plan[:min(len(f.Plan), mostFaults)] {
+		lines = append(lines, []span{{plain, fault}})
+	}
+	switch {
+	case len(f.Plan) == 0 && f.Story != "":
+		lines = append(lines, []span{{plain, "none is needed"}})
+	case len(f.Plan) > mostFaults:
+		lines = append(lines, []span{{faint, fmt.Sprintf("and %d more", len(f.Plan)-mostFaults)}})
+	}
+	if f.Unshrunk && len(f.Plan) > 0 {
+		lines = append(lines, []span{{faint, "shrinking ran out of budget, so some of these may be needless"}})
+	}
+	return lines
+}
+
+// list prints lines under one name, as they are.
+func (s *screen) list(name string, lines [][]span) {
+	for _, line := range lines {
+		s.line(append([]span{label(name)}, line...)...)
+		name = ""
+	}
+}
+
+func (s *screen) doubts(scenario *result.Scenario) {
+	for _, d := range scenario.Doubts {
+		s.line()
+		s.line(span{yellow, string(d.Kind)}, span{plain, fmt.Sprintf(" in %s: %s, first in seed %d", scenario.Name, counted(d.Seeds, "seed"), d.FirstSeed)})
+		var lines [][]span
+		for line := range strings.SplitSeq(d.Text, "\n") {
+			lines = append(lines, []span{{plain, line}})
+		}
+		s.list("what", lines)
+		s.line(label("replay"), s.command(d.Replay))
+	}
+}

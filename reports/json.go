@@ -1,0 +1,56 @@
+package reports
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+)
+
+// JSON writes a result as one indented object.
+func JSON[R *result.Suite | *result.Comparison](w io.Writer, r R) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
+
+// eventLine is an event in JSON.
+type eventLine struct {
+	MS       int64       `json:"ms"`
+	Actor    string      `json:"actor"`
+	Event    string      `json:"event"`
+	Key      string      `json:"key"`
+	Text     string      `json:"text"`
+	NS       int64       `json:"ns"`
+	Seq      history.Seq `json:"seq"`
+	Ref      history.Seq `json:"ref,omitempty"`
+	Topic    string      `json:"topic,omitempty"`
+	Group    string      `json:"group,omitempty"`
+	Name     string      `json:"name,omitempty"`
+	Outcome  string      `json:"outcome,omitempty"`
+	Count    int32       `json:"count,omitempty"`
+	Offset   int32       `json:"offset,omitempty"`
+	File     string      `json:"file,omitempty"`
+	Line     int         `json:"line,omitempty"`
+	Detail   string      `json:"detail,omitempty"`
+	Evidence bool        `json:"evidence,omitempty"`
+}
+
+// EventLines writes one line of JSON for each event of a run.
+func EventLines(w io.Writer, run *result.Run, filter Filter) error {
+	h, proves := run.History, evidence(run)
+	encoder := json.NewEncoder(w)
+	for seq := range filter.events(h, proves) {
+		e, note := &h.Events[seq], h.Notes[seq]
+		if err := encoder.Encode(eventLine{
+			MS: e.At.Milliseconds(), Actor: h.Text(e.Actor), Event: e.Kind.String(), Key: h.Text(e.Key), Text: h.Describe(seq),
+			NS: e.At.Nanoseconds(), Seq: seq, Ref: e.Ref, Topic: h.Text(e.Topic), Group: h.Text(e.Group), Name: h.Text(e.Text),
+			Outcome: e.Outcome.String(), Count: e.Count, Offset: e.Offset,
+			File: note.File, Line: note.Line, Detail: note.Detail, Evidence: proves[seq],
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/scenarios/result"
+)
+
+// To keep the summary to a screen, only the first mostStories findings are told
+// in full, and only a suite of up to mostFigures scenarios shows their figures.
+const (
+	mostStories = 2
+	mostFigures = 2
+)
+
+// Summary prints a line for each scenario, what was found, and the verdict.
+func (t Terminal) Summary(w io.Writer, suite *result.Suite) error {
+	s := &screen{Terminal: t, w: w}
+	s.scenarios(suite)
+	stories := 0
+	for _, scenario := range suite.Scenarios {
+		for i := range scenario.Violations {
+			// A known bug is news only to someone who asked for that one scenario.
+			if f := &scenario.Violations[i]; f.Standing == result.Unexpected || f.Standing == result.Expected && len(suite.Scenarios) == 1 {
+				if stories++; stories <= mostStories+1 {
+					s.line()
+				}
+				s.finding(scenario, f, stories <= mostStories)
+			}
+		}
+	}
+	for _, scenario := range suite.Scenarios {
+		s.doubts(scenario)
+	}
+	s.line()
+	s.conclusion(suite)
+	return s.err
+}
+
+func (s *screen) scenarios(suite *result.Suite) {
+	t := table{right: []int{2}}
+	t.add(span{faint, "verdict"}, span{faint, "scenario"}, span{faint, "seeds"}, span{faint, "faults (window, max outage)"}, span{faint, "found"})
+	for _, scenario := range suite.Scenarios {
+		t.add(verdict(scenario.Verdict), span{plain, scenario.Name}, span{plain, number(scenario.Seeds)},
+			span{plain, mix(&scenario.Setup)}, span{plain, found(scenario)})
+	}
+	lines := t.lines()
+	s.line(lines[0]...)
+	for i, scenario := range suite.Scenarios {
+		s.line(lines[i+1]...)
+		s.remarks(scenario)
+		if len(suite.Scenarios) <= mostFigures && scenario.Seeds > 0 {
+			s.figures(scenario)
+		}
+	}
+}
+
+func verdict(v result.Verdict) span {
+	if v == result.Fail {
+		return span{red, "FAIL"}
+	}
+	return span{verdictStyles[v], string(v)}
+}
+
+// mix names the faults that were tried.
+func mix(setup *result.Setup) string {
+	var parts []string
+	if setup.Mix == result.RecordedMix {
+		return "as recorded"
+	}
+	if len(setup.Script) > 0 {
+		parts = append(parts, fmt.Sprintf("%d scripted", len(setup.Script)))
+	}
+	if setup.Mix != "none" {
+		parts = append(parts, fmt.Sprintf("%s (%s, %s)", setup.Mix, exactly(setup.Window), exactly(setup.MaxOutage)))
+	}
+	if len(parts) == 0 {
+		return "none"
+	}
+	return strings.Join(parts, " + ")
+}
+
+// found lists the kinds of violation in a scenario.
+func found(scenario *result.Scenario) string {
+	var kinds []string
+	for _, f := range scenario.Violations {
+		kind := string(f.Kind)
+		if f.Standing == result.Allowed {
+			kind += " (allowed)"
+		}
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return strings.Join(kinds, ", ")
+}
+
+// remarks prints all that qualifies a verdict.
+func (s *screen) remarks(scenario *result.Scenario) {
+	for _, reason := range scenario.Reasons {
+		s.field("because", span{verdictStyles[scenario.Verdict], reason})
+	}
+	s.field("kinds", span{plain, strings.Join(scenario.Setup.Kinds, ", ")})
+	for _, check := range scenario.Setup.ChecksOff {
+		s.field("unchecked", span{yellow, check})
+	}
+	for _, notice := range scenario.Setup.Notices {
+		s.field("note", span{plain, notice})
+	}
+}
+
+func (s *screen) figures(scenario *result.Scenario) {
+	f := &scenario.Figures
+	if f.Latency.Count() > 0 {
+		s.field("latency", span{plain, fmt.Sprintf("%s median, %s p99, %s max, from commit to delivery",
+			roughly(f.Latency.Percentile(50)), roughly(f.Latency.Percentile(99)), roughly(f.Latency.Max()))})
+	}
+	s.field("traffic", span{plain, strings.Join([]string{
+		counted(scenario.Requests, "request"), counted(f.Repeats, "repeat"), counted(f.Checks, "check"),
+		counted(f.Discards, "discard"), counted(f.DeadLetters, "dead letter"),
+	}, ", ")})
+	s.field("broker", span{plain, fmt.Sprintf("%.1f log appends a request, pending halves peak at %s", scenario.PerRequest(f.Appends), number(f.PeakPending))})
+}
+
+// label starts an indented line that has a name.
+func label(name string) span { return span{faint, fmt.Sprintf("  %-10s", name)} }
+
+// field prints a named text, unless it is empty.
+func (s *screen) field(name string, text span) { s.paragraph(label(name), text) }
+
+func (s *screen) conclusion(suite *result.Suite) {
+	var seeds, events int64
+	verdicts := map[result.Verdict]int{}
+	for _, scenario := range suite.Scenarios {
+		seeds, events = seeds+scenario.Seeds, events+scenario.Events
+		verdicts[scenario.Verdict]++
+	}
+	var counts []string
+	for _, v := range []struct {
+		result.Verdict
+		words string
+	}{{result.Fail, "failed"}, {result.Inconclusive, "inconclusive"}, {result.Pass, "passed"}, {result.AsExpected, "as expected"}} {
+		if verdicts[v.Verdict] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", verdicts[v.Verdict], v.words))
+		}
+	}
+	if suite.Stopped != "" {
+		counts = append(counts, suite.Stopped)
+	}
+	s.line(span{verdictStyles[suite.Verdict()], strings.Join(counts, ", ")},
+		span{plain, fmt.Sprintf(" (%s, %s)", counted(seeds, "seed"), counted(events, "event"))})
+	if suite.Shard != nil {
+		s.line(span{yellow, fmt.Sprintf("This is only shard %v. Whether the sweep found and tested all that it should is judged by simrun merge.", suite.Shard)})
+	}
+}
+
+// Account is all that there is to say of one scenario, however long.
+func (t Terminal) Account(scenario *result.Scenario) string {
+	var text strings.Builder
+	s := &screen{Terminal: t, w: &text}
+	s.scenarios(&result.Suite{Scenarios: []*result.Scenario{scenario}})
+	for i := range scenario.Violations {
+		s.line()
+		s.finding(scenario, &scenario.Violations[i], true)
+	}
+	s.doubts(scenario)
+	return text.String()
+}
