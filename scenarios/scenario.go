@@ -2,7 +2,7 @@
 // built-in names, applies --set, checks everything that can be checked before a
 // run, and returns a Scenario. docs/scenarios.md describes the format.
 //
-// Every error about a scenario's content is an *app.Mistake, with a file and a line.
+// An error in a file's content is an *app.Mistake, with the file and the line.
 package scenarios
 
 import (
@@ -22,6 +22,7 @@ type Scenario struct {
 	// NewApplication makes the application of one worker.
 	NewApplication func() app.Application
 	Faults         faults.Policy
+	UsesChance     bool // the application asks the seed for chances of its own
 
 	Expect   []Expectation // violations that must be found
 	Allow    []string      // kinds of violation that are tolerated

@@ -13,8 +13,6 @@ type outline struct {
 	builtins  map[string]bool            // those named anywhere
 	literals  map[string]bool
 	answers   map[place]bool // where COMMIT and its like stand
-
-	usesMemory bool
 }
 
 type place struct{ line, column int32 }
@@ -39,7 +37,6 @@ func newOutline(file *syntax.File) *outline {
 			}
 		}
 	}
-	o.usesMemory = o.builtins["memory"]
 	return o
 }
 

@@ -90,7 +90,7 @@ func (p *Program) instantiate(predeclared starlark.StringDict) (starlark.StringD
 // processGlobals returns the globals of a new process. Only a script that uses
 // memory pays for a copy of its own.
 func (p *Program) processGlobals() starlark.StringDict {
-	if !p.outline.usesMemory {
+	if !p.Names("memory") {
 		return p.globals
 	}
 	predeclared := maps.Clone(p.predeclared)
@@ -110,14 +110,8 @@ func (p *Program) Reaches(function, builtin string) bool {
 	return p.outline.reaches(function, builtin, map[string]bool{})
 }
 
-// Uses says what the script names besides MySQL and the broker.
-func (p *Program) Uses() app.Dependencies {
-	named := p.outline.builtins
-	return app.Dependencies{Redis: named["redis"], Calls: named["call"], Replica: named["replica"]}
-}
-
-// Sends reports whether the script sends messages itself.
-func (p *Program) Sends() bool { return p.outline.builtins["mq"] }
+// Names reports whether the script names the built-in anywhere.
+func (p *Program) Names(builtin string) bool { return p.outline.builtins[builtin] }
 
 // Mentions reports whether one of the script's string literals is text.
 func (p *Program) Mentions(text string) bool { return p.outline.literals[text] }
@@ -137,6 +131,11 @@ func (p *Program) asMistake(err error) error {
 	if list, ok := errors.AsType[resolve.ErrorList](err); ok {
 		return p.mistake(int(list[0].Pos.Line), "%s", list[0].Msg)
 	}
+	return p.mistake(p.lineOfError(err), "%v", err)
+}
+
+// lineOfError is the innermost line of the script that was running.
+func (p *Program) lineOfError(err error) int {
 	line := p.source.Line
 	if failed, ok := errors.AsType[*starlark.EvalError](err); ok {
 		for _, frame := range failed.CallStack {
@@ -145,5 +144,5 @@ func (p *Program) asMistake(err error) error {
 			}
 		}
 	}
-	return p.mistake(line, "%v", err)
+	return line
 }

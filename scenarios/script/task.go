@@ -72,7 +72,7 @@ type call struct {
 	replica connection
 	sending sending
 
-	answered      int // the line of the answer that is being handed back, or 0
+	answered      int // the line of the answer or failure that is being handed back, or 0
 	depth         int // how many remote calls led here
 	waits, sleeps int
 	slept         time.Duration
@@ -94,7 +94,8 @@ func newTask(a *application) *task {
 	return t
 }
 
-// Position is the line that the task is at, or else that of the answer it gave.
+// Position is the line that the task is at. Once a function has returned, it is
+// the line of its answer or failure, and 0 if it gave neither.
 func (t *task) Position() (file string, line int) {
 	line = t.answered
 	for depth := 0; line == 0 && depth < t.interpreter.CallStackDepth(); depth++ {
@@ -126,6 +127,7 @@ func (t *task) enter(fn starlark.Value, args starlark.Tuple) (starlark.Value, er
 		return nil, app.ErrKilled
 	}
 	if failed := asFailure(err); failed != nil && t.setting != inTruth {
+		t.answered = t.application.program.lineOfError(err)
 		return nil, failed.cause
 	}
 	return nil, t.application.program.asMistake(err)

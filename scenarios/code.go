@@ -1,0 +1,151 @@
+package scenarios
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/scenarios/document"
+	"github.com/rmqsim/rmqsim/scenarios/script"
+)
+
+const maxPreloadRows = 100_000_000
+
+// check records err at n, unless it has a place of its own.
+func (l *loader) check(n *document.Node, err error) {
+	if _, placed := errors.AsType[*app.Mistake](err); placed && l.Err == nil {
+		l.Err = err
+	} else if err != nil {
+		l.Fail(n, "%v", err)
+	}
+}
+
+// fileNamedBy takes a name in a file as relative to that file, and one in a flag
+// as relative to the current folder.
+func (l *loader) fileNamedBy(n *document.Node) Source {
+	l.namesFiles = true
+	if n.FromFlag() {
+		return Source{Path: l.Text(n, "")}
+	}
+	return l.source.beside(l.Text(n, ""))
+}
+
+// readCode returns the SQL or the script that n holds, or that is in the file that it names.
+func (l *loader) readCode(n *document.Node, ending string) script.Source {
+	code := script.Source{File: n.File, Line: n.TextLine(), Text: n.Text}
+	switch text := l.Text(n, ""); {
+	case n.Style == document.Folded:
+		l.Fail(n, `">" joins lines, which changes their meaning: write "%s: |"`, n.Key)
+	case strings.HasSuffix(strings.ToLower(text), ending) && !strings.Contains(text, "\n"):
+		file := l.fileNamedBy(n)
+		data, err := file.Read()
+		l.check(n, err)
+		code = script.Source{File: file.Path, Line: 1, Text: string(data)}
+	case n.FromFlag():
+		code.Line = 1
+	case n.Style == document.Inline && strings.Contains(text, "\n"):
+		code.File, code.Line = n.File+" ("+n.Key+")", 1 // its lines are not the file's
+	}
+	return trimCode(code)
+}
+
+// trimCode drops the space that editors add and remove unseen, and keeps each line's number.
+func trimCode(code script.Source) script.Source {
+	var text strings.Builder
+	for line := range strings.Lines(code.Text) {
+		if line = strings.TrimRight(line, " \t\r\n"); line == "" && text.Len() == 0 {
+			code.Line++
+		} else {
+			text.WriteString(line + "\n")
+		}
+	}
+	code.Text = strings.TrimRight(text.String(), "\n") + "\n"
+	return code
+}
+
+func (l *loader) readSchema() {
+	n := l.root.Get("schema")
+	if l.schema = l.readCode(n, ".sql"); l.Err != nil {
+		return
+	}
+	schema, err := mysql.ParseSchema(l.schema.Text)
+	if mistake, ok := errors.AsType[*mysql.Mistake](err); ok {
+		err = &app.Mistake{File: l.schema.File, Line: l.schema.Line + max(mistake.Line-1, 0), Cause: mistake.Cause}
+	}
+	l.check(n, err)
+	l.spec.Schema = schema
+	for _, item := range l.root.Get("preload").Items() {
+		l.readPreload(item)
+	}
+}
+
+// preload is rows that a table starts with.
+type preload struct {
+	Table   string
+	Rows    int
+	Columns map[string]string
+}
+
+func (l *loader) readPreload(n *document.Node) {
+	l.Only(n, "table", "rows", "columns")
+	p := preload{l.Text(l.Need(n, "table"), ""), l.Int(l.Need(n, "rows"), 0, 0, maxPreloadRows), map[string]string{}}
+	for _, column := range l.Entries(n.Get("columns")) {
+		p.Columns[column.Key] = l.Text(column, "")
+	}
+	if l.Err != nil {
+		return
+	}
+	err := l.spec.Schema.Preload(p.Table, p.Rows, p.Columns)
+	if mistake, ok := errors.AsType[*mysql.Mistake](err); ok {
+		err = errors.New(mistake.Cause)
+	}
+	l.check(n, err)
+	l.preloads = append(l.preloads, p)
+}
+
+func (l *loader) readScript() {
+	n := l.root.Get("app")
+	if l.script = l.readCode(n, ".star"); l.Err != nil {
+		return
+	}
+	if l.recorded != nil && !n.FromFlag() {
+		l.script.File, l.script.Line = l.recorded.ScriptFile, l.recorded.firstLine()
+	}
+	if l.program, l.Err = script.Compile(l.script, l.spec.Schema); l.Err == nil {
+		names := l.program.Names
+		l.spec.Uses = app.Dependencies{Redis: names("redis"), Calls: names("call"), Replica: names("replica")}
+		l.spec.Uses.Immunity = strings.Contains(l.script.Text, app.ImmunityProperty)
+	}
+}
+
+// function returns the function that a key of owner names, by default the key's own name.
+func (l *loader) function(owner *document.Node, key string, role *script.Role) string {
+	if n := owner.Get(key); n != nil {
+		return l.namedFunction(n, role)
+	}
+	l.check(owner, l.program.Check(key, role))
+	return key
+}
+
+// namedFunction returns the function that n names, or "" if n is nil.
+func (l *loader) namedFunction(n *document.Node, role *script.Role) string {
+	name := l.Text(n, "")
+	if name != "" {
+		l.check(n, l.program.Check(name, role))
+	}
+	return name
+}
+
+func (l *loader) readInvariants() {
+	seen := map[string]bool{}
+	for _, n := range l.root.Get("invariants").Items() {
+		name := l.namedFunction(n, script.Invariant)
+		if seen[name] || checker.Kind(name).BuiltIn() {
+			l.Fail(n, "there is a check named %s already", name)
+		}
+		seen[name] = true
+		l.spec.Invariants = append(l.spec.Invariants, name)
+	}
+}

@@ -1,0 +1,31 @@
+about: A check that reads a missing row as a rollback loses a slow order.
+schema: |
+  CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY);
+  CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
+services:
+  orders:
+    instances: 2
+    producer: {group: pg-order, topic: order-created, declares_topic: true}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 20, every: 200ms}
+app: |
+  def execute(msg):
+      db.exec("INSERT INTO orders VALUES (?)", msg.key)
+      return COMMIT
+
+  def check(msg):
+      # The row may be missing only because execute is still running.
+      return COMMIT if owed(msg.key) else ROLLBACK
+
+  def consume(msg):
+      db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
+      return ACK
+
+  def owed(key):
+      return db.value("SELECT 1 FROM orders WHERE id = ?", key) != None
+
+  def effects(key):
+      return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
+expect: [lost-message]

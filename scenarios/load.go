@@ -1,0 +1,141 @@
+package scenarios
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/scenarios/config"
+	"github.com/rmqsim/rmqsim/scenarios/document"
+	"github.com/rmqsim/rmqsim/scenarios/script"
+)
+
+// format is the newest version of the format, and the one that a file implies.
+const format = 1
+
+// Load reads the one scenario that name means: a file, or a built-in name.
+func Load(name string, o Options) (*Scenario, error) {
+	source, err := FindOne(name)
+	if err != nil {
+		return nil, err
+	}
+	return source.Load(o)
+}
+
+// Load reads the scenario.
+func (s Source) Load(o Options) (*Scenario, error) {
+	text, err := s.Read()
+	if err != nil {
+		return nil, err
+	}
+	return newLoader(s, o).load(s.file(), string(text))
+}
+
+// Parse reads data as if it were the file at path.
+func Parse(path string, data []byte, o Options) (*Scenario, error) {
+	if len(data) > config.MaxFileSize {
+		return nil, fmt.Errorf("%s is over the limit of %d bytes", path, config.MaxFileSize)
+	}
+	text, err := decode(path, data)
+	if err != nil {
+		return nil, err
+	}
+	return newLoader(Source{Path: path}, o).load(path, string(text))
+}
+
+// loader turns one document into a Scenario.
+type loader struct {
+	document.Reader
+	source   Source
+	options  Options
+	recorded *Resolved // if that is what is being loaded
+	root     *document.Node
+
+	scenario    Scenario
+	spec        app.Spec
+	schema      script.Source
+	script      script.Source
+	preloads    []preload
+	program     *script.Program
+	bindings    script.Bindings
+	requested   map[string]bool // the workload's keys
+	confNotices []string
+	namesFiles  bool
+}
+
+func newLoader(source Source, o Options) *loader {
+	return &loader{Reader: document.Reader{Explain: notModelled}, source: source, options: o}
+}
+
+func (l *loader) load(file, text string) (*Scenario, error) {
+	if l.root, l.Err = document.Parse(file, text); l.Err != nil {
+		return nil, l.Err
+	}
+	l.root.Key = "the scenario"
+	// Each step may rely on those before it.
+	for _, step := range []func(){
+		l.applyFlags, l.readHeader, l.readProfile, l.readBroker, l.readSchema, l.readScript,
+		l.readServices, l.readWorkload, l.readInvariants, l.readFaults, l.readExpectations,
+	} {
+		if step(); l.Err != nil {
+			return nil, l.Err
+		}
+	}
+	return l.finish(), nil
+}
+
+func (l *loader) applyFlags() {
+	l.Entries(l.root)
+	for _, assignment := range l.options.Set {
+		if l.Err == nil {
+			l.Err = l.root.Set(assignment)
+		}
+	}
+}
+
+func (l *loader) readHeader() {
+	if n := l.root.Get("format"); l.Int(n, format, 1, 1<<30) > format {
+		l.Fail(n, "format %s needs a newer simrun: this one reads format %d", n.Text, format)
+	}
+	l.Only(l.root, "format", "about", "rocketmq", "client", "bugs", "broker", "schema", "preload", "services",
+		"workload", "app", "invariants", "settle", "timing", "faults", "expect", "allow", "counts", "limits", "measured")
+	l.Need(l.root, "schema")
+	l.Need(l.root, "services")
+	l.Need(l.root, "app")
+	l.scenario.About = strings.Join(strings.Fields(l.Text(l.root.Get("about"), "")), " ")
+}
+
+// finish keeps nothing of the loader alive.
+func (l *loader) finish() *Scenario {
+	s, spec, bindings, program := l.scenario, l.spec, l.bindings, l.program
+	s.Name = l.source.Name()
+	s.Spec = &spec
+	s.NewApplication = func() app.Application { return program.NewApplication(&spec, &bindings) }
+	s.UsesChance = program.Names("chance")
+	s.Notices = append(append([]string(nil), l.confNotices...), s.Notices...)
+	s.Input = l.hash()
+	s.Resolved = l.resolve()
+	return &s
+}
+
+func (l *loader) notice(format string, args ...any) {
+	l.scenario.Notices = append(l.scenario.Notices, fmt.Sprintf(format, args...))
+}
+
+// notModelled says so if a key or value asks for a part of RocketMQ that the
+// simulation leaves out.
+func notModelled(word string) string {
+	switch strings.ToLower(word) {
+	case "replication", "replicas", "slave", "slaves", "brokers", "dledger", "controller":
+		return "replication is not modelled: a scenario has one broker"
+	case "orderly", "ordered", "consumeorderly", "fifo", "consumemode":
+		return "orderly consumption is not modelled: one instance with consumeThreadMin: 1 comes near it"
+	case "timer", "timers":
+		return "the timers of 5.x are not modelled: use delay levels"
+	case "proxy", "grpc", "endpoints":
+		return "the gRPC proxy is not modelled: the clients are the remoting ones, java and go"
+	case "broadcast", "broadcasting", "messagemodel":
+		return "broadcast consumption is not modelled: give each reader a group of its own"
+	}
+	return ""
+}

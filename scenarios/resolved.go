@@ -1,0 +1,83 @@
+package scenarios
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/scenarios/document"
+)
+
+// Resolved is a scenario that needs no other file, and where it came from. Failure
+// files hold one.
+type Resolved struct {
+	Source     Source   `yaml:"source"`
+	Set        []string `yaml:"set,omitempty"` // with BrokerConf, the flags that Text has had applied
+	BrokerConf string   `yaml:"broker_conf,omitempty"`
+	Notices    []string `yaml:"notices,omitempty"` // of the broker's file, which Text does not hold
+	ScriptFile string   `yaml:"script_file"`
+	ScriptLine int      `yaml:"script_line"`
+	// Text is a whole scenario file, with the script, the schema and the broker's
+	// settings in it.
+	Text document.Text `yaml:"text"`
+}
+
+func (l *loader) resolve() *Resolved {
+	l.root.Put(document.NewScalar("schema", l.schema.Text))
+	l.root.Put(document.NewScalar("app", l.script.Text))
+	flags := l.options
+	if l.recorded != nil {
+		flags = l.recorded.flagsThen(l.options)
+	}
+	return &Resolved{
+		Source: l.source, Set: flags.Set, BrokerConf: flags.BrokerConf, Notices: l.confNotices,
+		ScriptFile: l.script.File, ScriptLine: l.script.Line, Text: document.Text(l.root.String()),
+	}
+}
+
+func (r *Resolved) flagsThen(o Options) Options {
+	return Options{Set: slices.Concat(r.Set, o.Set), BrokerConf: cmp.Or(o.BrokerConf, r.BrokerConf)}
+}
+
+func (r *Resolved) firstLine() int { return min(max(r.ScriptLine, 1), maxCount) }
+
+// Load reads the scenario as it was recorded. Its script keeps its file and lines.
+func (r *Resolved) Load(o Options) (*Scenario, error) {
+	l := newLoader(r.Source, o)
+	l.recorded = r
+	return l.load(r.Source.file()+" (as recorded)", string(r.Text))
+}
+
+// LoadCurrent reads the scenario as it is today, with the recorded flags and then
+// those of o. If its file is gone, the error is fs.ErrNotExist.
+func (r *Resolved) LoadCurrent(o Options) (*Scenario, error) { return r.Source.Load(r.flagsThen(o)) }
+
+// Script returns the script, the file that it was in, and its first line there.
+func (r *Resolved) Script() (file string, firstLine int, text string) {
+	if root, err := document.Parse("", string(r.Text)); err == nil && root.Get("app") != nil {
+		text = root.Get("app").Text
+	}
+	return r.ScriptFile, r.firstLine(), text
+}
+
+// hash covers what the scenario means, and not how it is spelled.
+func (l *loader) hash() string {
+	spec, s := l.spec, &l.scenario
+	spec.Schema = nil
+	sum := sha256.New()
+	err := json.NewEncoder(sum).Encode([]any{
+		spec, codeLines(l.schema.Text), l.preloads, codeLines(l.script.Text), l.bindings,
+		s.About, s.Faults, s.Expect, s.Allow, s.Counts, s.Limits, s.Measured,
+	})
+	if err != nil {
+		panic("scenarios: a scenario is not plain data: " + err.Error())
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
+}
+
+func codeLines(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
+}

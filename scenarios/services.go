@@ -1,0 +1,234 @@
+package scenarios
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/scenarios/config"
+	"github.com/rmqsim/rmqsim/scenarios/document"
+	"github.com/rmqsim/rmqsim/scenarios/script"
+)
+
+// Limits on a deployment.
+const (
+	maxServices  = 64
+	maxInstances = 64
+	maxParts     = 32 // a service's producers, its consumers, and its jobs
+)
+
+var (
+	serviceName = regexp.MustCompile(`^[\p{L}\p{N}_-]{1,64}$`)
+	// The rules of the client's Validators. A group's name is part of its retry topic's.
+	topicName = regexp.MustCompile(`^[%|a-zA-Z0-9_-]{1,127}$`)
+	groupName = regexp.MustCompile(`^[%|a-zA-Z0-9_-]{1,120}$`)
+
+	systemActors = []string{history.Broker, history.NameServer, history.MySQL, history.Remote}
+	systemTopics = []string{
+		history.RetryPrefix, history.DeadLetterPrefix, "RMQ_SYS_", "rmq_sys_", "SCHEDULE_TOPIC_XXXX", "TRANS_CHECK_MAX_TIME_TOPIC", "TBW102",
+	}
+)
+
+func (l *loader) readServices() {
+	n := l.root.Get("services")
+	services := l.Entries(n)
+	if len(services) == 0 || len(services) > maxServices {
+		l.Fail(n, "services needs from 1 to the limit of %d services", maxServices)
+		return
+	}
+	for _, service := range services {
+		l.readService(service)
+	}
+	if l.Err == nil {
+		l.checkSubscriptions(services)
+	}
+}
+
+func (l *loader) readService(n *document.Node) {
+	l.Only(n, "instances", "producer", "producers", "consumer", "consumers", "start", "jobs")
+	if !serviceName.MatchString(n.Key) || slices.Contains(systemActors, n.Key) {
+		l.Fail(n, "a service cannot be named %q: use up to 64 letters, digits, - and _, and none of %s", n.Key, strings.Join(systemActors, ", "))
+	}
+	service := app.Service{Name: n.Key, Instances: l.Int(n.Get("instances"), 1, 1, maxInstances)}
+	bindings := script.ServiceBindings{Start: l.namedFunction(n.Get("start"), script.Routine)}
+	service.HasStart = bindings.Start != ""
+	for _, item := range l.clients(n, "producer") {
+		l.readProducer(item, &service, &bindings)
+	}
+	for _, item := range l.clients(n, "consumer") {
+		l.readConsumer(item, &service, &bindings)
+	}
+	for _, item := range l.parts(n.Get("jobs")) {
+		l.Only(item, "run", "every")
+		service.Jobs = append(service.Jobs, app.Job{
+			Name:  l.namedFunction(l.Need(item, "run"), script.Routine),
+			Every: l.Duration(l.Need(item, "every"), 0, time.Millisecond, document.Longest),
+		})
+	}
+	if n.FromFlag() && len(service.Producers)+len(service.Consumers)+len(service.Jobs) == 0 && !service.HasStart {
+		l.Fail(n, "there is no service %s%s", n.Key, config.Suggest(n.Key, l.serviceNames()))
+	}
+	l.noticeSharedClient(&service)
+	l.spec.Services = append(l.spec.Services, service)
+	l.bindings.Services = append(l.bindings.Services, bindings)
+}
+
+func (l *loader) serviceNames() (names []string) {
+	for _, service := range l.spec.Services {
+		names = append(names, service.Name)
+	}
+	return names
+}
+
+// clients returns a service's producers or consumers, under either form of the key.
+func (l *loader) clients(service *document.Node, singular string) []*document.Node {
+	one, several := service.Get(singular), service.Get(singular+"s")
+	if one == nil {
+		return l.parts(several)
+	}
+	if several != nil {
+		l.Fail(several, "a service has %s or %ss, not both", singular, singular)
+	}
+	return l.parts(one)
+}
+
+func (l *loader) parts(n *document.Node) []*document.Node {
+	if len(n.Items()) > maxParts {
+		l.Fail(n, "%s is over the limit of %d for a service", n.Key, maxParts)
+		return nil
+	}
+	return n.Items()
+}
+
+func (l *loader) readProducer(n *document.Node, service *app.Service, bindings *script.ServiceBindings) {
+	p := app.Producer{Settings: settings.DefaultProducer(l.spec.Profile.Client)}
+	readSettings(l, n, &p.Settings, "group", "topic", "transactional", "lazy", "declares_topic", "execute", "check")
+	p.Group, p.Topic = l.groupAndTopic(n)
+	p.Transactional = l.Bool(n.Get("transactional"), true)
+	p.Lazy = l.Bool(n.Get("lazy"), false)
+	p.DeclaresTopic = l.Bool(n.Get("declares_topic"), false)
+	if slices.ContainsFunc(service.Producers, func(other app.Producer) bool { return other.Group == p.Group }) {
+		l.Fail(n, "the producer group %s is in this service already, and the real client refuses a second", p.Group)
+	}
+	if profile := l.spec.Profile; p.DeclaresTopic && !profile.DeclaresTopics {
+		l.notice("declares_topic has no effect on %s: the %s client with RocketMQ %s cannot declare topics", p.Group, profile.Client, profile.Version)
+	}
+	service.Producers = append(service.Producers, p)
+	bindings.Producers = append(bindings.Producers, l.readListener(n, p.Transactional))
+}
+
+func (l *loader) readListener(n *document.Node, transactional bool) script.ProducerBindings {
+	if transactional {
+		return script.ProducerBindings{Execute: l.function(n, "execute", script.Listener), Check: l.function(n, "check", script.Listener)}
+	}
+	if n.Get("execute") != nil || n.Get("check") != nil {
+		l.Fail(n, "a producer that is not transactional has no execute or check")
+	}
+	return script.ProducerBindings{}
+}
+
+func (l *loader) groupAndTopic(n *document.Node) (group, topic string) {
+	group, topic = l.Text(l.Need(n, "group"), ""), l.Text(l.Need(n, "topic"), "")
+	switch {
+	case l.Err != nil:
+	case !groupName.MatchString(group):
+		l.Fail(n.Get("group"), "RocketMQ refuses the group %q: use up to 120 ASCII letters, digits, - and _", group)
+	case !topicName.MatchString(topic):
+		l.Fail(n.Get("topic"), "RocketMQ refuses the topic %q: use up to 127 ASCII letters, digits, - and _", topic)
+	case slices.ContainsFunc(systemTopics, func(prefix string) bool { return strings.HasPrefix(topic, prefix) }):
+		l.Fail(n.Get("topic"), "%s is one of the broker's own topics, and clients of those are not modelled", topic)
+	}
+	return group, topic
+}
+
+func (l *loader) readConsumer(n *document.Node, service *app.Service, bindings *script.ServiceBindings) {
+	c := app.Consumer{Settings: settings.DefaultConsumer(l.spec.Profile.Client)}
+	readSettings(l, n, &c.Settings, "group", "topic", "tags", "consume", "owed", "effects")
+	c.Group, c.Topic = l.groupAndTopic(n)
+	c.Tags = l.readTags(n.Get("tags"))
+	functions := script.ConsumerBindings{Consume: l.function(n, "consume", script.Consume)}
+	if c.ChecksOwed = !n.Get("owed").Is("none"); c.ChecksOwed {
+		if n.Get("owed") == nil && !l.program.Defines("owed") {
+			l.Fail(n, `nothing says which keys %s should get: define owed(key), or write "owed: none" to go without the checks that need it`, c.Group)
+		}
+		functions.Owed = l.function(n, "owed", script.Owed)
+	}
+	switch effects := n.Get("effects"); {
+	case effects.Is("none"):
+	case effects != nil || l.program.Defines("effects"):
+		c.Effects, functions.Effects = history.EffectsAsked, l.function(n, "effects", script.Effects)
+	case l.program.Reaches(functions.Consume, "effect"):
+		c.Effects = history.EffectsRecorded
+	default:
+		l.Fail(n, `nothing counts the effects of %s: define effects(key), call effect() in %s, or write "effects: none" to go without the checks that need them`, c.Group, functions.Consume)
+	}
+	service.Consumers = append(service.Consumers, c)
+	bindings.Consumers = append(bindings.Consumers, functions)
+}
+
+// readTags takes a list of tags or the client's "a || b", and returns "a||b".
+func (l *loader) readTags(n *document.Node) string {
+	var tags []string
+	for _, item := range n.Items() {
+		for tag := range strings.SplitSeq(l.Text(item, ""), "||") {
+			tags = append(tags, strings.TrimSpace(tag))
+		}
+	}
+	if slices.Contains(tags, "") || len(tags) > 1 && slices.Contains(tags, "*") {
+		l.Fail(n, `tags needs "*" alone, or tags such as "paid || refunded"`)
+	}
+	return strings.Join(tags, "||")
+}
+
+// noticeSharedClient reports settings that lose to those of the client that is made first.
+func (l *loader) noticeSharedClient(service *app.Service) {
+	type client struct {
+		group  string
+		common settings.Common
+	}
+	var eager, lazy []client
+	for _, p := range service.Producers {
+		if p.Lazy {
+			lazy = append(lazy, client{p.Group, p.Settings.Common})
+		} else {
+			eager = append(eager, client{p.Group, p.Settings.Common})
+		}
+	}
+	for _, c := range service.Consumers {
+		eager = append(eager, client{c.Group, c.Settings.Common})
+	}
+	defaults := settings.DefaultProducer(l.spec.Profile.Client).Common
+	for _, c := range slices.Concat(eager, lazy) {
+		if len(eager) > 0 && c.common != defaults && c.common != eager[0].common {
+			l.notice("the heartbeat, route and offset intervals of %s have no effect: %s shares one client, which takes them from %s",
+				c.group, service.Name, eager[0].group)
+		}
+	}
+}
+
+// checkSubscriptions refuses a group that stands twice, and a topic that nothing can send to.
+func (l *loader) checkSubscriptions(nodes []*document.Node) {
+	var produced []string
+	for _, service := range l.spec.Services {
+		for _, p := range service.Producers {
+			produced = append(produced, p.Topic)
+		}
+	}
+	groups := map[string]bool{}
+	for s, service := range l.spec.Services {
+		for i, n := range l.clients(nodes[s], "consumer") {
+			c := service.Consumers[i]
+			if groups[c.Group] {
+				l.Fail(n, "the consumer group %s stands twice: a group with several subscriptions or services is not modelled", c.Group)
+			}
+			groups[c.Group] = true
+			if !slices.Contains(produced, c.Topic) && !l.program.Names("mq") {
+				l.Fail(n.Get("topic"), "no producer sends to the topic %s%s", c.Topic, config.Suggest(c.Topic, produced))
+			}
+		}
+	}
+}
