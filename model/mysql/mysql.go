@@ -13,6 +13,7 @@ package mysql
 import (
 	"time"
 
+	"github.com/rmqsim/rmqsim/model/mysql/plan"
 	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
 
@@ -23,6 +24,21 @@ type (
 	Error = value.Error
 	// Mistake is SQL that is wrong, or outside the supported subset.
 	Mistake = value.Mistake
+	// Statement is a compiled statement, with its SQL, Params and Kind.
+	Statement = plan.Statement
+	// Kind says what a statement does.
+	Kind = plan.Kind
+)
+
+// The kinds of statement.
+const (
+	Other       = plan.Other
+	Read        = plan.Read
+	LockingRead = plan.LockingRead
+	Write       = plan.Write
+	Begin       = plan.Begin
+	Commit      = plan.Commit
+	Rollback    = plan.Rollback
 )
 
 // The results of Value.Kind.

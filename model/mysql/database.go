@@ -1,0 +1,170 @@
+package mysql
+
+import (
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/mysql/plan"
+	"github.com/rmqsim/rmqsim/model/mysql/value"
+)
+
+// maxRetired bounds the closed connections that are kept for the next run.
+const maxRetired = 256
+
+// Database is one server, with its replica, in one run.
+type Database struct {
+	schema  *Schema
+	options Options
+	clock   Clock
+	catalog *plan.Catalog
+	tables  []*table // by ID; may run past the catalog, with tables that an earlier run created
+	locks   lockManager
+	history history
+	version uint64
+
+	open     []*connection
+	opened   int
+	peeker   *connection
+	ready    []*connection // have a statement that can go on
+	settling bool
+
+	retired      []*connection // their last Result may still be in use
+	spare        []*connection
+	spareRecords []*record
+	scratch      []Value
+}
+
+// NewDatabase returns a server that holds the schema's rows.
+func NewDatabase(schema *Schema, options Options) *Database {
+	db := &Database{schema: schema, options: options}
+	db.locks.db = db
+	db.peeker = newConnection(db)
+	db.Reset()
+	return db
+}
+
+// Reset goes back to the schema's rows and keeps the memory. All sessions die
+// unobserved, and the old clock's callbacks must never run.
+func (db *Database) Reset() {
+	for _, c := range db.open {
+		c.session.c = nil
+		db.locks.discard(&c.tx)
+	}
+	db.spare = append(append(db.spare, db.open...), db.retired...)
+	db.open, db.retired, db.ready = db.open[:0], db.retired[:0], db.ready[:0]
+	db.opened, db.version, db.settling = 0, 0, false
+	db.clock, db.catalog = stoppedClock{}, db.schema.catalog
+	db.locks.suspects = db.locks.suspects[:0]
+	db.history.reset()
+	for i, base := range db.schema.tables {
+		if i < len(db.tables) && db.tables[i].base == base {
+			db.tables[i].reset()
+		} else {
+			db.install(newTable(db, base))
+		}
+	}
+}
+
+func (db *Database) install(t *table) {
+	if t.ID == len(db.tables) {
+		db.tables = append(db.tables, t)
+	}
+	db.tables[t.ID] = t
+}
+
+// adopt moves to the catalog that a CREATE TABLE leads to.
+func (db *Database) adopt(next *plan.Catalog) {
+	for _, definition := range next.Tables[len(db.catalog.Tables):] {
+		if id := definition.ID; id < len(db.tables) && db.tables[id].Table == definition {
+			db.tables[id].reset()
+		} else {
+			db.install(newTable(db, newBaseTable(definition)))
+		}
+		db.version++
+	}
+	db.catalog = next
+}
+
+// Start runs the server on a clock: after NewDatabase, Reset or Crash.
+func (db *Database) Start(clock Clock) { db.clock = clock }
+
+// Crash kills every session and rolls back its transaction. Statements under
+// way are never answered. Committed data stays.
+func (db *Database) Crash() {
+	for len(db.open) > 0 {
+		db.open[len(db.open)-1].close()
+	}
+}
+
+// Prepare is Schema.Prepare, but also sees the tables created at run time.
+func (db *Database) Prepare(sql string) (*Statement, error) { return db.catalog.Prepare(sql) }
+
+// Open returns a new session on the primary.
+func (db *Database) Open() *Session { return db.connect(false) }
+
+// OpenReplica returns a new session on the replica, which takes no locks and refuses writes.
+func (db *Database) OpenReplica() *Session { return db.connect(true) }
+
+func (db *Database) connect(replica bool) *Session {
+	c, ok := pop(&db.spare)
+	if !ok {
+		c = newConnection(db)
+	}
+	db.opened++
+	c.reset(&Session{c: c, id: db.opened}, replica)
+	c.position, db.open = len(db.open), append(db.open, c)
+	return c.session
+}
+
+func (db *Database) disconnect(c *connection) {
+	last, _ := pop(&db.open)
+	if last != c {
+		db.open[c.position], last.position = last, c.position
+	}
+	if len(db.retired)+len(db.spare) < maxRetired {
+		db.retired = append(db.retired, c)
+	}
+}
+
+// SetReplicaLag sets how long a commit takes to reach the replica. The replica
+// never goes back: when the lag grows, it stands still.
+func (db *Database) SetReplicaLag(lag time.Duration) {
+	db.history.replicate(db.clock.Now())
+	db.history.lag = lag
+}
+
+// Version is a counter that moves when committed data really changes.
+func (db *Database) Version() uint64 { return db.version }
+
+// Peek runs a query on the committed state. It takes no time and no locks, and
+// is not observed. The Result is valid until the next Peek.
+func (db *Database) Peek(st *Statement, args []Value, now time.Duration) (*Result, error) {
+	if st.Kind != Read && st.Kind != LockingRead {
+		return nil, value.Mistakef("only a SELECT is allowed here")
+	}
+	c := db.peeker
+	c.reset(nil, false)
+	if err := c.load(st, args, now); err != nil {
+		return nil, err
+	}
+	if err := c.step(); err != nil {
+		return nil, err
+	}
+	return &c.result, nil
+}
+
+// settle runs statements until each is finished or waiting. What a done
+// callback starts is queued here too, so the stack stays flat.
+func (db *Database) settle() {
+	if db.settling {
+		return
+	}
+	db.settling = true
+	for i := 0; ; i++ {
+		db.locks.breakDeadlocks()
+		if i >= len(db.ready) {
+			break
+		}
+		db.ready[i].proceed()
+	}
+	db.ready, db.settling = db.ready[:0], false
+}

@@ -1,0 +1,143 @@
+package mysql
+
+import (
+	"github.com/rmqsim/rmqsim/model/mysql/plan"
+	"github.com/rmqsim/rmqsim/model/mysql/value"
+)
+
+var (
+	errReadOnlyServer = value.Errorf(1290, "The MySQL server is running with the --read-only option so it cannot execute this statement")
+	errReadOnly       = value.Errorf(1792, "Cannot execute statement in a READ ONLY transaction.")
+)
+
+// step runs the statement from where it last stopped. It returns errBlocked if it must wait.
+func (c *connection) step() error {
+	first := !c.started
+	c.started, c.env.Err, c.depth = true, nil, 0
+	switch action := c.statement.Action.(type) {
+	case *plan.Select:
+		return c.runSelect(action, first)
+	case *plan.Insert:
+		if err := c.beginWrite(); err != nil {
+			return err
+		}
+		return c.insert.run(c, action, first)
+	case *plan.Update:
+		if err := c.beginWrite(); err != nil {
+			return err
+		}
+		return c.update.run(c, action, first)
+	case *plan.Control:
+		return c.control(action)
+	case *plan.Set:
+		return c.set(action)
+	case *plan.Define:
+		return c.define(action)
+	default:
+		panic("mysql: a statement of no known kind")
+	}
+}
+
+// join begins a transaction if there is none.
+func (c *connection) join() {
+	if !c.tx.active {
+		c.tx.begin(!c.env.Settings.Autocommit)
+	}
+}
+
+func (c *connection) beginWrite() error {
+	switch {
+	case c.replica:
+		return errReadOnlyServer
+	case c.tx.readOnly:
+		return errReadOnly
+	}
+	c.join()
+	c.tx.observed = true
+	return nil
+}
+
+func (c *connection) runSelect(sel *plan.Select, first bool) error {
+	if c.tx.readOnly && sel.Locking.Exclusive {
+		return errReadOnly
+	}
+	if len(sel.Sources) > 0 {
+		c.join()
+	}
+	q := c.query()
+	if first || len(sel.Sources) != 1 || c.tx.isolation == plan.Serializable { // else it goes on where it waited
+		q.start(sel, c.lockingOf(sel), unlimited)
+	}
+	if err := q.run(); err != nil {
+		return err
+	}
+	c.result.Columns, c.result.Rows = sel.Columns, q.rows
+	return nil
+}
+
+// lockingOf returns how a query locks, where and when it runs.
+func (c *connection) lockingOf(sel *plan.Select) plan.Locking {
+	switch {
+	case c.replica || c.session == nil:
+		return plan.Locking{}
+	case sel.Locking.Locks():
+		return sel.Locking
+	case c.statement.Kind == Write:
+		update, ok := c.statement.Action.(*plan.Update)
+		return plan.Locking{Shared: c.tx.locksGaps() || ok && update.Set == nil}
+	default:
+		return plan.Locking{Shared: c.tx.explicit && c.tx.isolation == plan.Serializable}
+	}
+}
+
+func (c *connection) control(action *plan.Control) error {
+	tx := &c.tx
+	switch action.Verb {
+	case plan.StartTransaction:
+		tx.end(true)
+		tx.begin(true)
+		tx.readOnly, tx.touched = action.ReadOnly, action.Snapshot
+		if action.Snapshot && tx.isolation == plan.RepeatableRead {
+			tx.snapshot()
+		}
+	case plan.CommitTransaction:
+		c.commits = true
+	case plan.RollbackTransaction:
+		tx.end(false)
+	default:
+		if !c.env.Settings.Autocommit {
+			c.join()
+		}
+		return tx.mark(action.Verb, action.Savepoint)
+	}
+	return nil
+}
+
+func (c *connection) set(action *plan.Set) error {
+	settings := &c.env.Settings
+	before := *settings
+	settings.InTransaction = c.tx.explicit
+	for _, change := range action.Changes {
+		change(&c.env)
+	}
+	if c.env.Err != nil {
+		*settings = before
+	}
+	c.commits = settings.Autocommit && !before.Autocommit
+	return c.env.Err
+}
+
+func (c *connection) define(action *plan.Define) error {
+	switch {
+	case c.replica:
+		return errReadOnlyServer
+	case c.statement.Catalog != c.db.catalog: // another CREATE TABLE ran since Exec
+		if err := c.load(c.statement, nil, c.env.Now); err != nil {
+			return err
+		}
+		return c.step()
+	}
+	c.tx.end(true)
+	c.db.adopt(action.Next)
+	return action.Err
+}
