@@ -1,0 +1,225 @@
+// Package bridge drives a real RocketMQ client in a child process, which can be killed for real. The child
+// is the Java class Bridge or ServeGo, and holds no logic: each listener call comes back as a Question.
+//
+// Both sides write lines of URL-encoded fields. Each has an op and an id. The parent's "producer",
+// "consumer" and "send" are each ended by a "done" with the same id, and the child's "execute", "check" and
+// "consume" by an "answer". The child's first line is "ready".
+package bridge
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os/exec"
+	"strconv"
+	"sync"
+)
+
+// The ops of a Question.
+const (
+	Execute = "execute"
+	Check   = "check"
+	Consume = "consume"
+)
+
+// The answers to a Question, by their names in the Java client.
+const (
+	Commit   = "COMMIT_MESSAGE"
+	Rollback = "ROLLBACK_MESSAGE"
+	Unknown  = "UNKNOW"
+	Ack      = "CONSUME_SUCCESS"
+	Retry    = "RECONSUME_LATER"
+	Throw    = "THROW" // the listener throws, or in Go panics
+)
+
+const (
+	settingPrefix  = "set."
+	propertyPrefix = "property."
+	maxLine        = 32 << 20
+)
+
+// ErrGone says that the child has ended.
+var ErrGone = errors.New("the client's process has ended")
+
+// Question is the client calling a listener.
+type Question struct {
+	Op             string
+	Group          string
+	Send           string // for Execute, the ID of the Message
+	Topic          string // the rest is what Check and Consume are handed
+	LogOffset      int64
+	ReconsumeTimes int
+}
+
+// Client is the parent's end. Its methods block, and may be called at the same time.
+type Client struct {
+	cmd    *exec.Cmd
+	stderr bytes.Buffer
+	line   *line
+	ready  chan struct{}
+	gone   chan struct{}
+	listen func(Question) string
+}
+
+// Launch starts a child. Each Question is put to listen, on a goroutine of its own.
+func Launch(cmd *exec.Cmd, listen func(Question) string) (*Client, error) {
+	c := &Client{cmd: cmd, listen: listen, ready: make(chan struct{}), gone: make(chan struct{})}
+	cmd.Stderr = &c.stderr
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	c.line = newLine(in, c.gone)
+	go func() {
+		c.line.read(out, "done", c.serve)
+		_ = cmd.Wait()
+		close(c.gone)
+	}()
+	return c, nil
+}
+
+func (c *Client) serve(fields url.Values) {
+	if fields.Get("op") == "ready" {
+		close(c.ready)
+		return
+	}
+	q := Question{Op: fields.Get("op"), Group: fields.Get("group"), Send: fields.Get("send"), Topic: fields.Get("topic")}
+	q.LogOffset, _ = strconv.ParseInt(fields.Get("logOffset"), 10, 64)
+	q.ReconsumeTimes, _ = strconv.Atoi(fields.Get("reconsumeTimes"))
+	c.line.write(url.Values{"op": {"answer"}, "id": fields["id"], "answer": {c.listen(q)}})
+}
+
+// Ready waits until the child has loaded its code.
+func (c *Client) Ready() error {
+	select {
+	case <-c.ready:
+		return nil
+	case <-c.gone:
+		return fmt.Errorf("%w:\n%s", ErrGone, &c.stderr)
+	}
+}
+
+// Kill sends SIGKILL.
+func (c *Client) Kill() { _ = c.cmd.Process.Kill() }
+
+// Gone is closed when the child has ended.
+func (c *Client) Gone() <-chan struct{} { return c.gone }
+
+// StartProducer makes and starts a producer. It declares topic unless that is empty.
+// Settings have the Java client's names.
+func (c *Client) StartProducer(group, topic string, transactional bool, settings map[string]string) error {
+	request := withSection(url.Values{"op": {"producer"}, "group": {group}}, settingPrefix, settings)
+	if topic != "" {
+		request.Set("topic", topic)
+	}
+	if transactional {
+		request.Set("transactional", "true")
+	}
+	_, err := c.request(request)
+	return err
+}
+
+// StartConsumer makes and starts a push consumer.
+func (c *Client) StartConsumer(group, topic, tags string, settings map[string]string) error {
+	request := url.Values{"op": {"consumer"}, "group": {group}, "topic": {topic}, "tags": {tags}}
+	_, err := c.request(withSection(request, settingPrefix, settings))
+	return err
+}
+
+// Message is a message to send. Its key, tag and delay level are among its properties.
+type Message struct {
+	ID            string
+	Group         string
+	Topic         string
+	Body          string
+	Properties    map[string]string
+	Transactional bool
+}
+
+// Send returns the send's status, and for a transactional message the state that the client reports.
+func (c *Client) Send(m Message) (status, state string, err error) {
+	request := url.Values{"op": {"send"}, "send": {m.ID}, "group": {m.Group}, "topic": {m.Topic}, "body": {m.Body}}
+	if m.Transactional {
+		request.Set("transactional", "true")
+	}
+	reply, err := c.request(withSection(request, propertyPrefix, m.Properties))
+	return reply.Get("status"), reply.Get("state"), err
+}
+
+func (c *Client) request(fields url.Values) (url.Values, error) {
+	reply, err := c.line.call(fields)
+	if reply.Has("error") {
+		return nil, errors.New(reply.Get("error"))
+	}
+	return reply, err
+}
+
+func withSection(fields url.Values, prefix string, section map[string]string) url.Values {
+	for name, value := range section {
+		fields.Set(prefix+name, value)
+	}
+	return fields
+}
+
+// line is either end of the pipe: it makes calls, and hands the other end's calls to a server.
+type line struct {
+	gone <-chan struct{}
+
+	mu      sync.Mutex
+	out     io.Writer
+	lastID  int
+	waiting map[string]chan url.Values
+}
+
+func newLine(out io.Writer, gone <-chan struct{}) *line {
+	return &line{out: out, gone: gone, waiting: map[string]chan url.Values{}}
+}
+
+// write ignores errors: a broken pipe shows as the end of the input.
+func (l *line) write(fields url.Values) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	fmt.Fprintln(l.out, fields.Encode())
+}
+
+func (l *line) call(fields url.Values) (url.Values, error) {
+	reply := make(chan url.Values, 1)
+	l.mu.Lock()
+	l.lastID++
+	fields.Set("id", strconv.Itoa(l.lastID))
+	l.waiting[fields.Get("id")] = reply
+	l.mu.Unlock()
+	l.write(fields)
+	select {
+	case fields := <-reply:
+		return fields, nil
+	case <-l.gone:
+		return nil, ErrGone
+	}
+}
+
+// read returns at the end of the input. Lines with the op replyOp end calls; serve gets the others.
+func (l *line) read(in io.Reader, replyOp string, serve func(url.Values)) {
+	lines := bufio.NewScanner(in)
+	for lines.Buffer(nil, maxLine); lines.Scan(); {
+		fields, _ := url.ParseQuery(lines.Text())
+		if !fields.Has("op") {
+			continue // the JVM writes its own warnings here too
+		}
+		if fields.Get("op") != replyOp {
+			go serve(fields)
+			continue
+		}
+		l.mu.Lock()
+		l.waiting[fields.Get("id")] <- fields
+		delete(l.waiting, fields.Get("id"))
+		l.mu.Unlock()
+	}
+}
