@@ -22,7 +22,7 @@ type Resolved struct {
 	ScriptLine int      `yaml:"script_line"`
 	// Text is a whole scenario file, with the script, the schema and the broker's
 	// settings in it.
-	Text document.Text `yaml:"text"`
+	Text string `yaml:"text"`
 }
 
 func (l *loader) resolve() *Resolved {
@@ -34,7 +34,7 @@ func (l *loader) resolve() *Resolved {
 	}
 	return &Resolved{
 		Source: l.source, Set: flags.Set, BrokerConf: flags.BrokerConf, Notices: l.confNotices,
-		ScriptFile: l.script.File, ScriptLine: l.script.Line, Text: document.Text(l.root.String()),
+		ScriptFile: l.script.File, ScriptLine: l.script.Line, Text: l.root.String(),
 	}
 }
 
@@ -48,7 +48,7 @@ func (r *Resolved) firstLine() int { return min(max(r.ScriptLine, 1), maxCount) 
 func (r *Resolved) Load(o Options) (*Scenario, error) {
 	l := newLoader(r.Source, o)
 	l.recorded = r
-	return l.load(r.Source.file()+" (as recorded)", string(r.Text))
+	return l.load(r.Source.file()+" (as recorded)", r.Text)
 }
 
 // LoadCurrent reads the scenario as it is today, with the recorded flags and then
@@ -57,7 +57,7 @@ func (r *Resolved) LoadCurrent(o Options) (*Scenario, error) { return r.Source.L
 
 // Script returns the script, the file that it was in, and its first line there.
 func (r *Resolved) Script() (file string, firstLine int, text string) {
-	if root, err := document.Parse("", string(r.Text)); err == nil && root.Get("app") != nil {
+	if root, err := document.Parse("", r.Text); err == nil && root.Get("app") != nil {
 		text = root.Get("app").Text
 	}
 	return r.ScriptFile, r.firstLine(), text

@@ -105,7 +105,7 @@ func awkwardText() *rapid.Generator[string] {
 
 func TestAnyTextSurvivesBeingWrittenAndEmbedded(t *testing.T) {
 	type file struct {
-		Inner struct{ Text document.Text }
+		Inner struct{ Text string }
 		After int
 	}
 	rapid.Check(t, func(t *rapid.T) {
@@ -114,13 +114,13 @@ func TestAnyTextSurvivesBeingWrittenAndEmbedded(t *testing.T) {
 		root := &document.Node{Kind: document.Map, Children: []*document.Node{document.NewScalar(key, text), list}}
 
 		var written, read file
-		written.Inner.Text, written.After = document.Text(root.String()), 1
+		written.Inner.Text, written.After = root.String(), 1
 		data, err := yaml.Marshal(written)
 		require.NoError(t, err)
 		require.NoError(t, yaml.Unmarshal(data, &read), string(data))
 		require.Equal(t, written, read, string(data))
 
-		again := parse(t, string(read.Inner.Text))
+		again := parse(t, read.Inner.Text)
 		require.Equal(t, key, again.Children[0].Key)
 		require.Equal(t, text, again.Children[0].Text)
 		require.Equal(t, text, again.Get("list").Items()[0].Text)

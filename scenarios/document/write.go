@@ -82,14 +82,3 @@ func literal(text, indent string) string {
 	}
 	return out.String()
 }
-
-// Text is a string that the YAML library writes readably and reads back unchanged.
-type Text string
-
-// MarshalYAML writes a literal block where that is exact.
-func (t Text) MarshalYAML() ([]byte, error) {
-	if fitsLiteral(string(t)) {
-		return []byte(literal(string(t), "  ")), nil
-	}
-	return []byte(strconv.Quote(string(t))), nil
-}
