@@ -1,13 +1,6 @@
 package config
 
-import (
-	"fmt"
-	"io"
-	"os"
-)
-
-// MaxFileSize is the most that a configuration file may hold, in bytes.
-const MaxFileSize = 1 << 20
+import "fmt"
 
 // Finding is a line that does not do what it seems to.
 type Finding struct {
@@ -16,19 +9,19 @@ type Finding struct {
 	Key      string `json:"key,omitempty"`       // the real key that the line is about, if there is one
 	Problem  string `json:"problem"`             // what silently happens
 	InEffect string `json:"in_effect,omitempty"` // the value that Key has once the whole file is read
-	Intent   string `json:"intent,omitempty"`    // what the author likely wanted, as advice
+	Intent   string `json:"intent"`              // what the author likely wanted, as advice
 }
 
 // String gives the finding on one line.
 func (f Finding) String() string {
-	text := fmt.Sprintf("%s:%d: %s.", f.File, f.Line, f.Problem)
-	if f.InEffect != "" {
-		text += fmt.Sprintf(" In effect: %s=%s.", f.Key, f.InEffect)
+	return fmt.Sprintf("%s:%d: %s. %s", f.File, f.Line, f.Problem, f.advice())
+}
+
+func (f Finding) advice() string {
+	if f.InEffect == "" {
+		return f.Intent + "."
 	}
-	if f.Intent != "" {
-		text += " " + f.Intent + "."
-	}
-	return text
+	return fmt.Sprintf("In effect: %s=%s. %s.", f.Key, f.InEffect, f.Intent)
 }
 
 // Unmodelled is a real setting that bears on the verdict and that the simulation
@@ -42,25 +35,4 @@ type Unmodelled struct {
 // String gives the setting and what is simulated on one line.
 func (u Unmodelled) String() string {
 	return fmt.Sprintf("%s=%s is not modelled: %s", u.Key, u.Value, u.Instead)
-}
-
-// ReadFile returns a file's bytes, or an error if it is over MaxFileSize.
-func ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
-	return data, checkSize(path, data)
-}
-
-func checkSize(name string, data []byte) error {
-	if len(data) > MaxFileSize {
-		return fmt.Errorf("%s: a configuration file may hold at most %d MiB", name, MaxFileSize>>20)
-	}
-	return nil
 }

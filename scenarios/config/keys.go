@@ -57,8 +57,9 @@ func isRealKey[S Settings](key string) bool {
 	return false
 }
 
-// inventedKeys circulate in articles and exist in no release.
+// inventedKeys circulate in articles and exist in neither version.
 var inventedKeys = map[string]string{
+	"checkTransactionMessageEnable":  "a master always checks open transactions",
 	"halfTopicQueueNums":             "the half topic always has one queue",
 	"transactionCheckThreadPoolNums": "checks queue in the producer, whose checkThreadPoolMinSize and checkThreadPoolMaxSize size the pool",
 }

@@ -2,7 +2,7 @@
 //
 // What is written for the simulator is read strictly: Set refuses every key and
 // value that it cannot honour. What is written for RocketMQ is read as RocketMQ
-// reads it, mistakes included: ReadBrokerConf and ReadSpring return the settings
+// reads it, mistakes included: ReadBrokerConf and Examine return the settings
 // that would be in effect, and a Finding for each line that misleads its author.
 //
 // Real files hold passwords. No result or error of a reader quotes a value from
