@@ -11,8 +11,6 @@ import (
 	"github.com/rmqsim/rmqsim/scenarios/script"
 )
 
-const maxPreloadRows = 100_000_000
-
 // check records err at n, unless it has a place of its own.
 func (l *loader) check(n *document.Node, err error) {
 	if _, placed := errors.AsType[*app.Mistake](err); placed && l.Err == nil {
@@ -90,7 +88,7 @@ type preload struct {
 
 func (l *loader) readPreload(n *document.Node) {
 	l.Only(n, "table", "rows", "columns")
-	p := preload{l.Text(l.Need(n, "table"), ""), l.Int(l.Need(n, "rows"), 0, 0, maxPreloadRows), map[string]string{}}
+	p := preload{l.Text(l.Need(n, "table"), ""), l.Int(l.Need(n, "rows"), 0, 0, maxCount), map[string]string{}}
 	for _, column := range l.Entries(n.Get("columns")) {
 		p.Columns[column.Key] = l.Text(column, "")
 	}

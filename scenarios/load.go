@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/scenarios/config"
 	"github.com/rmqsim/rmqsim/scenarios/document"
 	"github.com/rmqsim/rmqsim/scenarios/script"
 )
@@ -33,9 +32,6 @@ func (s Source) Load(o Options) (*Scenario, error) {
 
 // Parse reads data as if it were the file at path.
 func Parse(path string, data []byte, o Options) (*Scenario, error) {
-	if len(data) > config.MaxFileSize {
-		return nil, fmt.Errorf("%s is over the limit of %d bytes", path, config.MaxFileSize)
-	}
 	text, err := decode(path, data)
 	if err != nil {
 		return nil, err
