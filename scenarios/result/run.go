@@ -1,6 +1,7 @@
 package result
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,12 @@ type Run struct {
 	// Changed says that the run came from a failure file, and that its history is
 	// no longer the recorded one.
 	Changed bool
+}
+
+// HasKey reports whether any event of the run has that key. Begin has the empty one.
+func (r *Run) HasKey(key string) bool {
+	name, known := r.History.Lookup(key)
+	return known && slices.ContainsFunc(r.History.Events, func(e history.Event) bool { return e.Key == name })
 }
 
 // Measurement sets a time that was measured on the real system beside the

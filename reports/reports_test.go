@@ -1,0 +1,136 @@
+package reports_test
+
+import (
+	"encoding/xml"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+)
+
+func passing(name string) *result.Scenario {
+	s := &result.Scenario{Name: name, Setup: result.Setup{
+		Mix: "standard", Window: result.Duration(2 * time.Minute), MaxOutage: result.Duration(time.Minute),
+	}}
+	s.Seeds, s.Requests, s.Events = 1000, 20_000, 1_234_567
+	s.Figures = result.Figures{Owed: 20_000, Deliveries: 20_000, Repeats: 31, Checks: 1, Appends: 65_000, PeakPending: 7}
+	s.Figures.Latency.Add(12_345 * time.Microsecond)
+	s.Judge(result.Whole)
+	return s
+}
+
+func failing(name, key string) *result.Scenario {
+	s := passing(name)
+	s.AddFinding(&result.Finding{
+		Kind: checker.DuplicateEffect, Cause: "no-dedupe", Seeds: 412, FirstSeed: 3, Faults: 1,
+		Plan: []string{"kill shipping at consumed"}, Story: key + " is shipped twice", Remedy: "Use a unique key.",
+		Evidence: []result.Step{
+			{At: result.Duration(2010 * time.Millisecond), Actor: "shipping/1", Text: "consumes " + key},
+			{At: result.Duration(31 * time.Second), Actor: "订单/2", Text: "consumes " + key},
+		},
+		Where: "shop.yaml:21", Code: "db.exec(...)", Replay: "simrun replay out/f.yaml",
+	})
+	s.Judge(result.Whole)
+	return s
+}
+
+func summary(t *testing.T, terminal reports.Terminal, all ...*result.Scenario) string {
+	var text strings.Builder
+	require.NoError(t, terminal.Summary(&text, &result.Suite{Scenarios: all}))
+	return text.String()
+}
+
+func TestSummary(t *testing.T) {
+	s := failing("shop", "o-7")
+	s.Setup.ChecksOff, s.Setup.Notices = []string{"effects for cg-mail"}, []string{"brokerRole is not modelled"}
+	assert.Equal(t, `verdict  scenario  seeds  faults (window, max outage)  found
+FAIL     shop      1,000  standard (2m, 1m)            duplicate-effect
+  unchecked effects for cg-mail
+  note      brokerRole is not modelled
+  latency   12.3ms median, 12.3ms p99, 12.3ms max, from commit to delivery
+  traffic   20,000 requests, 31 repeats, 1 check, 0 discards, 0 dead letters
+  broker    3.2 log appends a request, pending halves peak at 7
+
+duplicate-effect (no-dedupe) in shop: 412 of 1,000 seeds, first in seed 3
+  what      o-7 is shipped twice
+  faults    kill shipping at consumed
+  evidence   2.010s  shipping/1  consumes o-7
+            31.000s  订单/2      consumes o-7
+  code      shop.yaml:21  db.exec(...)
+  remedy    Use a unique key.
+  replay    ./simrun replay out/f.yaml
+
+1 failed (1,000 seeds, 1,234,567 events)
+`, summary(t, reports.Terminal{Program: "./simrun"}, s))
+}
+
+func TestManyFindingsStayShortAndEachKeepsItsCommand(t *testing.T) {
+	var all []*result.Scenario
+	for i := range 8 {
+		all = append(all, failing(fmt.Sprint("shop-", i), "o-7"))
+	}
+	text := summary(t, reports.Terminal{}, all...)
+	assert.Equal(t, 8, strings.Count(text, "simrun replay"))
+	assert.LessOrEqual(t, strings.Count(text, "\n"), 45)
+}
+
+const hostile = "</script>]]>\"'&../订单\x1b[2J\x00\u202e\xff"
+
+func TestUsersTextCannotDriveTheTerminal(t *testing.T) {
+	text := summary(t, reports.Terminal{}, failing(hostile, hostile))
+	assert.Contains(t, text, `</script>]]>"'&../订单\x1b[2J\x00\u202e`)
+	assert.NotContains(t, text, "\x1b")
+
+	coloured := summary(t, reports.Terminal{Colour: true}, failing(hostile, hostile))
+	assert.Contains(t, coloured, "\x1b[1;31mFAIL\x1b[0m")
+	assert.NotContains(t, coloured, "\x1b[2J")
+}
+
+func TestJUnitCarriesEachFindingAsText(t *testing.T) {
+	vacuous := passing("vacuous")
+	vacuous.Figures.Owed = 0
+	vacuous.Judge(result.Whole)
+	var text strings.Builder
+	require.NoError(t, reports.JUnit(&text, &result.Suite{
+		Stopped: "interrupted", Scenarios: []*result.Scenario{passing("fine"), failing(hostile, hostile), vacuous},
+	}))
+
+	var read struct {
+		Tests    int `xml:"tests,attr"`
+		Failures int `xml:"failures,attr"`
+		Errors   int `xml:"errors,attr"`
+		Cases    []struct {
+			Name    string `xml:"name,attr"`
+			Failure string `xml:"failure"`
+			Error   string `xml:"error"`
+		} `xml:"testsuite>testcase"`
+	}
+	require.NoError(t, xml.Unmarshal([]byte(text.String()), &read))
+	assert.Equal(t, []int{4, 1, 2}, []int{read.Tests, read.Failures, read.Errors})
+	require.Len(t, read.Cases, 4)
+	assert.Empty(t, read.Cases[0].Failure+read.Cases[0].Error)
+	assert.Equal(t, reports.Printable(hostile), read.Cases[1].Name)
+	assert.Contains(t, read.Cases[1].Failure, reports.Printable(hostile)+" is shipped twice")
+	assert.Contains(t, read.Cases[1].Failure, "simrun replay out/f.yaml")
+	assert.Contains(t, read.Cases[2].Error, "no key was ever owed")
+}
+
+func TestAComparisonShowsRareLossesAndItsCaveat(t *testing.T) {
+	rare, none := passing("shop"), passing("shop")
+	rare.Figures.Lost = 1
+	var text strings.Builder
+	require.NoError(t, reports.Terminal{}.Comparison(&text, &result.Comparison{Variants: []result.Variant{
+		{Label: "max=3", Scenario: *rare}, {Label: "max=15", Scenario: *none},
+	}}))
+	assert.Regexp(t, `(?m)^max=3 +<0.01% +0 +0.15% +12.3ms`, text.String())
+	assert.Regexp(t, `(?m)^max=15 +0 +0 `, text.String())
+	assert.Contains(t, text.String(), "standard (2m, 1m)")
+	assert.Contains(t, text.String(), result.RatesCaveat)
+}
