@@ -165,17 +165,16 @@ func runScript(ctx context.Context, config *driver.Config, script string) error 
 // Close removes a private server, or drops the databases that were made in a
 // named one. Connections to those must be closed first.
 func (s *Server) Close() (err error) {
-	if s.process != nil {
-		_ = s.process.Process.Kill() // it may have exited already
-		<-s.exited
-	} else {
-		for _, name := range s.databases {
-			_, dropped := s.admin.Exec("DROP DATABASE " + name)
-			err = errors.Join(err, dropped)
-		}
+	for i := 0; s.process == nil && i < len(s.databases); i++ {
+		_, dropped := s.admin.Exec("DROP DATABASE " + s.databases[i])
+		err = errors.Join(err, dropped)
 	}
 	if s.admin != nil {
 		err = errors.Join(err, s.admin.Close())
+	}
+	if s.process != nil {
+		_ = s.process.Process.Kill() // it may have exited already
+		<-s.exited
 	}
 	return errors.Join(err, os.RemoveAll(s.dir))
 }
