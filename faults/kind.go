@@ -43,15 +43,16 @@ const (
 type shape uint16
 
 const (
-	onService shape = 1 << iota // the target may be a service or an instance
-	onBroker                    // ... the broker
-	onMySQL                     // ... MySQL
-	restarts                    // it takes Restart
-	lasts                       // it needs For
-	sized                       // it needs By
-	linked                      // it takes Peer
-	trap                        // it hits the next matching step, or with For, all of them
-	harsh                       // it is not in the standard mix
+	onService  shape = 1 << iota // the target may be a service or an instance
+	onBroker                     // ... the broker
+	onMySQL                      // ... MySQL
+	restarts                     // it takes Restart
+	lasts                        // it needs For
+	sized                        // it needs By
+	maybeSized                   // it takes By
+	linked                       // it takes Peer
+	trap                         // it hits the next matching step, or with For, all of them
+	harsh                        // it is not in the standard mix
 
 	onAny = onService | onBroker | onMySQL
 )
@@ -89,7 +90,7 @@ var Kinds = []Description{
 	{RedisError, "a Redis command fails and is not applied", onService | trap},
 	{RedisTimeout, "a Redis command is applied and times out", onService | trap},
 	{CallError, "a remote call fails and is not applied", onService | trap},
-	{CallTimeout, "a remote call times out, and is applied before or after that", onService | trap},
+	{CallTimeout, "a remote call times out, and is applied before or after that", onService | trap | maybeSized},
 }
 
 // Known reports whether k is one of Kinds.

@@ -21,7 +21,7 @@ type Plan struct {
 // Timing is the phases and latencies of a run. In a Policy, zero means "draw it".
 type Timing struct {
 	ScanPhase time.Duration `yaml:"scan_phase"` // when the broker first scans
-	OpPhase   time.Duration `yaml:"op_phase"`   // when its op thread first wakes
+	OpPhase   time.Duration `yaml:"op_phase"`   // when it may first write a batch of ops
 	Network   time.Duration `yaml:"network"`    // one way between a client and the broker
 	SQL       time.Duration `yaml:"sql"`        // one way to MySQL or Redis
 	Call      time.Duration `yaml:"call"`       // one way to a remote service
@@ -36,8 +36,10 @@ type Fault struct {
 	// Target is "broker", "mysql", an instance such as "orders/1", or a service. A
 	// service means the instance that had the event, or else all of its instances.
 	// It may be empty where the kind has one possible target or hits a single step.
-	Target string  `yaml:"target,omitempty"`
-	At     Trigger `yaml:"at,omitempty"`
+	Target string `yaml:"target,omitempty"`
+	// All makes a service mean all of its instances, whichever had the event.
+	All bool    `yaml:"all,omitempty"`
+	At  Trigger `yaml:"at,omitempty"`
 	// Key narrows the event, and the step that is hit, to one key.
 	Key string `yaml:"key,omitempty"`
 	// Nth picks the occurrence of the event, from 1. Zero means the first.

@@ -42,7 +42,7 @@ func (f *Fault) validateFields() error {
 		needed, allowed shape
 	}{
 		{"for", f.For != 0, lasts, trap},
-		{"by", f.By != 0, sized, 0},
+		{"by", f.By != 0, sized, maybeSized},
 		{"restart", f.Restart != 0, 0, restarts},
 		{"peer", f.Peer != "", 0, linked},
 	} {

@@ -1,13 +1,13 @@
 package app
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/model/redis"
+	"github.com/rmqsim/rmqsim/sim"
 )
 
 // Application is the user's code. Each worker has its own and uses it for one
@@ -50,7 +50,7 @@ type Truth interface {
 
 // ErrKilled is what every call on a Thread returns once its process is dead. The
 // application must unwind, and nothing may catch it.
-var ErrKilled = errors.New("the process was killed")
+var ErrKilled = sim.ErrKilled
 
 // Mistake is an error in the application's own text, such as an unknown name or
 // bad SQL. It is never a simulated failure.

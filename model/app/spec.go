@@ -30,6 +30,7 @@ type Spec struct {
 // so that no fault is spent on the rest.
 type Dependencies struct {
 	Redis, Calls, Replica bool
+	Immunity              bool // it may set ImmunityProperty
 }
 
 // Defaults of a Spec.
@@ -134,7 +135,7 @@ func (s *Spec) describe(service *Service, facts *history.Facts) {
 	}
 	for _, c := range service.Consumers {
 		facts.Subscriptions = append(facts.Subscriptions, history.Subscription{
-			Service: service.Name, Group: c.Group, Topic: c.Topic,
+			Service: service.Name, Group: c.Group, Topic: c.Topic, Tags: c.Tags,
 			MaxRetries: c.Settings.MaxRetries(), RetryLevel: c.Settings.DelayLevelWhenNextConsume,
 			ChecksOwed: c.ChecksOwed, Effects: c.Effects,
 		})

@@ -50,6 +50,7 @@ type Subscription struct {
 	Service    string
 	Group      string
 	Topic      string
+	Tags       string // "" or "*" for all
 	MaxRetries int
 	// RetryLevel is delayLevelWhenNextConsume: 0 for the rising schedule.
 	RetryLevel int

@@ -39,7 +39,8 @@ const (
 	Print
 
 	// HalfSent is attempt number Count (from 1) of Group to send a half for Topic.
-	// Ref is the first attempt, for later ones. Value is the delay level sent.
+	// Ref is the first attempt, for later ones. Value is the delay level sent,
+	// and Text the tag.
 	HalfSent
 	// Sent is the same for a plain message, aimed at Queue.
 	Sent
@@ -83,6 +84,8 @@ const (
 	// ScanPhase says that, unless a scan takes time, the next is due at Value ns
 	// and one every check interval after. It is recorded at each broker start.
 	ScanPhase
+	// Immune is the scan finding the open half record Ref within its check immunity.
+	Immune
 	// CheckSent is the check of the half record Ref, with count Count, going to
 	// the instance Text.
 	CheckSent

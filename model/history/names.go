@@ -14,7 +14,7 @@ var kindNames = [KindCount]string{
 	Check: "check", CheckAnswer: "check-answer", CheckDropped: "check-dropped",
 
 	HalfStored: "half-stored", HalfCopied: "half-copied", Scan: "scan", ScanPhase: "scan-phase",
-	CheckSent: "check-sent", EndLost: "end-lost", Committed: "committed", RolledBack: "rolled-back",
+	Immune: "immune", CheckSent: "check-sent", EndLost: "end-lost", Committed: "committed", RolledBack: "rolled-back",
 	OpStored: "op-stored", Discard: "discard", Stored: "stored", Delayed: "delayed",
 	Released: "released", DelayDropped: "delay-dropped", DeadLetter: "dead-letter", Visible: "visible",
 	Registered: "registered", Unregistered: "unregistered", Recovered: "recovered", RecordLost: "record-lost",

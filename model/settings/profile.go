@@ -52,9 +52,11 @@ type BrokerTraits struct {
 type ClientTraits struct {
 	PollsDefaultTopic    bool // a producer finds brokers through TBW102 before it sends
 	DeclaresTopics       bool // a producer can be given its topics at start
+	HeartbeatsAtStart    bool // starting a producer sends a heartbeat to the brokers that are known
 	HeartbeatsOnConnect  bool // a new connection registers the client at once
 	FailsCallsOnClose    bool // calls in flight fail when the connection closes, not at their timeout
 	ClosesOnTimeout      bool // a call that times out closes its connection
+	RefusesDelayedHalf   bool // a transactional send with a delay level fails; others drop the level
 	RetriesBusy          bool // SYSTEM_BUSY is retried
 	TimeoutPerAttempt    bool // each send attempt has its own timeout
 	ChecksFirstGroupOnly bool // checks reach only the producer that was made first
@@ -65,6 +67,7 @@ type ClientTraits struct {
 	ExpiryLevelRises     bool // a consume timeout retries by the rising schedule
 	IgnoresExpiredResult bool // a listener's failure after its consume timeout does nothing
 	CorrectsOffsetAtOnce bool // an offset outside its queue is corrected with no pause
+	NeedsRouteToStart    bool // a consumer fails to start if its topic has no route
 	PacesRebalance       bool // rebalance passes are at least a second apart
 	PullHold             time.Duration
 	SendBackTimeout      time.Duration
@@ -94,7 +97,7 @@ func NewProfile(version Version, client Client) Profile {
 	if client == Go {
 		p.ClientTraits = ClientTraits{
 			TimeoutPerAttempt: true, ChecksFirstGroupOnly: true, QueuesAllChecks: true, Panics: true,
-			PoolPerTopic: true, ExpiryLevelRises: true,
+			PoolPerTopic: true, ExpiryLevelRises: true, NeedsRouteToStart: true,
 			PullHold: 20 * time.Second, SendBackTimeout: 3 * time.Second,
 		}
 		p.Bugs = Bugs{DelayedHalf: true, SendBackReplyIgnored: true}
@@ -102,7 +105,7 @@ func NewProfile(version Version, client Client) Profile {
 	}
 	p.ClientTraits = ClientTraits{
 		PollsDefaultTopic: !five, DeclaresTopics: five, HeartbeatsOnConnect: five, FailsCallsOnClose: five,
-		ClosesOnTimeout: true, RetriesBusy: five, ResendsOnSendBack: true, IgnoresExpiredResult: five,
+		HeartbeatsAtStart: true, ClosesOnTimeout: true, RefusesDelayedHalf: five, RetriesBusy: five, ResendsOnSendBack: true, IgnoresExpiredResult: five,
 		CorrectsOffsetAtOnce: five, PacesRebalance: five,
 		PullHold: 15 * time.Second, SendBackTimeout: 5 * time.Second,
 	}

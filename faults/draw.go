@@ -1,0 +1,250 @@
+package faults
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// Draw makes the plan of a seed: the scripted faults, and then drawn ones.
+//
+// It is swarm testing. Each seed first leaves out some kinds of fault and sets its
+// own rate for each stage, so that no kind is always there to mask another.
+func Draw(spec *app.Spec, policy *Policy, seed uint64) Plan {
+	plan := Plan{
+		Seed: seed, Timing: drawTiming(spec, policy, seed), Horizon: spec.LastRequest() + policy.Window,
+		Faults: append(make([]Fault, 0, len(policy.Script)+8), policy.Script...),
+	}
+	if policy.Mix == None {
+		return plan
+	}
+	d := drawer{Rand: sim.NewRand(seed, "faults"), spec: spec, policy: policy, plan: &plan}
+	d.swarm()
+	for range 1 + d.Below(3) + min(d.requests()/1000, 20) {
+		d.followOrder()
+	}
+	for range d.Below(3) {
+		d.strikeAnywhere()
+	}
+	return plan
+}
+
+type drawer struct {
+	sim.Rand
+	spec   *app.Spec
+	policy *Policy
+	plan   *Plan
+	kinds  []Kind
+	rates  [len(stages)]int
+}
+
+func (d *drawer) swarm() {
+	keep := []int{50, 75, 100}[d.Below(3)]
+	d.kinds = make([]Kind, 0, len(Kinds))
+	for _, kind := range Kinds {
+		if d.allows(kind) && (d.Percent(keep) || d.policy.Mix == Chosen && d.Percent(50)) {
+			d.kinds = append(d.kinds, kind.Kind)
+		}
+	}
+	for i := range d.rates {
+		d.rates[i] = []int{0, 25, 50, 90}[d.Below(4)]
+	}
+}
+
+func (d *drawer) allows(kind Description) bool {
+	if d.policy.Mix == Chosen {
+		return slices.Contains(d.policy.Kinds, kind.Kind)
+	}
+	switch uses := d.spec.Uses; kind.Kind {
+	case RedisError, RedisTimeout:
+		return uses.Redis
+	case CallError, CallTimeout:
+		return uses.Calls
+	case ReplicaLag:
+		return uses.Replica
+	}
+	return kind.shape&harsh == 0 || d.policy.Mix == Harsh
+}
+
+func (d *drawer) requests() int {
+	count := 0
+	for i := range d.spec.Workload {
+		count += len(d.spec.Workload[i].Keys)
+	}
+	return count
+}
+
+// followOrder aims faults at the stages of one order. The last request is a
+// favourite, as no later traffic covers up what happens to it.
+func (d *drawer) followOrder() {
+	if len(d.spec.Workload) == 0 {
+		return
+	}
+	load := &d.spec.Workload[d.Below(len(d.spec.Workload))]
+	index := d.Below(len(load.Keys))
+	if d.Percent(20) {
+		index = len(load.Keys) - 1
+	}
+	for stage, aims := range stages {
+		if !d.Percent(d.rates[stage]) {
+			continue
+		}
+		a, found := choose(d, aims, func(a aim) bool { return slices.Contains(d.kinds, a.do) })
+		if !found {
+			continue
+		}
+		if step, found := choose(d, a.steps, d.reaches); found {
+			d.aimAt(a, step, load, index)
+		}
+	}
+}
+
+// choose draws one of the items that are fit.
+func choose[T any](d *drawer, items []T, fit func(T) bool) (chosen T, found bool) {
+	count := 0
+	for _, item := range items {
+		if fit(item) {
+			if count++; d.Below(count) == 0 {
+				chosen = item
+			}
+		}
+	}
+	return chosen, count > 0
+}
+
+// reaches reports whether the application may ever take that step.
+func (d *drawer) reaches(s step) bool {
+	switch uses := d.spec.Uses; s.event {
+	case history.Redis:
+		return uses.Redis
+	case history.CallDone:
+		return uses.Calls
+	case history.Immune:
+		return uses.Immunity
+	default:
+		return true
+	}
+}
+
+func (d *drawer) aimAt(a aim, s step, load *app.Load, index int) {
+	f := Fault{Do: a.do, At: Trigger{Event: s.event}, Key: load.Keys[index]}
+	if !d.pickTarget(&f, a.on, load) {
+		return
+	}
+	occurrences := s.times
+	if d.Percent(15) { // by count alone, for work that goes under another key or none
+		f.Key, occurrences = "", s.times*(index+1)
+	} else if d.Percent(10) { // a later try
+		occurrences *= 2
+	}
+	if nth := 1 + d.Below(occurrences); nth > 1 {
+		f.Nth = nth
+	}
+	if !f.Do.is(trap) && d.Percent(15) {
+		f.After = d.scaled(time.Millisecond, 10*time.Second)
+	}
+	d.add(f)
+}
+
+func (d *drawer) pickTarget(f *Fault, on side, load *app.Load) bool {
+	switch on {
+	case theBroker:
+		f.Target = history.Broker
+	case theDatabase:
+		f.Target = history.MySQL
+	case producers, consumers:
+		service, found := choose(d, d.spec.Services, func(s app.Service) bool {
+			return on == producers && len(s.Producers) > 0 || on == consumers && len(s.Consumers) > 0
+		})
+		if on == producers && (!found || d.Percent(75)) {
+			service, found = d.spec.Services[load.Service], true
+		}
+		f.Target = service.Name
+		// As in a deployment, or when a rack goes.
+		f.All = service.Instances > 1 && !f.Do.is(trap) && d.Percent(25)
+		return found
+	case anyone:
+	}
+	return true
+}
+
+// strikeAnywhere adds a fault at a time, most often while the workload runs.
+func (d *drawer) strikeAnywhere() {
+	if len(d.kinds) == 0 {
+		return
+	}
+	f := Fault{Do: d.kinds[d.Below(len(d.kinds))]}
+	latest := d.plan.Horizon
+	if d.Percent(75) {
+		latest = min(latest, d.spec.LastRequest()+2*time.Second)
+	}
+	f.At.Time = d.Between(0, latest).Truncate(time.Millisecond)
+	service := &d.spec.Services[d.Below(len(d.spec.Services))]
+	switch sort, _ := choose(d, []shape{onService, onService, onBroker, onMySQL}, f.Do.is); {
+	case sort == onBroker:
+		f.Target = history.Broker
+	case sort == onMySQL:
+		f.Target = history.MySQL
+	case d.Percent(25):
+		f.Target = service.Name
+	default:
+		f.Target = service.InstanceName(d.Below(service.Instances))
+	}
+	d.add(f)
+}
+
+// add gives f its lengths and its peer. All in all it lasts at most MaxOutage.
+func (d *drawer) add(f Fault) {
+	f.Drawn = true
+	shape, length := f.Do.shape(), d.outage()
+	switch {
+	case shape&restarts != 0:
+		f.Restart = length
+	case shape&lasts != 0, shape&trap != 0 && d.Percent(20):
+		f.For = length
+	}
+	switch {
+	case f.Do == ClockSkew:
+		f.By = d.outage() * time.Duration(1-2*d.Below(2))
+	case f.Do == ReplicaLag:
+		f.By = cmp.Or(d.Between(f.For/2, f.For).Truncate(time.Millisecond), f.For)
+	case shape&sized != 0 && f.For > 0:
+		f.By = max(d.scaled(time.Millisecond, f.For/2), 1)
+		f.For = max(f.For-f.By, 1)
+	case shape&(sized|maybeSized) != 0 && f.For == 0:
+		f.By = length
+	}
+	if shape&linked != 0 && f.Target != history.Broker && f.Target != history.MySQL {
+		f.Peer = []string{"", history.Broker, history.Broker, history.MySQL}[d.Below(4)]
+	}
+	f.OneWay = f.Do == Partition && d.Percent(25)
+	d.plan.Faults = append(d.plan.Faults, f)
+}
+
+// outage draws a length: often a blip, and often long enough for a check to come.
+func (d *drawer) outage() time.Duration {
+	longest := d.policy.MaxOutage
+	if d.Percent(45) {
+		return d.scaled(min(100*time.Millisecond, longest), longest)
+	}
+	return cmp.Or(d.Between(longest/8, longest).Truncate(100*time.Millisecond), longest)
+}
+
+func (d *drawer) scaled(low, high time.Duration) time.Duration { return scaled(&d.Rand, low, high) }
+
+// scaled draws a multiple of low, up to high, with each doubling as likely as the next.
+func scaled(r *sim.Rand, low, high time.Duration) time.Duration {
+	if high <= low {
+		return high
+	}
+	doublings := 1
+	for low<<doublings <= high {
+		doublings++
+	}
+	from := low << r.Below(doublings)
+	return r.Between(from, min(2*from, high)).Truncate(low)
+}

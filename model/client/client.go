@@ -1,0 +1,156 @@
+// Package client is the RocketMQ client inside one process: the transactional
+// producer, the push consumer, and the MQClientInstance that they share, with its
+// routes, connections and heartbeats. The profile makes it the Java or the Go client.
+//
+// It leaves out asynchronous and batch sends, orderly and broadcast consumption,
+// compression and latency-based broker avoidance.
+package client
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/broker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/namesrv"
+	"github.com/rmqsim/rmqsim/model/remoting"
+	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/world"
+)
+
+const (
+	firstPoll      = 10 * time.Millisecond
+	firstHeartbeat = time.Second
+	// callTimeout bounds the client's own calls, such as a route lookup.
+	callTimeout = 3 * time.Second
+)
+
+// Config is what a client is made with.
+type Config struct {
+	ID         broker.ClientID
+	NameServer *remoting.Address[*namesrv.Channel]
+	Brokers    map[history.Name]*remoting.Address[*broker.Channel]
+	// Crash ends the process, for a panic that nothing recovers.
+	Crash func(why string)
+}
+
+// Client is MQClientInstance. It starts with its first producer or consumer.
+type Client struct {
+	Config
+	node     *world.Node
+	profile  *settings.Profile
+	settings *settings.Common // nil until it starts
+
+	nameServer *remoting.Link[*namesrv.Channel]
+	brokers    []brokerLink // those seen in a route
+	routes     []*route
+
+	firstGroup history.Name
+	producers  []*Producer
+	consumers  []*Consumer
+	heartbeat  *broker.Heartbeat
+	rebalancer rebalancer
+	sends      uint32
+}
+
+type brokerLink struct {
+	name history.Name
+	*remoting.Link[*broker.Channel]
+}
+
+// New returns a client that has not started.
+func New(node *world.Node, config Config) *Client {
+	return &Client{Config: config, node: node, profile: node.World.Profile}
+}
+
+func (c *Client) start(group history.Name, common *settings.Common) {
+	c.heartbeat = nil // the groups are about to change
+	if c.settings != nil {
+		return
+	}
+	c.settings, c.firstGroup = common, group
+	c.nameServer = remoting.NewLink(c.node, c.NameServer)
+	c.rebalancer = rebalancer{client: c, last: c.node.Awake()}
+	if c.profile.PollsDefaultTopic {
+		c.route(c.node.Intern(broker.DefaultTopic))
+	}
+	c.node.Every(firstPoll, common.PollNameServerInterval.Duration(), c.pollRoutes)
+	c.node.Every(firstHeartbeat, common.HeartbeatBrokerInterval.Duration(), c.heartbeatAll)
+}
+
+// link returns the way to a broker, and from then on the broker gets heartbeats.
+func (c *Client) link(name history.Name) *remoting.Link[*broker.Channel] {
+	for _, b := range c.brokers {
+		if b.name == name {
+			return b.Link
+		}
+	}
+	link := remoting.NewLink(c.node, c.Brokers[name])
+	if c.profile.HeartbeatsOnConnect {
+		link.OnConnect = func() { c.heartbeatTo(link) }
+	}
+	c.brokers = append(c.brokers, brokerLink{name, link})
+	return link
+}
+
+// heartbeatAll reaches only the brokers in routes that the client has fetched. A
+// producer that has fetched none is never asked about a transaction.
+func (c *Client) heartbeatAll() {
+	for _, b := range c.brokers {
+		c.heartbeatTo(b.Link)
+	}
+}
+
+func (c *Client) heartbeatTo(link *remoting.Link[*broker.Channel]) {
+	if c.heartbeat == nil {
+		c.heartbeat = &broker.Heartbeat{Client: c, ID: c.ID, Actor: c.node.Name}
+		for _, p := range c.producers {
+			c.heartbeat.Producers = append(c.heartbeat.Producers, p.group)
+		}
+		for _, consumer := range c.consumers {
+			c.heartbeat.Consumers = append(c.heartbeat.Consumers, &consumer.Subscription)
+		}
+	}
+	beat := c.heartbeat
+	link.Tell(func(channel *broker.Channel) { channel.Heartbeat(beat) })
+}
+
+// CheckTransaction is ClientRemotingProcessor.checkTransactionState.
+func (c *Client) CheckTransaction(request broker.CheckRequest) {
+	group := request.Half.Producer
+	producer := c.producers[slices.IndexFunc(c.producers, func(p *Producer) bool { return p.group == group })]
+	var dropped string
+	switch {
+	case c.profile.ChecksFirstGroupOnly && group != c.firstGroup:
+		dropped = history.DroppedOtherGroup
+	case producer.checks == nil:
+		dropped = history.DroppedNoListener
+	case !producer.checks.Submit(request):
+		dropped = history.DroppedQueueFull
+	default:
+		return
+	}
+	c.node.Record(broker.DroppedCheck(request.Half, c.node.Intern(dropped)))
+}
+
+// MembersChanged is the broker's notice that a consumer joined or left.
+func (c *Client) MembersChanged() { c.rebalancer.wake() }
+
+// Stop is a clean shutdown: the offsets are sent, and listeners are not waited
+// for. The caller then ends the process.
+func (c *Client) Stop() {
+	for _, consumer := range c.consumers {
+		consumer.sendOffsets()
+	}
+}
+
+// Checks is how many checks are running or waiting.
+func (c *Client) Checks() int {
+	pending := 0
+	for _, p := range c.producers {
+		if p.checks != nil {
+			pending += p.checks.Pending()
+		}
+	}
+	return pending
+}

@@ -1,0 +1,147 @@
+package client
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/broker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/store"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+const (
+	firstOffsetUpdate = 10 * time.Second
+	// localRetry is the wait before a message that could not be sent back is consumed again.
+	localRetry = 5 * time.Second
+)
+
+// Consumer is DefaultMQPushConsumer with a concurrent listener, in clustering mode.
+type Consumer struct {
+	broker.Subscription
+	client   *Client
+	settings *settings.Consumer
+	listener Listener
+
+	routes    [2]*route // of the topic and of the retry topic
+	queues    []*processQueue
+	pool      *sim.Pool[*delivery]
+	retryPool *sim.Pool[*delivery]
+	updater   *sim.Ticker // sends the offsets
+	sweeper   *sim.Ticker // takes back messages that are past the consume timeout
+}
+
+// Subscribe is the subscription that spec asks for.
+func Subscribe(h *history.History, spec *app.Consumer) broker.Subscription {
+	s := broker.Subscription{Group: h.Intern(spec.Group), Topic: h.Intern(spec.Topic), RetryTopic: h.Intern(history.RetryPrefix + spec.Group)}
+	if spec.Tags != "" && spec.Tags != "*" {
+		for tag := range strings.SplitSeq(spec.Tags, "||") {
+			s.Tags = append(s.Tags, strings.TrimSpace(tag))
+		}
+	}
+	return s
+}
+
+// StartConsumer makes a consumer and calls started when it is ready. The routes
+// are fetched before the heartbeat that creates a new group's retry topic, so
+// that queue is taken only by a later rebalance.
+func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscription, listener Listener, started func()) {
+	s, process := &spec.Settings, c.node.Process
+	consumer := &Consumer{Subscription: subscription, client: c, settings: s, listener: listener}
+	c.start(subscription.Group, &s.Common)
+	consumer.pool = sim.NewPool(process, s.ConsumeThreadMin, s.ConsumeThreadMin, math.MaxInt, consumer.consume)
+	consumer.retryPool = consumer.pool
+	if c.profile.PoolPerTopic {
+		consumer.retryPool = sim.NewPool(process, s.ConsumeThreadMin, s.ConsumeThreadMin, math.MaxInt, consumer.consume)
+	}
+	consumer.updater = sim.NewTicker(process, firstOffsetUpdate, c.settings.PersistConsumerOffsetInterval.Duration(), consumer.sendOffsets)
+	consumer.sweeper = sim.NewTicker(process, consumer.timeout(), consumer.timeout(), func() { process.Go(consumer.sweep) })
+	consumer.routes = [2]*route{c.route(subscription.Topic), c.route(subscription.RetryTopic)}
+	c.consumers = append(c.consumers, consumer)
+	c.fetchRoutes(consumer.routes[:], func() {
+		if c.profile.NeedsRouteToStart && len(consumer.routes[0].queues) == 0 {
+			c.Crash("its consumer found no route to its topic")
+			return
+		}
+		c.heartbeatAll()
+		c.rebalancer.wake()
+		started()
+	})
+}
+
+func (c *Consumer) timeout() time.Duration {
+	return time.Duration(c.settings.ConsumeTimeout) * time.Minute
+}
+
+// delivery is a message that was pulled and is not acknowledged yet.
+type delivery struct {
+	queue      *processQueue
+	record     *store.Record
+	reconsumes int32
+	began      time.Duration // when the listener was last called, or Never
+	done       bool
+}
+
+func (c *Consumer) submit(d *delivery) {
+	if d.queue.Topic == c.RetryTopic {
+		c.retryPool.Submit(d)
+	} else {
+		c.pool.Submit(d)
+	}
+}
+
+// consume is ConsumeMessageConcurrentlyService.ConsumeRequest. If the queue was
+// given up meanwhile, the listener's answer is thrown away.
+func (c *Consumer) consume(task *sim.Task, d *delivery) {
+	if d.queue.dropped {
+		return
+	}
+	node, profile := c.client.node, c.client.profile
+	t := node.NewThread(task, d.record.Key)
+	d.began = node.Now()
+	c.sweeper.Wake()
+	t.Consumed = t.Record(history.Event{Kind: history.Consumed, Group: c.Group, Topic: d.record.Topic, Ref: d.record.Seq, Count: d.reconsumes})
+	if t.Proceed() != nil {
+		return
+	}
+	m := d.record.Message(node.World.History)
+	m.ReconsumeTimes = int(d.reconsumes)
+	answer, err := c.listener(t, m)
+	if err != nil {
+		answer = history.Retry
+	}
+	t.Record(history.Event{Kind: history.ConsumeAnswer, Group: c.Group, Ref: t.Consumed, Outcome: answer, Text: t.Failure(err)})
+	t.Where = nil
+	switch {
+	case t.Proceed() != nil, d.queue.dropped:
+	case err != nil && profile.Panics: // recovered with no send-back: the sweep will find it
+	case answer == history.Ack, d.done && profile.IgnoresExpiredResult, c.sendBack(t, d, c.settings.DelayLevelWhenNextConsume):
+		d.queue.acknowledge(d)
+	default:
+		d.reconsumes++
+		node.After(localRetry, func() { c.submit(d) })
+	}
+}
+
+// sendOffsets is the periodic, one-way update of the broker's offsets.
+func (c *Consumer) sendOffsets() {
+	for _, q := range c.queues {
+		q.sendOffset()
+	}
+}
+
+// Unconsumed is how many messages the client holds, or has yet to pull from
+// queues that it owns. end says where a queue ends.
+func (c *Client) Unconsumed(end func(broker history.Name, queue store.QueueID) int) int {
+	pending := 0
+	for _, consumer := range c.consumers {
+		pending += consumer.pool.Pending() + consumer.retryPool.Pending()
+		for _, q := range consumer.queues {
+			pending += q.count + max(end(q.broker, q.QueueID)-q.next, 0)
+		}
+	}
+	return pending
+}

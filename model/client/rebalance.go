@@ -1,0 +1,107 @@
+package client
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/broker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/remoting"
+)
+
+const (
+	rebalancePeriod = 20 * time.Second
+	rebalancePace   = time.Second
+)
+
+// rebalancer is RebalanceService. Each client decides alone which queues are
+// its own, from the route and the broker's list of the group's members.
+type rebalancer struct {
+	client *Client
+	last   time.Duration // by the awake clock, as is due
+	due    time.Duration // zero if no pass is scheduled
+}
+
+// wake asks for a pass as soon as the client allows.
+func (r *rebalancer) wake() {
+	r.client.node.World.Disturb(0)
+	if r.client.profile.PacesRebalance {
+		r.schedule(max(r.last+rebalancePace-r.client.node.Awake(), 0))
+	} else {
+		r.schedule(0)
+	}
+}
+
+// unbalanced says that a pass could not take its share.
+func (r *rebalancer) unbalanced() {
+	if r.client.profile.PacesRebalance {
+		r.schedule(rebalancePace)
+	}
+}
+
+func (r *rebalancer) schedule(after time.Duration) {
+	node := r.client.node
+	if due := node.Awake() + after; r.due == 0 || due < r.due {
+		r.due = due
+		node.Chore(after, r.pass)
+	}
+}
+
+func (r *rebalancer) pass() {
+	now := r.client.node.Awake()
+	if now < r.due {
+		return // an earlier pass took its place
+	}
+	r.last, r.due = now, 0
+	r.schedule(rebalancePeriod)
+	for _, consumer := range r.client.consumers {
+		for _, route := range consumer.routes {
+			consumer.rebalance(route)
+		}
+	}
+}
+
+// rebalance is RebalanceImpl.rebalanceByTopic. A missing route is fetched too late
+// for this pass, and if the members cannot be listed nothing changes.
+func (c *Consumer) rebalance(r *route) {
+	queues := r.queues
+	if len(queues) == 0 {
+		c.client.fetchRoutes([]*route{r}, func() {})
+		return
+	}
+	list := func(channel *broker.Channel, reply remoting.Reply[[]broker.ClientID]) {
+		channel.Members(c.Group, reply)
+	}
+	remoting.Ask(c.client.link(queues[0].broker), callTimeout, list, func(members []broker.ClientID, err error) {
+		if err == nil {
+			c.assign(r.topic, share(queues, slices.Index(members, c.client.ID), len(members)))
+		}
+	})
+}
+
+// share is AllocateMessageQueueAveragely: a block of the queues for member i of n.
+func share(queues []messageQueue, i, n int) []messageQueue {
+	if i < 0 {
+		return nil
+	}
+	each, extra := len(queues)/n, len(queues)%n
+	return queues[i*each+min(i, extra) : (i+1)*each+min(i+1, extra)]
+}
+
+func (c *Consumer) assign(topic history.Name, mine []messageQueue) {
+	changed := false
+	lost := func(q *processQueue) bool { return q.Topic == topic && !slices.Contains(mine, q.messageQueue) }
+	for i := slices.IndexFunc(c.queues, lost); i >= 0; i = slices.IndexFunc(c.queues, lost) {
+		c.queues[i].giveUp()
+		changed = true
+	}
+	for _, mq := range mine {
+		if !slices.ContainsFunc(c.queues, func(q *processQueue) bool { return q.messageQueue == mq }) {
+			c.take(mq)
+			changed = true
+		}
+	}
+	if changed {
+		c.client.node.Record(history.Event{Kind: history.Assigned, Group: c.Group, Topic: topic, Count: int32(len(mine))})
+	}
+}

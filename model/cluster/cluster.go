@@ -1,0 +1,190 @@
+// Package cluster wires the model up: a NameServer, a broker, MySQL, Redis and the
+// application's services, each on its own machine, under a workload. It runs them
+// until nothing is pending, and then records the ground truth.
+package cluster
+
+import (
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/broker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/namesrv"
+	"github.com/rmqsim/rmqsim/model/redis"
+	"github.com/rmqsim/rmqsim/model/remoting"
+	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/world"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// LimitError says that a run recorded too many events.
+type LimitError = world.LimitError
+
+// Cluster runs one deployment again and again, reusing its memory. It belongs to
+// one goroutine.
+type Cluster struct {
+	Spec *app.Spec
+
+	application app.Application
+	sim         *sim.Sim
+	history     *history.History
+	database    *mysql.Database
+	sessions    sessionTable
+	redis       *redis.Store
+}
+
+// New returns a cluster for that deployment of the application.
+func New(spec *app.Spec, application app.Application) *Cluster {
+	c := &Cluster{
+		Spec: spec, application: application,
+		sim: sim.New(0), history: history.New(spec.Facts()), sessions: sessionTable{}, redis: redis.New(),
+	}
+	options := mysql.DefaultOptions()
+	options.Observer, options.FoundRows = c.sessions, spec.Profile.Client == settings.Java
+	c.database = mysql.NewDatabase(spec.Schema, options)
+	return c
+}
+
+// Close frees the cluster's coroutines.
+func (c *Cluster) Close() { c.sim.Close() }
+
+// Conditions is what differs from run to run, faults apart.
+type Conditions struct {
+	Seed uint64
+	world.Latencies
+	Jitter              int
+	FirstScan, FirstOps time.Duration
+	// Only, if not empty, is the keys of the workload that are requested.
+	Only []string
+}
+
+// Options say how a run is made.
+type Options struct {
+	// Explain records notes, such as the script line of each event.
+	Explain bool
+	// Holds, if set, is shown the final ground truth of a run that has jobs. While
+	// it reports false the run goes on, so that a reconciler gets its chance.
+	Holds func(*history.History) bool
+}
+
+// Run is one run of a cluster.
+type Run struct {
+	world.World
+	// Broker and MySQL are those machines, and Machines all that a fault can reach.
+	Broker, MySQL *Machine
+	Machines      []*Machine
+
+	cluster    *Cluster
+	conditions Conditions
+	holds      func(*history.History) bool
+
+	nameServer remoting.Address[*namesrv.Channel]
+	brokers    map[history.Name]*remoting.Address[*broker.Channel]
+	broker     *broker.Broker // nil while it is down
+	replicaLag time.Duration
+	remote     *process
+	services   []*service
+	truth      truth
+	settling
+}
+
+// Begin sets up a run, which ends the cluster's last one. Nothing happens until Finish.
+func (c *Cluster) Begin(conditions Conditions, options Options) *Run {
+	c.sim.Reset(conditions.Seed)
+	c.sim.SetJitter(conditions.Jitter)
+	c.history.Reset()
+	c.database.Reset()
+	c.redis.Reset()
+	clear(c.sessions)
+	r := &Run{cluster: c, conditions: conditions, holds: options.Holds, World: world.World{
+		Sim: c.sim, History: c.history, Profile: &c.Spec.Profile, Latencies: conditions.Latencies, Explain: options.Explain,
+	}}
+	r.truth.run = r
+	r.addNameServer()
+	r.addBroker()
+	r.addMySQL()
+	r.remote = &process{run: r, node: r.Boot(r.NewHost(history.Remote), r.History.Intern(history.Remote))}
+	for i := range c.Spec.Services {
+		r.addService(i)
+	}
+	r.startWorkload()
+	return r
+}
+
+func (r *Run) addNameServer() {
+	host := r.NewHost(history.NameServer)
+	server := namesrv.New(r.Boot(host, r.History.Intern(history.NameServer)))
+	r.nameServer = remoting.Address[*namesrv.Channel]{Host: host, Accept: server.Accept}
+}
+
+func (r *Run) addBroker() {
+	config := broker.Config{
+		Settings: &r.cluster.Spec.Broker, Disk: &broker.Disk{Topics: r.topics()}, NameServer: &r.nameServer,
+		FirstScan: r.conditions.FirstScan, FirstOps: r.conditions.FirstOps, OnVisible: r.truth.visible,
+	}
+	r.Broker = r.addMachine(history.Broker, 0, &brokerProgram{run: r, config: config})
+	r.brokers = map[history.Name]*remoting.Address[*broker.Channel]{r.Broker.Name: {
+		Host:   r.Broker.Host,
+		Accept: func(conn *sim.Conn) *broker.Channel { return r.broker.Accept(conn) },
+	}}
+}
+
+// topics is those that the services name, which exist before the run.
+func (r *Run) topics() []namesrv.Topic {
+	topics := make([]namesrv.Topic, 0, 8)
+	add := func(topic string) {
+		name := r.History.Intern(topic)
+		for _, t := range topics {
+			if t.Name == name {
+				return
+			}
+		}
+		topics = append(topics, namesrv.Topic{Name: name, Queues: app.TopicQueues})
+	}
+	for i := range r.History.Facts.Producers {
+		add(r.History.Facts.Producers[i].Topic)
+	}
+	for i := range r.History.Facts.Subscriptions {
+		add(r.History.Facts.Subscriptions[i].Topic)
+	}
+	return topics
+}
+
+type brokerProgram struct {
+	run    *Run
+	config broker.Config
+}
+
+func (p *brokerProgram) boot(node *world.Node) {
+	if started := broker.Start(node, p.config); !node.Dead() {
+		p.run.broker = started
+	}
+	p.config.FirstScan, p.config.FirstOps = 0, 0
+}
+
+func (p *brokerProgram) stop() { p.run.broker.Stop() }
+
+func (p *brokerProgram) died(host *sim.Host, powerLost bool) {
+	p.run.broker = nil
+	if powerLost {
+		p.config.Disk.LosePower(p.run.Now(), &host.Rand)
+	}
+}
+
+func (r *Run) addMySQL() { r.MySQL = r.addMachine(history.MySQL, 0, mysqlProgram{r}) }
+
+// mysqlProgram is a server whose commits are durable, however it ends.
+type mysqlProgram struct{ run *Run }
+
+func (p mysqlProgram) boot(node *world.Node) { p.run.cluster.database.Start(node.Process) }
+func (p mysqlProgram) stop()                 {}
+
+// died may be called from inside the engine, which must finish its step first.
+func (p mysqlProgram) died(*sim.Host, bool) { p.run.After(0, p.run.cluster.database.Crash) }
+
+// AddReplicaLag moves the read replica further behind, or with a negative lag, back.
+func (r *Run) AddReplicaLag(lag time.Duration) {
+	r.replicaLag += lag
+	r.After(0, func() { r.cluster.database.SetReplicaLag(r.replicaLag) })
+}

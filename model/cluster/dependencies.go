@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"errors"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/redis"
+	"github.com/rmqsim/rmqsim/model/world"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// dependencyTimeout is how long a caller waits for Redis or a remote service that has gone quiet.
+const dependencyTimeout = 3 * time.Second
+
+var (
+	errRedisDown    = errors.New("redis: connection refused")
+	errRedisTimeout = errors.New("redis: command timed out")
+	errCallFailed   = errors.New("the remote service is unavailable")
+	errCallTimeout  = errors.New("the remote call timed out")
+)
+
+func (t *thread) Redis(command, key string, do func(*redis.Store, time.Duration) error) error {
+	r := t.process.run
+	if err := t.Sleep(2 * t.Node.Host.Trip(r.SQL)); err != nil {
+		return err
+	}
+	store, err := r.cluster.redis, errRedisDown
+	before := store.Version()
+	if !t.Suffers(world.RedisFails) {
+		err = do(store, r.Now())
+	}
+	e := history.Event{Kind: history.Redis, Text: t.Node.Intern(command), Topic: t.Node.Intern(key)}
+	if store.Version() != before {
+		e.Count = 1
+	}
+	if err == nil && t.Suffers(world.RedisTimesOut) {
+		if err = t.Sleep(dependencyTimeout); err == nil {
+			err = errRedisTimeout
+		}
+	}
+	e.Outcome = outcomeOf(err)
+	t.Record(e)
+	return t.unlessKilled(err)
+}
+
+// unlessKilled returns err, unless the event just recorded set off a kill.
+func (t *thread) unlessKilled(err error) error {
+	if killed := t.Proceed(); killed != nil {
+		return killed
+	}
+	return err
+}
+
+func (t *thread) Call(name string, callee func(app.Thread) error) error {
+	call := t.Record(history.Event{Kind: history.Call, Text: t.Node.Intern(name)})
+	if err := t.Proceed(); err != nil {
+		return err
+	}
+	err := t.call(callee)
+	t.Record(history.Event{Kind: history.CallDone, Ref: call, Outcome: outcomeOf(err), Text: t.Failure(err)})
+	return t.unlessKilled(err)
+}
+
+func (t *thread) call(callee func(app.Thread) error) error {
+	r, trip := t.process.run, t.Node.Host.Trip(t.process.run.Call)
+	if t.Suffers(world.CallFails) {
+		return t.failAfter(2*trip, errCallFailed)
+	}
+	if late, timesOut := r.StrikesBy(world.CallTimesOut, t.Origin); timesOut {
+		r.serve(trip+late, t.Origin, callee, func(error) {})
+		return t.failAfter(dependencyTimeout, errCallTimeout)
+	}
+	var result error
+	r.serve(trip, t.Origin, callee, func(err error) {
+		result = err
+		t.Node.After(trip, t.Task.Resume)
+	})
+	if err := t.Park(); err != nil {
+		return err
+	}
+	return result
+}
+
+func (t *thread) failAfter(d time.Duration, failure error) error {
+	if err := t.Sleep(d); err != nil {
+		return err
+	}
+	return failure
+}
+
+// serve runs callee in the remote service after d, whatever becomes of its caller.
+func (r *Run) serve(d time.Duration, caller world.Origin, callee func(app.Thread) error, done func(error)) {
+	node := r.remote.node
+	caller.Actor, caller.Local = node.Name, 0
+	r.calls++
+	node.After(d, func() {
+		node.Go(func(task *sim.Task) {
+			done(r.screen(callee(r.remote.wrap(&world.Thread{Task: task, Node: node, Origin: caller}))))
+			r.calls--
+		})
+	})
+}

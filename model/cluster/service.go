@@ -1,0 +1,140 @@
+package cluster
+
+import (
+	"math"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/broker"
+	"github.com/rmqsim/rmqsim/model/client"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/remoting"
+	"github.com/rmqsim/rmqsim/model/world"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// requestThreads is how many requests an instance handles at once, as in Tomcat.
+const requestThreads = 200
+
+// service is the instances of one program.
+type service struct {
+	*app.Service
+	index         int
+	subscriptions []broker.Subscription
+	instances     []*instance
+	// opened says that an instance has been ready. Requests wait in early until then.
+	opened bool
+	early  []request
+}
+
+// instance is a service on one machine, through all its lives.
+type instance struct {
+	run     *Run
+	service *service
+	machine *Machine
+	process *process // nil while it is down
+	jobs    []jobState
+}
+
+// process is one life of an instance, or the remote service.
+type process struct {
+	run      *Run
+	node     *world.Node
+	sessions [2][]*session // idle ones, by server
+
+	instance  *instance
+	app       app.Instance
+	client    *client.Client
+	producers []*client.Producer
+	requests  *sim.Pool[request] // nil until it is ready
+	admin     *remoting.Link[*broker.Channel]
+}
+
+func (r *Run) addService(index int) {
+	s := &service{Service: &r.cluster.Spec.Services[index], index: index}
+	for i := range s.Consumers {
+		s.subscriptions = append(s.subscriptions, client.Subscribe(r.History, &s.Consumers[i]))
+	}
+	r.truth.watch(s)
+	// Services come up once the broker has reached the NameServer.
+	bootAt := 2 * r.Network * time.Duration(100+r.conditions.Jitter) / 100
+	for i := range s.Instances {
+		inst := &instance{run: r, service: s, jobs: make([]jobState, len(s.Jobs))}
+		inst.machine = r.addMachine(s.InstanceName(i), bootAt, inst)
+		inst.machine.Service = s.Name
+		s.instances = append(s.instances, inst)
+	}
+	r.services = append(r.services, s)
+}
+
+func (i *instance) boot(node *world.Node) {
+	r := i.run
+	p := &process{run: r, node: node, instance: i, producers: make([]*client.Producer, len(i.service.Producers))}
+	i.process = p
+	p.app = r.cluster.application.Boot(i.service.index)
+	p.client = client.New(node, client.Config{
+		ID:         broker.ClientID(node.Name)<<32 | broker.ClientID(i.machine.boots),
+		NameServer: &r.nameServer, Brokers: r.brokers, Crash: i.machine.crash,
+	})
+	p.startClients(0)
+}
+
+func (i *instance) stop() { i.process.client.Stop() }
+
+func (i *instance) died(*sim.Host, bool) { i.process = nil }
+
+// startClients starts the producers and then the consumers, one after another, from the nth on.
+func (p *process) startClients(n int) {
+	s := p.instance.service
+	next := func() { p.startClients(n + 1) }
+	switch consumer := n - len(s.Producers); {
+	case consumer < 0 && s.Producers[n].Lazy:
+		next()
+	case consumer < 0:
+		p.startProducer(n, next)
+	case consumer < len(s.Consumers):
+		p.client.StartConsumer(&s.Consumers[consumer], s.subscriptions[consumer], p.listener(p.app.Consume, consumer), next)
+	case s.HasStart:
+		p.node.After(0, func() { p.node.Go(p.runStart) })
+	default:
+		p.node.After(0, p.open)
+	}
+}
+
+func (p *process) startProducer(n int, started func()) {
+	p.producers[n] = p.client.StartProducer(&p.instance.service.Producers[n], p.listener(p.app.Check, n), started)
+}
+
+func (p *process) producer(n int) *client.Producer {
+	if p.producers[n] == nil {
+		p.startProducer(n, func() {})
+	}
+	return p.producers[n]
+}
+
+func (p *process) listener(answer func(app.Thread, int, *app.Message) (history.Outcome, error), n int) client.Listener {
+	return func(t *world.Thread, m *app.Message) (history.Outcome, error) {
+		outcome, err := answer(p.wrap(t), n, m)
+		return outcome, p.run.screen(err)
+	}
+}
+
+func (p *process) runStart(task *sim.Task) {
+	t := p.wrap(p.node.NewThread(task, 0))
+	t.reportFailure(p.app.Start(t))
+	p.node.After(0, p.open)
+}
+
+// open has the process take requests and run its jobs.
+func (p *process) open() {
+	s := p.instance.service
+	p.requests = sim.NewPool(p.node.Process, requestThreads, requestThreads, math.MaxInt, p.handle)
+	for job := range s.Jobs {
+		p.scheduleJob(job)
+	}
+	early := s.early
+	s.opened, s.early = true, nil
+	for _, request := range early {
+		p.run.deliver(request)
+	}
+}

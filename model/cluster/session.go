@@ -1,0 +1,217 @@
+package cluster
+
+import (
+	"errors"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/world"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// session is a pooled connection to MySQL: the app.Session at its near end, and
+// the server's thread at its far end. There is no socket timeout, as by default.
+type session struct {
+	process *process
+	server  app.Server
+	thread  *thread // who holds it
+	near    *sim.Conn
+	waiting bool
+	// inTransaction is the server's state as of its last reply.
+	inTransaction bool
+	effects       []pendingEffect
+
+	// The statement under way, which may outlive the thread.
+	statement *mysql.Statement
+	args      []mysql.Value
+	origin    world.Origin
+	since     history.Seq
+	note      history.Note
+	result    *mysql.Result
+	err       error
+
+	far       *sim.Conn
+	engine    *mysql.Session
+	executing bool
+	committed bool // the statement under way has committed something
+	answer    func(*mysql.Result, error)
+}
+
+// pendingEffect waits for its transaction to commit.
+type pendingEffect struct {
+	event history.Event
+	note  history.Note
+}
+
+func (t *thread) Open(server app.Server) app.Session {
+	for idle := &t.process.sessions[server]; len(*idle) > 0; {
+		s := (*idle)[len(*idle)-1]
+		*idle = (*idle)[:len(*idle)-1]
+		if !s.near.Closed() {
+			s.thread = t
+			return s
+		}
+	}
+	s := &session{process: t.process, server: server, thread: t}
+	s.answer = s.executed
+	s.near = t.Node.Dial(t.process.run.MySQL.Host, t.process.run.SQL, s.accept)
+	s.near.OnClose = s.broken
+	return s
+}
+
+func (s *session) Release() {
+	s.thread = nil
+	if s.inTransaction || s.near.Closed() {
+		s.near.Close()
+		return
+	}
+	s.process.sessions[s.server] = append(s.process.sessions[s.server], s)
+}
+
+func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
+	t, r := s.thread, s.process.run
+	if err := t.Proceed(); err != nil {
+		return nil, err
+	}
+	statement, err := r.cluster.database.Prepare(sql)
+	if err != nil {
+		return nil, err
+	}
+	began, autocommit := r.Now(), !s.inTransaction
+	s.statement, s.args = statement, append(s.args[:0], args...)
+	s.origin, s.since, s.note = t.Origin, r.History.Last(), t.note()
+	result, err := s.roundTrip()
+	if _, mistake := errors.AsType[*mysql.Mistake](err); mistake || s.process.node.Dead() {
+		return nil, err
+	}
+	e := s.event(result, err, autocommit)
+	e.Text, e.Since, e.Value = t.Node.Intern(sql), s.since, int64(r.Now()-began)
+	if seq := t.Record(e); r.Explain {
+		s.note.Detail = describeStatement(args, result, err)
+		r.History.Notes[seq] = s.note
+	}
+	if err := t.unlessKilled(err); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (s *session) roundTrip() (*mysql.Result, error) {
+	t := s.thread
+	if delay, slow := s.process.run.StrikesBy(world.StatementSlow, t.Origin); slow {
+		if err := t.Sleep(delay); err != nil {
+			return nil, err
+		}
+	}
+	if s.near.Closed() {
+		return nil, app.ErrConnection
+	}
+	if t.Suffers(world.StatementFails) {
+		s.near.Reset()
+	}
+	s.near.Send((*statementPacket)(s))
+	s.waiting = true
+	if err := t.Park(); err != nil {
+		return nil, err
+	}
+	if s.near.Closed() && s.waiting {
+		s.waiting = false
+		return nil, app.ErrConnection
+	}
+	return s.result, s.err
+}
+
+func (s *session) broken() {
+	if s.waiting {
+		s.thread.Task.Resume()
+	}
+}
+
+type (
+	statementPacket session
+	replyPacket     session
+)
+
+func (p *statementPacket) Arrive() {
+	p.executing, p.committed = true, false
+	p.engine.Exec(p.statement, p.args, p.answer)
+}
+
+func (p *replyPacket) Arrive() {
+	if p.waiting {
+		p.waiting = false
+		p.thread.Task.Resume()
+	}
+}
+
+func (s *session) accept(far *sim.Conn) {
+	c := s.process.run.cluster
+	if s.server == app.Replica {
+		s.engine = c.database.OpenReplica()
+	} else {
+		s.engine = c.database.Open()
+	}
+	c.sessions[s.engine] = s
+	s.far, far.OnClose = far, s.hangUp
+}
+
+// hangUp rolls back what the client left. The server does not look at its socket
+// during a statement, so one that is under way finishes, and may commit.
+func (s *session) hangUp() {
+	if !s.executing {
+		s.engine.Close()
+		delete(s.process.run.cluster.sessions, s.engine)
+	}
+}
+
+func (s *session) executed(result *mysql.Result, err error) {
+	r := s.process.run
+	s.executing, s.result, s.err = false, result, err
+	switch {
+	case s.far.Closed():
+		r.MySQL.node.After(0, s.hangUp)
+	case s.committed && r.Strikes(world.CommitReplyLost, s.origin):
+		s.far.Reset()
+	default:
+		s.inTransaction = s.engine.InTransaction()
+		s.far.Send((*replyPacket)(s))
+	}
+}
+
+func (s *session) event(result *mysql.Result, err error, autocommit bool) history.Event {
+	e := history.Event{Kind: history.SQL, Outcome: outcomeOf(err), Queue: flagsOf(s.statement.Kind, autocommit)}
+	if s.server == app.Replica {
+		e.Queue |= history.SQLReplica
+	}
+	if err != nil {
+		if refusal, is := errors.AsType[*mysql.Error](err); is {
+			e.Count = int32(refusal.Code)
+		}
+		return e
+	}
+	e.Count, e.Offset = int32(int64(len(result.Rows))+result.Affected), int32(min(result.Examined, 1<<30))
+	if result.Stale {
+		e.Outcome = history.Stale
+	}
+	if result.Waited > 0 {
+		e.Queue |= history.SQLWaited
+	}
+	return e
+}
+
+func flagsOf(kind mysql.Kind, autocommit bool) int16 {
+	switch {
+	case kind == mysql.Read:
+		return history.SQLReads
+	case kind == mysql.LockingRead:
+		return history.SQLReads | history.SQLLocks
+	case kind == mysql.Write && autocommit:
+		return history.SQLWrites | history.SQLCommits
+	case kind == mysql.Write:
+		return history.SQLWrites
+	case kind == mysql.Commit:
+		return history.SQLCommits
+	}
+	return 0
+}

@@ -1,0 +1,175 @@
+package cluster
+
+import (
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/store"
+)
+
+// glance is how far a run goes past its next event before it looks again for pending work.
+const glance = 250 * time.Millisecond
+
+// settling is what decides when a run is over.
+type settling struct {
+	until   time.Duration // when the last request has come and the last fault has healed
+	calm    bool          // nothing but jobs was pending at the last look
+	calls   int           // remote calls under way
+	effects uint64
+	// judged is the version of the state that Holds last rejected, if rejected is set.
+	judged   uint64
+	rejected bool
+}
+
+// Extend keeps the run going until at least t.
+func (r *Run) Extend(t time.Duration) { r.until = max(r.until, t) }
+
+// Finish runs until nothing is pending, or until the time to settle is up, and
+// records the ground truth. The history is valid until the cluster's next run.
+func (r *Run) Finish() (*history.History, error) {
+	defer r.Shutdown()
+	patience := r.cluster.Spec.Settle + r.longestJobPeriod()
+	for r.Err == nil {
+		deadline := r.until + patience
+		r.RunUntil(min(max(r.until, min(r.Next(), deadline))+glance, deadline))
+		switch {
+		case r.Err != nil, r.Now() < r.until:
+		case r.settled():
+			return r.History, r.Err
+		case r.Now() >= r.until+patience:
+			r.recordPending()
+			r.truth.recordFinal()
+			return r.History, r.Err
+		}
+	}
+	return r.History, r.Err
+}
+
+func (r *Run) longestJobPeriod() time.Duration {
+	var longest time.Duration
+	for _, s := range r.services {
+		for _, job := range s.Jobs {
+			longest = max(longest, job.Every)
+		}
+	}
+	return longest
+}
+
+// settled records the ground truth and reports true, if the run is over.
+func (r *Run) settled() bool {
+	r.calm = true
+	for _, work := range pendingWork {
+		if work.count(r) > 0 {
+			r.calm = false
+			break
+		}
+	}
+	jobs, finished := r.jobsFinished()
+	if !r.calm || !finished || r.InFlight() > 0 || r.rejected && r.judged == r.version() {
+		return false
+	}
+	before := len(r.History.Events)
+	r.truth.recordFinal()
+	if jobs == 0 || r.holds == nil || r.Err != nil || r.holds(r.History) {
+		return true
+	}
+	r.History.Events = r.History.Events[:before]
+	r.rejected, r.judged = true, r.version()
+	return false
+}
+
+// jobsFinished counts the jobs, and reports whether each has run once more and
+// changed nothing. Any other work starts that over.
+func (r *Run) jobsFinished() (jobs int, finished bool) {
+	finished = true
+	for _, s := range r.services {
+		for _, inst := range s.instances {
+			if !r.calm {
+				clear(inst.jobs)
+			}
+			for i := range inst.jobs {
+				jobs++
+				finished = finished && inst.jobs[i].finished(r.version())
+			}
+		}
+	}
+	return jobs, finished
+}
+
+// version moves whenever anything that lasts is changed.
+func (r *Run) version() uint64 {
+	version := r.cluster.database.Version() + r.cluster.redis.Version() + r.effects
+	if r.broker != nil {
+		version += uint64(r.broker.Appends())
+	}
+	return version
+}
+
+func (r *Run) recordPending() {
+	for _, work := range pendingWork {
+		if count := work.count(r); count > 0 {
+			r.Record(history.Event{Kind: history.Unsettled, Text: r.History.Intern(work.name), Count: int32(count)})
+		}
+	}
+}
+
+var pendingWork = []struct {
+	name  string
+	count func(*Run) int
+}{
+	{"open halves", onBroker(func(r *Run) int { return r.broker.Backlog().Halves })},
+	{"delayed messages", onBroker(func(r *Run) int { return r.broker.Backlog().Delayed })},
+	{"records not yet dispatched", onBroker(func(r *Run) int { return r.broker.Backlog().Undispatched })},
+	{"unconsumed messages", onBroker((*Run).unconsumed)},
+	{"processes that are not up", (*Run).down},
+	{"requests", perProcess(func(p *process) int { return p.requests.Pending() })},
+	{"checks", perProcess(func(p *process) int { return p.client.Checks() })},
+	{"remote calls", func(r *Run) int { return r.calls }},
+}
+
+func onBroker(count func(*Run) int) func(*Run) int {
+	return func(r *Run) int {
+		if r.broker == nil {
+			return 0
+		}
+		return count(r)
+	}
+}
+
+// perProcess sums over the instances that are ready.
+func perProcess(count func(*process) int) func(*Run) int {
+	return func(r *Run) int {
+		sum := 0
+		for _, s := range r.services {
+			for _, inst := range s.instances {
+				if p := inst.process; p != nil && p.requests != nil {
+					sum += count(p)
+				}
+			}
+		}
+		return sum
+	}
+}
+
+func (r *Run) down() int {
+	down := len(r.Machines) - perProcess(func(*process) int { return 1 })(r)
+	for _, m := range []*Machine{r.Broker, r.MySQL} {
+		if m.Up() {
+			down--
+		}
+	}
+	return down
+}
+
+// unconsumed takes the larger of two views: the broker's offsets may be ahead of
+// a client that is reading a queue again, or behind one that has finished.
+func (r *Run) unconsumed() int {
+	stored := 0
+	for _, s := range r.services {
+		for _, sub := range s.subscriptions {
+			stored += r.broker.Lag(sub.Group, sub.Topic) + r.broker.Lag(sub.Group, sub.RetryTopic)
+		}
+	}
+	end := func(_ history.Name, queue store.QueueID) int { return r.broker.QueueEnd(queue) }
+	return max(stored, perProcess(func(p *process) int { return p.client.Unconsumed(end) })(r))
+}

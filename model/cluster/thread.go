@@ -1,0 +1,134 @@
+package cluster
+
+import (
+	"errors"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/broker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/remoting"
+	"github.com/rmqsim/rmqsim/model/store"
+	"github.com/rmqsim/rmqsim/model/world"
+)
+
+// adminTimeout is that of an operator's request to the broker.
+const adminTimeout = 5 * time.Second
+
+var errNoClients = errors.New("a remote service has no RocketMQ client")
+
+// thread is the app.Thread of the simulation.
+type thread struct {
+	*world.Thread
+	process *process
+}
+
+func (p *process) wrap(t *world.Thread) *thread { return &thread{t, p} }
+
+// screen aborts the run if err is a mistake in the application, so that it never
+// passes for a simulated failure.
+func (r *Run) screen(err error) error {
+	if err == nil {
+		return nil
+	}
+	if mistake, is := errors.AsType[*app.Mistake](err); is {
+		r.Abort(mistake)
+	}
+	return err
+}
+
+func outcomeOf(err error) history.Outcome {
+	if err != nil {
+		return history.Failed
+	}
+	return history.OK
+}
+
+// reportFailure records the failure of a call that has nobody to answer to.
+func (t *thread) reportFailure(err error) {
+	if t.process.run.screen(err) != nil {
+		t.Record(history.Event{Kind: history.Print, Outcome: history.Failed, Text: t.Failure(err)})
+	}
+}
+
+func (t *thread) Now() time.Duration       { return t.Node.Clock() }
+func (t *thread) Chance(percent int) bool  { return t.Node.Host.Rand.Percent(percent) }
+func (t *thread) Locate(where app.Locator) { t.Where = where }
+
+func (t *thread) Print(line string) {
+	t.Record(history.Event{Kind: history.Print, Text: t.Node.Intern(line)})
+}
+
+func (t *thread) Effect(name, key string, tx app.Session) {
+	if t.Proceed() != nil {
+		return
+	}
+	r := t.process.run
+	e := history.Event{Kind: history.Effect, Text: t.Node.Intern(name), Key: t.Node.Intern(key), Ref: t.Consumed}
+	if t.Consumed != 0 {
+		e.Group = r.History.Events[t.Consumed].Group
+	}
+	if s, open := tx.(*session); open && s.inTransaction {
+		s.effects = append(s.effects, pendingEffect{e, t.note()})
+		return
+	}
+	r.effects++
+	t.Record(e)
+}
+
+// note says where the application is, if the run is to be explained.
+func (t *thread) note() history.Note {
+	if !t.process.run.Explain {
+		return history.Note{}
+	}
+	return t.Note()
+}
+
+func (t *thread) beforeSend(m *app.Message) error {
+	if t.process.client == nil {
+		return errNoClients
+	}
+	t.process.run.truth.meet(t.Node.Intern(m.Key))
+	return t.Proceed()
+}
+
+func (t *thread) Send(producer int, m *app.Message) (app.SendResult, error) {
+	if err := t.beforeSend(m); err != nil {
+		return app.SendResult{}, err
+	}
+	return t.process.producer(producer).Send(t.Thread, m)
+}
+
+func (t *thread) SendInTransaction(producer int, m *app.Message, execute func(*app.Message) (history.Outcome, error)) (app.SendResult, error) {
+	if err := t.beforeSend(m); err != nil {
+		return app.SendResult{}, err
+	}
+	return t.process.producer(producer).SendInTransaction(t.Thread, m, func(m *app.Message) (history.Outcome, error) {
+		outcome, err := execute(m)
+		return outcome, t.process.run.screen(err)
+	})
+}
+
+func (t *thread) adminLink() *remoting.Link[*broker.Channel] {
+	p := t.process
+	if p.admin == nil {
+		p.admin = remoting.NewLink(p.node, p.run.brokers[p.run.Broker.Name])
+	}
+	return p.admin
+}
+
+func (t *thread) Discarded() ([]*app.Message, error) {
+	records, err := remoting.Invoke[*broker.Channel, []*store.Record](t.Task, t.adminLink(), adminTimeout, (*broker.Channel).Discarded)
+	messages := make([]*app.Message, len(records))
+	for i, r := range records {
+		messages[i] = r.Message(t.process.run.History)
+	}
+	return messages, err
+}
+
+func (t *thread) Resume(m *app.Message) error {
+	offset := m.LogOffset
+	_, err := remoting.Invoke(t.Task, t.adminLink(), adminTimeout,
+		func(channel *broker.Channel, reply remoting.Reply[struct{}]) { channel.Resume(offset, reply) })
+	return err
+}

@@ -1,0 +1,90 @@
+package remoting
+
+import (
+	"time"
+
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// Reply is how a server answers a request, at once or later.
+type Reply[R any] interface {
+	Answer(result R)
+	Refuse(err error)
+}
+
+// Request runs on the server.
+type Request[S, R any] func(server S, reply Reply[R])
+
+// Invoke makes a synchronous call from task.
+func Invoke[S, R any](task *sim.Task, l *Link[S], timeout time.Duration, request Request[S, R]) (R, error) {
+	c := &call[S, R]{request: request, task: task}
+	c.blocks = true
+	c.start(l, timeout)
+	var none R
+	if err := task.Park(); err != nil {
+		return none, err
+	}
+	if c.failure != nil {
+		return none, c.failure
+	}
+	return c.result, nil
+}
+
+// Ask makes an asynchronous call. done gets a result or an error.
+func Ask[S, R any](l *Link[S], timeout time.Duration, request Request[S, R], done func(R, error)) {
+	c := &call[S, R]{request: request, done: done}
+	c.start(l, timeout)
+}
+
+// call is a request, and then its reply, as one packet that travels both ways.
+type call[S, R any] struct {
+	pending
+	link    *Link[S]
+	wire    *wire[S]
+	request Request[S, R]
+
+	answered bool
+	result   R
+	refusal  error
+
+	task    *sim.Task
+	failure error
+	done    func(R, error)
+}
+
+func (c *call[S, R]) start(l *Link[S], timeout time.Duration) {
+	w, fresh := l.connect()
+	c.link, c.wire = l, w
+	c.conn, c.deadline, c.pending.end = w.near, l.node.Awake()+timeout, c
+	l.await(&c.pending)
+	l.send(w, fresh, c)
+}
+
+func (c *call[S, R]) Arrive() {
+	switch {
+	case !c.answered:
+		c.request(c.wire.server, c)
+	case c.index >= 0:
+		c.link.forget(&c.pending)
+		c.end(c.refusal)
+	}
+}
+
+func (c *call[S, R]) Answer(result R) {
+	c.answered, c.result = true, result
+	c.wire.far.Send(c)
+}
+
+func (c *call[S, R]) Refuse(err error) {
+	c.answered, c.refusal = true, err
+	c.wire.far.Send(c)
+}
+
+func (c *call[S, R]) end(err error) {
+	if c.task == nil {
+		c.done(c.result, err)
+		return
+	}
+	c.failure = err
+	c.task.Resume()
+}

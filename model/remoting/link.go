@@ -1,0 +1,163 @@
+// Package remoting is requests and replies over a connection that is opened on
+// demand, after NettyRemotingClient. A request is a function that runs on the
+// server's side of the connection, of type S.
+package remoting
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/world"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// The ways in which a call fails without an answer.
+var (
+	ErrRefused = errors.New("connection refused")
+	ErrClosed  = errors.New("the connection closed")
+	ErrTimeout = errors.New("timed out")
+)
+
+// Address is where a server listens.
+type Address[S any] struct {
+	Host *sim.Host
+	// Accept is called in the server's process for each new connection.
+	Accept func(*sim.Conn) S
+}
+
+// Link is one process's way to one server.
+type Link[S any] struct {
+	Address *Address[S]
+	// OnConnect is called after the request that opened a new connection.
+	OnConnect func()
+
+	node  *world.Node
+	wire  *wire[S]
+	calls []*pending
+	alarm time.Duration // the earliest sweep that is scheduled, by the awake clock
+	sweep func()
+}
+
+// wire is one connection of a link.
+type wire[S any] struct {
+	near, far *sim.Conn
+	server    S
+}
+
+// pending is a call that waits for its reply.
+type pending struct {
+	conn     *sim.Conn
+	deadline time.Duration
+	index    int // in Link.calls, or -1 once it has ended
+	blocks   bool
+	end      interface{ end(error) }
+}
+
+// NewLink returns a link that is not connected yet.
+func NewLink[S any](node *world.Node, address *Address[S]) *Link[S] {
+	l := &Link[S]{Address: address, node: node, alarm: sim.Never}
+	l.sweep = l.expire
+	return l
+}
+
+// Tell sends a one-way request.
+func (l *Link[S]) Tell(request func(S)) {
+	w, fresh := l.connect()
+	l.send(w, fresh, sim.Func(func() { request(w.server) }))
+}
+
+// Reset breaks the connection, as a faulty network would.
+func (l *Link[S]) Reset() {
+	if l.wire != nil {
+		l.wire.near.Reset()
+	}
+}
+
+func (l *Link[S]) connect() (w *wire[S], fresh bool) {
+	if l.wire != nil && !l.wire.near.Closed() {
+		return l.wire, false
+	}
+	opened := &wire[S]{}
+	opened.near = l.node.Dial(l.Address.Host, l.node.World.Network, func(far *sim.Conn) {
+		opened.far, opened.server = far, l.Address.Accept(far)
+	})
+	opened.near.OnClose = func() { l.closed(opened.near) }
+	l.wire = opened
+	return opened, true
+}
+
+func (l *Link[S]) send(w *wire[S], fresh bool, packet sim.Packet) {
+	w.near.Send(packet)
+	if fresh && l.OnConnect != nil {
+		l.OnConnect()
+	}
+}
+
+func (l *Link[S]) closed(conn *sim.Conn) {
+	onConn := func(p *pending) bool { return p.conn == conn }
+	switch {
+	case !conn.Established():
+		l.fail(onConn, ErrRefused)
+	case l.node.World.Profile.FailsCallsOnClose:
+		l.fail(onConn, ErrClosed)
+	}
+}
+
+// fail ends the calls that match. Ending one may start or end others.
+func (l *Link[S]) fail(match func(*pending) bool, err error) {
+	for !l.node.Dead() {
+		i := slices.IndexFunc(l.calls, match)
+		if i < 0 {
+			return
+		}
+		p := l.calls[i]
+		l.forget(p)
+		if errors.Is(err, ErrTimeout) {
+			l.giveUp(p)
+		}
+		p.end.end(err)
+	}
+}
+
+// giveUp closes the connection of a call that timed out, if the client would.
+func (l *Link[S]) giveUp(p *pending) {
+	if !p.conn.Closed() && (!p.conn.Established() || p.blocks && l.node.World.Profile.ClosesOnTimeout) {
+		p.conn.Close()
+		l.node.After(0, p.conn.OnClose)
+	}
+}
+
+func (l *Link[S]) await(p *pending) {
+	p.index = len(l.calls)
+	l.calls = append(l.calls, p)
+	l.watch(p.deadline)
+}
+
+func (l *Link[S]) forget(p *pending) {
+	last := l.calls[len(l.calls)-1]
+	l.calls[p.index], last.index = last, p.index
+	l.calls, p.index = l.calls[:len(l.calls)-1], -1
+}
+
+// watch has the calls swept by deadline. One timer serves them all, since few time out.
+func (l *Link[S]) watch(deadline time.Duration) {
+	if deadline < l.alarm {
+		l.alarm = deadline
+		l.node.Chore(deadline-l.node.Awake(), l.sweep)
+	}
+}
+
+func (l *Link[S]) expire() {
+	now := l.node.Awake()
+	if now < l.alarm {
+		return
+	}
+	l.fail(func(p *pending) bool { return p.deadline <= now }, ErrTimeout)
+	l.alarm = sim.Never
+	earliest := sim.Never
+	for _, p := range l.calls {
+		earliest = min(earliest, p.deadline)
+	}
+	l.watch(max(earliest, now))
+}

@@ -1,0 +1,65 @@
+package world
+
+import (
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// Thread is a task on which a process calls into the application once.
+type Thread struct {
+	*sim.Task
+	Node *Node
+	Origin
+	// Where finds the application's current line, or is nil.
+	Where app.Locator
+}
+
+// Origin is on whose behalf something happens. It is a value, since work may
+// outlive the thread that asked for it.
+type Origin struct {
+	Actor    history.Name
+	ID       int32
+	Key      history.Name
+	Local    history.Seq // the local transaction that is under way
+	Consumed history.Seq // the delivery that is being handled
+}
+
+// NewThread numbers a call into the application about key.
+func (n *Node) NewThread(task *sim.Task, key history.Name) *Thread {
+	n.World.threads++
+	return &Thread{Task: task, Node: n, Origin: Origin{Actor: n.Name, ID: n.World.threads, Key: key}}
+}
+
+// Record adds an event of this thread, with its key unless e has another.
+func (t *Thread) Record(e history.Event) history.Seq {
+	e.Thread = t.ID
+	if e.Key == 0 {
+		e.Key = t.Key
+	}
+	seq := t.Node.Record(e)
+	if w := t.Node.World; w.Explain && t.Where != nil && seq != 0 {
+		w.History.Notes[seq] = t.Note()
+	}
+	return seq
+}
+
+// Note says where the application is.
+func (t *Thread) Note() history.Note {
+	var note history.Note
+	if t.Where != nil {
+		note.File, note.Line = t.Where.Position()
+	}
+	return note
+}
+
+// Failure is the name of err's text, or none for nil.
+func (t *Thread) Failure(err error) history.Name {
+	if err == nil {
+		return 0
+	}
+	return t.Node.Intern(err.Error())
+}
+
+// Suffers reports whether the mishap strikes this thread now.
+func (t *Thread) Suffers(m Mishap) bool { return t.Node.World.Strikes(m, t.Origin) }

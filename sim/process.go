@@ -1,0 +1,154 @@
+package sim
+
+import (
+	"slices"
+	"time"
+)
+
+// Host is a machine. It runs one process at a time.
+type Host struct {
+	// Skew is how far its clock is ahead of true time.
+	Skew time.Duration
+	// Rand is the host's own stream, which outlives its processes.
+	Rand Rand
+
+	sim       *Sim
+	jitter    Rand
+	off       bool
+	processes []*Process
+}
+
+// NewHost adds a machine.
+func (s *Sim) NewHost(name string) *Host {
+	h := &Host{sim: s, Rand: s.Stream(name)}
+	h.jitter = Rand{h.Rand.Uint64()}
+	s.hosts = append(s.hosts, h)
+	return h
+}
+
+// Boot powers the host on, if it was off, and starts a process on it.
+func (h *Host) Boot() *Process {
+	if h.Running() != nil {
+		panic("sim: the host already runs a process")
+	}
+	p := &Process{Host: h, sim: h.sim}
+	h.processes = append(slices.DeleteFunc(h.processes, func(old *Process) bool { return len(old.tasks) == 0 }), p)
+	h.sim.Disturb(0)
+	if h.off {
+		h.off = false
+		h.sim.retransmit()
+	}
+	return p
+}
+
+// Running returns the host's live process, or nil.
+func (h *Host) Running() *Process {
+	if n := len(h.processes); n > 0 && !h.processes[n-1].dead {
+		return h.processes[n-1]
+	}
+	return nil
+}
+
+// PowerOff kills the host's process in silence: its peers hear nothing until the
+// next Boot.
+func (h *Host) PowerOff() {
+	h.off = true
+	if p := h.Running(); p != nil {
+		for _, c := range p.conns {
+			c.dropUnsent()
+		}
+		p.Kill()
+	}
+}
+
+// Process is one life of a program, from its boot to its death.
+type Process struct {
+	Host *Host
+
+	sim    *Sim
+	dead   bool
+	pauses int
+	held   Queue[Packet] // what came due during a pause
+	tasks  []*Task
+	conns  []*Conn
+}
+
+// Now is the true time. Timers run by it, as they do by a monotonic clock.
+func (p *Process) Now() time.Duration { return p.sim.now }
+
+// Clock is the time of day on the process's host.
+func (p *Process) Clock() time.Duration { return p.sim.now + p.Host.Skew }
+
+// Awake is the clock of housekeeping; see Chore.
+func (p *Process) Awake() time.Duration { return p.sim.Awake() }
+
+// After runs fn after d, or later if the process is paused then, or never if it is dead.
+func (p *Process) After(d time.Duration, fn func()) {
+	p.sim.schedule(&p.sim.events, p.sim.now+d, p, fn)
+}
+
+// Chore is After for housekeeping such as heartbeats, which changes nothing while
+// all is calm. It runs by the Awake clock, which stands still through whole
+// minutes with no other event, so that idle hours cost next to nothing.
+func (p *Process) Chore(d time.Duration, fn func()) {
+	p.sim.schedule(&p.sim.chores, p.sim.Awake()+d, p, fn)
+}
+
+// Every repeats a chore, first after first.
+func (p *Process) Every(first, period time.Duration, fn func()) {
+	var run func()
+	run = func() {
+		p.Chore(period, run)
+		fn()
+	}
+	p.Chore(first, run)
+}
+
+func (p *Process) deliver(packet Packet) {
+	switch {
+	case p.dead:
+	case p.pauses > 0:
+		p.held.Push(packet)
+	default:
+		packet.Arrive()
+	}
+}
+
+// Dead reports whether the process was killed.
+func (p *Process) Dead() bool { return p.dead }
+
+// Paused reports whether the process is frozen.
+func (p *Process) Paused() bool { return p.pauses > 0 }
+
+// Pause freezes the process for d. Pauses may overlap.
+func (p *Process) Pause(d time.Duration) {
+	p.pauses++
+	p.sim.Disturb(d)
+	p.sim.After(d, func() {
+		p.pauses--
+		for p.pauses == 0 && p.held.Len() > 0 {
+			p.deliver(p.held.Pop())
+		}
+	})
+}
+
+// Kill ends the process at once, even in the middle of one of its own events:
+// from here on it sends nothing and no timer of its fires. The kernel closes its
+// connections, and its tasks unwind in an event of their own.
+func (p *Process) Kill() {
+	if p.dead {
+		return
+	}
+	p.dead = true
+	for _, c := range p.conns {
+		c.Close()
+	}
+	p.sim.Disturb(0)
+	p.sim.After(0, p.unwind)
+}
+
+func (p *Process) unwind() {
+	for len(p.tasks) > 0 {
+		p.tasks[len(p.tasks)-1].Resume()
+	}
+}

@@ -1,0 +1,151 @@
+// Package sim is a deterministic discrete-event simulator: a virtual clock,
+// machines and processes, blocking tasks, TCP-like connections and disks. It
+// knows nothing of what runs on it.
+//
+// A Sim belongs to one goroutine. Nothing in it reads the wall clock, so equal
+// seeds and equal calls give equal runs on every machine.
+package sim
+
+import (
+	"math"
+	"time"
+)
+
+// Never is later than every event.
+const Never = time.Duration(math.MaxInt64)
+
+// Housekeeping (see Process.Chore) is skipped while nothing needs it.
+const (
+	// calmAfter is long enough for every heartbeat, poll and expiry to have had its say.
+	calmAfter = 150 * time.Second
+	// skipUnit is a multiple of the usual housekeeping periods, so skips keep their phase.
+	skipUnit = time.Minute
+)
+
+// Sim is the clock and its queue of events. The zero Sim is not usable; see New.
+type Sim struct {
+	now    time.Duration
+	order  uint64
+	steps  int64
+	halted bool
+	seed   uint64
+
+	events   eventHeap
+	chores   eventHeap     // by the awake clock
+	skipped  time.Duration // how far the awake clock is behind
+	calmFrom time.Duration
+
+	hosts []*Host
+	idle  []*Task
+	net   network
+}
+
+// New returns a simulation at time zero.
+func New(seed uint64) *Sim { return &Sim{seed: seed} }
+
+// Reset unwinds every task and returns to time zero with no hosts. It keeps its
+// memory and its coroutines for the next run.
+func (s *Sim) Reset(seed uint64) {
+	s.Shutdown()
+	*s = Sim{seed: seed, events: s.events.emptied(), chores: s.chores.emptied(), hosts: s.hosts[:0], idle: s.idle}
+}
+
+// Shutdown kills every process and unwinds its tasks.
+func (s *Sim) Shutdown() {
+	for _, host := range s.hosts {
+		for _, p := range host.processes {
+			p.dead = true
+		}
+	}
+	for _, host := range s.hosts {
+		for _, p := range host.processes {
+			p.unwind()
+		}
+	}
+}
+
+// Close shuts down and ends the coroutines.
+func (s *Sim) Close() {
+	s.Shutdown()
+	for _, t := range s.idle {
+		t.stop()
+	}
+	s.idle = nil
+}
+
+// Now is the true time since the run began.
+func (s *Sim) Now() time.Duration { return s.now }
+
+// Awake is the clock of housekeeping: Now, less the calm stretches that were skipped.
+func (s *Sim) Awake() time.Duration { return s.now - s.skipped }
+
+// Steps is how many events have run.
+func (s *Sim) Steps() int64 { return s.steps }
+
+// After runs fn after d, on behalf of no process. Events at one instant run in
+// the order that they were scheduled.
+func (s *Sim) After(d time.Duration, fn func()) { s.schedule(&s.events, s.now+d, nil, fn) }
+
+func (s *Sim) schedule(heap *eventHeap, at time.Duration, p *Process, fn func()) {
+	s.order++
+	heap.push(event{at: at, order: s.order, process: p, run: fn})
+}
+
+// Disturb says that something which housekeeping must notice goes on for d.
+func (s *Sim) Disturb(d time.Duration) { s.calmFrom = max(s.calmFrom, s.now+d+calmAfter) }
+
+// Halt makes RunUntil return before the next event, now and until Reset.
+func (s *Sim) Halt() { s.halted = true }
+
+// Next is the time of the next event, or Never.
+func (s *Sim) Next() time.Duration {
+	at, _ := s.next(Never)
+	return at
+}
+
+// next finds the next event's time, and how much housekeeping can be skipped on
+// the way there by a caller that stops at limit.
+func (s *Sim) next(limit time.Duration) (at, skip time.Duration) {
+	event, chore := s.events.first(), s.chores.first()
+	if chore == Never || event <= chore+s.skipped {
+		return event, 0
+	}
+	chore += s.skipped
+	if end := min(event, limit); chore >= s.calmFrom && end != Never && end > chore {
+		skip = (end - chore) / skipUnit * skipUnit
+	}
+	return min(event, chore+skip), skip
+}
+
+// RunUntil runs every event that is due by limit, and moves the clock there.
+func (s *Sim) RunUntil(limit time.Duration) {
+	for s.Step(limit) {
+	}
+}
+
+// Step runs the next event and reports true if one is due by limit. Otherwise it
+// moves the clock to limit, unless the simulation is halted.
+func (s *Sim) Step(limit time.Duration) bool {
+	if s.halted {
+		return false
+	}
+	at, skip := s.next(limit)
+	if at > limit || at == Never {
+		s.now = max(s.now, limit)
+		return false
+	}
+	s.skipped += skip
+	heap := &s.events
+	if heap.first() != at {
+		heap = &s.chores
+	}
+	e := heap.pop()
+	s.now = at
+	s.steps++
+	if e.process == nil {
+		e.run()
+	} else {
+		e.process.deliver(Func(e.run))
+	}
+	return true
+}
