@@ -50,8 +50,10 @@ func TestRefusals(t *testing.T) {
 		deep.WriteString(strings.Repeat(" ", i) + "a:\n")
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"alias bomb":    {bomb.String(), "limit of 200000 values"},
+		"alias bomb":    {bomb.String(), "limit of 100000 values"},
 		"many keys":     {wide.String(), "f.yaml:10001: the YAML is over the limit of 10000 keys"},
+		"many items":    {"a:\n" + strings.Repeat("-\n", 20_000), "limit of 10000 keys and list items"},
+		"long key":      {strings.Repeat("k", 2000) + ": 1", "limit of 1000 bytes"},
 		"brackets":      {"a: " + strings.Repeat("[", 50_000), "limit of 32 levels"},
 		"dashes":        {strings.Repeat("- ", 50_000), "limit of 32 levels"},
 		"indents":       {deep.String(), "limit of 32 levels"},

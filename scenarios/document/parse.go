@@ -13,9 +13,10 @@ import (
 
 // Limits on a document, far above what a scenario needs.
 const (
-	maxDepth  = 32
-	maxKeys   = 10_000
-	maxValues = 200_000 // with each alias expanded
+	maxDepth     = 32
+	maxEntries   = 10_000 // keys and list items, as written
+	maxKeyLength = 1000
+	maxValues    = 100_000 // with each alias expanded
 )
 
 // Parse reads one YAML document, with its aliases and merge keys expanded.
@@ -84,9 +85,9 @@ func (b *builder) syntaxTree(text string) (file *ast.File, err error) {
 }
 
 // checkSize comes before the parser, whose time grows with the square of a
-// document's depth and of a map's size.
+// document's depth and of its number of entries.
 func (b *builder) checkSize(tokens token.Tokens) error {
-	var brackets, dashes, keys, line int
+	var brackets, dashes, entries, line int
 	for i, t := range tokens {
 		if t.Position.Line != line {
 			line, dashes = t.Position.Line, 0
@@ -98,15 +99,18 @@ func (b *builder) checkSize(tokens token.Tokens) error {
 			brackets = max(brackets-1, 0)
 		case token.SequenceEntryType, token.MappingKeyType:
 			dashes++
-		case token.MappingValueType:
-			keys++
+			entries++
+		case token.MappingValueType, token.CollectEntryType:
+			entries++
 		}
 		switch {
 		case brackets+dashes > maxDepth:
 			return tooDeep(b.at(t))
-		case keys > maxKeys:
-			return b.at(t).Errorf("the YAML is over the limit of %d keys", maxKeys)
-		case i > 2*maxValues:
+		case entries > maxEntries:
+			return b.at(t).Errorf("the YAML is over the limit of %d keys and list items", maxEntries)
+		case t.NextType() == token.MappingValueType && len(t.Value) > maxKeyLength:
+			return b.at(t).Errorf("a key is over the limit of %d bytes", maxKeyLength)
+		case i > maxValues:
 			return tooLarge(b.at(t))
 		}
 	}

@@ -93,7 +93,11 @@ func (r *Reader) scalar(n *Node, want string) (text string, given bool) {
 }
 
 func (r *Reader) wrong(n *Node, want string) {
-	r.Fail(n, "%s needs %s, not %s", n.Key, want, n.describe())
+	hint := ""
+	if n.Kind == Map {
+		hint = "; a text that holds a colon or braces needs quotes"
+	}
+	r.Fail(n, "%s needs %s, not %s%s", n.Key, want, n.describe(), hint)
 }
 
 // Text returns a scalar that is not empty, without the space around it.

@@ -228,6 +228,6 @@ func (t *task) answer(name string, role *Role, m *message) (history.Outcome, err
 	if !ok || !slices.Contains(role.results, given.String()) {
 		return history.None, t.application.wrongResult(name, role, result)
 	}
-	t.answered = given.line
+	t.line = given.line
 	return given.outcome, nil
 }

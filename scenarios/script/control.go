@@ -53,10 +53,10 @@ func (t *task) callRemote(a arguments) (starlark.Value, error) {
 	if err := t.wait(); err != nil {
 		return nil, err
 	}
-	application, depth := t.application, t.depth+1
+	application, depth, line := t.application, t.depth+1, t.lineFor(fn)
 	var result starlark.Value
 	err := t.thread.Call(fn.Name(), func(remote app.Thread) (err error) {
-		callee := application.begin(call{setting: inRemote, thread: remote, depth: depth})
+		callee := application.begin(call{setting: inRemote, thread: remote, depth: depth, line: line})
 		defer application.end(callee)
 		result, err = callee.enter(fn, a.rest())
 		return err

@@ -145,7 +145,7 @@ func (t *task) sendInTransaction(producer int, m *app.Message, arg starlark.Valu
 	if t.sending.fatal != nil {
 		err = t.sending.fatal
 	}
-	t.sending, t.answered = outer, 0
+	t.sending, t.line = outer, 0
 	return result, err
 }
 

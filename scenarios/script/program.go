@@ -49,14 +49,12 @@ func Compile(source Source, schema *mysql.Schema) (*Program, error) {
 	p := &Program{source: source, schema: schema, predeclared: maps.Clone(environment)}
 	for _, step := range []func() error{p.inspect, p.compile, p.initialize} {
 		if err := step(); err != nil {
-			return nil, p.asMistake(err)
+			return nil, p.asMistake(err, 0)
 		}
 	}
 	return p, nil
 }
 
-// compile gives each mention of an answer a name and a value of its own, which
-// knows its line. Reports can then point at it, at no cost to the run.
 func (p *Program) compile() error {
 	file, err := p.source.parse()
 	if err != nil {
@@ -64,14 +62,30 @@ func (p *Program) compile() error {
 	}
 	syntax.Walk(file, func(n syntax.Node) bool {
 		if id, ok := n.(*syntax.Ident); ok && p.outline.answers[placeOf(id)] {
-			located := &answer{outcome: environment[id.Name].(*answer).outcome, line: int(id.NamePos.Line)}
-			id.Name += "@" + strconv.Itoa(located.line)
-			p.predeclared[id.Name] = located
+			p.locateAnswer(id)
+		} else if loop, ok := n.(*syntax.WhileStmt); ok {
+			locateLoop(loop)
 		}
 		return true
 	})
 	p.code, err = starlark.FileProgram(file, p.predeclared.Has)
 	return err
+}
+
+// locateAnswer gives one mention of an answer a name and a value of its own, which
+// knows its line. Reports can then point at it, at no cost to the run.
+func (p *Program) locateAnswer(id *syntax.Ident) {
+	located := &answer{outcome: environment[id.Name].(*answer).outcome, line: int(id.NamePos.Line)}
+	id.Name += "@" + strconv.Itoa(located.line)
+	p.predeclared[id.Name] = located
+}
+
+// locateLoop puts "0 == 0 and" before a loop's condition. Starlark keeps lines only
+// for operations that can fail, and "while True: pass" has none.
+func locateLoop(loop *syntax.WhileStmt) {
+	zero := &syntax.Literal{Token: syntax.INT, TokenPos: loop.While, Raw: "0", Value: int64(0)}
+	always := &syntax.BinaryExpr{X: zero, Op: syntax.EQL, OpPos: loop.While, Y: zero}
+	loop.Cond = &syntax.BinaryExpr{X: always, Op: syntax.AND, OpPos: loop.While, Y: loop.Cond}
 }
 
 func (p *Program) initialize() (err error) {
@@ -120,8 +134,8 @@ func (p *Program) mistake(line int, format string, args ...any) error {
 	return &app.Mistake{File: p.source.File, Line: line, Cause: fmt.Sprintf(format, args...)}
 }
 
-// asMistake gives one of Starlark's errors its line.
-func (p *Program) asMistake(err error) error {
+// asMistake gives one of Starlark's errors its line, or else that line.
+func (p *Program) asMistake(err error, line int) error {
 	if mistake, ok := errors.AsType[*app.Mistake](err); ok {
 		return mistake
 	}
@@ -131,12 +145,11 @@ func (p *Program) asMistake(err error) error {
 	if list, ok := errors.AsType[resolve.ErrorList](err); ok {
 		return p.mistake(int(list[0].Pos.Line), "%s", list[0].Msg)
 	}
-	return p.mistake(p.lineOfError(err), "%v", err)
+	return p.mistake(max(lineOfError(err, line), p.source.Line), "%v", err)
 }
 
-// lineOfError is the innermost line of the script that was running.
-func (p *Program) lineOfError(err error) int {
-	line := p.source.Line
+// lineOfError is the innermost line of the script that was running, or else that line.
+func lineOfError(err error, line int) int {
 	if failed, ok := errors.AsType[*starlark.EvalError](err); ok {
 		for _, frame := range failed.CallStack {
 			if frame.Pos.Line > 0 {

@@ -106,9 +106,9 @@ func (t *task) redisAtomic(a arguments) (starlark.Value, error) {
 	if err := a.unpack(&fn); err != nil {
 		return nil, err
 	}
-	application := t.application
+	application, line := t.application, t.lineFor(fn)
 	return t.redis("EVAL", fn.Name(), func(store *redis.Store, now time.Duration) (starlark.Value, error) {
-		server := application.begin(call{setting: inAtomic, store: store, storeAt: now})
+		server := application.begin(call{setting: inAtomic, store: store, storeAt: now, line: line})
 		defer application.end(server)
 		return server.enter(fn, a.rest())
 	})

@@ -72,7 +72,7 @@ type call struct {
 	replica connection
 	sending sending
 
-	answered      int // the line of the answer or failure that is being handed back, or 0
+	line          int // if not 0, where the task is, which its stack cannot tell
 	depth         int // how many remote calls led here
 	waits, sleeps int
 	slept         time.Duration
@@ -97,7 +97,7 @@ func newTask(a *application) *task {
 // Position is the line that the task is at. Once a function has returned, it is
 // the line of its answer or failure, and 0 if it gave neither.
 func (t *task) Position() (file string, line int) {
-	line = t.answered
+	line = t.line
 	for depth := 0; line == 0 && depth < t.interpreter.CallStackDepth(); depth++ {
 		line = int(t.interpreter.CallFrame(depth).Pos.Line)
 	}
@@ -105,6 +105,15 @@ func (t *task) Position() (file string, line int) {
 		return "", 0
 	}
 	return t.application.program.source.File, line
+}
+
+// lineFor is the line to start a task with that will run fn for this one. A
+// built-in has no line of its own, so it takes that of the call.
+func (t *task) lineFor(fn starlark.Callable) (line int) {
+	if _, own := fn.(*starlark.Function); !own {
+		_, line = t.Position()
+	}
+	return line
 }
 
 // invoke calls one of the script's functions with at most one argument.
@@ -127,10 +136,10 @@ func (t *task) enter(fn starlark.Value, args starlark.Tuple) (starlark.Value, er
 		return nil, app.ErrKilled
 	}
 	if failed := asFailure(err); failed != nil && t.setting != inTruth {
-		t.answered = t.application.program.lineOfError(err)
+		t.line = lineOfError(err, t.line)
 		return nil, failed.cause
 	}
-	return nil, t.application.program.asMistake(err)
+	return nil, t.application.program.asMistake(err, t.line)
 }
 
 // wait counts a step that blocks.
