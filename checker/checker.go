@@ -54,7 +54,7 @@ func (c *Checker) nameCauses(h *history.History) {
 	slices.SortStableFunc(violations, func(a, b Violation) int { return cmp.Compare(a.At, b.At) })
 	c.inquiry.read(h)
 	for i := range violations {
-		r, _ := c.inquiry.diagnose(violations[i])
+		r, _ := c.inquiry.open(violations[i]).diagnose()
 		violations[i].Cause = r.cause
 	}
 }

@@ -1,0 +1,142 @@
+package checker
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Cause is the stable id of a diagnosis. It is safe in a file name.
+type Cause string
+
+// UnknownCause is the cause of a violation that fits no diagnosis.
+const UnknownCause Cause = "unknown"
+
+// rule is one diagnosis. To add one, write it beside its relatives and list it in rules.
+type rule struct {
+	cause   Cause
+	kinds   []Kind // the violations that it can explain
+	summary string
+	remedy  string
+	// find returns the proof that the rule applies to m, or nil. It may count on the
+	// rules before it having found nothing.
+	find func(m *matter) *finding
+}
+
+// anyInvariant stands, in a rule's kinds, for the scenario's own invariants.
+const anyInvariant Kind = ""
+
+// rules is every diagnosis, in the order that they are tried.
+var rules = []*rule{
+	// The message was stored for its consumers, or should have been retried.
+	sendBackIgnored, offsetReused, mismatchedSubscriptions, tagNotSubscribed,
+	// The broker was told to roll back.
+	ambiguousCommit, rollbackDespiteCommit,
+	errorMeansRollback, replicaCheck, cachedCheck, racyCheck, blindCheck, mutableStatus, wrongCheck,
+	// The broker gave up on the half, or never asked.
+	immunityOutlastsChecks, firstProducerOnly, noCheckListener, unknownForever, checkBacklog, idleSuccessor,
+	outageOutlastsChecks, delayedHalf, immunityClockRace,
+	// Nothing reached the broker.
+	outboxSkipped, commitThenSend, neverSent,
+	// The consumer.
+	markBeforeEffect, ackDespiteFailure,
+	sendThenCommit, commitBeforeCommit, commitWithoutOrder, checkWithoutOrder, // these mislead it too
+	ackWithoutEffect, outageOutlastsRetries, poisonMessage,
+	repeatWithoutRedelivery, markRemoved, checkThenAct, effectBeforeMark, markExpired, delayReplay, noDedupe,
+	// The machine, and the end of the run.
+	powerLoss, stillPending,
+	unknownCause,
+}
+
+var unknownCause = &rule{
+	cause:   UnknownCause,
+	summary: "Cause unknown: the history fits no diagnosis",
+	remedy:  "Replay the run and follow the key's timeline.",
+}
+
+// finding is a rule's account of one violation.
+type finding struct {
+	why      string
+	evidence []event // those that were not found are ignored
+	culprit  event   // its line of the application is at fault
+	setting  string
+}
+
+func because(format string, args ...any) *finding {
+	return &finding{why: fmt.Sprintf(format, args...), culprit: noEvent}
+}
+
+func (f *finding) shownBy(evidence ...event) *finding {
+	f.evidence = append(f.evidence, evidence...)
+	return f
+}
+
+func (f *finding) blaming(culprit event) *finding {
+	f.culprit = culprit
+	return f.shownBy(culprit)
+}
+
+func (f *finding) blamingSetting(setting string) *finding {
+	f.setting = setting
+	return f
+}
+
+// diagnose returns the first rule that explains m.
+func (m *matter) diagnose() (*rule, *finding) {
+	kind := m.Kind
+	if !kind.BuiltIn() {
+		kind = anyInvariant
+	}
+	for _, r := range rules {
+		if !slices.Contains(r.kinds, kind) {
+			continue
+		}
+		if f := r.find(m); f != nil {
+			return r, f
+		}
+	}
+	return unknownCause, because("Cause unknown: the history fits no diagnosis.")
+}
+
+// Causes lists every cause.
+func Causes() []Cause {
+	causes := make([]Cause, len(rules))
+	for i, r := range rules {
+		causes[i] = r.cause
+	}
+	return causes
+}
+
+// Summary is a line that says what the cause is, or empty if c is not one of Causes.
+func (c Cause) Summary() string { return c.rule().summary }
+
+// Remedy says what to change.
+func (c Cause) Remedy() string { return c.rule().remedy }
+
+func (c Cause) rule() *rule {
+	if i := slices.IndexFunc(rules, func(r *rule) bool { return r.cause == c }); i >= 0 {
+		return rules[i]
+	}
+	return &rule{}
+}
+
+// between is the time from one event to another, for a person to read.
+func between(from, to event) time.Duration { return rounded(to.At - from.At) }
+
+// rounded keeps about three figures of d.
+func rounded(d time.Duration) time.Duration {
+	for _, unit := range []time.Duration{time.Second, 100 * time.Millisecond, time.Millisecond} {
+		if d.Abs() >= 10*unit {
+			return d.Round(unit)
+		}
+	}
+	return d.Round(10 * time.Microsecond)
+}
+
+// counted is n with its noun, such as "1 check" or "3 checks".
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

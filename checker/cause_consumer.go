@@ -1,0 +1,132 @@
+package checker
+
+import (
+	"slices"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// The causes of a delivered message that had no effect.
+
+var markBeforeEffect = &rule{
+	cause:   "mark-before-effect",
+	kinds:   []Kind{LostEffect},
+	summary: "The consumer marked the message as done before doing it, and then skipped the redelivery",
+	remedy:  "Write the mark and the effect in one transaction, under a unique key. Give each remote call its own idempotency key.",
+	find: func(m *matter) *finding {
+		ack := m.ack()
+		for _, d := range m.deliveries {
+			mark := d.steps.before(ack.answer).first(func(e event) bool { return isRedisWrite(e) || isCommit(e) })
+			if !ack.answer.found() || !mark.found() || d.answer.Outcome == history.Ack {
+				continue
+			}
+			how, shown := m.interruption(d)
+			return because("One delivery left its mark, and %s before the work was done. Another saw the mark and acknowledged the message.", how).
+				shownBy(d.begin, shown, ack.begin, ack.answer).blaming(mark)
+		}
+		return nil
+	},
+}
+
+var ackDespiteFailure = &rule{
+	cause:   "ack-despite-failure",
+	kinds:   []Kind{LostEffect},
+	summary: "The consumer acknowledged a message that it had failed to apply",
+	remedy:  "Answer RETRY, or let the failure out, unless the effect is known to be committed.",
+	find: func(m *matter) *finding {
+		ack := m.ack()
+		failure := ack.steps.last(isFailure)
+		if !failure.found() {
+			return nil
+		}
+		return because("A step of the listener failed and it answered ACK, so the message was never retried.").
+			shownBy(ack.begin, failure).blaming(ack.answer)
+	},
+}
+
+var ackWithoutEffect = &rule{
+	cause:   "ack-without-effect",
+	kinds:   []Kind{LostEffect},
+	summary: "The consumer acknowledged the message, and its effect is not there",
+	remedy:  "Apply the effect on every path that answers ACK, and check that `effects` counts what the listener writes.",
+	find: func(m *matter) *finding {
+		ack := m.ack()
+		if !ack.answer.found() {
+			return nil
+		}
+		if done := ack.steps.last(isLasting); done.found() {
+			return because("The listener made a change and answered ACK, but the effect is not there at the end.").
+				shownBy(ack.begin, done).blaming(ack.answer)
+		}
+		return because("The listener answered ACK and committed nothing.").shownBy(ack.begin, ack.steps.last(isStep)).blaming(ack.answer)
+	},
+}
+
+var outageOutlastsRetries = &rule{
+	cause:   "outage-outlasts-retries",
+	kinds:   []Kind{DeadLetter},
+	summary: "The retries ran out while a dependency of the consumer was failing",
+	remedy:  "Raise maxReconsumeTimes until the retries outlast your longest outage, and redrive the dead-letter queue.",
+	find: func(m *matter) *finding {
+		// A listener that also fails with no fault at hand would fail at any length.
+		if slices.ContainsFunc(m.deliveries, func(d call) bool { return d.answer.Outcome == history.Retry && !isTransient(d) }) {
+			return nil
+		}
+		first, last := m.deliveries[0], m.lastRefusal()
+		return because("Faults failed the listener until its retries ran out, %v after the first delivery.", between(first.begin, m.shown)).
+			shownBy(first.begin, last.steps.first(isFailure), last.answer).blamingSetting("maxReconsumeTimes")
+	},
+}
+
+var poisonMessage = &rule{
+	cause:   "poison-message",
+	kinds:   []Kind{DeadLetter},
+	summary: "The consumer fails on this message even when nothing else is wrong",
+	remedy:  "Fix the listener, or park what it cannot handle in a table. Alert on the dead-letter queue.",
+	find: func(m *matter) *finding {
+		first, last := m.deliveries[0], m.lastRefusal()
+		f := because("The listener was called %s in %v and never accepted it.", counted(len(m.deliveries), "time"), between(first.begin, m.shown))
+		if last.answer.Text != 0 {
+			f.why += " It last failed with: " + m.text(last.answer.Text)
+		}
+		return f.shownBy(first.begin, last.begin).blaming(last.answer)
+	},
+}
+
+// isTransient reports whether a dependency failed the call for a passing reason.
+func isTransient(c call) bool {
+	const brokenConnection, lockTimeout, deadlock = 0, 1205, 1213
+	return c.steps.first(func(e event) bool {
+		return e.Kind == history.Fault || isFailure(e) && (e.Kind == history.Redis ||
+			e.Kind == history.SQL && (e.Count == brokenConnection || e.Count == lockTimeout || e.Count == deadlock))
+	}).found()
+}
+
+// isLasting reports whether e is a change that outlives the listener.
+var isLasting = is(history.Effect, history.DBCommit, history.LocalCommit)
+
+// ack is the first delivery that was acknowledged.
+func (m *matter) ack() call {
+	if i := slices.IndexFunc(m.deliveries, func(d call) bool { return d.answer.Outcome == history.Ack }); i >= 0 {
+		return m.deliveries[i]
+	}
+	return noCall
+}
+
+// lastRefusal is the last delivery that was answered RETRY.
+func (m *matter) lastRefusal() call {
+	for _, d := range slices.Backward(m.deliveries) {
+		if d.answer.Outcome == history.Retry {
+			return d
+		}
+	}
+	return noCall
+}
+
+// interruption says what stopped a delivery that was not acknowledged.
+func (m *matter) interruption(d call) (string, event) {
+	if !d.answer.found() {
+		return "its process died", m.deathAfter(d.begin)
+	}
+	return "it failed", d.steps.first(isFailure).or(d.answer)
+}

@@ -1,0 +1,214 @@
+package checker
+
+import "github.com/rmqsim/rmqsim/model/history"
+
+// The causes of a ROLLBACK for a transaction that committed.
+
+var lostMessage = []Kind{LostMessage}
+
+var ambiguousCommit = &rule{
+	cause:   "ambiguous-commit",
+	kinds:   lostMessage,
+	summary: "A commit that reported failure had been applied, and the listener answered ROLLBACK",
+	remedy:  "Answer UNKNOWN when the commit fails, and let the check read what happened.",
+	find: func(m *matter) *finding {
+		local, commit := m.tx.rollback, m.tx.commit
+		reply := local.steps.after(commit).first(is(history.SQL))
+		if local.begin.Kind != history.LocalBegin || commit.Kind != history.LocalCommit || !isFailure(reply) {
+			return nil
+		}
+		return because("MySQL applied the commit, but its reply was lost. The listener took the error for a rollback, so the broker dropped the half.").
+			shownBy(commit, reply, m.rolledBack()).blaming(local.answer)
+	},
+}
+
+var rollbackDespiteCommit = &rule{
+	cause:   "rollback-despite-commit",
+	kinds:   lostMessage,
+	summary: "The listener answered ROLLBACK, and its writes were committed all the same",
+	remedy:  "Let a failure leave the database transaction, so that it rolls back, and catch it outside.",
+	find: func(m *matter) *finding {
+		local := m.tx.rollback
+		if local.begin.Kind != history.LocalBegin || !m.tx.commit.found() {
+			return nil
+		}
+		f := because("The listener answered ROLLBACK, but what it had written was committed.")
+		failure := local.steps.first(func(e event) bool { return e.Outcome == history.Failed })
+		if failure.found() {
+			f = because("A step of the listener failed and it answered ROLLBACK, but its earlier writes were committed.")
+		}
+		return f.shownBy(local.steps.first(sqlWith(history.SQLWrites)), failure, m.tx.commit, m.rolledBack()).blaming(local.answer)
+	},
+}
+
+var errorMeansRollback = &rule{
+	cause:   "error-means-rollback",
+	kinds:   lostMessage,
+	summary: "The check failed to read the order and answered ROLLBACK",
+	remedy:  "Answer UNKNOWN when the check fails; the broker will ask again.",
+	find: onCheckRollback(func(m *matter, check call) *finding {
+		// A check that went on to read MySQL did not answer from the failure.
+		failure := check.steps.last(isFailure)
+		if !failure.found() || check.steps.after(failure).first(sqlWith(history.SQLReads)).found() {
+			return nil
+		}
+		return because("The check's query failed, and it answered ROLLBACK without knowing the outcome.").
+			shownBy(failure).blaming(check.answer)
+	}),
+}
+
+var replicaCheck = &rule{
+	cause:   "replica-check",
+	kinds:   lostMessage,
+	summary: "The check read a replica that did not have the order yet",
+	remedy:  "Run the check's query on the primary.",
+	find: onCheckRollback(func(m *matter, check call) *finding {
+		read := check.steps.last(sqlWith(history.SQLReplica))
+		if read.Outcome != history.Stale || !m.doneBefore(read) {
+			return nil
+		}
+		return because("The check read the replica %v after the commit. The replica was behind, so it answered ROLLBACK.", between(m.tx.commit, read)).
+			shownBy(check.answer).blaming(read)
+	}),
+}
+
+var cachedCheck = &rule{
+	cause:   "cached-check",
+	kinds:   lostMessage,
+	summary: "The check answered ROLLBACK from a cache that was out of date",
+	remedy:  "Never cache the absence of an order; ask MySQL each time until the outcome is final.",
+	find: onCheckRollback(func(m *matter, check call) *finding {
+		if check.steps.first(is(history.SQL)).found() {
+			return nil
+		}
+		hit := check.steps.last(is(history.Redis))
+		filled := m.trail.before(check.begin).last(func(e event) bool {
+			return e.Kind == history.SQL && m.thread(e).first(anything).Kind == history.Check
+		})
+		if !hit.found() && !filled.found() {
+			return nil
+		}
+		return because("The check did not ask MySQL. It answered ROLLBACK from what had been cached earlier.").
+			shownBy(filled, check.answer).blaming(hit.or(check.answer))
+	}),
+}
+
+var racyCheck = &rule{
+	cause:   "racy-check",
+	kinds:   []Kind{LostMessage, anyInvariant},
+	summary: "The check decided while the local transaction was still running",
+	remedy: "Fence the transaction: let the check insert an \"aborted\" row under a unique key that the local " +
+		"transaction must insert too, and answer from whichever row won.",
+	find: func(m *matter) *finding {
+		if m.Kind != LostMessage {
+			return m.contradictedCheck()
+		}
+		return onCheckRollback(func(m *matter, check call) *finding {
+			read := check.steps.last(sqlWith(history.SQLReads))
+			if m.doneBefore(read.or(check.begin)) && !m.missedCommit(read) {
+				return nil
+			}
+			return because("The check ran before the local transaction committed, found no order and answered ROLLBACK.").
+				shownBy(read).blaming(check.answer)
+		})(m)
+	},
+}
+
+// missedCommit reports whether a read was under way at the commit and did not see it.
+func (m *matter) missedCommit(read event) bool {
+	return read.found() && (read.Outcome == history.Stale || read.Count == 0 && read.Since < m.tx.commit.seq)
+}
+
+// contradictedCheck looks in the whole run for a check that ended its half while
+// the local transaction ran on to the opposite outcome, and had the last word.
+func (m *matter) contradictedCheck() *finding {
+	for seq := range history.Seq(len(m.h.Events)) {
+		end := m.at(seq)
+		answer := m.answerBehind(end)
+		if end.Kind != history.Committed && end.Kind != history.RolledBack || answer.Kind != history.CheckAnswer {
+			continue
+		}
+		half := m.firstHalf(end.Ref)
+		begin := m.byKey.group(int32(end.Key)).first(func(e event) bool { return e.Kind == history.LocalBegin && e.Ref == half })
+		commit, local := m.commitOf(begin), m.callOf(begin)
+		overruled := end.Kind == history.RolledBack && m.halves.endsOf(half)&committed != 0
+		if commit.seq > answer.Ref && local.answer.Outcome != answer.Outcome && !overruled {
+			return because("The check of %s answered %v before the local transaction committed, and the broker acted on it.", m.text(end.Key), answer.Outcome).
+				shownBy(begin, end, commit, local.answer).blaming(answer)
+		}
+	}
+	return nil
+}
+
+var blindCheck = &rule{
+	cause:   "blind-check",
+	kinds:   lostMessage,
+	summary: "The check answered ROLLBACK without reading the database",
+	remedy:  "Answer from a row that the local transaction writes. Memory is per process and dies with it.",
+	find: onCheckRollback(func(m *matter, check call) *finding {
+		if check.steps.first(isStep).found() {
+			return nil
+		}
+		return because("The check on %s ran no query and answered ROLLBACK.", m.text(check.begin.Actor)).blaming(check.answer)
+	}),
+}
+
+var mutableStatus = &rule{
+	cause:   "mutable-status",
+	kinds:   lostMessage,
+	summary: "The check answered ROLLBACK because the order had changed since it was committed",
+	remedy:  "Answer whether the transaction committed, from a row that never changes, and send a later change as its own message.",
+	find: onCheckRollback(func(m *matter, check call) *finding {
+		change := m.changeSeenBy(check)
+		if !change.found() || !m.tx.commit.found() {
+			return nil
+		}
+		return because("The order was changed after its commit. The check judged its present state and answered ROLLBACK.").
+			shownBy(change, check.steps.last(sqlWith(history.SQLReads))).blaming(check.answer)
+	}),
+}
+
+// changeSeenBy is a write, by neither the local transaction nor the check, to the
+// order or to a row that the check read.
+func (m *matter) changeSeenBy(check call) event {
+	byOthers := func(e event) bool { return e.Thread != check.begin.Thread }
+	for _, read := range check.steps.all(is(history.RowRead)) {
+		change := m.byRow.group(int32(read.Text)).before(read).after(m.tx.commit).last(func(e event) bool {
+			return e.Topic == read.Topic && e.Ref != m.tx.commit.seq && byOthers(e)
+		})
+		if change.found() {
+			return m.at(change.Ref).or(change)
+		}
+	}
+	return m.trail.before(check.answer).after(m.tx.commit).last(func(e event) bool { return isCommit(e) && byOthers(e) })
+}
+
+var wrongCheck = &rule{
+	cause:   "wrong-check",
+	kinds:   lostMessage,
+	summary: "The check had the facts and answered ROLLBACK for a message that is owed",
+	remedy:  "Make the check look for what the local transaction really writes, and agree with `owed`.",
+	find: onCheckRollback(func(m *matter, check call) *finding {
+		return because("The check ran after the local transaction was over, and still answered ROLLBACK.").
+			shownBy(check.steps.last(isStep)).blaming(check.answer)
+	}),
+}
+
+// onCheckRollback applies find where a check's ROLLBACK dropped the half, and adds
+// to its story why the check had the last word.
+func onCheckRollback(find func(*matter, call) *finding) func(*matter) *finding {
+	return func(m *matter) *finding {
+		if m.tx.rollback.begin.Kind != history.Check {
+			return nil
+		}
+		f := find(m, m.tx.rollback)
+		if f == nil || !m.tx.local.begin.found() {
+			return f
+		}
+		how, shown := m.lostCommit()
+		f.why += " That was the last word, as " + how + "."
+		return f.shownBy(m.tx.commit, shown, m.rolledBack())
+	}
+}
+
+func (m *matter) rolledBack() event { return m.tx.broker.first(is(history.RolledBack)) }

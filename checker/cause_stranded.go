@@ -1,0 +1,190 @@
+package checker
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// The causes of a message that the broker had and did not hand over.
+
+var lostMessageOrEffect = []Kind{LostMessage, LostEffect}
+
+var sendBackIgnored = &rule{
+	cause:   "send-back-reply-ignored",
+	kinds:   []Kind{LostEffect},
+	summary: "The client took a refused send-back for a success, so the message was never retried (Go client to v2.1.2)",
+	remedy:  "Use a Go client later than v2.1.2, or reconcile.",
+	find: func(m *matter) *finding {
+		last := m.deliveries[len(m.deliveries)-1]
+		refusal := m.trail.after(last.begin).first(func(e event) bool {
+			return e.Kind == history.SendBackFailed && e.Outcome == history.OK && m.at(e.Ref).Group == m.group
+		})
+		if !refusal.found() || m.ack().answer.found() {
+			return nil
+		}
+		return because("The listener asked for a retry and the broker refused the send-back (%s). The client ignored the reply and moved its offset on.", m.text(refusal.Text)).
+			shownBy(last.begin, last.answer, m.at(refusal.Ref), refusal).blamingSetting("send-back-reply-ignored")
+	},
+}
+
+var offsetReused = &rule{
+	cause:   "offset-reused",
+	kinds:   lostMessageOrEffect,
+	summary: "After a power loss the message took an offset that its reader had already passed",
+	remedy:  "Set flushDiskType=SYNC_FLUSH on a 5.3 or later broker, and reconcile after a power loss.",
+	find: func(m *matter) *finding {
+		record, reader := m.stranded(), "the group"
+		if !record.found() && !m.tx.broker.first(is(history.Committed, history.RolledBack, history.Discard, history.RecordLost)).found() {
+			record, reader = m.tx.broker.last(is(history.HalfCopied)).or(m.tx.half), "the check scan"
+		}
+		loss := m.lost.before(record).last(func(e event) bool {
+			return sameQueue(m.at(e.Ref), record) && m.at(e.Ref).Offset >= record.Offset
+		})
+		if !loss.found() {
+			return nil
+		}
+		return because("A power loss shortened the queue, and this record took offset %d again. The position of %s was already past it.", record.Offset, reader).
+			shownBy(m.powerLossBefore(loss), loss, record).blamingSetting("flushDiskType")
+	},
+}
+
+func sameQueue(a, b event) bool {
+	isHalf := is(history.HalfStored, history.HalfCopied)
+	return isHalf(a) && isHalf(b) || isConsumable(a) && isConsumable(b) && a.Topic == b.Topic && a.Queue == b.Queue
+}
+
+var mismatchedSubscriptions = &rule{
+	cause:   "mismatched-subscriptions",
+	kinds:   lostMessage,
+	summary: "Members of one consumer group subscribe to different tags or topics",
+	remedy:  "Give every member of a group the same subscriptions, or give each service its own group.",
+	find: func(m *matter) *finding {
+		record, members := m.stranded(), m.members()
+		for _, a := range members {
+			for _, b := range members {
+				shared := slices.ContainsFunc(members, func(s history.Subscription) bool {
+					return s.Service == b.Service && s.Topic == a.Topic && slices.Equal(tagsOf(s), tagsOf(a))
+				})
+				if record.found() && !shared {
+					return because("%s and %s share the group %s with different subscriptions. The broker keeps only the newest, and each member takes a share of the queues, so this message was passed over.",
+						a.Service, b.Service, m.Group).shownBy(m.sendOf(record), record).blamingSetting("tags")
+				}
+			}
+		}
+		return nil
+	},
+}
+
+var tagNotSubscribed = &rule{
+	cause:   "tag-not-subscribed",
+	kinds:   lostMessage,
+	summary: "The message's tag is not one that the group subscribes to",
+	remedy:  "Subscribe to the tag, in the same case, or, if the message is not for this group, correct `owed`.",
+	find: func(m *matter) *finding {
+		record := m.stranded()
+		send := m.sendOf(record)
+		for _, s := range m.members() {
+			if tags := tagsOf(s); send.found() && s.Topic == m.Topic && tags != nil && !slices.Contains(tags, m.text(send.Text)) {
+				return because("Its tag is %q, and %s subscribes to %q.", m.text(send.Text), m.Group, s.Tags).
+					shownBy(record).blaming(send).blamingSetting("tags")
+			}
+		}
+		return nil
+	},
+}
+
+// tagsOf returns the sorted tags of a subscription, or nil if it takes all.
+func tagsOf(s history.Subscription) []string {
+	if s.Tags == "" || s.Tags == "*" {
+		return nil
+	}
+	tags := strings.Split(s.Tags, "||")
+	for i := range tags {
+		tags[i] = strings.TrimSpace(tags[i])
+	}
+	slices.Sort(tags)
+	return tags
+}
+
+var powerLoss = &rule{
+	cause:   "power-loss",
+	kinds:   []Kind{LostMessage, LostEffect, NotLinearizable},
+	summary: "The broker lost power before it had flushed a record that others relied on",
+	remedy: "Set flushDiskType=SYNC_FLUSH. Commits, retries and delayed deliveries wait for no flush even then, " +
+		"so reconcile after a power loss.",
+	find: func(m *matter) *finding {
+		loss := m.trail.last(is(history.RecordLost))
+		if m.Kind == NotLinearizable {
+			loss = m.shown
+		}
+		if loss.Kind != history.RecordLost {
+			return nil
+		}
+		record, outage := m.at(loss.Ref), m.powerLossBefore(loss)
+		relied := m.trail.first(func(e event) bool {
+			return e.Kind == history.SendAcked && e.Since == record.seq || e.Kind == history.Pulled && e.Ref == record.seq
+		})
+		f := because("The broker lost power %v after it appended the record, which was still in the page cache.", between(record, outage)).
+			shownBy(record, relied, m.tx.commit, outage, loss)
+		if !m.h.Facts.SyncFlush {
+			f.why += " ASYNC_FLUSH leaves a record there for up to about 10s."
+			f.blamingSetting("flushDiskType")
+		}
+		return f
+	},
+}
+
+var stillPending = &rule{
+	cause:   "still-pending",
+	kinds:   []Kind{LostMessage, LostEffect, Unsettled},
+	summary: "The run was cut off with work still pending",
+	remedy:  "Look for a listener that never returns or a retry that never ends. If the work only needs longer, raise `settle`.",
+	find: func(m *matter) *finding {
+		if len(m.unsettled) == 0 {
+			return nil
+		}
+		var pending []string
+		for _, e := range m.unsettled {
+			pending = append(pending, fmt.Sprintf("%s: %d", m.text(e.Text), e.Count))
+		}
+		return because("The run was cut off at %v with work pending (%s).", rounded(m.unsettled[0].At), strings.Join(pending, ", ")).
+			shownBy(m.unsettled...).blamingSetting("settle")
+	},
+}
+
+// stranded is the last record that the group could have pulled for the key, if it
+// survived and no listener of the group was given it.
+func (m *matter) stranded() event {
+	retries := m.name(history.RetryPrefix + m.Group)
+	record := m.trail.last(func(e event) bool {
+		return isConsumable(e) && (e.Topic == m.topic || e.Topic == retries) && !m.lossOf(e).found()
+	})
+	if m.ack().answer.found() || slices.ContainsFunc(m.deliveries, func(d call) bool { return d.begin.Ref == record.seq }) {
+		return noEvent
+	}
+	return record
+}
+
+func (m *matter) lossOf(record event) event {
+	return m.trail.after(record).first(func(e event) bool { return e.Kind == history.RecordLost && e.Ref == record.seq })
+}
+
+func (m *matter) powerLossBefore(loss event) event {
+	return m.life(loss.Actor).before(loss).last(is(history.PowerLoss))
+}
+
+// sendOf follows a record back to the attempt that first sent its message.
+func (q *inquiry) sendOf(record event) event {
+	for record.found() && !isSend(record) {
+		record = q.at(record.Ref)
+	}
+	return record
+}
+
+// members is the subscriptions of the violation's group.
+func (m *matter) members() []history.Subscription {
+	return slices.DeleteFunc(slices.Clone(m.h.Facts.Subscriptions), func(s history.Subscription) bool { return s.Group != m.Group })
+}

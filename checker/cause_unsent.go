@@ -1,0 +1,93 @@
+package checker
+
+import "github.com/rmqsim/rmqsim/model/history"
+
+// The causes of a message that never reached the broker.
+
+var outboxSkipped = &rule{
+	cause:   "outbox-skipped",
+	kinds:   lostMessage,
+	summary: "The job that relays messages passed over this one",
+	remedy: "Select unsent rows by their status, not by a rising id or time, " +
+		"and mark a row as sent only after the broker has acknowledged it.",
+	find: onUnsent(func(m *matter, attempt event) *finding {
+		commit := m.trail.first(isCommit)
+		if job := m.jobOf(attempt); job.found() {
+			return because("The job %s failed to send it, and never tried again.", m.text(job.Text)).
+				shownBy(commit, m.trail.last(is(history.SendFailed))).blaming(attempt)
+		}
+		toTopic := func(e event) bool { return e.Topic == m.topic }
+		other := m.relayed.before(commit).last(toTopic).or(m.relayed.first(toTopic))
+		if attempt.found() || !commit.found() || !other.found() {
+			return nil
+		}
+		job := m.jobOf(other)
+		f := because("The job %s sent other keys and never this one.", m.text(job.Text))
+		written := m.thread(commit).before(commit).last(sqlWith(history.SQLWrites))
+		if written.found() && written.seq < other.seq && other.seq < commit.seq {
+			f = because("Its row was written but not yet committed when the job %s sent %s. The job never came back for it.",
+				m.text(job.Text), m.text(other.Key))
+		}
+		return f.shownBy(written, other, commit).blaming(m.thread(other).before(other).last(sqlWith(history.SQLReads)))
+	}),
+}
+
+var commitThenSend = &rule{
+	cause:   "commit-then-send",
+	kinds:   lostMessage,
+	summary: "The order was committed first, and the send that should follow failed or never ran",
+	remedy:  "Commit inside a transactional send, or write the message to a table in the same transaction and relay it.",
+	find: onUnsent(func(m *matter, attempt event) *finding {
+		commit := m.thread(attempt).last(isCommit).or(m.trail.first(isCommit))
+		rest := m.thread(commit).after(commit)
+		failure := m.thread(attempt).last(is(history.SendFailed))
+		reply := rest.first(is(history.SQL))
+		switch done := rest.last(is(history.RequestDone, history.ConsumeAnswer)); {
+		case !commit.found():
+			return nil
+		case failure.found():
+			return because("The order was committed, the send failed with %s, and nothing sent it again.", m.text(failure.Text)).
+				shownBy(commit, failure).blaming(attempt)
+		case !done.found() && m.deathAfter(commit).found():
+			return because("The order was committed, and %s died before its message reached the broker.", m.text(commit.Actor)).
+				shownBy(commit, attempt, m.deathAfter(commit)).blaming(attempt.or(reply))
+		case isFailure(reply):
+			return because("MySQL applied the commit, but its reply was lost, so the code after it never sent the message.").
+				shownBy(commit, done).blaming(reply)
+		default:
+			return nil
+		}
+	}),
+}
+
+var neverSent = &rule{
+	cause:   "never-sent",
+	kinds:   lostMessage,
+	summary: "The key is owed, and no message for it was stored in the topic",
+	remedy:  "Send the message on this path too or, if none is due, correct `owed`.",
+	find: onUnsent(func(m *matter, attempt event) *finding {
+		f := because("Nothing was ever sent to %s for this key.", m.Topic)
+		if attempt.found() {
+			f = because("No send of this key to %s was stored, and yet it is owed.", m.Topic)
+		}
+		return f.shownBy(m.trail.first(is(history.Request)), m.trail.first(isCommit), attempt,
+			m.trail.last(is(history.SendFailed, history.RequestDone)))
+	}),
+}
+
+// onUnsent applies find, with the last attempt if there was one, where no send of
+// the key to the topic was acknowledged or left a record that could be delivered.
+func onUnsent(find func(m *matter, attempt event) *finding) func(*matter) *finding {
+	return func(m *matter) *finding {
+		arrived := m.trail.first(func(e event) bool {
+			if e.Kind == history.SendAcked {
+				return e.Outcome == history.OK && m.at(e.Ref).Topic == m.topic
+			}
+			return (isConsumable(e) || e.Kind == history.Delayed) && e.Topic == m.topic && !m.lossOf(e).found()
+		})
+		if arrived.found() || m.tx.local.begin.found() {
+			return nil
+		}
+		return find(m, m.trail.last(func(e event) bool { return isSend(e) && e.Topic == m.topic }))
+	}
+}

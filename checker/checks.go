@@ -1,0 +1,157 @@
+package checker
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// waste is why one check did not settle its half.
+type waste uint8
+
+const (
+	tooSoon waste = iota
+	nobodyUp
+	nobodyRegistered // though a producer was up, and had only to send something
+	otherGroup
+	noListener
+	queued
+	unanswered
+	failedCheck
+	cannotTell
+	answerLost
+	wasteCount
+)
+
+var wasteTexts = [wasteCount]string{
+	tooSoon:          "came before the commit",
+	nobodyUp:         "found no producer",
+	nobodyRegistered: "found no registered producer",
+	otherGroup:       "went to the wrong producer",
+	noListener:       "found no listener",
+	queued:           "got no further than the check queue",
+	unanswered:       "went unanswered",
+	failedCheck:      "hit a fault and gave UNKNOWN",
+	cannotTell:       "gave UNKNOWN",
+	answerLost:       "had the answer lost",
+}
+
+// wastedChecks is the checks of a discarded half, each as the event that shows
+// what became of it.
+type wastedChecks struct {
+	discard event
+	by      [wasteCount]trail
+	total   int
+}
+
+// wastedChecks returns nil unless the broker gave up on the half.
+func (m *matter) wastedChecks() *wastedChecks {
+	discard := m.tx.broker.first(is(history.Discard))
+	if !m.tx.half.found() { // no events of the broker's: the checks that arrived must do
+		discard = m.trail.last(is(history.Discard)).or(m.trail.last(is(history.CheckAnswer)))
+	}
+	if !discard.found() || m.tx.broker.first(is(history.Committed)).found() {
+		return nil
+	}
+	w := &wastedChecks{discard: discard}
+	for _, e := range m.checksOfHalf() {
+		how, shown := m.wasteOf(e)
+		w.by[how] = append(w.by[how], shown)
+		w.total++
+	}
+	return w
+}
+
+// checksOfHalf has the furthest step of each check: a Check, CheckDropped or CheckSent.
+func (m *matter) checksOfHalf() trail {
+	if !m.tx.half.found() {
+		return m.trail.all(is(history.Check))
+	}
+	var checks trail
+	latest := map[history.Seq]int{} // by the copy that a check names
+	for _, e := range m.trail {
+		record := e.Ref
+		if e.Kind == history.Check {
+			record = m.at(e.Ref).Ref
+		} else if e.Kind != history.CheckSent && e.Kind != history.CheckDropped {
+			continue
+		}
+		if i, seen := latest[record]; seen {
+			checks[i] = e
+		} else if m.firstHalf(record) == m.tx.half.seq {
+			latest[record], checks = len(checks), append(checks, e)
+		}
+	}
+	return checks
+}
+
+func (m *matter) wasteOf(e event) (waste, event) {
+	switch reason := m.text(e.Text); {
+	case e.Kind == history.Check:
+		return m.wasteOfCall(m.callOf(e))
+	case e.Kind == history.CheckSent && m.behindOldChecks(e), reason == history.DroppedQueueFull:
+		return queued, e
+	case reason == history.DroppedNoChannel && m.idleProducer(e).found():
+		return nobodyRegistered, e
+	case reason == history.DroppedNoChannel:
+		return nobodyUp, e
+	case reason == history.DroppedOtherGroup:
+		return otherGroup, e
+	case reason == history.DroppedNoListener:
+		return noListener, e
+	default:
+		return unanswered, e
+	}
+}
+
+func (m *matter) wasteOfCall(check call) (waste, event) {
+	troubled := check.steps.first(func(e event) bool { return isFailure(e) || e.Kind == history.Fault })
+	switch {
+	case !check.answer.found():
+		return unanswered, check.begin
+	case check.answer.Outcome != history.Unknown:
+		return answerLost, check.answer
+	case !m.doneBefore(check.begin):
+		return tooSoon, check.answer
+	case troubled.found():
+		return failedCheck, check.answer
+	default:
+		return cannotTell, check.answer
+	}
+}
+
+// behindOldChecks reports whether the producer that a check went to was still busy
+// with those of an earlier scan.
+func (m *matter) behindOldChecks(sent event) bool {
+	next := m.life(sent.Text).after(sent).first(func(e event) bool { return e.Kind == history.Check || isDeath(e) })
+	return next.Kind == history.Check && sent.At-m.at(next.Ref).At >= m.h.Facts.CheckInterval
+}
+
+// idleProducer is the start of an instance that was up at e, but that the broker
+// could not know, as it registers only by sending and had sent nothing.
+func (m *matter) idleProducer(e event) event {
+	for _, p := range m.h.Facts.Producers {
+		if p.RegistersAtStart || p.Group != m.text(m.tx.half.Group) {
+			continue
+		}
+		for _, instance := range m.h.Facts.Instances {
+			last := m.life(m.name(instance.Name)).before(e).last(anything)
+			if instance.Service == p.Service && last.Kind == history.Start {
+				return last
+			}
+		}
+	}
+	return noEvent
+}
+
+// String says what became of the checks: "2 found no producer and 1 gave UNKNOWN".
+func (w *wastedChecks) String() string {
+	var parts []string
+	for how, checks := range w.by {
+		if len(checks) > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", len(checks), wasteTexts[how]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

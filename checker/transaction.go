@@ -1,0 +1,91 @@
+package checker
+
+import "github.com/rmqsim/rmqsim/model/history"
+
+// transaction is one transactional send, from its half to its end. Any of its
+// events may be missing.
+type transaction struct {
+	half     event // as first stored
+	local    call
+	commit   event // the commit in MySQL that the message stands for
+	broker   trail // what the broker did with the half and its copies
+	rollback call  // the listener's call whose ROLLBACK the broker accepted
+}
+
+var (
+	noCall        = call{begin: noEvent, answer: noEvent}
+	noTransaction = transaction{half: noEvent, local: noCall, commit: noEvent, rollback: noCall}
+)
+
+// owingTransaction finds the send that owed the key to the topic: the last one
+// that committed in MySQL, or else the last one.
+func (m *matter) owingTransaction() transaction {
+	begin, commit := noEvent, noEvent
+	for _, e := range m.trail {
+		if e.Kind != history.LocalBegin || m.at(e.Ref).Kind == history.HalfStored && m.at(e.Ref).Topic != m.topic {
+			continue
+		}
+		if c := m.commitOf(e); c.found() || !commit.found() {
+			begin, commit = e, c
+		}
+	}
+	tx := transaction{half: m.at(begin.Ref), local: m.callOf(begin), commit: commit}
+	if !begin.found() {
+		tx.half = m.trail.last(func(e event) bool { return e.Kind == history.HalfStored && e.Topic == m.topic })
+		tx.commit = m.trail.first(isCommit)
+	}
+	if tx.half.Kind == history.HalfStored {
+		tx.broker = m.trail.all(func(e event) bool {
+			return e.Kind != history.LocalBegin && m.firstHalf(e.Ref) == tx.half.seq
+		})
+	}
+	tx.rollback = m.callOf(m.at(m.acceptedRollback(&tx).Ref))
+	return tx
+}
+
+// commitOf is the last commit inside a local transaction or, if the listener left
+// that to its caller, the last on its thread.
+func (q *inquiry) commitOf(begin event) event {
+	thread := q.thread(begin)
+	return thread.last(func(e event) bool { return e.Kind == history.LocalCommit && e.Ref == begin.seq }).
+		or(thread.last(is(history.DBCommit)))
+}
+
+// acceptedRollback is the answer on which the broker dropped the half. With no
+// events of the broker's, it is any ROLLBACK.
+func (m *matter) acceptedRollback(tx *transaction) event {
+	if tx.half.found() {
+		return m.answerBehind(tx.broker.first(is(history.RolledBack)))
+	}
+	return m.trail.after(tx.local.begin).first(func(e event) bool {
+		return e.Outcome == history.Rollback && (e.Kind == history.LocalAnswer || e.Kind == history.CheckAnswer)
+	})
+}
+
+// doneBefore reports whether the local transaction had its outcome before e.
+func (m *matter) doneBefore(e event) bool {
+	tx := &m.tx
+	done := tx.commit.or(tx.local.answer).or(m.deathAfter(tx.local.begin))
+	return done.seq < e.seq
+}
+
+// lostCommit says why the listener's own COMMIT did not mend a wrong check, as the
+// end of a sentence, with the event that shows it.
+func (m *matter) lostCommit() (string, event) {
+	answer := m.tx.local.answer
+	death := m.deathAfter(m.tx.local.begin)
+	switch lost := m.trail.after(answer).first(m.isLossOf(answer)); {
+	case !answer.found():
+		return "the producer died before it answered", death
+	case answer.Outcome != history.Commit:
+		return "the listener answered " + answer.Outcome.String(), answer
+	case lost.found():
+		return "the listener's COMMIT was lost: " + m.text(lost.Text), lost
+	default:
+		return "the listener's COMMIT never reached the broker's log", answer
+	}
+}
+
+func (q *inquiry) isLossOf(answer event) test {
+	return func(e event) bool { return e.Kind == history.EndLost && q.at(e.Ref).Since == answer.seq }
+}
