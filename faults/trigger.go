@@ -2,6 +2,7 @@ package faults
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
@@ -30,9 +31,7 @@ func (in *injection) prepare(spec *app.Spec) {
 		in.fireAfter(in.At.Time + in.After)
 		return
 	}
-	in.ownOnly = slices.ContainsFunc(spec.Services, func(s app.Service) bool {
-		return len(in.targets) > 0 && in.Target != "" && s.Name == in.targets[0].Service && canHave(&s, in.At.Event)
-	})
+	in.ownOnly = in.WaitsForOwnEvent(spec)
 	in.run.Watch(in.At.Event, in.observe)
 }
 
@@ -57,6 +56,18 @@ func (in *injection) resolve(name string) []*cluster.Machine {
 		}
 	}
 	return machines
+}
+
+// WaitsForOwnEvent reports whether only events of f's target set it off: the target
+// is a service or an instance, which can have such events itself.
+func (f *Fault) WaitsForOwnEvent(spec *app.Spec) bool {
+	service, _, _ := strings.Cut(f.Target, "/")
+	for i := range spec.Services {
+		if spec.Services[i].Name == service {
+			return canHave(&spec.Services[i], f.At.Event)
+		}
+	}
+	return false
 }
 
 // canHave reports whether an instance of the service can be the actor of such an event.

@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	firstPoll      = 10 * time.Millisecond
+	// firstPoll is 10 ms in the real client, which is before it has finished starting.
+	firstPoll      = 0
 	firstHeartbeat = time.Second
 	// callTimeout bounds the client's own calls, such as a route lookup.
 	callTimeout = 3 * time.Second

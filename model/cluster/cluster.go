@@ -49,6 +49,9 @@ func New(spec *app.Spec, application app.Application) *Cluster {
 // Close frees the cluster's coroutines.
 func (c *Cluster) Close() { c.sim.Close() }
 
+// Steps is how many events of the simulator the last run took.
+func (c *Cluster) Steps() int64 { return c.sim.Steps() }
+
 // Conditions is what differs from run to run, faults apart.
 type Conditions struct {
 	Seed uint64

@@ -89,7 +89,7 @@ func (l *Link[S]) connect() (w *wire[S], fresh bool) {
 
 func (l *Link[S]) send(w *wire[S], fresh bool, packet sim.Packet) {
 	w.near.Send(packet)
-	if fresh && l.OnConnect != nil {
+	if fresh && l.OnConnect != nil && !w.near.Closed() {
 		l.OnConnect()
 	}
 }

@@ -1,0 +1,3 @@
+// Package model has no code of its own. Each folder below it simulates one real
+// thing, and the tests here drive them together, as scenarios.
+package model
