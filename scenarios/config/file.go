@@ -8,10 +8,10 @@ import (
 
 // The limits of a configuration file.
 const (
-	maxFileSize  = 1 << 20 // bytes
-	maxEntries   = 10_000  // keys; in YAML also sections and list items, once aliases are expanded
-	maxNesting   = 64      // levels of YAML, or of placeholders that name each other
-	maxKeyLength = 1000    // bytes in a YAML key, with those of the sections above it
+	maxFileSize = 1 << 20 // bytes
+	maxEntries  = 10_000  // keys; in YAML also sections and list items, once aliases are expanded
+	maxNesting  = 64      // levels of YAML, or of placeholders that name each other
+	maxFlatSize = 8 << 20 // bytes of YAML, once aliases are expanded and each key has its sections before it
 )
 
 var errTooManyEntries = fmt.Errorf("a configuration file may hold at most %d entries", maxEntries)

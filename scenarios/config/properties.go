@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/magiconair/properties"
@@ -19,7 +18,7 @@ type entry struct {
 	document   int      // how many of Spring's #--- separators came before
 }
 
-var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // readProperties returns the entries of a file in order, duplicates included, as
 // java.util.Properties reads a byte stream. The library decodes each entry. Lines
@@ -27,7 +26,7 @@ var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
 // or a line that ends in CRLF.
 func readProperties(name string, data []byte) ([]entry, error) {
 	var entries []entry
-	lines := lineEnd.Split(string(data), -1)
+	lines := strings.Split(lineEnds.Replace(string(data)), "\n")
 	for i, document := 0, 0; i < len(lines); {
 		text, used := logicalLine(lines[i:])
 		if separator := strings.TrimRight(lines[i], blanks); separator == "#---" || separator == "!---" {

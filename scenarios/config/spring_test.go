@@ -92,14 +92,14 @@ func doubling(first, next string) string {
 func TestYAMLPastALimitIsRefused(t *testing.T) {
 	const use = "rocketmq.producer.send-message-timeout: ${a39}\n"
 	for text, want := range map[string]string{
-		strings.Repeat("[", 100) + strings.Repeat("]", 100):             "at most 64 deep",
-		strings.Repeat("[", 100_000):                                    "max depth",
-		"a: &a {b: *a}":                                                 "at most 64 deep",
-		"a: &a {<<: *a}":                                                "at most 64 deep",
-		"? " + strings.Repeat("k", 1001) + "\n: 1":                      "at most 1000 bytes",
-		strings.Repeat("---\n", 10_001):                                 "at most 10000 entries",
-		doubling("a0: &a0 x\n", "a%[1]d: &a%[1]d [*a%[2]d, *a%[2]d]\n"): "at most 10000 entries",
-		doubling("a0: ''\n", "a%[1]d: ${a%[2]d}${a%[2]d}\n") + use:      "over 1 MiB",
+		strings.Repeat("[", 100) + strings.Repeat("]", 100): "at most 64 deep",
+		strings.Repeat("[", 100_000):                        "max depth",
+		"a: &a {b: *a}":                                     "at most 64 deep",
+		"a: &a {<<: *a}":                                    "at most 64 deep",
+		"a: &a " + strings.Repeat("x", 1<<19) + strings.Repeat("\n---\n*a", 16): "at most 8 MiB",
+		strings.Repeat("---\n", 10_001):                                         "at most 10000 entries",
+		doubling("a0: &a0 x\n", "a%[1]d: &a%[1]d [*a%[2]d, *a%[2]d]\n"):         "at most 10000 entries",
+		doubling("a0: ''\n", "a%[1]d: ${a%[2]d}${a%[2]d}\n") + use:              "over 1 MiB",
 	} {
 		_, err := config.Examine("a.yml", []byte(text), "5.5", nil)
 		require.ErrorContains(t, err, want)

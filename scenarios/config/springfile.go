@@ -101,18 +101,20 @@ type flattener struct {
 	file    string
 	current document
 	entries int // in all documents
+	bytes   int // likewise
 }
 
 // add appends the properties under key to the current document.
 func (f *flattener) add(key string, line int, node *yaml.Node, depth int) error {
 	f.entries++
+	f.bytes += len(key) + len(node.Value)
 	switch {
 	case f.entries > maxEntries:
 		return errorAt(f.file, line, "%w", errTooManyEntries)
 	case depth > maxNesting:
 		return errorAt(f.file, line, "YAML may be nested at most %d deep", maxNesting)
-	case len(key) > maxKeyLength:
-		return errorAt(f.file, line, "a key may be at most %d bytes long, with its sections", maxKeyLength)
+	case f.bytes > maxFlatSize:
+		return errorAt(f.file, line, "YAML may expand to at most %d MiB of keys and values", maxFlatSize>>20)
 	case node.Kind == yaml.AliasNode:
 		return f.add(key, line, node.Alias, depth+1)
 	case node.Kind == yaml.MappingNode:
