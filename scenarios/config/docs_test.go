@@ -69,8 +69,8 @@ func TestTheManualsExampleIsWhatIsPrinted(t *testing.T) {
 	require.NotNil(t, blocks)
 	report, err := Examine("broker.conf", []byte(blocks[1]), "4.9", nil)
 	require.NoError(t, err)
-	page := report.String()
-	assert.Equal(t, page[strings.Index(page, "What follows"):], blocks[2])
+	_, rest, _ := strings.Cut(report.String(), "What follows")
+	assert.Equal(t, "What follows"+rest, blocks[2])
 }
 
 func TestEveryKeyThatBearsOnTheVerdictIsReal(t *testing.T) {
