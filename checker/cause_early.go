@@ -95,7 +95,11 @@ func onUnowed(kind history.Kind, find func(*matter, event) *finding) func(*matte
 		if release.Kind != kind {
 			return nil
 		}
-		return find(m, release).shownBy(owed, m.trail.first(func(e event) bool { return e.Kind == history.Consumed && e.Group == m.group }))
+		f := find(m, release)
+		if f != nil && len(m.deliveries) > 0 {
+			f.shownBy(owed, m.deliveries[0].begin)
+		}
+		return f
 	}
 }
 

@@ -13,8 +13,8 @@ var ambiguousCommit = &rule{
 	remedy:  "Answer UNKNOWN when the commit fails, and let the check read what happened.",
 	find: func(m *matter) *finding {
 		local, commit := m.tx.rollback, m.tx.commit
-		reply := local.steps.after(commit).first(is(history.SQL))
-		if local.begin.Kind != history.LocalBegin || commit.Kind != history.LocalCommit || !isFailure(reply) {
+		reply := m.replyTo(commit)
+		if local.begin.Kind != history.LocalBegin || !isFailure(reply) || reply.seq > local.answer.seq {
 			return nil
 		}
 		return because("MySQL applied the commit, but its reply was lost. The listener took the error for a rollback, so the broker dropped the half.").

@@ -39,10 +39,9 @@ var commitThenSend = &rule{
 	remedy:  "Commit inside a transactional send, or write the message to a table in the same transaction and relay it.",
 	find: onUnsent(func(m *matter, attempt event) *finding {
 		commit := m.thread(attempt).last(isCommit).or(m.trail.first(isCommit))
-		rest := m.thread(commit).after(commit)
 		failure := m.thread(attempt).last(is(history.SendFailed))
-		reply := rest.first(is(history.SQL))
-		switch done := rest.last(is(history.RequestDone, history.ConsumeAnswer)); {
+		reply := m.replyTo(commit)
+		switch done := m.thread(commit).last(is(history.RequestDone, history.ConsumeAnswer)); {
 		case !commit.found():
 			return nil
 		case failure.found():

@@ -51,6 +51,16 @@ func (q *inquiry) commitOf(begin event) event {
 		or(thread.last(is(history.DBCommit)))
 }
 
+// replyTo is the return of the statement that made a commit. It may come first: a
+// server that has lost its client still finishes the statement.
+func (q *inquiry) replyTo(commit event) event {
+	reply := q.thread(commit).last(func(e event) bool { return e.Kind == history.SQL && e.Since < commit.seq })
+	if reply.Queue&history.SQLCommits == 0 {
+		return noEvent
+	}
+	return reply
+}
+
 // acceptedRollback is the answer on which the broker dropped the half. With no
 // events of the broker's, it is any ROLLBACK.
 func (m *matter) acceptedRollback(tx *transaction) event {

@@ -1,0 +1,104 @@
+package checker_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// planted is a bug in the shop, and what its diagnosis must say.
+type planted struct {
+	kind    checker.Kind
+	cause   checker.Cause
+	says    string // a part of the explanation
+	blames  string // a part of the line at fault, or else the setting
+	variant shop
+}
+
+func TestEachPlantedBugIsDiagnosed(t *testing.T) {
+	untested := checker.Causes()
+	for _, bug := range slices.Concat(producerBugs, brokerBugs, consumerBugs) {
+		untested = slices.DeleteFunc(untested, func(c checker.Cause) bool { return c == bug.cause })
+		t.Run(string(bug.cause), func(t *testing.T) {
+			h := bug.variant.open(t, true)(1)
+			d := diagnosisOf(t, h, bug.kind)
+			t.Log(spell(h, d))
+
+			assert.Equal(t, bug.cause, d.Cause)
+			assert.Contains(t, d.Why, bug.says)
+			assert.Contains(t, bug.variant.line(d.Line)+d.Setting, bug.blames)
+			assert.LessOrEqual(t, len(d.Evidence), 9)
+			assert.Equal(t, bug.variant.faults != "", len(d.Faults) > 0, "faults are named if and only if there were any")
+			assert.Equal(t, d.Violation, diagnosisOf(t, bug.variant.open(t, false)(1), bug.kind).Violation, "notes change nothing")
+		})
+	}
+	assert.Empty(t, untested)
+}
+
+func diagnosisOf(t *testing.T, h *history.History, kind checker.Kind) checker.Diagnosis {
+	violations := checker.New().Judge(h).Violations
+	i := slices.IndexFunc(violations, func(v checker.Violation) bool { return v.Kind == kind })
+	require.GreaterOrEqual(t, i, 0, "no %s in %v", kind, violations)
+	d := checker.Explain(h, violations[i])
+	require.Equal(t, violations[i].Cause, d.Cause)
+	return d
+}
+
+func spell(h *history.History, d checker.Diagnosis) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s\n%s\n", d.Story, d.Why)
+	for _, seq := range slices.Sorted(slices.Values(slices.Concat(d.Evidence, d.Faults))) {
+		fmt.Fprintf(&b, "  %v %s %s\n", h.Events[seq].At.Round(time.Millisecond), h.Text(h.Events[seq].Actor), h.Describe(seq))
+	}
+	return b.String()
+}
+
+// A recording of the real stack has only what the clients saw.
+func TestAHistoryWithoutTheBrokersEventsIsStillDiagnosed(t *testing.T) {
+	for _, bug := range slices.Concat(producerBugs, consumerBugs) {
+		h := bug.variant.open(t, false)(1)
+		keepOnlyClients(h)
+		if bug.kind != checker.DeadLetter && bug.kind.BuiltIn() {
+			got := diagnosisOf(t, h, bug.kind).Cause
+			assert.Contains(t, []checker.Cause{bug.cause, blurred[bug.cause]}, got)
+		}
+	}
+}
+
+// blurred has the causes that only the broker's events tell from another.
+var blurred = map[checker.Cause]checker.Cause{"delay-replay": "no-dedupe"}
+
+func keepOnlyClients(h *history.History) {
+	broker, _ := h.Lookup(history.Broker)
+	for i := range h.Events {
+		e := &h.Events[i]
+		if e.Actor == broker || e.Kind == history.RowRead || e.Kind == history.RowWrite {
+			*e = history.Event{At: e.At}
+		}
+		if h.Events[e.Ref].Kind == history.Begin {
+			e.Ref = 0
+		}
+	}
+}
+
+func TestOnlyFaultsOnTheKeysPathAreNamed(t *testing.T) {
+	h := shop{
+		set:  []string{"workload.requests=3"},
+		code: code{"check(msg)": "return ROLLBACK"},
+		faults: `{do: slow-sql, key: o-1, by: 5ms}, {do: lose-end, key: o-2}, {do: pause, target: shipping, at: 1s, for: 10s},
+		  {do: kill, target: broker, at: 5m}`,
+	}.open(t, false)(1)
+
+	d := diagnosisOf(t, h, checker.LostMessage)
+
+	require.Len(t, d.Faults, 1)
+	assert.Equal(t, "lose-end", h.Text(h.Events[d.Faults[0]].Text))
+}

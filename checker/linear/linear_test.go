@@ -1,0 +1,230 @@
+package linear_test
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/anishathalye/porcupine"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/rmqsim/rmqsim/checker/linear"
+	. "github.com/rmqsim/rmqsim/model/history"
+)
+
+// recorder writes the history of one queue and one row by hand.
+type recorder struct {
+	*History
+	threads int32
+}
+
+func newRecorder() *recorder { return &recorder{History: New(Facts{})} }
+
+func (r *recorder) store(offset int32) Seq {
+	return r.Add(Event{Kind: Stored, Topic: r.Intern("t"), Offset: offset, Ref: r.Add(Event{Kind: Sent})})
+}
+
+func (r *recorder) ack(record Seq, outcome Outcome) Seq {
+	r.Add(Event{Kind: SendAcked, Ref: r.Events[record].Ref, Since: record, Outcome: outcome})
+	return record
+}
+
+func (r *recorder) pull(since, record Seq, offset int32) Seq {
+	return r.Add(Event{Kind: Pulled, Topic: r.Intern("t"), Offset: offset, Ref: record, Since: since})
+}
+
+func (r *recorder) lose(record Seq) Seq { return r.Add(Event{Kind: RecordLost, Ref: record}) }
+
+// statement is a write or read of the row that is under way.
+type statement struct {
+	*recorder
+	since  Seq
+	thread int32
+}
+
+func (r *recorder) begin() statement {
+	r.threads++
+	return statement{r, r.Add(Event{Kind: Print}), r.threads}
+}
+
+func (s statement) apply(kind Kind, value int64) Seq {
+	return s.Add(Event{Kind: kind, Topic: s.Intern("stock"), Text: s.Intern("1"), Value: value, Since: s.since, Thread: s.thread})
+}
+
+func (s statement) end() Seq { return s.Add(Event{Kind: SQL, Since: s.since, Thread: s.thread}) }
+
+// row is a whole statement.
+func (r *recorder) row(kind Kind, value int64) Seq {
+	s := r.begin()
+	defer s.end()
+	return s.apply(kind, value)
+}
+
+func (r *recorder) check() linear.Result { return new(linear.Checker).Check(r.History) }
+
+func TestLegalHistories(t *testing.T) {
+	for name, write := range map[string]func(*recorder){
+		"appends and pulls": func(r *recorder) {
+			first, second := r.ack(r.store(0), OK), r.store(1)
+			r.pull(0, first, 0)
+			r.pull(0, second, 1)
+			r.pull(r.Last(), first, 0)
+		},
+		"a queue with a past":         func(r *recorder) { r.pull(0, r.store(7), 7) },
+		"a pull of an unknown record": func(r *recorder) { r.pull(0, 0, 3) },
+		"an offset that is reused after a loss that nobody saw": func(r *recorder) {
+			r.ack(r.store(0), OK)
+			first, second := r.store(1), r.ack(r.store(2), Failed)
+			r.lose(first)
+			r.lose(second)
+			r.pull(0, r.ack(r.store(1), OK), 1)
+		},
+		"a row's initial value": func(r *recorder) { r.row(RowRead, 5); r.row(RowRead, 5) },
+		"a write whose caller died": func(r *recorder) {
+			r.begin().apply(RowWrite, 1)
+			r.row(RowRead, 1)
+		},
+		"a slow read of the value at its start": func(r *recorder) {
+			r.row(RowWrite, 1)
+			read := r.begin()
+			r.row(RowWrite, 2)
+			read.apply(RowRead, 1)
+			read.end()
+		},
+		"either of two overlapping writes winning": func(r *recorder) {
+			a, b := r.begin(), r.begin()
+			a.apply(RowWrite, 1)
+			b.apply(RowWrite, 2)
+			a.end()
+			b.end()
+			r.row(RowRead, 1)
+		},
+		"rows of one name in two tables": func(r *recorder) {
+			r.row(RowWrite, 1)
+			r.Add(Event{Kind: RowWrite, Topic: r.Intern("orders"), Text: r.Intern("1"), Value: 2, Since: r.Last()})
+			r.row(RowRead, 1)
+		},
+	} {
+		r := newRecorder()
+		write(r)
+		assert.Zero(t, r.check(), name)
+	}
+}
+
+func TestIllegalHistories(t *testing.T) {
+	for name, write := range map[string]func(*recorder) Seq{
+		"an offset used twice": func(r *recorder) Seq { r.ack(r.store(0), OK); return r.ack(r.store(0), OK) },
+		"a gap":                func(r *recorder) Seq { r.ack(r.store(0), OK); return r.ack(r.store(2), OK) },
+		"a record pulled at another's offset": func(r *recorder) Seq {
+			r.store(0)
+			return r.pull(0, r.store(1), 0)
+		},
+		"the loss of an acknowledged record": func(r *recorder) Seq { return r.lose(r.ack(r.store(0), OK)) },
+		"the loss of a record whose reply is on its way": func(r *recorder) Seq {
+			record := r.store(0)
+			defer r.ack(record, OK)
+			return r.lose(record)
+		},
+		"the loss of an acknowledged record behind an unseen one": func(r *recorder) Seq {
+			r.store(0)
+			unseen, seen := r.store(1), r.ack(r.store(2), OK)
+			r.lose(unseen)
+			return r.lose(seen)
+		},
+		"the loss of a record from a pull of 32": func(r *recorder) Seq {
+			var records []Seq
+			for offset := range int32(32) {
+				records = append(records, r.store(offset))
+			}
+			defer func() {
+				for offset, record := range records {
+					r.pull(0, record, int32(offset))
+				}
+			}()
+			return r.lose(records[31])
+		},
+		"a stale read":             func(r *recorder) Seq { r.row(RowWrite, 1); r.row(RowWrite, 2); return r.row(RowRead, 1) },
+		"a row that changes alone": func(r *recorder) Seq { r.row(RowRead, 1); return r.row(RowRead, 2) },
+	} {
+		r := newRecorder()
+		at := write(r)
+		assert.Equal(t, linear.Result{Illegal: []Seq{at}}, r.check(), name)
+
+		var page bytes.Buffer
+		require.NoError(t, linear.Visualize(&page, r.History, at), name)
+		assert.Contains(t, page.String(), "PartialLinearizations", name)
+	}
+}
+
+func TestASearchOutOfBudgetDecidesNothing(t *testing.T) {
+	r := newRecorder()
+	var writes []statement
+	for range 24 {
+		writes = append(writes, r.begin())
+	}
+	for i, s := range writes {
+		s.apply(RowWrite, int64(i+1))
+	}
+	r.row(RowRead, 99)
+	r.row(RowRead, 98)
+	for _, s := range writes {
+		s.end()
+	}
+
+	assert.Equal(t, linear.Result{OutOfBudget: true}, r.check())
+}
+
+func TestAKeyStaysTextInThePicture(t *testing.T) {
+	r := newRecorder()
+	record := r.ack(r.store(0), OK)
+	r.Events[record].Key = r.Intern("</script><img src=x>")
+	var page bytes.Buffer
+
+	require.NoError(t, linear.Visualize(&page, r.History, r.lose(record)))
+
+	assert.NotContains(t, page.String(), "<img")
+	assert.NotContains(t, page.String(), `\u003cimg`)
+	assert.Error(t, linear.Visualize(&page, r.History, 1))
+}
+
+// Neither the pass in history order nor the cuts may change what one search of the
+// whole history would say.
+func TestAgreesWithOneWholeSearch(t *testing.T) {
+	register := porcupine.Model{
+		Init: func() any { return int64(-1) },
+		Step: func(state, kind, value any) (bool, any) {
+			return kind == RowWrite || state == int64(-1) || state == value, value
+		},
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		r := newRecorder()
+		var ops []porcupine.Operation
+		running := map[int]statement{}
+		turns := slices.Repeat([]int{0, 1, 2, 3, 4, 5, 6}, 3)
+		slices.Sort(turns)
+		for range rapid.IntRange(0, 12).Draw(t, "swaps") {
+			i, j := rapid.IntRange(0, 20).Draw(t, "i"), rapid.IntRange(0, 20).Draw(t, "j")
+			turns[i], turns[j] = turns[j], turns[i]
+		}
+		applied := map[int]Seq{}
+		for _, id := range turns {
+			s, begun := running[id]
+			switch {
+			case !begun:
+				running[id] = r.begin()
+			case applied[id] == 0:
+				name := strconv.Itoa(id)
+				applied[id] = s.apply(rapid.SampledFrom([]Kind{RowWrite, RowRead}).Draw(t, "kind"+name), rapid.Int64Range(0, 2).Draw(t, "value"+name))
+			default:
+				e := r.Events[applied[id]]
+				ops = append(ops, porcupine.Operation{Input: e.Kind, Output: e.Value, Call: int64(s.since) + 1, Return: int64(s.end())})
+			}
+		}
+		result := r.check()
+		assert.False(t, result.OutOfBudget)
+		assert.Equal(t, porcupine.CheckOperations(register, ops), len(result.Illegal) == 0)
+	})
+}

@@ -1,0 +1,130 @@
+package checker_test
+
+import (
+	"time"
+
+	"github.com/rmqsim/rmqsim/checker"
+	. "github.com/rmqsim/rmqsim/model/history"
+)
+
+const (
+	group = "cg-ship"
+	topic = "orders"
+)
+
+// recorder writes a history by hand, for one group on one topic with one queue.
+type recorder struct {
+	*History
+	now, skew time.Duration
+	offsets   map[[2]int32]int32
+}
+
+func newRecorder(effects EffectSource) *recorder {
+	return &recorder{offsets: map[[2]int32]int32{}, History: New(Facts{
+		DelayLevels:   []time.Duration{time.Second, 5 * time.Second, 10 * time.Second, 30 * time.Second},
+		Subscriptions: []Subscription{{Service: "shipping", Group: group, Topic: topic, MaxRetries: 3, ChecksOwed: true, Effects: effects}},
+	})}
+}
+
+// add records e for a key, in the group and on the topic unless e has others.
+func (r *recorder) add(key string, e Event) Seq {
+	e.At, e.Key = r.now, r.Intern(key)
+	if e.Group == 0 {
+		e.Group = r.Intern(group)
+	}
+	if e.Topic == 0 {
+		e.Topic = r.Intern(topic)
+	}
+	return r.Add(e)
+}
+
+// store appends e at the end of its queue.
+func (r *recorder) store(key string, e Event) Seq {
+	queue := [2]int32{int32(e.Topic), -1}
+	switch e.Kind {
+	case HalfStored, HalfCopied:
+		queue[1] = -2
+	case Delayed:
+		queue = [2]int32{0, int32(e.Queue)}
+	case DeadLetter, Discard:
+		queue[1] = -3
+	}
+	e.Offset, e.Value = r.offsets[queue], int64(r.now+r.skew)
+	r.offsets[queue]++
+	return r.add(key, e)
+}
+
+func (r *recorder) half(key string) Seq {
+	return r.store(key, Event{Kind: HalfStored, Ref: r.add(key, Event{Kind: HalfSent})})
+}
+
+// publish makes a key consumable, with the ground truth of that instant.
+func (r *recorder) publish(key string, owed Outcome) Seq {
+	record := r.store(key, Event{Kind: Stored, Ref: r.add(key, Event{Kind: Sent})})
+	r.add(key, Event{Kind: Owed, Ref: r.add(key, Event{Kind: Visible, Ref: record}), Outcome: owed})
+	return record
+}
+
+func (r *recorder) consume(key string, answer Outcome, effects ...string) {
+	consumed := r.add(key, Event{Kind: Consumed})
+	for _, name := range effects {
+		r.add(key, Event{Kind: Effect, Ref: consumed, Text: r.Intern(name)})
+	}
+	r.add(key, Event{Kind: ConsumeAnswer, Ref: consumed, Outcome: answer})
+}
+
+// reconcile records an effect of no group.
+func (r *recorder) reconcile(key, name string) {
+	r.Add(Event{Kind: Effect, Key: r.Intern(key), Text: r.Intern(name)})
+}
+
+// finish records the final ground truth, with a count for each named effect.
+func (r *recorder) finish(key string, owed Outcome, counts ...int32) {
+	r.add(key, Event{Kind: FinalOwed, Outcome: owed})
+	for i, n := range counts {
+		r.add(key, Event{Kind: FinalEffects, Text: r.Intern(string(rune('a' + i))), Count: n})
+	}
+}
+
+// order is the whole story of a key that is delivered once.
+func (r *recorder) order(key string, then, now Outcome, counts ...int32) {
+	r.publish(key, then)
+	r.consume(key, Ack)
+	r.finish(key, now, counts...)
+}
+
+func (r *recorder) delay(level int64) Seq {
+	sent := r.add("o-1", Event{Kind: Sent, Value: level})
+	return r.store("o-1", Event{Kind: Delayed, Ref: sent, Queue: int16(min(level, 4) - 1)})
+}
+
+func (r *recorder) release(delayed Seq, after time.Duration) Seq {
+	r.now += after
+	return r.store("o-1", Event{Kind: Released, Ref: delayed, Count: r.Events[delayed].Count})
+}
+
+// failed is a consumable record that has been retried count times.
+func (r *recorder) failed(count int32) Seq {
+	return r.store("o-1", Event{Kind: Released, Count: count})
+}
+
+// retry sends a record back and has the broker answer with outcome.
+func (r *recorder) retry(record Seq, back, outcome Event) Seq {
+	back.Kind, back.Ref = SendBack, record
+	outcome.Ref, outcome.Since = record, r.add("o-1", back)
+	return r.store("o-1", outcome)
+}
+
+func atLevel(level int16, count int32) Event {
+	return Event{Kind: Delayed, Queue: level - 1, Count: count}
+}
+
+func dead(count int32) Event { return Event{Kind: DeadLetter, Count: count} }
+
+func (r *recorder) kinds() []checker.Kind {
+	var kinds []checker.Kind
+	for _, v := range checker.New().Judge(r.History).Violations {
+		kinds = append(kinds, v.Kind)
+	}
+	return kinds
+}
