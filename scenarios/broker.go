@@ -100,9 +100,9 @@ func (l *loader) inlineConf(n *document.Node, conf *config.BrokerConf) {
 	untouched := settings.DefaultBroker(profile.Version)
 	defaults, effective := config.List(&untouched, profile), config.List(&l.spec.Broker, profile)
 	for i, setting := range config.List(&conf.Broker, profile) {
-		switch {
-		case setting == defaults[i]:
-		case setting == effective[i]:
+		switch setting {
+		case defaults[i]:
+		case effective[i]:
 			n.Put(document.NewScalar(setting.Key, setting.Value))
 		default:
 			l.confNotices = append(l.confNotices, "the scenario's "+setting.Key+"="+effective[i].Value+

@@ -7,6 +7,7 @@ import (
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/scenarios/config"
 	"github.com/rmqsim/rmqsim/scenarios/document"
 	"github.com/rmqsim/rmqsim/scenarios/script"
 )
@@ -123,17 +124,36 @@ func (l *loader) function(owner *document.Node, key string, role *script.Role) s
 	if n := owner.Get(key); n != nil {
 		return l.namedFunction(n, role)
 	}
-	l.check(owner, l.program.Check(key, role))
-	return key
+	return l.bind(owner, key, role)
 }
 
 // namedFunction returns the function that n names, or "" if n is nil.
 func (l *loader) namedFunction(n *document.Node, role *script.Role) string {
-	name := l.Text(n, "")
-	if name != "" {
-		l.check(n, l.program.Check(name, role))
+	if name := l.Text(n, ""); name != "" {
+		return l.bind(n, name, role)
 	}
+	return ""
+}
+
+func (l *loader) bind(n *document.Node, name string, role *script.Role) string {
+	l.check(n, l.program.Check(name, role))
+	l.bound[name] = true
 	return name
+}
+
+// noticeIdleFunctions reports those that look as if they were meant to run. Other
+// spare functions are usual: they are there to be chosen with --set.
+func (l *loader) noticeIdleFunctions() {
+	for _, f := range l.program.Uncalled() {
+		meant, misspelt := config.Nearest(f.Name, []string{"request", "effects"})
+		switch {
+		case l.bound[f.Name]:
+		case f.Params == 0:
+			l.notice("%s() never runs: name it under invariants, or a service's jobs or start", f.Name)
+		case misspelt && !l.program.Defines(meant):
+			l.notice("%s never runs: was it meant to be %s?", f.Name, meant)
+		}
+	}
 }
 
 func (l *loader) readInvariants() {

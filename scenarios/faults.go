@@ -79,7 +79,7 @@ func (l *loader) readTiming(n *document.Node) faults.Timing {
 }
 
 func (l *loader) readFault(n *document.Node) faults.Fault {
-	l.Only(n, "do", "target", "at", "key", "nth", "after", "for", "restart", "by", "peer", "one_way")
+	l.Only(n, "do", "target", "at", "key", "nth", "after", "for", "restart", "by", "peer", "one_way", "all")
 	f := faults.Fault{
 		Do:      faults.Kind(l.Choice(l.Need(n, "do"), "", faultKinds()...)),
 		Target:  l.Text(n.Get("target"), ""),
@@ -91,6 +91,7 @@ func (l *loader) readFault(n *document.Node) faults.Fault {
 		Restart: l.Duration(n.Get("restart"), 0, time.Microsecond, document.Longest),
 		By:      l.Duration(n.Get("by"), 0, -document.Longest, document.Longest),
 		Peer:    l.Text(n.Get("peer"), ""),
+		All:     l.Bool(n.Get("all"), false),
 		OneWay:  l.Bool(n.Get("one_way"), false),
 	}
 	if l.Err == nil {

@@ -54,13 +54,14 @@ type loader struct {
 	preloads    []preload
 	program     *script.Program
 	bindings    script.Bindings
+	bound       map[string]bool // the functions that the scenario uses
 	requested   map[string]bool // the workload's keys
 	confNotices []string
 	namesFiles  bool
 }
 
 func newLoader(source Source, o Options) *loader {
-	return &loader{Reader: document.Reader{Explain: notModelled}, source: source, options: o}
+	return &loader{Reader: document.Reader{Explain: notModelled}, source: source, options: o, bound: map[string]bool{}}
 }
 
 func (l *loader) load(file, text string) (*Scenario, error) {
@@ -71,7 +72,7 @@ func (l *loader) load(file, text string) (*Scenario, error) {
 	// Each step may rely on those before it.
 	for _, step := range []func(){
 		l.applyFlags, l.readHeader, l.readProfile, l.readBroker, l.readSchema, l.readScript,
-		l.readServices, l.readWorkload, l.readInvariants, l.readFaults, l.readExpectations,
+		l.readServices, l.readWorkload, l.readInvariants, l.readFaults, l.readExpectations, l.noticeIdleFunctions,
 	} {
 		if step(); l.Err != nil {
 			return nil, l.Err

@@ -3,12 +3,15 @@ package scenarios_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
@@ -266,13 +269,13 @@ func TestBadValuesInFilesAndFlags(t *testing.T) {
 		"measured: [{event: consumed, key: o-1}]":             "measured needs the key ms",
 	} {
 		_, inFile := parse(minimal + added)
-		assert.ErrorContains(t, inFile, want, added)
+		require.ErrorContains(t, inFile, want, added)
 		assignment := strings.Replace(added, ": ", "=", 1)
 		_, inFlag := parse(minimal, assignment)
-		assert.ErrorContains(t, inFlag, want, assignment)
+		require.ErrorContains(t, inFlag, want, assignment)
 		if !strings.HasPrefix(want, "s.yaml") {
-			assert.ErrorContains(t, inFile, "s.yaml:27: ", added)
-			assert.ErrorContains(t, inFlag, "--set "+assignment+": ")
+			require.ErrorContains(t, inFile, "s.yaml:27: ", added)
+			require.ErrorContains(t, inFlag, "--set "+assignment+": ")
 		}
 	}
 }
@@ -280,6 +283,14 @@ func TestBadValuesInFilesAndFlags(t *testing.T) {
 func TestSetCannotMakeAServiceByMisspellingOne(t *testing.T) {
 	_, err := parse(minimal, "services.ordrs.instances=2")
 	assert.ErrorContains(t, err, `there is no service ordrs; did you mean "orders"?`)
+}
+
+func TestFunctionsThatNeverRun(t *testing.T) {
+	s := mustParse(t, minimal+"  def balanced(): return helper()\n  def helper(): return True\n  def requests(key): pass\n  def spare(msg): pass\n")
+	assert.Equal(t, []string{
+		"balanced() never runs: name it under invariants, or a service's jobs or start",
+		"requests never runs: was it meant to be request?",
+	}, s.Notices)
 }
 
 func TestAKeyThatOnlyTheScriptMakes(t *testing.T) {
@@ -298,6 +309,28 @@ func TestMistakesInOtherFiles(t *testing.T) {
 		_, err := scenarios.Load("a/s", scenarios.Options{Set: []string{set}})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+// A slip of the hand anywhere gives a scenario that resolves, or an error with a line.
+func TestSlips(t *testing.T) {
+	words := regexp.MustCompile(`[\w-]+|\s+|.`).FindAllString(full, -1)
+	slip := rapid.OneOf(rapid.SampledFrom(words), rapid.SampledFrom([]string{"", "null", "[]", "{}", "-1", "0", "none", "&a ", "*", "? ", "'"}))
+	rapid.Check(t, func(r *rapid.T) {
+		changed := slices.Clone(words)
+		for range rapid.IntRange(1, 2).Draw(r, "slips") {
+			changed[rapid.Uint64().Draw(r, "at")*2654435761%uint64(len(words))] = slip.Draw(r, "word")
+		}
+		text := strings.Join(changed, "")
+		s, err := parse(text)
+		if err == nil {
+			assertSame(t, s, reload(t, s))
+			return
+		}
+		var mistake *app.Mistake
+		require.ErrorAs(r, err, &mistake)
+		require.Positive(r, mistake.Line)
+		require.LessOrEqual(r, mistake.Line, strings.Count(text, "\n")+1)
+	})
 }
 
 func FuzzParse(f *testing.F) {

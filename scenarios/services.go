@@ -210,7 +210,8 @@ func (l *loader) noticeSharedClient(service *app.Service) {
 	}
 }
 
-// checkSubscriptions refuses a group that stands twice, and a topic that nothing can send to.
+// checkSubscriptions refuses a group that stands twice, and one that is owed messages
+// on a topic that nothing sends to.
 func (l *loader) checkSubscriptions(nodes []*document.Node) {
 	var produced []string
 	for _, service := range l.spec.Services {
@@ -226,7 +227,8 @@ func (l *loader) checkSubscriptions(nodes []*document.Node) {
 				l.Fail(n, "the consumer group %s stands twice: a group with several subscriptions or services is not modelled", c.Group)
 			}
 			groups[c.Group] = true
-			if !slices.Contains(produced, c.Topic) && !l.program.Names("mq") {
+			sent := slices.Contains(produced, c.Topic) || l.program.Names("mq") && l.program.Mentions(c.Topic)
+			if c.ChecksOwed && !sent {
 				l.Fail(n.Get("topic"), "no producer sends to the topic %s%s", c.Topic, config.Suggest(c.Topic, produced))
 			}
 		}

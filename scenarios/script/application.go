@@ -70,10 +70,7 @@ func (a *application) begin(c call) *task {
 func (a *application) end(t *task) {
 	t.primary.release()
 	t.replica.release()
-	if t.interpreter.Steps >= maxSteps {
-		t.interpreter.Uncancel()
-	}
-	t.interpreter.Steps = 0
+	t.reset()
 	a.idle = append(a.idle, t)
 }
 

@@ -1,6 +1,8 @@
 package script
 
 import (
+	"maps"
+
 	"go.starlark.net/resolve"
 	"go.starlark.net/syntax"
 )
@@ -11,6 +13,7 @@ type outline struct {
 	constants map[string]syntax.Expr     // globals that one assignment sets
 	mentions  map[string]map[string]bool // for each global, the globals and built-ins that it names
 	builtins  map[string]bool            // those named anywhere
+	called    map[string]bool            // the globals that are named outside their own def
 	literals  map[string]bool
 	answers   map[place]bool // where COMMIT and its like stand
 }
@@ -24,18 +27,20 @@ func newOutline(file *syntax.File) *outline {
 	o := &outline{
 		functions: map[string]*syntax.DefStmt{}, constants: map[string]syntax.Expr{},
 		mentions: map[string]map[string]bool{}, builtins: map[string]bool{},
-		literals: map[string]bool{}, answers: map[place]bool{},
+		called: map[string]bool{}, literals: map[string]bool{}, answers: map[place]bool{},
 	}
 	for _, statement := range file.Stmts {
 		names := o.read(statement)
 		switch s := statement.(type) {
 		case *syntax.DefStmt:
+			delete(names, s.Name.Name)
 			o.functions[s.Name.Name], o.mentions[s.Name.Name] = s, names
 		case *syntax.AssignStmt:
 			if id, ok := s.LHS.(*syntax.Ident); ok {
 				o.constants[id.Name], o.mentions[id.Name] = s.RHS, names
 			}
 		}
+		maps.Copy(o.called, names)
 	}
 	return o
 }

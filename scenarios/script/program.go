@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"go.starlark.net/resolve"
@@ -20,7 +21,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/mysql"
 )
 
-var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true}
+var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, Recursion: true}
 
 // Source is a script and where it stands.
 type Source struct {
@@ -122,6 +123,23 @@ func (p *Program) Defines(name string) bool { return p.globals.Has(name) }
 // Reaches reports whether a function, or anything that it names, names the built-in.
 func (p *Program) Reaches(function, builtin string) bool {
 	return p.outline.reaches(function, builtin, map[string]bool{})
+}
+
+// Uncalled lists the functions that the script itself never names, in order.
+func (p *Program) Uncalled() []Function {
+	var uncalled []Function
+	for _, name := range slices.Sorted(maps.Keys(p.outline.functions)) {
+		if def := p.outline.functions[name]; !p.outline.called[name] {
+			uncalled = append(uncalled, Function{Name: name, Params: len(def.Params)})
+		}
+	}
+	return uncalled
+}
+
+// Function is one of a script's top-level functions.
+type Function struct {
+	Name   string
+	Params int
 }
 
 // Names reports whether the script names the built-in anywhere.

@@ -21,7 +21,10 @@ const (
 	waitsPerRequest = 50 // a reconciler may visit every order
 	maxSleeps       = 50 // together with maxSlept
 	maxSlept        = 3 * time.Hour
-	maxCallDepth    = 16
+	maxStackDepth   = 1000
+	maxCallDepth    = 16 // of remote calls
+
+	stepsPerLook = 1000 // how often the steps and the stack are looked at
 )
 
 // setting is where a script's code runs, which decides what it may call.
@@ -75,6 +78,7 @@ type call struct {
 	line          int // if not 0, where the task is, which its stack cannot tell
 	depth         int // how many remote calls led here
 	waits, sleeps int
+	cancelled     error
 	slept         time.Duration
 }
 
@@ -82,16 +86,46 @@ func newTask(a *application) *task {
 	t := &task{application: a, call: call{setting: atTopLevel}}
 	t.executeBound = t.execute
 	t.interpreter.SetLocal(taskKey, t)
-	t.interpreter.SetMaxExecutionSteps(maxSteps)
-	t.interpreter.OnMaxSteps = func(thread *starlark.Thread) {
-		thread.Cancel(fmt.Sprintf("this call is over the limit of %d steps: is the loop endless?", maxSteps))
-	}
-	t.interpreter.Print = func(_ *starlark.Thread, line string) {
-		if t.setting&onThread != 0 {
-			t.thread.Print(line)
-		}
-	}
+	t.interpreter.SetMaxExecutionSteps(stepsPerLook)
+	t.interpreter.OnMaxSteps = t.lookForRunaway
+	t.interpreter.Print = t.print
 	return t
+}
+
+func (t *task) lookForRunaway(thread *starlark.Thread) {
+	switch {
+	case thread.Steps >= maxSteps:
+		t.cancel(fmt.Errorf("this call is over the limit of %d steps: is the loop endless?", maxSteps))
+	case thread.CallStackDepth() > maxStackDepth:
+		t.cancel(fmt.Errorf("functions are nested over the limit of %d deep: is the recursion endless?", maxStackDepth))
+	default:
+		thread.SetMaxExecutionSteps(thread.Steps + stepsPerLook)
+	}
+}
+
+// cancel stops the script from a hook that cannot return an error.
+func (t *task) cancel(why error) {
+	t.cancelled = why
+	t.interpreter.Cancel(why.Error())
+}
+
+// reset readies the interpreter for another call.
+func (t *task) reset() {
+	if t.cancelled != nil {
+		t.interpreter.Uncancel()
+	}
+	t.interpreter.Steps = 0
+	t.interpreter.SetMaxExecutionSteps(stepsPerLook)
+}
+
+func (t *task) print(_ *starlark.Thread, line string) {
+	if t.setting&onThread == 0 {
+		return
+	}
+	if err := t.wait(); err != nil {
+		t.cancel(err)
+	}
+	t.thread.Print(line)
 }
 
 // Position is the line that the task is at. Once a function has returned, it is
@@ -135,6 +169,9 @@ func (t *task) enter(fn starlark.Value, args starlark.Tuple) (starlark.Value, er
 	if errors.Is(err, app.ErrKilled) {
 		return nil, app.ErrKilled
 	}
+	if t.cancelled != nil {
+		return nil, t.application.program.mistake(lineOfError(err, t.line), "%v", t.cancelled)
+	}
 	if failed := asFailure(err); failed != nil && t.setting != inTruth {
 		t.line = lineOfError(err, t.line)
 		return nil, failed.cause
@@ -142,10 +179,10 @@ func (t *task) enter(fn starlark.Value, args starlark.Tuple) (starlark.Value, er
 	return nil, t.application.program.asMistake(err, t.line)
 }
 
-// wait counts a step that blocks.
+// wait counts a step that blocks or adds to the history.
 func (t *task) wait() error {
 	if t.waits++; t.waits > t.application.maxWaits {
-		return fmt.Errorf("this call is over the limit of %d statements, sends and sleeps: is the loop endless?", t.application.maxWaits)
+		return fmt.Errorf("this call is over the limit of %d statements, sends, sleeps and prints: is the loop endless?", t.application.maxWaits)
 	}
 	return nil
 }
