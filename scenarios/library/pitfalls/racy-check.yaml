@@ -1,6 +1,6 @@
 about: A check that reads a missing row as a rollback loses a slow order.
 schema: |
-  CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY);
+  CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
   CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
 services:
   orders:
@@ -12,7 +12,7 @@ services:
 workload: {service: orders, requests: 20, every: 200ms}
 app: |
   def execute(msg):
-      db.exec("INSERT INTO orders VALUES (?)", msg.key)
+      db.exec("INSERT INTO orders VALUES (?, 'placed')", msg.key)
       return COMMIT
 
   def check(msg):
@@ -24,7 +24,7 @@ app: |
       return ACK
 
   def owed(key):
-      return db.value("SELECT 1 FROM orders WHERE id = ?", key) != None
+      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"
 
   def effects(key):
       return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)

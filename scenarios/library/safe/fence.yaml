@@ -1,7 +1,8 @@
 about: The check and the local transaction insert the same unique key, so only one of them decides.
 schema: |
   CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
-  CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
+  CREATE TABLE handled (message VARCHAR(32) PRIMARY KEY);
+  CREATE TABLE shipments (id INT AUTO_INCREMENT PRIMARY KEY, order_id VARCHAR(32), KEY (order_id));
 services:
   orders:
     instances: 2
@@ -22,8 +23,13 @@ app: |
       return COMMIT if owed(msg.key) else ROLLBACK
 
   def consume(msg):
-      db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
+      db.transaction(ship, msg.key)
       return ACK
+
+  def ship(key):
+      # The mark and the work commit together, or not at all.
+      if db.exec("INSERT IGNORE INTO handled VALUES (?)", key) == 1:
+          db.exec("INSERT INTO shipments (order_id) VALUES (?)", key)
 
   def owed(key):
       return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"

@@ -1,0 +1,32 @@
+about: An exception from the commit is answered ROLLBACK, though the commit was applied.
+schema: |
+  CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
+  CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
+services:
+  orders:
+    instances: 2
+    producer: {group: pg-order, topic: order-created, declares_topic: true}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 20, every: 200ms}
+app: |
+  def execute(msg):
+      placed = attempt(db.exec, "INSERT INTO orders VALUES (?, 'placed')", msg.key)
+      # The connection may have broken after MySQL committed.
+      return COMMIT if placed.ok else ROLLBACK
+
+  def check(msg):
+      db.exec("INSERT IGNORE INTO orders VALUES (?, 'aborted')", msg.key)
+      return COMMIT if owed(msg.key) else ROLLBACK
+
+  def consume(msg):
+      db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
+      return ACK
+
+  def owed(key):
+      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"
+
+  def effects(key):
+      return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
+expect: [lost-message]

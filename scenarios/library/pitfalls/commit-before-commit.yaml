@@ -1,0 +1,40 @@
+about: The listener joins its caller's transaction, so COMMIT is sent before the database commits.
+schema: |
+  CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
+  CREATE TABLE audit (order_id VARCHAR(32) PRIMARY KEY);
+  CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
+services:
+  orders:
+    instances: 2
+    producer: {group: pg-order, topic: order-created, declares_topic: true}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 20, every: 200ms}
+app: |
+  def request(key):
+      db.transaction(place, key)  # @Transactional on the method that sends
+
+  def place(key):
+      mq.send_in_transaction("order-created", key)
+      db.exec("INSERT INTO audit VALUES (?)", key)
+
+  def execute(msg):
+      db.exec("INSERT INTO orders VALUES (?, 'placed')", msg.key)
+      return COMMIT
+
+  def check(msg):
+      db.exec("INSERT IGNORE INTO orders VALUES (?, 'aborted')", msg.key)
+      return COMMIT if owed(msg.key) else ROLLBACK
+
+  def consume(msg):
+      db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
+      return ACK
+
+  def owed(key):
+      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"
+
+  def effects(key):
+      return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
+allow: [lost-message]
+expect: [early-message, phantom-message]

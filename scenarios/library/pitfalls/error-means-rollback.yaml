@@ -1,0 +1,37 @@
+about: A database error in the check is answered ROLLBACK.
+schema: |
+  CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
+  CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
+services:
+  orders:
+    instances: 2
+    producer: {group: pg-order, topic: order-created, declares_topic: true}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 20, every: 200ms}
+app: |
+  def execute(msg):
+      db.exec("INSERT INTO orders VALUES (?, 'placed')", msg.key)
+      return COMMIT
+
+  def check(msg):
+      placed = attempt(is_placed, msg.key)
+      if not placed.ok:
+          return ROLLBACK  # but the error says nothing about the order
+      return COMMIT if placed.value else ROLLBACK
+
+  def is_placed(key):
+      db.exec("INSERT IGNORE INTO orders VALUES (?, 'aborted')", key)
+      return owed(key)
+
+  def consume(msg):
+      db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
+      return ACK
+
+  def owed(key):
+      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"
+
+  def effects(key):
+      return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
+expect: [lost-message]

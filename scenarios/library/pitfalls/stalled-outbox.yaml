@@ -1,0 +1,42 @@
+about: A local message table's scanner skips ids that committed out of order.
+schema: |
+  CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
+  CREATE TABLE outbox (id INT AUTO_INCREMENT PRIMARY KEY, order_id VARCHAR(32) NOT NULL);
+  CREATE TABLE progress (id INT PRIMARY KEY, last_id INT NOT NULL);
+  INSERT INTO progress VALUES (1, 0);
+  CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
+services:
+  orders:
+    instances: 2
+    producer: {group: pg-order, topic: order-created, transactional: false}
+    jobs: [{run: relay, every: 5s}]
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 20, every: 200ms}
+app: |
+  def request(key):
+      db.transaction(place, key)
+
+  def place(key):
+      db.exec("INSERT INTO orders VALUES (?, 'placed')", key)
+      db.exec("INSERT INTO outbox (order_id) VALUES (?)", key)
+
+  def relay():
+      # Ids are given out at the insert, not at the commit. safe/outbox keeps no cursor.
+      last = db.value("SELECT last_id FROM progress WHERE id = 1")
+      for row in db.query("SELECT id, order_id FROM outbox WHERE id > ? ORDER BY id LIMIT 100", last):
+          mq.send("order-created", row["order_id"])
+          db.exec("UPDATE progress SET last_id = ? WHERE id = 1 AND last_id < ?", row["id"], row["id"])
+
+  def consume(msg):
+      db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
+      return ACK
+
+  def owed(key):
+      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"
+
+  def effects(key):
+      return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
+settle: 5m
+expect: [lost-message]

@@ -1,0 +1,31 @@
+about: The check looks in process memory, which a restart empties.
+schema: |
+  CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
+  CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
+services:
+  orders:
+    producer: {group: pg-order, topic: order-created, declares_topic: true}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 20, every: 200ms}
+app: |
+  def execute(msg):
+      db.exec("INSERT INTO orders VALUES (?, 'placed')", msg.key)
+      memory[msg.key] = COMMIT
+      return COMMIT
+
+  def check(msg):
+      # After a restart this is UNKNOWN until the broker gives up.
+      return memory.get(msg.key, UNKNOWN)
+
+  def consume(msg):
+      db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
+      return ACK
+
+  def owed(key):
+      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"
+
+  def effects(key):
+      return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
+expect: [lost-message]

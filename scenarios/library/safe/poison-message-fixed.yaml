@@ -1,0 +1,39 @@
+about: After three failures the consumer files the order for a person.
+schema: |
+  CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
+  CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
+services:
+  orders:
+    instances: 2
+    producer: {group: pg-order, topic: order-created, declares_topic: true}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 20, every: 200ms}
+app: |
+  def execute(msg):
+      db.exec("INSERT INTO orders VALUES (?, 'placed')", msg.key)
+      return COMMIT
+
+  def check(msg):
+      db.exec("INSERT IGNORE INTO orders VALUES (?, 'aborted')", msg.key)
+      return COMMIT if owed(msg.key) else ROLLBACK
+
+  def consume(msg):
+      if attempt(ship, msg.key).ok:
+          return ACK
+      if msg.reconsume_times < 2:
+          return RETRY
+      db.exec("INSERT IGNORE INTO shipments VALUES (?, 'needs a person')", msg.key)
+      return ACK
+
+  def ship(key):
+      if key == "o-7":
+          throw("cannot parse the address")
+      db.exec("INSERT IGNORE INTO shipments VALUES (?, 'sent')", key)
+
+  def owed(key):
+      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"
+
+  def effects(key):
+      return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)

@@ -1,0 +1,44 @@
+about: The fence, and a job that sends again whatever was not shipped. It outlives power loss and discards.
+schema: |
+  CREATE TABLE orders (
+    id VARCHAR(32) PRIMARY KEY,
+    state VARCHAR(16) NOT NULL,
+    created DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3)
+  );
+  CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
+services:
+  orders:
+    instances: 2
+    producer: {group: pg-order, topic: order-created, declares_topic: true}
+    jobs: [{run: reconcile, every: 1m}]
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 20, every: 200ms}
+app: |
+  def execute(msg):
+      db.exec("INSERT INTO orders (id, state) VALUES (?, 'placed')", msg.key)
+      return COMMIT
+
+  def check(msg):
+      db.exec("INSERT IGNORE INTO orders (id, state) VALUES (?, 'aborted')", msg.key)
+      return COMMIT if owed(msg.key) else ROLLBACK
+
+  def reconcile():
+      for order in db.query("""
+          SELECT o.id FROM orders o LEFT JOIN shipments s ON s.order_id = o.id
+          WHERE o.state = 'placed' AND s.order_id IS NULL AND o.created < NOW() - INTERVAL 1 MINUTE
+          LIMIT 100"""):
+          mq.send("order-created", order["id"])
+
+  def consume(msg):
+      db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
+      return ACK
+
+  def owed(key):
+      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"
+
+  def effects(key):
+      return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
+# With --set faults.random=harsh the queues really do lose records; the orders get through.
+allow: [not-linearizable]
