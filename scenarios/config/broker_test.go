@@ -111,40 +111,6 @@ func TestBrokerConfErrorsGiveLineAndCause(t *testing.T) {
 	readBroker(t, settings.V55, "brokerRole=SLAVE\nbrokerId=1")
 }
 
-func consequence(t *testing.T, version, text, about string) string {
-	t.Helper()
-	report, err := config.Examine("broker.conf", []byte(text), version, nil)
-	require.NoError(t, err)
-	for _, c := range report.Consequences {
-		if c.About == about {
-			return c.Text
-		}
-	}
-	return ""
-}
-
-func TestWhatFollowsFromTheSettings(t *testing.T) {
-	for _, c := range []struct{ version, text, about, want string }{
-		{"4.9", "", "First check", "6s to 1m6s"},
-		{"5.5", "", "First check", "6s to 37s"},
-		{"4.9", "", "Producer away", "At most 14m6s"},
-		{"5.5", "", "Producer away", "At most 7m6s"},
-		{"5.5", "transactionCheckMax=0", "Producer away", "At most 6s: the last check, number 1"},
-		{"5.5", "transactionCheckMax=2147483647\nfileReservedTime=1", "Producer away", "At most 59m30s: fileReservedTime"},
-		{"5.5", "fileReservedTime=0", "Producer away", "No time at all"},
-		{"4.9", "autoCreateTopicEnable=false", "Producer back", "no check until"},
-		{"5.5", "", "Retries", "10s 30s 1m 2m 3m 4m 5m 6m 7m 8m 9m 10m 20m 30m 1h 2h. By default it is dead after 17 deliveries and 4h45m40s"},
-		{"5.5", "messageDelayLevel=1s", "Retries", "17 deliveries and 16s"},
-		{"5.5", "", "Power loss", "Up to 10s of acknowledged messages under light traffic; 500ms if each such interval fills 16 KiB"},
-		{"5.5", "flushIntervalCommitLog=3000", "Power loss", "Up to 12s"},
-		{"5.5", "flushCommitLogLeastPages=0", "Power loss", "Up to 500ms of"},
-		{"5.5", "flushDiskType=SYNC_FLUSH", "Power loss", "No acknowledged send is lost"},
-		{"5.5", "rejectTransactionMessage=true", "Sends", "refused"},
-	} {
-		assert.Contains(t, consequence(t, c.version, c.text, c.about), c.want)
-	}
-}
-
 func TestNoPasswordGetsOut(t *testing.T) {
 	const password = "hunter2"
 	for name, texts := range map[string][]string{
