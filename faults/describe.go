@@ -17,6 +17,9 @@ func (f Fault) String() string {
 			fmt.Fprintf(&line, format, value)
 		}
 	}
+	if f.All {
+		line.WriteString(" all of")
+	}
 	say(" %s", f.Target)
 	if f.OneWay {
 		line.WriteString(" one way")

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/reports/files"
+	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/scenarios/runner"
+)
+
+type compareFlags struct {
+	sweepFlags
+	options scenarios.Options
+	vary    []string
+	out     string
+	json    bool
+}
+
+func newCompareCommand() *cobra.Command {
+	var f compareFlags
+	c := &cobra.Command{
+		Use:   "compare SCENARIO...",
+		Short: "Set scenarios, or one scenario across settings, side by side",
+		Long: `Compare runs each scenario with each combination of the --vary values, all on the same seeds. It
+prints a table, and draws a plot, of loss, duplicates and latency. Violations are its data, so
+they do not make it fail.`,
+		Example: `  simrun compare safe/fence safe/outbox
+  simrun compare shop.yaml --vary broker.transactionCheckMax=3,5,15 --vary faults.max_outage=1m,5m`,
+		Args: takes(1, math.MaxInt),
+		RunE: func(_ *cobra.Command, names []string) error { return f.run(names) },
+	}
+	c.Flags().StringArrayVar(&f.vary, "vary", nil, "try each of several values: `PATH=A,B,C`; may be repeated")
+	addScenarioFlags(c, &f.options)
+	f.add(c)
+	addOutFlag(c, &f.out, "the plot")
+	addFormatFlag(c, &f.json)
+	return c
+}
+
+func (f *compareFlags) run(names []string) error {
+	variants, err := runner.LoadVariants(names, f.vary, f.options, f.out)
+	if err != nil {
+		return err
+	}
+	if err := files.Prepare(f.out); err != nil {
+		return err
+	}
+	ctx, stop := untilInterrupted()
+	defer stop()
+	clearProgress := showProgress(&f.runner)
+	comparison, err := f.runner.Compare(ctx, variants, f.seeds.First, f.seeds.Count)
+	clearProgress()
+	if len(comparison.Variants) > 0 {
+		err = errors.Join(err, f.publish(comparison))
+	}
+	if err == nil && (comparison.Stopped != "" || slices.ContainsFunc(comparison.Variants, func(v result.Variant) bool { return v.Verdict == result.Inconclusive })) {
+		return exitNoVerdict
+	}
+	return err
+}
+
+func (f *compareFlags) publish(comparison *result.Comparison) error {
+	plots, err := files.Comparison(f.out, comparison)
+	if f.json {
+		return errors.Join(err, reports.JSON(os.Stdout, comparison))
+	}
+	if err = errors.Join(err, terminal(os.Stdout).Comparison(os.Stdout, comparison)); err == nil {
+		fmt.Fprintln(os.Stderr, "The plot is", reports.Printable(plots[0]))
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/reports/files"
+	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/scenarios/runner"
+)
+
+type runFlags struct {
+	sweepFlags
+	suiteFlags
+	options scenarios.Options
+}
+
+func newRunCommand() *cobra.Command {
+	var f runFlags
+	c := &cobra.Command{
+		Use:   "run [SCENARIO | FOLDER | FAILURE-FILE ...]",
+		Short: "Search scenarios for bugs",
+		Long: `Run sweeps files, folders or built-in names, and with none, the whole library. Each cause that
+it finds is shrunk, explained and saved as a failure file.
+
+Given a failure file, it tries that file's faults on the scenario as it is today.`,
+		Example: `  simrun run shop.yaml
+  simrun run shop.yaml --seeds 100000 --broker-conf conf/broker.conf
+  simrun run documented/6-unknown-forever --set broker.transactionCheckMax=5
+  simrun run scenarios --duration 1h --seed random --junit junit.xml`,
+		RunE: func(_ *cobra.Command, names []string) error { return f.run(names) },
+	}
+	addScenarioFlags(c, &f.options)
+	f.sweepFlags.add(c)
+	c.Flags().Var(positiveTime(&f.seeds.For), "duration", "run as many seeds as fit in this time, which the scenarios share")
+	c.Flags().Var(shardFlag(&f.seeds.Shard), "shard", "run only part I of N of the seeds; see simrun merge")
+	f.suiteFlags.add(c)
+	return c
+}
+
+func (f *runFlags) run(names []string) error {
+	began := time.Now()
+	if f.seeds.Shard != nil && (f.seeds.For > 0 || f.randomSeed) {
+		return errors.New("--shard needs a fixed range of seeds, so it cannot go with --duration or --seed random")
+	}
+	jobs, err := runner.Load(names, f.options, f.out)
+	if err != nil {
+		return err
+	}
+	if err := files.Prepare(f.out); err != nil {
+		return err
+	}
+	ctx, stop := untilInterrupted()
+	defer stop()
+	f.runner.Out = f.out
+	clearProgress := showProgress(&f.runner)
+	suite, err := f.runner.Run(ctx, jobs, f.seeds)
+	clearProgress()
+	if err := errors.Join(err, f.publish(suite, began)); err != nil {
+		return err
+	}
+	return exitFor(suite.Verdict())
+}
+
+func newMergeCommand() *cobra.Command {
+	var f suiteFlags
+	c := &cobra.Command{
+		Use:   "merge FILE...",
+		Short: "Join the results of shards into the result of one run",
+		Long: `Merge joins the JSON results of all the shards of a sweep, and judges the whole. It refuses shards
+that are missing, repeated, unfinished or from different inputs.`,
+		Example: `  simrun run scenarios --seeds 100000 --shard 1/2
+  simrun run scenarios --seeds 100000 --shard 2/2
+  simrun merge simrun-out/shard-*.json`,
+		Args: takes(1, math.MaxInt),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			began := time.Now()
+			suite, err := result.MergeFiles(paths...)
+			if err != nil {
+				return err
+			}
+			if err := f.publish(suite, began); err != nil {
+				return err
+			}
+			return exitFor(suite.Verdict())
+		},
+	}
+	f.add(c)
+	return c
+}
+
+// suiteFlags say where a suite's result goes.
+type suiteFlags struct {
+	out, junit string
+	json       bool
+}
+
+func (f *suiteFlags) add(c *cobra.Command) {
+	addOutFlag(c, &f.out, "the report, the result and failure files")
+	addFormatFlag(c, &f.json)
+	c.Flags().StringVar(&f.junit, "junit", "", "also write JUnit XML to this `FILE`")
+}
+
+// publish writes a result to each place, even if another place fails.
+func (f *suiteFlags) publish(suite *result.Suite, began time.Time) error {
+	report, err := files.Suite(f.out, suite)
+	if f.junit != "" {
+		err = errors.Join(err, result.WriteFile(f.junit, func(w io.Writer) error { return reports.JUnit(w, suite) }))
+	}
+	switch {
+	case len(suite.Scenarios) == 0:
+		return err
+	case f.json:
+		return errors.Join(err, reports.JSON(os.Stdout, suite))
+	}
+	if err = errors.Join(err, terminal(os.Stdout).Summary(os.Stdout, suite)); err == nil {
+		fmt.Fprintf(os.Stderr, "Took %v. The report is %s\n", time.Since(began).Round(time.Millisecond), reports.Printable(report))
+	}
+	return err
+}

@@ -1,0 +1,263 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+)
+
+// rerunOneIn is how many seeds there are for each one that is run twice.
+const rerunOneIn = 64
+
+// Sweep runs a job's seeds, then shrinks and explains the lowest seed of each
+// kind and cause. If only that second part fails, the result comes with the error.
+func (r *Runner) Sweep(ctx context.Context, job *Job, seeds Seeds) (*result.Scenario, error) {
+	scenario, extent, err := r.count(ctx, job, seeds)
+	if err != nil {
+		return nil, err
+	}
+	err = r.explainAll(job, scenario)
+	scenario.Judge(extent)
+	return scenario, err
+}
+
+// Count is a Sweep whose findings are only counted, and not explained.
+func (r *Runner) Count(ctx context.Context, job *Job, seeds Seeds) (*result.Scenario, error) {
+	scenario, extent, err := r.count(ctx, job, seeds)
+	if err == nil {
+		scenario.Judge(extent)
+	}
+	return scenario, err
+}
+
+func (r *Runner) count(ctx context.Context, job *Job, seeds Seeds) (*result.Scenario, result.Extent, error) {
+	whole := seeds.of(job)
+	scenario, extent := job.blank(whole.first), result.Whole
+	if seeds.Shard != nil {
+		scenario.AllSeeds, extent = whole.count, result.OneShard
+	}
+	part := whole.shard(seeds.Shard)
+	var err error
+	if scenario.Tally, err = r.tally(ctx, job, part, whole.first); err != nil {
+		return nil, extent, err
+	}
+	if ctx.Err() != nil && scenario.Seeds < part.count {
+		extent = result.CutShort
+	}
+	for i := range scenario.Violations {
+		f := &scenario.Violations[i]
+		f.Replay = r.command(job, f.FirstSeed, "")
+	}
+	if job.Failure != nil && scenario.Seeds > 0 {
+		noticeUnfired(scenario, len(job.Failure.Plan.Faults))
+	}
+	return scenario, extent, nil
+}
+
+// noticeUnfired tells of recorded faults that the mended application gives no
+// occasion for, such as one at the delivery of a message that is no longer sent.
+func noticeUnfired(scenario *result.Scenario, recorded int) {
+	unfired := int64(recorded)
+	for _, n := range scenario.Fired {
+		unfired -= n
+	}
+	if unfired > 0 {
+		notice := fmt.Sprintf("recorded faults that no longer fire: %d of %d", unfired, recorded)
+		scenario.Setup.Notices = append(slices.Clip(scenario.Setup.Notices), notice)
+	}
+}
+
+// sweep hands out seeds in order, and each one that is handed out is finished. So
+// whenever it stops, the seeds done are all those below some bound.
+type sweep struct {
+	span
+	rerun  uint64 // a seed to run twice whatever its hash, so that every sweep has one
+	next   atomic.Int64
+	halted atomic.Bool
+}
+
+func (s *sweep) take(ctx context.Context) (index int64, ok bool) {
+	if s.halted.Load() || ctx.Err() != nil {
+		return 0, false
+	}
+	if !s.deadline.IsZero() && s.next.Load() > 0 && time.Now().After(s.deadline) {
+		return 0, false
+	}
+	index = s.next.Add(1) - 1
+	return index, index < s.count
+}
+
+// share is one worker's part of a sweep.
+type share struct {
+	counter
+	// halt is why the worker stopped the sweep at the seed with index haltAt.
+	halt   error
+	haltAt int64
+}
+
+func (r *Runner) tally(ctx context.Context, job *Job, seeds span, rerun uint64) (result.Tally, error) {
+	s := &sweep{span: seeds, rerun: rerun}
+	defer s.halted.Store(true) // the watchdog may leave workers behind
+	shares := make([]*share, min(int64(r.workers()), seeds.count))
+	err := r.crew(job, len(shares), func(i int, w *worker) { shares[i] = w.work(ctx, s) }, func() { r.report(job, s) })
+	if err != nil {
+		return result.Tally{}, err
+	}
+	var total result.Tally
+	var halter *share
+	for _, share := range shares {
+		total.Merge(share.total())
+		if share.halt != nil && (halter == nil || share.haltAt < halter.haltAt) {
+			halter = share
+		}
+	}
+	switch {
+	case halter == nil:
+	case !errors.Is(halter.halt, errTooLong):
+		return total, halter.halt
+	case total.Seeds > halter.haltAt+1: // how far the others got is chance, so count again without them
+		seeds.count, seeds.deadline = halter.haltAt+1, time.Time{}
+		return r.tally(ctx, job, seeds, rerun)
+	}
+	return total, nil
+}
+
+// errTooLong halts a sweep at a run that passed the limit of events: each more
+// seed like it would take as long, and change nothing.
+var errTooLong = errors.New("a run is too long")
+
+func (r *Runner) report(job *Job, s *sweep) {
+	total := s.count
+	if total == endless {
+		total = -1
+	}
+	if r.Progress != nil {
+		r.Progress(job.Name(), min(s.next.Load(), s.count), total)
+	}
+}
+
+func (w *worker) work(ctx context.Context, s *sweep) *share {
+	mine := &share{}
+	for index, ok := s.take(ctx); ok; index, ok = s.take(ctx) {
+		seed := s.first + uint64(index)*s.step
+		if mine.halt = w.try(&mine.counter, seed, seed == s.rerun || scramble(seed)%rerunOneIn == 0); mine.halt != nil {
+			mine.haltAt = index
+			s.halted.Store(true)
+		}
+	}
+	return mine
+}
+
+// try runs one seed and counts what it shows. An error halts the sweep.
+func (w *worker) try(c *counter, seed uint64, twice bool) error {
+	c.Seeds++
+	play := w.play
+	if twice {
+		c.Reruns++
+		play = w.playTwice
+	}
+	err := w.attempt(func() error {
+		plan := w.job.plan(seed)
+		o, err := play(&plan, false)
+		if err != nil {
+			return err
+		}
+		return c.add(&plan, &o)
+	})
+	halt := w.note(&c.Tally, seed, err)
+	if d := (*doubt)(nil); errors.As(err, &d) && d.kind == result.TooLong {
+		return errTooLong
+	}
+	return halt
+}
+
+// counter is a tally that is cheap to add a run to.
+type counter struct {
+	result.Tally
+	probes  [checker.ProbeCount]int64
+	classes []class // of the run in hand
+	fired   []bool  // of the run in hand, by the fault's index
+}
+
+// add counts all of a run but its seed. Its error is a doubt about the verdict.
+func (c *counter) add(plan *faults.Plan, o *outcome) error {
+	c.Requests += int64(o.verdict.Figures.Requests)
+	c.Events += int64(len(o.history.Events))
+	c.Digest += result.Digest(scramble(scramble(plan.Seed) ^ o.history.Digest()))
+	c.Figures.Add(o.verdict)
+	c.addFaults(plan, o.history)
+	for p := range checker.ProbeCount {
+		if o.verdict.Probes.Has(p) {
+			c.probes[p]++
+		}
+	}
+	c.classes = c.classes[:0]
+	for v := range o.violations {
+		if !slices.Contains(c.classes, classOf(v)) {
+			c.classes = append(c.classes, classOf(v))
+			c.AddFinding(&result.Finding{Kind: v.Kind, Cause: v.Cause, Seeds: 1, FirstSeed: plan.Seed})
+		}
+	}
+	if o.verdict.OutOfBudget {
+		return &doubt{result.OutOfBudget, "the search for a legal order of operations ran out of budget, so a violation may have been missed"}
+	}
+	return nil
+}
+
+func (c *counter) addFaults(plan *faults.Plan, h *history.History) {
+	if len(plan.Faults) == 0 {
+		return
+	}
+	c.fired = append(c.fired[:0], make([]bool, len(plan.Faults))...)
+	for i := range h.Events {
+		if e := &h.Events[i]; e.Kind == history.Fault {
+			c.fired[e.Count] = true
+		}
+	}
+	if c.Fired == nil {
+		c.Fired = map[string]int64{}
+	}
+	scripted := 0
+	for i := range plan.Faults {
+		if c.fired[i] {
+			c.Fired[string(plan.Faults[i].Do)]++
+		}
+		if plan.Faults[i].Drawn {
+			continue
+		}
+		if scripted == len(c.ScriptFired) {
+			c.ScriptFired = append(c.ScriptFired, 0)
+		}
+		if c.fired[i] {
+			c.ScriptFired[scripted]++
+		}
+		scripted++
+	}
+}
+
+// total is the finished tally.
+func (c *counter) total() *result.Tally {
+	c.Probes = map[string]int64{}
+	for p, n := range c.probes {
+		if n > 0 {
+			c.Probes[checker.Probe(p).String()] = n
+		}
+	}
+	return &c.Tally
+}
+
+// scramble is SplitMix64's output function: a hash that loses nothing.
+func scramble(x uint64) uint64 {
+	x += 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
