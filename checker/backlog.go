@@ -16,7 +16,7 @@ type Level struct {
 
 // Backlog returns a Level for each instant at which the backlog changed.
 func Backlog(h *history.History) []Level {
-	b := backlog{h: h, checks: map[history.Name]map[history.Seq]bool{}, waiting: map[*account]bool{}}
+	b := backlog{h: h, asked: map[history.Seq]bool{}, sentTo: make([][]history.Seq, h.NameCount()), waiting: map[*account]bool{}}
 	b.ledger.read(h)
 	b.halves.reset(h)
 	var levels []Level
@@ -27,7 +27,7 @@ func Backlog(h *history.History) []Level {
 		if i+1 < len(h.Events) && h.Events[i+1].At == e.At {
 			continue
 		}
-		if now := (Level{last.At, b.halves.pending, b.checkCount(), len(b.waiting)}); now != last {
+		if now := (Level{last.At, b.halves.pending, len(b.asked), len(b.waiting)}); now != last {
 			now.At = e.At
 			levels, last = append(levels, now), now
 		}
@@ -39,7 +39,8 @@ type backlog struct {
 	h       *history.History
 	ledger  ledger
 	halves  halves
-	checks  map[history.Name]map[history.Seq]bool // by instance: the half records that it has been asked about
+	asked   map[history.Seq]bool // the half records whose check is waiting
+	sentTo  [][]history.Seq      // by instance: those that it has been asked about since it started
 	waiting map[*account]bool
 }
 
@@ -47,18 +48,17 @@ func (b *backlog) see(e *history.Event, seq history.Seq) {
 	b.halves.see(e, seq)
 	switch e.Kind {
 	case history.CheckSent:
-		if b.checks[e.Text] == nil {
-			b.checks[e.Text] = map[history.Seq]bool{}
-		}
-		b.checks[e.Text][e.Ref] = true
+		b.asked[e.Ref] = true
+		b.sentTo[e.Text] = append(b.sentTo[e.Text], e.Ref)
 	case history.Check:
-		delete(b.checks[e.Actor], b.h.Events[e.Ref].Ref)
+		delete(b.asked, b.h.Events[e.Ref].Ref)
 	case history.CheckDropped:
-		for _, asked := range b.checks { // in any order: one instance at most has it
-			delete(asked, e.Ref)
-		}
+		delete(b.asked, e.Ref)
 	case history.Kill, history.Stop, history.PowerLoss:
-		delete(b.checks, e.Actor)
+		for _, half := range b.sentTo[e.Actor] {
+			delete(b.asked, half)
+		}
+		b.sentTo[e.Actor] = nil
 	case history.Visible:
 		b.await(e, seq)
 	case history.Consumed:
@@ -78,12 +78,4 @@ func (b *backlog) await(visible *history.Event, seq history.Seq) {
 			b.waiting[a] = true
 		}
 	}
-}
-
-func (b *backlog) checkCount() int {
-	n := 0
-	for _, asked := range b.checks { // in any order: it is a sum
-		n += len(asked)
-	}
-	return n
 }

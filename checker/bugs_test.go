@@ -7,6 +7,7 @@ const (
 	insertOrder = `db.exec("INSERT INTO orders VALUES (?, 'new')", key)`
 	racy        = `return COMMIT if owed(msg.key) else ROLLBACK`
 	slowExecute = `sleep("6s") | place(msg.key) | return COMMIT`
+	manyChecks  = "broker.transactionCheckMax=15"
 	plain       = "services.orders.producer.transactional=false"
 	// shipTwice sends the order twice, close enough for the deliveries to overlap.
 	shipTwice = `place(key) | mq.send("orders", key) | mq.send("orders", key)`
@@ -76,7 +77,7 @@ var producerBugs = []planted{
 	{checker.LostMessage, "wrong-check", "still answered ROLLBACK", "ROLLBACK", shop{
 		faults: loseEnd, code: code{"check(msg)": `return COMMIT if owed(msg.transaction_id) else ROLLBACK`},
 	}},
-	{checker.LostMessage, "unknown-forever", "3 gave UNKNOWN", "memory", shop{
+	{checker.LostMessage, "unknown-forever", "All 3 checks gave UNKNOWN", "memory", shop{
 		faults: loseEnd, code: code{"check(msg)": `return COMMIT if msg.key in memory else UNKNOWN`},
 	}},
 	{checker.LostMessage, "outbox-skipped", "not yet committed when the job relay sent o-2", "outbox", shop{
@@ -116,21 +117,21 @@ var producerBugs = []planted{
 		faults: "{do: sql-error, target: orders}", code: with(code{"execute(msg)": `attempt(place, msg.key) | return COMMIT`}),
 	}},
 	{checker.PhantomMessage, "check-without-order", "orphan", "COMMIT", shop{
-		set: []string{"services.orders.producer.retryTimesWhenSendFailed=0"}, faults: "{do: lose-send-reply}", code: code{"check(msg)": "return COMMIT"},
+		set: []string{"services.orders.producer.retryTimesWhenSendFailed=0", manyChecks}, faults: "{do: lose-send-reply}", code: code{"check(msg)": "return COMMIT"},
 	}},
 }
 
 var brokerBugs = []planted{
-	{checker.LostMessage, "idle-successor", "3 found no registered producer", "declares_topic", shop{
+	{checker.LostMessage, "idle-successor", "3 checks found no registered producer", "declares_topic", shop{
 		set: []string{"services.orders.producer.declares_topic=false"}, faults: "{do: kill, target: orders, at: local-commit}",
 	}},
-	{checker.LostMessage, "outage-outlasts-checks", "3 found no producer", "transactionCheckMax", shop{
+	{checker.LostMessage, "outage-outlasts-checks", "3 checks found no producer", "transactionCheckMax", shop{
 		faults: "{do: kill, target: orders, at: local-commit, restart: 1m}",
 	}},
-	{checker.LostMessage, "outage-outlasts-checks", "3 hit a fault", "transactionCheckMax", shop{
+	{checker.LostMessage, "outage-outlasts-checks", "3 checks hit a fault", "transactionCheckMax", shop{
 		faults: loseEnd + ", {do: kill, target: mysql, at: 3s, restart: 1m}",
 	}},
-	{checker.LostMessage, "check-backlog", "busy with earlier checks", "SELECT", shop{
+	{checker.LostMessage, "check-backlog", "busy with earlier checks", "UNKNOWN", shop{
 		set: []string{"workload.requests=12", "services.orders.producer.checkRequestHoldMax=1"},
 		code: with(code{
 			"execute(msg)": `place(msg.key) | return UNKNOWN`, "check(msg)": `found = owed(msg.key) | sleep("5s") | return COMMIT if found else UNKNOWN`,
@@ -235,6 +236,6 @@ var consumerBugs = []planted{
 		set: []string{"broker.transactionOpBatchInterval=20000"}, code: noDedupe(code{}),
 	}},
 	{checker.DuplicateEffect, "no-dedupe", "broker went down", "effect", shop{
-		faults: "{do: kill, target: broker, at: committed}", code: noDedupe(code{}),
+		set: []string{manyChecks}, faults: "{do: kill, target: broker, at: committed}", code: noDedupe(code{}),
 	}},
 }

@@ -79,12 +79,12 @@ var checkBacklog = &rule{
 			instance = sent.Text
 		}
 		busy := m.callOf(m.life(instance).before(e).last(is(history.Check)))
-		slow := busy.steps.last(is(history.SQL))
-		if !slow.found() {
-			return because("The producer was busy with earlier checks.").blamingSetting("checkThreadPoolMaxSize")
+		query := busy.steps.last(is(history.SQL))
+		if took := time.Duration(query.Value); 2*took > busy.answer.At-busy.begin.At && query.found() {
+			return because("The producer was busy with earlier checks, whose query takes %v and examines %s.",
+				rounded(took), counted(int(query.Offset), "row")).blaming(query)
 		}
-		return because("The producer was busy with earlier checks, whose query takes %v and examines %s.",
-			rounded(time.Duration(slow.Value)), counted(int(slow.Offset), "row")).blaming(slow)
+		return because("The producer was busy with earlier checks.").shownBy(busy.begin).blaming(busy.answer)
 	}),
 }
 
@@ -134,12 +134,7 @@ func onWasted(how waste, find func(*matter, event) *finding) func(*matter) *find
 
 // afterDiscard sets a finding between the loss of the COMMIT and the discard.
 func (m *matter) afterDiscard(f *finding) *finding {
-	if w := m.wasted; w.total > 0 {
-		f.why += " Of " + counted(w.total, "check") + ", " + w.String() + "."
-	}
-	if m.wasted.discard.Kind == history.Discard {
-		f.why += " Then the half was discarded."
-	}
+	f.why += " " + m.wasted.String() + ", and the half was discarded."
 	return m.afterLostCommit(f).shownBy(m.wasted.discard)
 }
 

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -55,7 +56,9 @@ var checkThenAct = &rule{
 	remedy:  dedupeInTransaction,
 	find: onRepeat(func(m *matter, first, second call) *finding {
 		look, other := m.guardOf(first), m.guardOf(second)
-		if !isLookup(look) || !isLookup(other) || other.Since > first.steps.last(isChange).seq && other.Outcome != history.Stale {
+		began := cmp.Or(other.Since, other.seq) // only a statement has a start of its own
+		overlap := began < first.steps.last(isChange).seq || other.Outcome == history.Stale
+		if !isLookup(look) || !isLookup(other) || !overlap {
 			return nil
 		}
 		return because("Each delivery looked for a mark before the other had committed one.").shownBy(look).blaming(other)

@@ -34,7 +34,7 @@ var wasteTexts = [wasteCount]string{
 	unanswered:       "went unanswered",
 	failedCheck:      "hit a fault and gave UNKNOWN",
 	cannotTell:       "gave UNKNOWN",
-	answerLost:       "had the answer lost",
+	answerLost:       "had an answer that was lost",
 }
 
 // wastedChecks is the checks of a discarded half, each as the event that shows
@@ -145,13 +145,20 @@ func (m *matter) idleProducer(e event) event {
 	return noEvent
 }
 
-// String says what became of the checks: "2 found no producer and 1 gave UNKNOWN".
+// String says what became of the checks: "Of 3 checks, 2 found no producer, 1 gave UNKNOWN".
 func (w *wastedChecks) String() string {
 	var parts []string
 	for how, checks := range w.by {
-		if len(checks) > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", len(checks), wasteTexts[how]))
+		switch n := len(checks); {
+		case w.total == 0:
+			return "No check was sent"
+		case n == w.total && n == 1:
+			return "Its one check " + wasteTexts[how]
+		case n == w.total:
+			return fmt.Sprintf("All %d checks %s", n, wasteTexts[how])
+		case n > 0:
+			parts = append(parts, fmt.Sprintf("%d %s", n, wasteTexts[how]))
 		}
 	}
-	return strings.Join(parts, ", ")
+	return fmt.Sprintf("Of %d checks, %s", w.total, strings.Join(parts, ", "))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -75,7 +76,7 @@ func (s shop) open(t testing.TB, explain bool) func(seed uint64) *history.Histor
 func stage(t testing.TB, scenario *scenarios.Scenario, explain bool) func(seed uint64) *history.History {
 	c := cluster.New(scenario.Spec, scenario.NewApplication())
 	t.Cleanup(c.Close)
-	holds := func(*history.History) bool { return true }
+	holds := checker.New().TruthHolds
 	return func(seed uint64) *history.History {
 		plan := faults.Draw(scenario.Spec, &scenario.Faults, seed)
 		h, err := faults.Run(c, &plan, cluster.Options{Explain: explain, Holds: holds})

@@ -89,10 +89,10 @@ func (m *matter) lostCommit() (string, event) {
 		return "the producer died before it answered", death
 	case answer.Outcome != history.Commit:
 		return "the listener answered " + answer.Outcome.String(), answer
-	case lost.found():
-		return "the listener's COMMIT was lost: " + m.text(lost.Text), lost
+	case m.text(lost.Text) == history.EndTooLate:
+		return "the listener's COMMIT came after the half's immunity and was refused", lost
 	default:
-		return "the listener's COMMIT never reached the broker's log", answer
+		return "the listener's COMMIT was lost", lost.or(answer)
 	}
 }
 
