@@ -18,10 +18,10 @@ func (t Terminal) Comparison(w io.Writer, c *result.Comparison) error {
 	for i := range c.Variants {
 		v := &c.Variants[i]
 		f := &v.Figures
-		rows.add(spans(plain, v.Label, percent(f.LossRate()), percent(f.DuplicateRate()), percent(f.RepeatRate()),
+		rows.add(spans(plain, v.Label, Percent(f.LossRate()), Percent(f.DuplicateRate()), Percent(f.RepeatRate()),
 			latency(&f.Latency, 50), latency(&f.Latency, 99), latency(&f.Latency, 100),
-			fmt.Sprintf("%.2f", v.PerRequest(f.Checks)), fmt.Sprintf("%.1f", v.PerRequest(f.Appends)), number(f.PeakPending), found(&v.Scenario))...)
-		if setup := fmt.Sprintf("%s from %d, faults (window, max outage): %s", counted(v.Seeds, "seed"), v.FirstSeed, mix(&v.Setup)); !slices.Contains(tried, setup) {
+			fmt.Sprintf("%.2f", v.PerRequest(f.Checks)), fmt.Sprintf("%.1f", v.PerRequest(f.Appends)), Number(f.PeakPending), found(&v.Scenario))...)
+		if setup := fmt.Sprintf("%s from %d, faults (window, max outage): %s", Counted(v.Seeds, "seed"), v.FirstSeed, Mix(&v.Setup)); !slices.Contains(tried, setup) {
 			tried = append(tried, setup)
 		}
 	}
@@ -57,9 +57,9 @@ func latency(h *result.Histogram, percent int) string {
 	case h.Count() == 0:
 		return "-"
 	case percent == 100:
-		return roughly(h.Max())
+		return Roughly(h.Max())
 	}
-	return roughly(h.Percentile(percent))
+	return Roughly(h.Percentile(percent))
 }
 
 func spans(style style, texts ...string) (cells []span) {

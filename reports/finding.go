@@ -26,17 +26,17 @@ func (s *screen) finding(scenario *result.Scenario, f *result.Finding, full bool
 func (s *screen) headline(scenario *result.Scenario, f *result.Finding) {
 	where := fmt.Sprintf(" in %s, seed %d", scenario.Name, f.FirstSeed)
 	if scenario.Seeds > 1 {
-		where = fmt.Sprintf(" in %s: %s of %s, first in seed %d", scenario.Name, number(f.Seeds), counted(scenario.Seeds, "seed"), f.FirstSeed)
+		where = fmt.Sprintf(" in %s: %s of %s, first in seed %d", scenario.Name, Number(f.Seeds), Counted(scenario.Seeds, "seed"), f.FirstSeed)
 	}
 	if f.Standing == result.Unexpected {
-		s.line(span{red, title(f)}, span{plain, where})
+		s.line(span{red, Title(f)}, span{plain, where})
 	} else {
-		s.line(span{bold, title(f)}, span{plain, where + " (" + string(f.Standing) + ")"})
+		s.line(span{bold, Title(f)}, span{plain, where + " (" + string(f.Standing) + ")"})
 	}
 }
 
-// title names a finding by its kind and cause.
-func title(f *result.Finding) string {
+// Title names a finding by its kind and cause.
+func Title(f *result.Finding) string {
 	if f.Cause == checker.UnknownCause {
 		return fmt.Sprintf("%s (cause unknown)", f.Kind)
 	}
@@ -49,7 +49,7 @@ func (s *screen) story(f *result.Finding) {
 	s.list("faults", faultLines(f))
 	evidence := table{right: []int{0}}
 	for _, step := range f.Evidence {
-		evidence.add(span{faint, clock(step.At)}, span{plain, step.Actor}, span{plain, step.Text})
+		evidence.add(span{faint, Clock(step.At)}, span{plain, step.Actor}, span{plain, step.Text})
 	}
 	s.list("evidence", evidence.lines())
 	if f.Where != "" {
@@ -86,7 +86,7 @@ func (s *screen) list(name string, lines [][]span) {
 func (s *screen) doubts(scenario *result.Scenario) {
 	for _, d := range scenario.Doubts {
 		s.line()
-		s.line(span{yellow, string(d.Kind)}, span{plain, fmt.Sprintf(" in %s: %s, first in seed %d", scenario.Name, counted(d.Seeds, "seed"), d.FirstSeed)})
+		s.line(span{yellow, string(d.Kind)}, span{plain, fmt.Sprintf(" in %s: %s, first in seed %d", scenario.Name, Counted(d.Seeds, "seed"), d.FirstSeed)})
 		var lines [][]span
 		for line := range strings.SplitSeq(d.Text, "\n") {
 			lines = append(lines, []span{{plain, line}})

@@ -84,7 +84,7 @@ func caseOf(scenario *result.Scenario) junitCase {
 func grounds(scenario *result.Scenario) (brief []string) {
 	for i := range scenario.Violations {
 		if f := &scenario.Violations[i]; f.Standing == result.Unexpected {
-			brief = append(brief, title(f))
+			brief = append(brief, Title(f))
 		}
 	}
 	for _, d := range scenario.Doubts {

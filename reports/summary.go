@@ -44,8 +44,8 @@ func (s *screen) scenarios(suite *result.Suite) {
 	t := table{right: []int{2}}
 	t.add(span{faint, "verdict"}, span{faint, "scenario"}, span{faint, "seeds"}, span{faint, "faults (window, max outage)"}, span{faint, "found"})
 	for _, scenario := range suite.Scenarios {
-		t.add(verdict(scenario.Verdict), span{plain, scenario.Name}, span{plain, number(scenario.Seeds)},
-			span{plain, mix(&scenario.Setup)}, span{plain, found(scenario)})
+		t.add(verdict(scenario.Verdict), span{plain, scenario.Name}, span{plain, Number(scenario.Seeds)},
+			span{plain, Mix(&scenario.Setup)}, span{plain, found(scenario)})
 	}
 	lines := t.lines()
 	s.line(lines[0]...)
@@ -65,8 +65,8 @@ func verdict(v result.Verdict) span {
 	return span{verdictStyles[v], string(v)}
 }
 
-// mix names the faults that were tried.
-func mix(setup *result.Setup) string {
+// Mix names the faults that were tried.
+func Mix(setup *result.Setup) string {
 	var parts []string
 	if setup.Mix == result.RecordedMix {
 		return "as recorded"
@@ -75,7 +75,7 @@ func mix(setup *result.Setup) string {
 		parts = append(parts, fmt.Sprintf("%d scripted", len(setup.Script)))
 	}
 	if setup.Mix != "none" {
-		parts = append(parts, fmt.Sprintf("%s (%s, %s)", setup.Mix, exactly(setup.Window), exactly(setup.MaxOutage)))
+		parts = append(parts, fmt.Sprintf("%s (%s, %s)", setup.Mix, Exactly(setup.Window), Exactly(setup.MaxOutage)))
 	}
 	if len(parts) == 0 {
 		return "none"
@@ -116,13 +116,13 @@ func (s *screen) figures(scenario *result.Scenario) {
 	f := &scenario.Figures
 	if f.Latency.Count() > 0 {
 		s.field("latency", span{plain, fmt.Sprintf("%s median, %s p99, %s max, from commit to delivery",
-			roughly(f.Latency.Percentile(50)), roughly(f.Latency.Percentile(99)), roughly(f.Latency.Max()))})
+			Roughly(f.Latency.Percentile(50)), Roughly(f.Latency.Percentile(99)), Roughly(f.Latency.Max()))})
 	}
 	s.field("traffic", span{plain, strings.Join([]string{
-		counted(scenario.Requests, "request"), counted(f.Repeats, "repeat"), counted(f.Checks, "check"),
-		counted(f.Discards, "discard"), counted(f.DeadLetters, "dead letter"),
+		Counted(scenario.Requests, "request"), Counted(f.Repeats, "repeat"), Counted(f.Checks, "check"),
+		Counted(f.Discards, "discard"), Counted(f.DeadLetters, "dead letter"),
 	}, ", ")})
-	s.field("broker", span{plain, fmt.Sprintf("%.1f log appends a request, pending halves peak at %s", scenario.PerRequest(f.Appends), number(f.PeakPending))})
+	s.field("broker", span{plain, fmt.Sprintf("%.1f log appends a request, pending halves peak at %s", scenario.PerRequest(f.Appends), Number(f.PeakPending))})
 }
 
 // label starts an indented line that has a name.
@@ -151,7 +151,7 @@ func (s *screen) conclusion(suite *result.Suite) {
 		counts = append(counts, suite.Stopped)
 	}
 	s.line(span{verdictStyles[suite.Verdict()], strings.Join(counts, ", ")},
-		span{plain, fmt.Sprintf(" (%s, %s)", counted(seeds, "seed"), counted(events, "event"))})
+		span{plain, fmt.Sprintf(" (%s, %s)", Counted(seeds, "seed"), Counted(events, "event"))})
 	if suite.Shard != nil {
 		s.line(span{yellow, fmt.Sprintf("This is only shard %v. Whether the sweep found and tested all that it should is judged by simrun merge.", suite.Shard)})
 	}

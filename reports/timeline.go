@@ -25,7 +25,7 @@ func (f Filter) events(h *history.History, evidence map[history.Seq]bool) iter.S
 	return func(yield func(history.Seq) bool) {
 		for seq := history.Seq(1); seq <= h.Last(); seq++ {
 			e := &h.Events[seq]
-			if f.Key != "" && h.Text(e.Key) != f.Key && !concernsAll(e.Kind) || f.Brief && bookkeeping(e) && !evidence[seq] {
+			if f.Key != "" && h.Text(e.Key) != f.Key && !ConcernsAll(e.Kind) || f.Brief && Bookkeeping(e) && !evidence[seq] {
 				continue
 			}
 			if !yield(seq) {
@@ -35,7 +35,8 @@ func (f Filter) events(h *history.History, evidence map[history.Seq]bool) iter.S
 	}
 }
 
-func concernsAll(kind history.Kind) bool {
+// ConcernsAll reports whether events of a kind bear on every key.
+func ConcernsAll(kind history.Kind) bool {
 	switch kind {
 	case history.Start, history.Kill, history.Stop, history.PowerLoss, history.Fault, history.Heal,
 		history.Scan, history.Registered, history.Unregistered, history.Recovered, history.Unsettled:
@@ -45,7 +46,8 @@ func concernsAll(kind history.Kind) bool {
 	}
 }
 
-func bookkeeping(e *history.Event) bool {
+// Bookkeeping reports whether e only repeats what other events say.
+func Bookkeeping(e *history.Event) bool {
 	switch e.Kind {
 	case history.ScanPhase, history.OpStored, history.Visible, history.Assigned, history.Pulled,
 		history.RowWrite, history.RowRead, history.Owed:
@@ -111,7 +113,7 @@ func (s *screen) events(run *result.Run, filter Filter) {
 		e := &h.Events[seq]
 		actorWidth, kindWidth = max(actorWidth, width(h.Text(e.Actor))), max(kindWidth, len(e.Kind.String()))
 	}
-	timeWidth := len(clock(h.Events[h.Last()].At))
+	timeWidth := len(Clock(h.Events[h.Last()].At))
 	for seq := range filter.events(h, proves) {
 		e := &h.Events[seq]
 		mark, tone := " ", eventStyle(e.Kind)
@@ -119,7 +121,7 @@ func (s *screen) events(run *result.Run, filter Filter) {
 			mark, tone = ">", cmp.Or(tone, bold)
 		}
 		actor := h.Text(e.Actor)
-		s.line(span{red, mark}, span{faint, fmt.Sprintf(" %*s  ", timeWidth, clock(e.At))},
+		s.line(span{red, mark}, span{faint, fmt.Sprintf(" %*s  ", timeWidth, Clock(e.At))},
 			span{plain, actor + strings.Repeat(" ", actorWidth-width(actor)+2)},
 			span{tone, fmt.Sprintf("%-*s  %s", kindWidth, e.Kind, h.Describe(seq))}, span{faint, aside(h.Notes[seq])})
 	}
@@ -152,9 +154,9 @@ func (s *screen) measured(run *result.Run) {
 	for _, m := range run.Measured {
 		simulated, from := "never", ""
 		if m.At != 0 {
-			simulated, from = clock(m.Simulated), run.History.Events[m.From].Kind.String()
+			simulated, from = Clock(m.Simulated), run.History.Events[m.From].Kind.String()
 		}
-		t.add(span{plain, m.Event.String() + " of " + m.Key}, span{plain, clock(m.Real)}, span{plain, simulated}, span{plain, from})
+		t.add(span{plain, m.Event.String() + " of " + m.Key}, span{plain, Clock(m.Real)}, span{plain, simulated}, span{plain, from})
 	}
 	s.line()
 	s.table(&t)
@@ -167,7 +169,7 @@ func (s *screen) verdict(run *result.Run) {
 		s.line()
 	}
 	what := cmp.Or(found(&run.Scenario), "no violation")
-	s.line(verdict(run.Verdict), span{plain, fmt.Sprintf(": %s; faults: %s; digest %v", what, mix(&run.Setup), result.Digest(run.History.Digest()))})
+	s.line(verdict(run.Verdict), span{plain, fmt.Sprintf(": %s; faults: %s; digest %v", what, Mix(&run.Setup), result.Digest(run.History.Digest()))})
 	s.remarks(&run.Scenario)
 	s.doubts(&run.Scenario)
 	if run.Changed {
