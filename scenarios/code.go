@@ -144,7 +144,7 @@ func (l *loader) bind(n *document.Node, name string, role *script.Role) string {
 // noticeIdleFunctions reports those that look as if they were meant to run. Other
 // spare functions are usual: they are there to be chosen with --set.
 func (l *loader) noticeIdleFunctions() {
-	for _, f := range l.program.Uncalled() {
+	for _, f := range l.program.(*script.Program).Uncalled() {
 		meant, misspelt := config.Nearest(f.Name, []string{"request", "effects"})
 		switch {
 		case l.bound[f.Name]:

@@ -52,7 +52,7 @@ type loader struct {
 	schema      script.Source
 	script      script.Source
 	preloads    []preload
-	program     *script.Program
+	program     functions
 	bindings    script.Bindings
 	bound       map[string]bool // the functions that the scenario uses
 	requested   map[string]bool // the workload's keys
@@ -99,12 +99,14 @@ func (l *loader) readHeader() {
 	l.Need(l.root, "schema")
 	l.Need(l.root, "services")
 	l.Need(l.root, "app")
-	l.scenario.About = strings.Join(strings.Fields(l.Text(l.root.Get("about"), "")), " ")
+	if about := l.root.Get("about"); about != nil && about.Kind != document.Null {
+		l.scenario.About = strings.Join(strings.Fields(l.Text(about, "")), " ")
+	}
 }
 
 // finish keeps nothing of the loader alive.
 func (l *loader) finish() *Scenario {
-	s, spec, bindings, program := l.scenario, l.spec, l.bindings, l.program
+	s, spec, bindings, program := l.scenario, l.spec, l.bindings, l.program.(*script.Program)
 	s.Name = l.source.Name()
 	s.Spec = &spec
 	s.NewApplication = func() app.Application { return program.NewApplication(&spec, &bindings) }

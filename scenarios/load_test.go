@@ -227,7 +227,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 	} {
 		require.Contains(t, minimal, c.old)
 		_, err := parse(strings.Replace(minimal, c.old, c.new, 1))
-		assert.ErrorContains(t, err, "s.yaml:"+c.want, c.new)
+		require.ErrorContains(t, err, "s.yaml:"+c.want, c.new)
 		assert.ErrorAs(t, err, new(*app.Mistake), c.new)
 	}
 }

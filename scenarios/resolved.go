@@ -70,7 +70,7 @@ func (l *loader) hash() string {
 	sum := sha256.New()
 	err := json.NewEncoder(sum).Encode([]any{
 		spec, codeLines(l.schema.Text), l.preloads, codeLines(l.script.Text), l.bindings,
-		s.About, s.Faults, s.Expect, s.Allow, s.Counts, s.Limits, s.Measured,
+		s.Faults, s.Expect, s.Allow, s.Counts, s.Limits, s.Measured,
 	})
 	if err != nil {
 		panic("scenarios: a scenario is not plain data: " + err.Error())

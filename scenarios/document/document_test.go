@@ -50,18 +50,21 @@ func TestRefusals(t *testing.T) {
 		deep.WriteString(strings.Repeat(" ", i) + "a:\n")
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"alias bomb":    {bomb.String(), "limit of 100000 values"},
-		"many keys":     {wide.String(), "f.yaml:10001: the YAML is over the limit of 10000 keys"},
-		"many items":    {"a:\n" + strings.Repeat("-\n", 20_000), "limit of 10000 keys and list items"},
-		"long key":      {strings.Repeat("k", 2000) + ": 1", "limit of 1000 bytes"},
-		"brackets":      {"a: " + strings.Repeat("[", 50_000), "limit of 32 levels"},
-		"dashes":        {strings.Repeat("- ", 50_000), "limit of 32 levels"},
-		"indents":       {deep.String(), "limit of 32 levels"},
-		"own alias":     {"a: &a [*a]", "f.yaml:1: *a names no anchor"},
-		"twice":         {"a: 1\nb: 2\na: 3", "f.yaml:3: "},
-		"two documents": {"a: 1\n---\nb: 2", "f.yaml:3: a second YAML document"},
-		"tag":           {"a: !include x", "f.yaml:1: YAML tags"},
-		"tab":           {"a:\n\tb: 1", "f.yaml:2: this is not valid YAML"},
+		"alias bomb":     {bomb.String(), "limit of 100000 values"},
+		"many keys":      {wide.String(), "f.yaml:10001: the YAML is over the limit of 10000 keys"},
+		"many items":     {"a:\n" + strings.Repeat("-\n", 20_000), "limit of 10000 keys and list items"},
+		"long key":       {strings.Repeat("k", 2000) + ": 1", "limit of 1000 bytes"},
+		"brackets":       {"a: " + strings.Repeat("[", 50_000), "limit of 32 levels"},
+		"dashes":         {strings.Repeat("- ", 50_000), "limit of 32 levels"},
+		"indents":        {deep.String(), "limit of 32 levels"},
+		"own alias":      {"a: &a [*a]", "f.yaml:1: *a names no anchor"},
+		"twice":          {"a: 1\nb: 2\na: 3", "f.yaml:3: "},
+		"two documents":  {"a: 1\n---\nb: 2", "f.yaml:3: a second YAML document"},
+		"tag":            {"a: !include x", "f.yaml:1: YAML tags"},
+		"colon":          {"a: b: c", "needs quotes"},
+		"no-break space": {"x: 1\na:\u00a0b\n\nc: 1", "the line has a no-break"},
+		"wide colon":     {"x: 1\na：b\nc: 1", "full-width colon"},
+		"tab":            {"a:\n\tb: 1", "f.yaml:2: this is not valid YAML"},
 	} {
 		_, err := document.Parse("f.yaml", c.text)
 		assert.ErrorContains(t, err, c.want, name)

@@ -77,11 +77,26 @@ func (b *builder) syntaxTree(text string) (file *ast.File, err error) {
 	}
 	file, err = parser.Parse(tokens, 0)
 	if bad, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, b.at(bad.GetToken()).Errorf("this is not valid YAML: %s", bad.GetMessage())
+		at := b.at(bad.GetToken())
+		return nil, at.Errorf("this is not valid YAML: %s%s", bad.GetMessage(), likelyCause(text, at.Line, bad.GetMessage()))
 	} else if err != nil {
 		return nil, b.at(nil).Errorf("this is not valid YAML: %v", err)
 	}
 	return file, nil
+}
+
+// likelyCause looks for the usual slips on a line that the parser refused.
+func likelyCause(text string, line int, refusal string) string {
+	lines := strings.Split(text, "\n")
+	switch code, _, _ := strings.Cut(lines[min(max(line-1, 0), len(lines)-1)], " #"); {
+	case strings.Contains(refusal, "mapping value is not allowed") && strings.Count(code, ": ") > 1:
+		return `; a text that holds ": " needs quotes`
+	case strings.ContainsAny(code, "\u00a0\u3000"):
+		return "; the line has a no-break or full-width space, which YAML does not take for a space"
+	case strings.ContainsAny(code, "：，"):
+		return "; the line has a full-width colon or comma, which YAML takes for text"
+	}
+	return ""
 }
 
 // checkSize comes before the parser, whose time grows with the square of a

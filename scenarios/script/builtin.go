@@ -83,7 +83,7 @@ type builtin struct {
 	run     func(*task, arguments) (starlark.Value, error)
 }
 
-// define makes a built-in from a signature such as "f(a, b=, *args, c=)".
+// define makes a built-in from a signature such as "f(a, b=, *args, c=, **kwargs)".
 func define(text string, allowed setting, run func(*task, arguments) (starlark.Value, error)) *builtin {
 	name, params, _ := strings.Cut(strings.TrimSuffix(text, ")"), "(")
 	b := &builtin{signature: signature{name: name}, allowed: allowed, run: run}
@@ -91,6 +91,8 @@ func define(text string, allowed setting, run func(*task, arguments) (starlark.V
 		switch param, optional := strings.CutSuffix(param, "="); {
 		case param == "*args":
 			b.variadic = true
+		case param == "**kwargs":
+			b.anyKeyword = true
 		case b.variadic:
 			b.keywords = append(b.keywords, param)
 		case optional:
@@ -146,6 +148,16 @@ func (a arguments) name(i int) string {
 // rest returns *args.
 func (a arguments) rest() starlark.Tuple {
 	return a.positional[min(len(a.of.params), len(a.positional)):]
+}
+
+// restNamed returns **kwargs.
+func (a arguments) restNamed() (rest []starlark.Tuple) {
+	for _, pair := range a.keywords {
+		if name := string(pair[0].(starlark.String)); !slices.Contains(a.of.params, name) && !slices.Contains(a.of.keywords, name) {
+			rest = append(rest, pair)
+		}
+	}
+	return rest
 }
 
 // unpack converts the arguments into the variables, in order. It skips nil

@@ -11,9 +11,9 @@ import (
 
 func controlBuiltins() []*builtin {
 	return []*builtin{
-		define("attempt(fn, *args)", inRun, (*task).attempt),
+		define("attempt(fn, *args, **kwargs)", inRun, (*task).attempt),
 		define("throw(text)", inRun, (*task).throw),
-		define("call(fn, *args)", onThread, (*task).callRemote),
+		define("call(fn, *args, **kwargs)", onThread, (*task).callRemote),
 		define("effect(name, key)", onThread, (*task).effect),
 		define("sleep(duration)", onThread, (*task).sleep),
 		define("now()", inRun, (*task).now),
@@ -26,7 +26,7 @@ func (t *task) attempt(a arguments) (starlark.Value, error) {
 	if err := a.unpack(&fn); err != nil {
 		return nil, err
 	}
-	value, err := starlark.Call(&t.interpreter, fn, a.rest(), nil)
+	value, err := starlark.Call(&t.interpreter, fn, a.rest(), a.restNamed())
 	if failed := asFailure(err); failed != nil {
 		return &attempted{value: starlark.None, failed: failed}, nil
 	}
@@ -58,7 +58,7 @@ func (t *task) callRemote(a arguments) (starlark.Value, error) {
 	err := t.thread.Call(fn.Name(), func(remote app.Thread) (err error) {
 		callee := application.begin(call{setting: inRemote, thread: remote, depth: depth, line: line})
 		defer application.end(callee)
-		result, err = callee.enter(fn, a.rest())
+		result, err = callee.enter(fn, a.rest(), a.restNamed())
 		return err
 	})
 	return result, raise(err)

@@ -19,7 +19,7 @@ func databaseBuiltins() []*builtin {
 		define("db.value(sql, *args)", onThread|inTruth, reader(app.Primary, firstCell)),
 		define("replica.query(sql, *args)", onThread, reader(app.Replica, allRows)),
 		define("replica.value(sql, *args)", onThread, reader(app.Replica, firstCell)),
-		define("db.transaction(fn, *args, new=)", onThread, (*task).transaction),
+		define("db.transaction(fn, *args, new=, **kwargs)", onThread, (*task).transaction),
 		define("db.begin()", onThread, boundary(mysql.Begin, "BEGIN")),
 		define("db.commit()", onThread, boundary(mysql.Commit, "COMMIT")),
 		define("db.rollback()", onThread, boundary(mysql.Rollback, "ROLLBACK")),

@@ -32,6 +32,7 @@ func TestMistakesInBranchesThatNeverRun(t *testing.T) {
 		`replica.value(BY_ID, 1, 2)`:              "has 1 ? but is given 2 values",
 		`sleep("2")`:                              `"2" is not a time`,
 		`redis.set("k", 1, ex="1s")`:              "redis.set has no parameter ex",
+		`attempt(redis.set, "k", 1, ex="1s")`:     "redis.set has no parameter ex",
 		`redis.get("k", key="k")`:                 "given key twice",
 		`mq.send("created")`:                      "is not given key",
 		`f(1)`:                                    "f() is given too many arguments",

@@ -2,6 +2,7 @@ package script
 
 import (
 	"maps"
+	"slices"
 
 	"go.starlark.net/resolve"
 	"go.starlark.net/syntax"
@@ -76,7 +77,7 @@ func nameIn(n syntax.Node, scope resolve.Scope) string {
 
 func (o *outline) reaches(from, builtin string, seen map[string]bool) bool {
 	seen[from] = true
-	for name := range o.mentions[from] {
+	for _, name := range slices.Sorted(maps.Keys(o.mentions[from])) {
 		if name == builtin || !seen[name] && o.reaches(name, builtin, seen) {
 			return true
 		}

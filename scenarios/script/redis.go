@@ -15,7 +15,7 @@ func redisBuiltins() []*builtin {
 		define("redis.set(key, value, nx=, ttl=)", writers, (*task).redisSet),
 		define("redis.delete(key)", writers, (*task).redisDelete),
 		define("redis.incr(key, by=)", writers, (*task).redisIncr),
-		define("redis.atomic(fn, *args)", onThread, (*task).redisAtomic),
+		define("redis.atomic(fn, *args, **kwargs)", onThread, (*task).redisAtomic),
 	}
 }
 
@@ -110,6 +110,6 @@ func (t *task) redisAtomic(a arguments) (starlark.Value, error) {
 	return t.redis("EVAL", fn.Name(), func(store *redis.Store, now time.Duration) (starlark.Value, error) {
 		server := application.begin(call{setting: inAtomic, store: store, storeAt: now, line: line})
 		defer application.end(server)
-		return server.enter(fn, a.rest())
+		return server.enter(fn, a.rest(), a.restNamed())
 	})
 }

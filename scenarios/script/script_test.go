@@ -19,6 +19,7 @@ func TestExpressions(t *testing.T) {
 	for expression, want := range map[string]string{
 		`attempt(len, "abc").value, attempt(broken).value, bool(attempt(broken))`:           "3 None False",
 		`[(r.ok, r.error, r.code) for r in [attempt(len, ""), attempt(call, broken)]]`:      `[(True, "", 0), (False, "no", 0)]`,
+		`attempt(db.transaction, call, lambda a, b: a - b, b=1, a=3, new=True).value`:       "2",
 		`call(lambda a, b: a + b, 1, 2)`:                                                    "3",
 		`now(), sleep("1.5s"), now(), chance(49), chance(50)`:                               "0 None 1500 False True",
 		`redis.set("k", 1, nx=True), redis.set("k", 2, nx=True), redis.incr("k", by=4)`:     "True False 5",

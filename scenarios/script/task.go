@@ -157,19 +157,19 @@ func (t *task) invoke(fn, arg starlark.Value) (starlark.Value, error) {
 		t.params[0] = arg
 		args = t.params[:]
 	}
-	return t.enter(fn, args)
+	return t.enter(fn, args, nil)
 }
 
 // enter calls fn for the world outside, and so returns the errors of app.Application.
-func (t *task) enter(fn starlark.Value, args starlark.Tuple) (starlark.Value, error) {
-	result, err := starlark.Call(&t.interpreter, fn, args, nil)
+func (t *task) enter(fn starlark.Value, args starlark.Tuple, keywords []starlark.Tuple) (starlark.Value, error) {
+	result, err := starlark.Call(&t.interpreter, fn, args, keywords)
 	if err == nil {
 		return result, nil
 	}
 	if errors.Is(err, app.ErrKilled) {
 		return nil, app.ErrKilled
 	}
-	if t.cancelled != nil {
+	if t.cancelled != nil && !isFatal(err) {
 		return nil, t.application.program.mistake(lineOfError(err, t.line), "%v", t.cancelled)
 	}
 	if failed := asFailure(err); failed != nil && t.setting != inTruth {

@@ -126,32 +126,32 @@ func (t *task) transaction(a arguments) (starlark.Value, error) {
 		return nil, err
 	}
 	if !t.primary.open {
-		return t.inNewTransaction(fn, a.rest())
+		return t.inNewTransaction(fn, a)
 	}
 	if !separate {
-		return t.inOpenTransaction(fn, a.rest())
+		return t.inOpenTransaction(fn, a)
 	}
 	suspended := t.primary
 	t.primary = connection{}
-	result, err := t.inNewTransaction(fn, a.rest())
+	result, err := t.inNewTransaction(fn, a)
 	t.primary.release()
 	t.primary = suspended
 	return result, err
 }
 
-func (t *task) inOpenTransaction(fn starlark.Callable, args starlark.Tuple) (starlark.Value, error) {
+func (t *task) inOpenTransaction(fn starlark.Callable, a arguments) (starlark.Value, error) {
 	t.primary.managed++
-	result, err := starlark.Call(&t.interpreter, fn, args, nil)
+	result, err := starlark.Call(&t.interpreter, fn, a.rest(), a.restNamed())
 	t.primary.managed--
 	t.primary.doomed = t.primary.doomed || err != nil
 	return result, err
 }
 
-func (t *task) inNewTransaction(fn starlark.Callable, args starlark.Tuple) (starlark.Value, error) {
+func (t *task) inNewTransaction(fn starlark.Callable, a arguments) (starlark.Value, error) {
 	if err := t.begin("BEGIN"); err != nil {
 		return nil, err
 	}
-	result, err := t.inOpenTransaction(fn, args)
+	result, err := t.inOpenTransaction(fn, a)
 	if err == nil {
 		return result, t.commit()
 	}
