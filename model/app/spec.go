@@ -49,6 +49,8 @@ type Service struct {
 	Consumers []Consumer
 	Jobs      []Job
 	HasStart  bool // Instance.Start is called at each boot, once the clients are started
+	// StartsClients has Instance.Start called first, to start the clients itself.
+	StartsClients bool `json:"-"`
 }
 
 // InstanceName is the name of instance i, counted from 0.
@@ -62,7 +64,19 @@ type Producer struct {
 	Lazy          bool // made at its first send, not at boot
 	DeclaresTopic bool
 	Settings      settings.Producer
+	Place         Place `json:"-"`
 }
+
+// Place says whether a producer was the first to be made on its client. In the Go
+// client, checks reach no other.
+type Place uint8
+
+// The places.
+const (
+	AsStarted Place = iota // the process has one client, and starts what it makes at once
+	First
+	Later
+)
 
 // Consumer is a push consumer that each instance of a service has.
 type Consumer struct {

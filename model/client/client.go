@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/broker"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/namesrv"
@@ -122,7 +123,7 @@ func (c *Client) CheckTransaction(request broker.CheckRequest) {
 	producer := c.producers[slices.IndexFunc(c.producers, func(p *Producer) bool { return p.group == group })]
 	var dropped string
 	switch {
-	case c.profile.ChecksFirstGroupOnly && group != c.firstGroup:
+	case c.profile.ChecksFirstGroupOnly && (producer.place == app.Later || producer.place == app.AsStarted && group != c.firstGroup):
 		dropped = history.DroppedOtherGroup
 	case producer.checks == nil:
 		dropped = history.DroppedNoListener

@@ -21,6 +21,7 @@ type Listener func(*world.Thread, *app.Message) (history.Outcome, error)
 type Producer struct {
 	sender
 	group  history.Name
+	place  app.Place
 	check  Listener
 	checks *sim.Pool[broker.CheckRequest]
 }
@@ -29,7 +30,7 @@ type Producer struct {
 func (c *Client) StartProducer(spec *app.Producer, check Listener, started func()) *Producer {
 	p := &Producer{
 		sender: sender{client: c, settings: &spec.Settings, turn: c.node.Host.Rand.Below(1 << 16)},
-		group:  c.node.Intern(spec.Group), check: check,
+		group:  c.node.Intern(spec.Group), place: spec.Place, check: check,
 	}
 	if s := &spec.Settings; spec.Transactional && c.profile.QueuesAllChecks {
 		p.checks = sim.NewPool(c.node.Process, 1, 1, math.MaxInt, p.answerCheck)

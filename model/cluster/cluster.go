@@ -69,6 +69,8 @@ type Options struct {
 	// Holds, if set, is shown the final ground truth of a run that has jobs. While
 	// it reports false the run goes on, so that a reconciler gets its chance.
 	Holds func(*history.History) bool
+	// Guest is nil, unless the application runs outside the simulation.
+	Guest Guest
 }
 
 // Run is one run of a cluster.
@@ -81,6 +83,7 @@ type Run struct {
 	cluster    *Cluster
 	conditions Conditions
 	holds      func(*history.History) bool
+	guest      Guest
 
 	nameServer remoting.Address[*namesrv.Channel]
 	brokers    map[history.Name]*remoting.Address[*broker.Channel]
@@ -100,7 +103,7 @@ func (c *Cluster) Begin(conditions Conditions, options Options) *Run {
 	c.database.Reset()
 	c.redis.Reset()
 	clear(c.sessions)
-	r := &Run{cluster: c, conditions: conditions, holds: options.Holds, World: world.World{
+	r := &Run{cluster: c, conditions: conditions, holds: options.Holds, guest: options.Guest, World: world.World{
 		Sim: c.sim, History: c.history, Profile: &c.Spec.Profile, Latencies: conditions.Latencies, Explain: options.Explain,
 	}}
 	r.truth.run = r

@@ -76,7 +76,11 @@ func (i *instance) boot(node *world.Node) {
 		ID:         broker.ClientID(node.Name)<<32 | broker.ClientID(i.machine.boots),
 		NameServer: &r.nameServer, Brokers: r.brokers, Crash: i.machine.crash,
 	})
-	p.startClients(0)
+	if i.service.StartsClients {
+		node.Go(p.runStart)
+	} else {
+		p.startClients(0)
+	}
 }
 
 func (i *instance) stop() { i.process.client.Stop() }
@@ -93,7 +97,7 @@ func (p *process) startClients(n int) {
 	case consumer < 0:
 		p.startProducer(n, next)
 	case consumer < len(s.Consumers):
-		p.client.StartConsumer(&s.Consumers[consumer], s.subscriptions[consumer], p.listener(p.app.Consume, consumer), next)
+		p.startConsumer(consumer, next)
 	case s.HasStart:
 		p.node.After(0, func() { p.node.Go(p.runStart) })
 	default:
@@ -103,6 +107,11 @@ func (p *process) startClients(n int) {
 
 func (p *process) startProducer(n int, started func()) {
 	p.producers[n] = p.client.StartProducer(&p.instance.service.Producers[n], p.listener(p.app.Check, n), started)
+}
+
+func (p *process) startConsumer(n int, started func()) {
+	s := p.instance.service
+	p.client.StartConsumer(&s.Consumers[n], s.subscriptions[n], p.listener(p.app.Consume, n), started)
 }
 
 func (p *process) producer(n int) *client.Producer {

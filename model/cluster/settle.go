@@ -19,6 +19,7 @@ type settling struct {
 	// judged is the version of the state that Holds last rejected, if rejected is set.
 	judged   uint64
 	rejected bool
+	lull     lull
 }
 
 // Extend keeps the run going until at least t.
@@ -31,7 +32,7 @@ func (r *Run) Finish() (*history.History, error) {
 	patience := r.cluster.Spec.Settle + r.longestJobPeriod()
 	for r.Err == nil {
 		deadline := r.until + patience
-		r.RunUntil(min(max(r.until, min(r.Next(), deadline))+glance, deadline))
+		r.advance(min(max(r.until, min(r.Next(), deadline))+glance, deadline))
 		switch {
 		case r.Err != nil, r.Now() < r.until:
 		case r.settled():
@@ -65,15 +66,16 @@ func (r *Run) settled() bool {
 		}
 	}
 	jobs, finished := r.jobsFinished()
-	if !r.calm || !finished || r.InFlight() > 0 || r.rejected && r.judged == r.version() {
+	if !r.guestFinished() || !r.calm || !finished || r.InFlight() > 0 || r.rejected && r.judged == r.version() {
 		return false
 	}
 	before := len(r.History.Events)
 	r.truth.recordFinal()
-	if jobs == 0 || r.holds == nil || r.Err != nil || r.holds(r.History) {
+	if jobs == 0 && r.guest == nil || r.holds == nil || r.Err != nil || r.holds(r.History) {
 		return true
 	}
 	r.History.Events = r.History.Events[:before]
+	r.After(r.cluster.Spec.Settle, func() {}) // idle time is skipped only on the way to an event
 	r.rejected, r.judged = true, r.version()
 	return false
 }

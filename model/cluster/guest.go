@@ -1,0 +1,99 @@
+package cluster
+
+import (
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/world"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// Guest is application code that runs on goroutines and timers of its own. The
+// cluster cannot see what it has pending, so it treats it as one that has jobs.
+type Guest interface {
+	// RunUntil takes the place of r.RunUntil, and keeps the guest's clock in step.
+	RunUntil(r *Run, limit time.Duration)
+	// Period is the longest that the guest is known to wait before it acts unasked.
+	Period() time.Duration
+}
+
+// Proxy is a thread that acts for a guest. Every Thread of a cluster is one.
+type Proxy interface {
+	app.Thread
+	// Skew is how far the machine's clock is ahead.
+	Skew() time.Duration
+	// Park blocks until Wake, or returns app.ErrKilled.
+	Park() error
+	// Wake runs a thread that is in Park until it blocks again.
+	Wake()
+	// Branch runs body at once, beside this thread and under its name in the history.
+	// It works after this thread has ended too, and does nothing in a dead process.
+	Branch(body func(Proxy))
+	// Adopt takes over a session that another thread has opened.
+	Adopt(app.Session)
+	// StartProducer and StartConsumer are for a service that starts its own clients.
+	StartProducer(n int) error
+	StartConsumer(n int) error
+	// Exit ends the process, which its supervisor then starts again.
+	Exit(why string)
+}
+
+func (t *thread) Skew() time.Duration { return t.Node.Host.Skew }
+func (t *thread) Wake()               { t.Task.Resume() }
+func (t *thread) Adopt(s app.Session) { s.(*session).thread = t }
+
+func (t *thread) Branch(body func(Proxy)) {
+	t.Node.Go(func(task *sim.Task) {
+		if task.Proceed() == nil {
+			body(t.process.wrap(&world.Thread{Task: task, Node: t.Node, Origin: t.Origin}))
+		}
+	})
+}
+
+func (t *thread) StartProducer(n int) error {
+	return t.await(func(started func()) { t.process.startProducer(n, started) })
+}
+
+func (t *thread) StartConsumer(n int) error {
+	return t.await(func(started func()) { t.process.startConsumer(n, started) })
+}
+
+func (t *thread) await(start func(done func())) error {
+	start(func() { t.Node.After(0, t.Wake) })
+	return t.Park()
+}
+
+func (t *thread) Exit(why string) {
+	if !t.Node.Dead() {
+		t.process.instance.machine.crash(why)
+	}
+}
+
+func (r *Run) advance(limit time.Duration) {
+	if r.guest != nil {
+		r.guest.RunUntil(r, limit)
+	} else {
+		r.RunUntil(limit)
+	}
+}
+
+// lull is how long nothing but a guest has been at work.
+type lull struct {
+	calmFrom, quietFrom time.Duration
+	version             uint64 // the same since quietFrom
+}
+
+// guestFinished is jobsFinished for a guest: a whole period has changed nothing.
+func (r *Run) guestFinished() bool {
+	if r.guest == nil {
+		return true
+	}
+	l, now, period := &r.lull, r.Now(), r.guest.Period()
+	if !r.calm || l.calmFrom == 0 {
+		l.calmFrom = now
+	}
+	if l.calmFrom == now || l.version != r.version() {
+		l.quietFrom, l.version = now, r.version()
+	}
+	return now-l.quietFrom >= period || now-l.calmFrom >= restlessRuns*period
+}
