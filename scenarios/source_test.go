@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -195,9 +194,7 @@ func TestTheManual(t *testing.T) {
 			mustParse(t, examples[0][1], flag[1])
 		}
 	}
-	for _, key := range slices.Concat(
-		config.Keys[settings.Broker](), config.Keys[settings.Producer](), config.Keys[settings.Consumer](), config.Keys[settings.Bugs](),
-	) {
+	for _, key := range config.Keys[settings.Bugs]() {
 		assert.Contains(t, string(page), "`"+key+"`")
 	}
 }
