@@ -45,17 +45,20 @@ func work(first history.Kind) []step {
 }
 
 var (
-	sending   = at(history.HalfSent, history.Sent, history.SendAcked)
-	storing   = at(history.HalfStored, history.Stored, history.Delayed)
-	deciding  = at(history.LocalCommit, history.LocalCommit, history.LocalAnswer, history.LocalRollback, history.DBCommit)
-	checking  = at(history.Check, history.CheckAnswer)
-	scanning  = at(history.HalfCopied, history.CheckSent, history.Immune, history.Immune)
-	releasing = at(history.Committed, history.Visible, history.Released, history.Released)
-	finishing = at(history.DBCommit, history.Effect, history.ConsumeAnswer)
-	producing = append(work(history.LocalBegin), step{history.Request, 1})
-	consuming = work(history.Consumed)
-	requested = at(history.Request)
-	failing   = at(history.SendBack)
+	sending    = at(history.HalfSent, history.Sent, history.SendAcked)
+	storing    = at(history.HalfStored, history.Stored, history.Delayed)
+	deciding   = at(history.LocalCommit, history.LocalCommit, history.LocalAnswer, history.LocalRollback, history.DBCommit)
+	checking   = at(history.Check, history.CheckAnswer)
+	scanning   = at(history.HalfCopied, history.CheckSent)
+	sparing    = at(history.Immune)
+	beginning  = at(history.LocalBegin)
+	releasing  = at(history.Committed, history.Visible, history.Released, history.Released)
+	finishing  = at(history.DBCommit, history.Effect, history.ConsumeAnswer)
+	producing  = append(work(history.LocalBegin), step{history.Request, 1})
+	consuming  = work(history.Consumed)
+	committing = []step{{history.SQL, 3}}
+	requested  = at(history.Request)
+	failing    = at(history.SendBack)
 )
 
 // stages is the life of an order. An aim that stands twice is twice as likely.
@@ -66,16 +69,19 @@ var stages = [...][]aim{
 		{Partition, producers, sending}, {Reset, producers, storing}, {NetworkDelay, producers, sending},
 		{Pause, theBroker, storing}, {SlowDisk, theBroker, requested}, {ClockSkew, producers, requested},
 	},
-	{ // the local transaction is slow, or fails
-		{SlowSQL, producers, producing}, {SlowSQL, producers, producing}, {SlowSQL, producers, producing},
-		{Pause, producers, producing}, {Partition, producers, producing}, {Pause, theDatabase, producing},
+	{ // the local transaction fails
 		{SQLError, producers, producing}, {Kill, producers, producing}, {Kill, theDatabase, producing},
-		{ReplicaLag, theDatabase, requested}, {ReplicaLag, theDatabase, requested}, {ReplicaLag, theDatabase, requested},
 		{RedisError, producers, producing}, {RedisTimeout, producers, producing},
 		{CallError, producers, producing}, {CallTimeout, producers, producing},
 	},
+	{ // or is slow to happen, or to be seen
+		{SlowSQL, producers, beginning}, {SlowSQL, producers, beginning}, {SlowSQL, producers, producing},
+		{SlowSQL, producers, producing}, {SlowSQL, producers, committing}, {Pause, producers, beginning}, {Partition, producers, producing},
+		{Pause, theDatabase, producing},
+		{ReplicaLag, theDatabase, requested}, {ReplicaLag, theDatabase, requested}, {ReplicaLag, theDatabase, requested},
+	},
 	{ // the broker is left in doubt
-		{LoseEnd, anyone, at(history.EndSent)}, {LoseEnd, anyone, at(history.EndSent)},
+		{LoseEnd, anyone, at(history.EndSent)}, {LoseEnd, anyone, at(history.EndSent)}, {LoseEnd, anyone, at(history.EndSent)},
 		{AnswerUnknown, producers, at(history.LocalCommit, history.LocalBegin)},
 		{AmbiguousCommit, producers, at(history.LocalBegin, history.Request)},
 		{Kill, producers, deciding}, {Kill, producers, deciding}, {Restart, producers, deciding},
@@ -90,6 +96,8 @@ var stages = [...][]aim{
 		{LoseCheck, anyone, at(history.CheckSent)}, {LoseAnswer, anyone, checking}, {Unregistered, producers, scanning},
 		{Kill, producers, checking}, {Restart, theDatabase, scanning},
 		{Pause, theBroker, scanning}, {Kill, theBroker, scanning}, {Restart, theBroker, scanning},
+		{Pause, theBroker, sparing}, {Pause, theBroker, sparing}, {Pause, theBroker, sparing}, {Pause, theBroker, sparing},
+		{Kill, theBroker, sparing},
 	},
 	{ // the broker falters as it delivers
 		{Kill, theBroker, releasing}, {Kill, theBroker, releasing}, {Restart, theBroker, releasing},
@@ -97,11 +105,14 @@ var stages = [...][]aim{
 		{ClockSkew, theBroker, storing}, {Reset, consumers, at(history.Visible, history.Consumed)},
 		{Restart, consumers, at(history.Visible)},
 	},
-	{ // the consumer is slow, fails or dies
-		{Kill, consumers, consuming}, {Kill, consumers, finishing}, {Restart, consumers, consuming},
+	{ // the consumer is slow, or dies
+		{Kill, consumers, consuming}, {Kill, consumers, consuming}, {Kill, consumers, finishing}, {Restart, consumers, consuming},
 		{PowerLoss, consumers, consuming}, {Pause, consumers, consuming}, {Partition, consumers, consuming},
-		{SlowSQL, consumers, consuming}, {SlowSQL, consumers, consuming}, {SQLError, consumers, consuming},
-		{SQLError, consumers, consuming}, {AmbiguousCommit, consumers, consuming}, {Kill, theDatabase, at(history.Consumed)},
+		{SlowSQL, consumers, consuming}, {SlowSQL, consumers, consuming},
+	},
+	{ // or fails
+		{SQLError, consumers, consuming}, {SQLError, consumers, at(history.Consumed)},
+		{AmbiguousCommit, consumers, at(history.Consumed)}, {Kill, theDatabase, at(history.Consumed)},
 		{RedisError, consumers, consuming}, {RedisTimeout, consumers, consuming},
 		{CallError, consumers, consuming}, {CallTimeout, consumers, consuming},
 	},

@@ -23,6 +23,9 @@ func Draw(spec *app.Spec, policy *Policy, seed uint64) Plan {
 		return plan
 	}
 	d := drawer{Rand: sim.NewRand(seed, "faults"), spec: spec, policy: policy, plan: &plan}
+	for i := range spec.Services {
+		d.transactional = d.transactional || slices.ContainsFunc(spec.Services[i].Producers, func(p app.Producer) bool { return p.Transactional })
+	}
 	d.swarm()
 	for range 1 + d.Below(3) + min(d.requests()/1000, 20) {
 		d.followOrder()
@@ -33,13 +36,18 @@ func Draw(spec *app.Spec, policy *Policy, seed uint64) Plan {
 	return plan
 }
 
+// followUp is how often, in percent, a fault at one stage is followed by one at
+// the next. Many steps, such as a check, are reached only after a fault.
+const followUp = 70
+
 type drawer struct {
 	sim.Rand
-	spec   *app.Spec
-	policy *Policy
-	plan   *Plan
-	kinds  []Kind
-	rates  [len(stages)]int
+	spec          *app.Spec
+	policy        *Policy
+	plan          *Plan
+	kinds         []Kind
+	rates         [len(stages)]int
+	transactional bool // some producer is
 }
 
 func (d *drawer) swarm() {
@@ -51,7 +59,7 @@ func (d *drawer) swarm() {
 		}
 	}
 	for i := range d.rates {
-		d.rates[i] = []int{0, 25, 50, 90}[d.Below(4)]
+		d.rates[i] = []int{0, 0, 25, 75}[d.Below(4)]
 	}
 }
 
@@ -89,18 +97,25 @@ func (d *drawer) followOrder() {
 	if d.Percent(20) {
 		index = len(load.Keys) - 1
 	}
+	hit := false
 	for stage, aims := range stages {
-		if !d.Percent(d.rates[stage]) {
-			continue
+		rate := d.rates[stage]
+		if hit {
+			rate = max(rate, followUp)
 		}
-		a, found := choose(d, aims, func(a aim) bool { return slices.Contains(d.kinds, a.do) })
-		if !found {
-			continue
+		var a aim
+		if hit = d.Percent(rate); hit {
+			a, hit = choose(d, aims, d.mayAim)
 		}
-		if step, found := choose(d, a.steps, d.reaches); found {
+		if hit {
+			step, _ := choose(d, a.steps, d.reaches)
 			d.aimAt(a, step, load, index)
 		}
 	}
+}
+
+func (d *drawer) mayAim(a aim) bool {
+	return slices.Contains(d.kinds, a.do) && slices.ContainsFunc(a.steps, d.reaches)
 }
 
 // choose draws one of the items that are fit.
@@ -125,6 +140,10 @@ func (d *drawer) reaches(s step) bool {
 		return uses.Calls
 	case history.Immune:
 		return uses.Immunity
+	case history.HalfSent, history.HalfStored, history.LocalBegin, history.LocalCommit, history.LocalRollback,
+		history.LocalAnswer, history.EndSent, history.Committed,
+		history.HalfCopied, history.CheckSent, history.Check, history.CheckAnswer:
+		return d.transactional
 	default:
 		return true
 	}
@@ -211,7 +230,7 @@ func (d *drawer) add(f Fault) {
 	case f.Do == ClockSkew:
 		f.By = d.outage() * time.Duration(1-2*d.Below(2))
 	case f.Do == ReplicaLag:
-		f.By = cmp.Or(d.Between(f.For/2, f.For).Truncate(time.Millisecond), f.For)
+		f.By = f.For
 	case shape&sized != 0 && f.For > 0:
 		f.By = max(d.scaled(time.Millisecond, f.For/2), 1)
 		f.For = max(f.For-f.By, 1)
@@ -228,10 +247,10 @@ func (d *drawer) add(f Fault) {
 // outage draws a length: often a blip, and often long enough for a check to come.
 func (d *drawer) outage() time.Duration {
 	longest := d.policy.MaxOutage
-	if d.Percent(45) {
+	if d.Percent(40) {
 		return d.scaled(min(100*time.Millisecond, longest), longest)
 	}
-	return cmp.Or(d.Between(longest/8, longest).Truncate(100*time.Millisecond), longest)
+	return cmp.Or(d.Between(longest/4, longest).Truncate(100*time.Millisecond), longest)
 }
 
 func (d *drawer) scaled(low, high time.Duration) time.Duration { return scaled(&d.Rand, low, high) }

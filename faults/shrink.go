@@ -17,13 +17,49 @@ type Search struct {
 	Suspect string
 	// Pinned is the timing that the scenario fixes. What is set in it stays.
 	Pinned Timing
+	// Redraw, if set, gives the scenario's plan for another seed.
+	Redraw func(seed uint64) Plan
 }
+
+// A story of more than shortStory faults is usually a coincidence: some of them
+// only shift time so that the others meet. Up to redraws fresh plans are then
+// aimed at the same key, to reach the same failure more directly.
+const (
+	shortStory = 3
+	redraws    = 1000
+)
 
 // Shrink returns a simpler plan that fails as the given one does: fewer and
 // shorter faults, fewer requests, rounder times. It is deterministic. If the
 // budget sufficed, minimal is true and no single fault or key can be removed.
 func Shrink(plan Plan, search Search) (shrunk Plan, minimal bool) {
 	s := shrinker{Search: search, best: plan}
+	s.shrink()
+	minimal = !s.refused
+	for n := uint64(1); n <= redraws && minimal && s.Redraw != nil && s.Budget > 0 && len(s.best.Faults) > shortStory; n++ {
+		s.tryAfresh(s.Redraw(plan.Seed + n))
+	}
+	return s.best, minimal
+}
+
+// tryAfresh takes another plan in place of the best one, if it shrinks to fewer faults.
+func (s *shrinker) tryAfresh(plan Plan) {
+	plan.Seed = s.best.Seed
+	for i := range plan.Faults {
+		if f := &plan.Faults[i]; f.Drawn && f.Key != "" && slices.Contains(s.Keys, s.Suspect) {
+			f.Key = s.Suspect
+		}
+	}
+	fresh := shrinker{Search: s.Search, best: plan}
+	if fresh.try(func(*Plan) {}) {
+		if fresh.shrink(); !fresh.refused && len(fresh.best.Faults) < len(s.best.Faults) {
+			s.best = fresh.best
+		}
+	}
+	s.Budget = fresh.Budget
+}
+
+func (s *shrinker) shrink() {
 	if slices.Contains(s.keys(), s.Suspect) && len(s.keys()) > 1 {
 		s.try(func(p *Plan) { p.Only = []string{s.Suspect} }) // often enough, and it makes every later run cheap
 	}
@@ -34,14 +70,13 @@ func Shrink(plan Plan, search Search) (shrunk Plan, minimal bool) {
 		if s.best.Timing.Jitter != 0 {
 			s.try(func(p *Plan) { p.Timing.Jitter = 0 })
 		}
-		thin(&s, s.best.Faults, 0, func(p *Plan, rest []Fault) { p.Faults = rest })
-		thin(&s, s.keys(), 1, func(p *Plan, rest []string) { p.Only = rest })
+		thin(s, s.best.Faults, 0, func(p *Plan, rest []Fault) { p.Faults = rest })
+		thin(s, s.keys(), 1, func(p *Plan, rest []string) { p.Only = rest })
 		for i := range s.best.Faults {
 			s.simplifyFault(i)
 		}
 		s.roundTiming()
 	}
-	return s.best, !s.refused
 }
 
 type shrinker struct {

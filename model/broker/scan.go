@@ -82,7 +82,8 @@ func (s *scan) visit(half *store.Record) step {
 	}
 	age := s.node.Millis() - half.Born
 	// The count comes before every test of time. It counts copies, not answers.
-	if int(half.Checks) >= s.Settings.TransactionCheckMax || age > time.Duration(s.Settings.FileReservedTime)*time.Hour {
+	spent := half.Checks > 0 && int(half.Checks) >= s.Settings.TransactionCheckMax
+	if spent || age > time.Duration(s.Settings.FileReservedTime)*time.Hour {
 		s.discard(half)
 		return s.spend()
 	}

@@ -98,6 +98,7 @@ func (w *worker) shrink(plan faults.Plan, violation checker.Violation, events in
 	budget := max(shrinkEvents, shrinkRuns*events)
 	return faults.Shrink(plan, faults.Search{
 		Budget: budget, Keys: workloadKeys(w.job.Scenario.Spec), Suspect: violation.Key, Pinned: w.job.Scenario.Faults.Timing,
+		Redraw: w.job.plan,
 		Fails: func(candidate *faults.Plan) (bool, int) {
 			o, err := w.play(candidate, false)
 			if err != nil { // whatever this is, it is not the failure in hand, and it may have been costly

@@ -1,4 +1,4 @@
-about: A local message table: the order and its message commit together, and a job sends what is left.
+about: A local message table. The order and its message commit together, and a job sends what is left.
 schema: |
   CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
   CREATE TABLE outbox (id INT AUTO_INCREMENT PRIMARY KEY, order_id VARCHAR(32) NOT NULL);
