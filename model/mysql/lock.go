@@ -278,8 +278,8 @@ func (lm *lockManager) unlock(l *lock) {
 }
 
 func (lm *lockManager) releaseAll(tx *transaction) {
-	for i := len(tx.locks) - 1; i >= 0; i-- {
-		lm.release(tx.locks[i])
+	for _, l := range tx.locks {
+		lm.release(l)
 	}
 	lm.discard(tx)
 }

@@ -59,7 +59,7 @@ func (sc *scan) visitLocking(r *plan.Range, s spot, inside bool) (bool, error) {
 	rec := sc.index.pin(s)
 	held, skip, err := sc.lockRow(r, rec, inside)
 	if skip || err != nil {
-		sc.found = true
+		sc.found, sc.closing = true, sc.closing && !sc.locking.SkipLocked
 		return false, err
 	}
 	if inside {
@@ -75,9 +75,11 @@ func (sc *scan) visitLocking(r *plan.Range, s spot, inside bool) (bool, error) {
 	return matched, sc.c.env.Err
 }
 
-// isLast reports whether a clustered record is the very end of the range, so that nothing past it need be locked.
+// isLast reports whether a clustered record is the very end of the range, so that nothing past it need
+// be locked. If the supremum comes next, InnoDB locks it all the same.
 func (sc *scan) isLast(r *plan.Range, rec *record) bool {
-	return sc.index.clustered() && sc.c.tx.locksGaps() && len(r.High) == len(rec.key)+1 && bytes.HasPrefix(r.High, rec.key)
+	return sc.index.clustered() && sc.c.tx.locksGaps() && len(r.High) == len(rec.key)+1 && bytes.HasPrefix(r.High, rec.key) &&
+		sc.index.ceiling(r.High).record != &sc.index.supremum
 }
 
 // lockRow locks a record and the row behind it, and returns the locks that are new.
@@ -94,9 +96,6 @@ func (sc *scan) lockRow(r *plan.Range, rec *record, inside bool) (held [2]*lock,
 	if !skip && err == nil && rec.row != rec && !rec.deleted && sc.needsRow(inside) {
 		held[1], skip, err = sc.lock(rec.row, onRecord)
 	}
-	if skip && !inside {
-		sc.closing = false
-	}
 	return held, skip, err
 }
 
@@ -108,7 +107,7 @@ func (sc *scan) needsRow(inside bool) bool {
 // pushesDown reports whether the server lets InnoDB test the range's end on the
 // secondary record. It does for a query that needs more than the index.
 func (sc *scan) pushesDown() bool {
-	return sc.purpose <= forResult && !sc.index.clustered() && !sc.path.Covering && !sc.path.Backward
+	return sc.purpose <= forResult && !sc.index.clustered() && !sc.path.Covering
 }
 
 // passesOver is the semi-consistent read: under READ COMMITTED, an UPDATE does
@@ -143,9 +142,19 @@ func (sc *scan) lock(rec *record, m mode) (l *lock, skip bool, err error) {
 // unlockRow gives back, under READ COMMITTED, the new locks on a row that did not match.
 func (sc *scan) unlockRow(rec *record, held [2]*lock, inside bool) {
 	tx := &sc.c.tx
-	if tx.locksGaps() || rec.row.writer == tx || !inside && !rec.deleted && sc.pushesDown() {
+	if tx.locksGaps() || rec.row.writer == tx || !rec.deleted && sc.keepsUnmatched(inside) {
 		return
 	}
 	sc.c.db.locks.unlock(held[1])
 	sc.c.db.locks.unlock(held[0])
+}
+
+// keepsUnmatched reports whether the server fails to tell InnoDB that a live row
+// did not match: the row that a query reads by a unique key, and the one that
+// ends a range read backward or tested inside InnoDB.
+func (sc *scan) keepsUnmatched(inside bool) bool {
+	if inside {
+		return sc.purpose <= forResult && sc.path.Point
+	}
+	return sc.path.Backward || sc.pushesDown()
 }

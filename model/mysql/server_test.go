@@ -1,8 +1,6 @@
 package mysql_test
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/mysql/mysqltest"
 )
 
 const shop = `
@@ -95,7 +94,7 @@ func (c *client) do(sql string, args ...mysql.Value) string {
 	began := c.server.now
 	c.answer = waiting
 	c.Exec(st, args, func(result *mysql.Result, err error) {
-		c.answer, c.took = describe(result, err), c.server.now-began
+		c.answer, c.took = mysqltest.Describe(result, err), c.server.now-began
 		if err == nil {
 			c.result = *result
 		}
@@ -109,27 +108,6 @@ func (c *client) timed(sql string, args ...mysql.Value) string {
 		c.server.pass(10 * time.Second)
 	}
 	return c.answer
-}
-
-func describe(result *mysql.Result, err error) string {
-	if failure, ok := errors.AsType[*mysql.Error](err); ok {
-		return fmt.Sprint("error ", failure.Code)
-	}
-	if err != nil {
-		return err.Error()
-	}
-	if result.Columns == nil {
-		return fmt.Sprint(result.Affected, " rows")
-	}
-	rows := make([]string, len(result.Rows))
-	for i, row := range result.Rows {
-		cells := make([]string, len(row))
-		for j, v := range row {
-			cells[j] = v.String()
-		}
-		rows[i] = strings.Join(cells, ",")
-	}
-	return strings.Join(rows, ";")
 }
 
 // expect runs pairs of a statement and its answer.
