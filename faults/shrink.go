@@ -44,7 +44,7 @@ func Shrink(plan Plan, search Search) (shrunk Plan, minimal bool) {
 
 // tryAfresh takes another plan in place of the best one, if it shrinks to fewer faults.
 func (s *shrinker) tryAfresh(plan Plan) {
-	plan.Seed = s.best.Seed
+	plan.Seed, plan.Faults = s.best.Seed, slices.Clone(plan.Faults)
 	for i := range plan.Faults {
 		if f := &plan.Faults[i]; f.Drawn && f.Key != "" && slices.Contains(s.Keys, s.Suspect) {
 			f.Key = s.Suspect
