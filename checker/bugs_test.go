@@ -98,6 +98,9 @@ var producerBugs = []planted{
 	{checker.LostMessage, "commit-then-send", "reply was lost", "INSERT", shop{
 		set: []string{plain}, faults: "{do: ambiguous-commit}", code: with(code{"request(key)": `place(key) | mq.send("orders", key)`}),
 	}},
+	{checker.LostMessage, "commit-then-send", "the request failed", "", shop{
+		set: []string{plain}, code: with(code{"request(key)": `place(key) | throw("no template") | mq.send("orders", key)`}),
+	}},
 	{checker.LostMessage, "never-sent", "Nothing was ever sent", "", shop{code: with(code{"request(key)": `place(key)`})}},
 
 	{checker.PhantomMessage, "send-then-commit", "cannot be taken back", "mq.send", shop{
@@ -172,10 +175,6 @@ var brokerBugs = []planted{
 		set:  []string{"services.shipping.consumers=[{group: cg-ship, topic: orders, tags: paid || new}]"},
 		code: code{"request(key)": `mq.send_in_transaction("orders", key, tag="Paid")`},
 	}},
-	{checker.LostMessage, "mismatched-subscriptions", "share the group", "tags", shop{
-		set:  []string{"workload.requests=8", "services.refunds={consumers: [{group: cg-ship, topic: orders, tags: refund}]}"},
-		code: code{"request(key)": `mq.send_in_transaction("orders", key, tag="paid")`},
-	}},
 	{checker.Unsettled, "still-pending", "cut off", "settle", shop{
 		set: []string{"settle=1m"}, code: code{"consume(msg)": `sleep("1h") | return ACK`},
 	}},
@@ -194,6 +193,9 @@ func noDedupe(c code) code {
 
 var consumerBugs = []planted{
 	{checker.LostEffect, "mark-before-effect", "its process died", "redis.set", shop{faults: "{do: kill, target: shipping, at: redis}", code: setnxFirst}},
+	{checker.LostEffect, "mark-before-effect", "its process died", "redis.set", shop{
+		faults: "{do: redis-timeout}, {do: kill, target: shipping, at: consumed, after: 1s}", code: setnxFirst,
+	}},
 	{checker.DuplicateEffect, "mark-removed-after-effect", "was retried", "redis.delete", shop{
 		faults: "{do: call-error, at: call-done}", code: setnxFirst,
 	}},

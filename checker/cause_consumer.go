@@ -15,9 +15,17 @@ var markBeforeEffect = &rule{
 	remedy:  "Write the mark and the effect in one transaction, under a unique key. Give each remote call its own idempotency key.",
 	find: func(m *matter) *finding {
 		ack := m.ack()
+		if !ack.answer.found() {
+			return nil
+		}
+		// A process that dies inside a Redis command leaves a mark and no event.
+		seen := ack.steps.first(is(history.Redis))
 		for _, d := range m.deliveries {
 			mark := d.steps.before(ack.answer).first(func(e event) bool { return isRedisWrite(e) || isCommit(e) })
-			if !ack.answer.found() || !mark.found() || d.answer.Outcome == history.Ack {
+			if !d.answer.found() && !ack.steps.first(isChange).found() && seen.Outcome == history.OK {
+				mark = mark.or(seen)
+			}
+			if !mark.found() || d.answer.Outcome == history.Ack {
 				continue
 			}
 			how, shown := m.interruption(d)

@@ -78,7 +78,7 @@ var checkBacklog = &rule{
 		if sent := m.tx.broker.before(m.at(e.seq + 1)).last(is(history.CheckSent)); sent.found() {
 			instance = sent.Text
 		}
-		busy := m.callOf(m.life(instance).before(e).last(is(history.Check)))
+		busy := m.callOf(m.checks[instance].before(e).last(anything))
 		query := busy.steps.last(is(history.SQL))
 		if took := time.Duration(query.Value); 2*took > busy.answer.At-busy.begin.At && query.found() {
 			return because("The producer was busy with earlier checks, whose query takes %v and examines %s.",

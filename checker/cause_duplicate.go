@@ -28,7 +28,7 @@ var repeatWithoutRedelivery = &rule{
 		if len(effects) == 0 && len(m.deliveries) > 0 {
 			effects = m.trail.after(m.deliveries[0].begin).all(isLasting)
 		}
-		return because("At most one delivery applied it, so no redelivery is to blame.").
+		return because("The repeat came from a job or from within one delivery, so no redelivery is to blame.").
 			shownBy(effects.first(anything)).blaming(effects.last(anything))
 	},
 }
@@ -135,7 +135,10 @@ func (m *matter) repeatedDeliveries() *repeat {
 	for _, applies := range tests {
 		var applied []call
 		for _, d := range m.deliveries {
-			if d.steps.first(applies).found() {
+			switch n := len(d.steps.all(applies)); {
+			case n > 1 && m.shown.Kind == history.Effect:
+				return nil
+			case n > 0:
 				applied = append(applied, d)
 			}
 		}

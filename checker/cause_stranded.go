@@ -56,28 +56,6 @@ func sameQueue(a, b event) bool {
 	return isHalf(a) && isHalf(b) || isConsumable(a) && isConsumable(b) && a.Topic == b.Topic && a.Queue == b.Queue
 }
 
-var mismatchedSubscriptions = &rule{
-	cause:   "mismatched-subscriptions",
-	kinds:   lostMessage,
-	summary: "Members of one consumer group subscribe to different tags or topics",
-	remedy:  "Give every member of a group the same subscriptions, or give each service its own group.",
-	find: func(m *matter) *finding {
-		record, members := m.stranded(), m.members()
-		for _, a := range members {
-			for _, b := range members {
-				shared := slices.ContainsFunc(members, func(s history.Subscription) bool {
-					return s.Service == b.Service && s.Topic == a.Topic && slices.Equal(tagsOf(s), tagsOf(a))
-				})
-				if record.found() && !shared {
-					return because("%s and %s share the group %s with different subscriptions. The broker keeps only the newest, and each member takes a share of the queues, so this message was passed over.",
-						a.Service, b.Service, m.Group).shownBy(m.sendOf(record), record).blamingSetting("tags")
-				}
-			}
-		}
-		return nil
-	},
-}
-
 var tagNotSubscribed = &rule{
 	cause:   "tag-not-subscribed",
 	kinds:   lostMessage,
@@ -86,8 +64,8 @@ var tagNotSubscribed = &rule{
 	find: func(m *matter) *finding {
 		record := m.stranded()
 		send := m.sendOf(record)
-		for _, s := range m.members() {
-			if tags := tagsOf(s); send.found() && s.Topic == m.Topic && tags != nil && !slices.Contains(tags, m.text(send.Text)) {
+		for _, s := range m.h.Facts.Subscriptions {
+			if send.found() && s.Group == m.Group && !takesTag(s, m.text(send.Text)) {
 				return because("Its tag is %q, and %s subscribes to %q.", m.text(send.Text), m.Group, s.Tags).
 					shownBy(record).blaming(send).blamingSetting("tags")
 			}
@@ -96,17 +74,9 @@ var tagNotSubscribed = &rule{
 	},
 }
 
-// tagsOf returns the sorted tags of a subscription, or nil if it takes all.
-func tagsOf(s history.Subscription) []string {
-	if s.Tags == "" || s.Tags == "*" {
-		return nil
-	}
-	tags := strings.Split(s.Tags, "||")
-	for i := range tags {
-		tags[i] = strings.TrimSpace(tags[i])
-	}
-	slices.Sort(tags)
-	return tags
+func takesTag(s history.Subscription, tag string) bool {
+	return s.Tags == "" || s.Tags == "*" ||
+		slices.ContainsFunc(strings.Split(s.Tags, "||"), func(listed string) bool { return strings.TrimSpace(listed) == tag })
 }
 
 var powerLoss = &rule{
@@ -173,7 +143,7 @@ func (m *matter) lossOf(record event) event {
 }
 
 func (m *matter) powerLossBefore(loss event) event {
-	return m.life(loss.Actor).before(loss).last(is(history.PowerLoss))
+	return m.deaths[loss.Actor].before(loss).last(is(history.PowerLoss))
 }
 
 // sendOf follows a record back to the attempt that first sent its message.
@@ -182,9 +152,4 @@ func (q *inquiry) sendOf(record event) event {
 		record = q.at(record.Ref)
 	}
 	return record
-}
-
-// members is the subscriptions of the violation's group.
-func (m *matter) members() []history.Subscription {
-	return slices.DeleteFunc(slices.Clone(m.h.Facts.Subscriptions), func(s history.Subscription) bool { return s.Group != m.Group })
 }

@@ -16,8 +16,7 @@ var outboxSkipped = &rule{
 			return because("The job %s failed to send it, and never tried again.", m.text(job.Text)).
 				shownBy(commit, m.trail.last(is(history.SendFailed))).blaming(attempt)
 		}
-		toTopic := func(e event) bool { return e.Topic == m.topic }
-		other := m.relayed.before(commit).last(toTopic).or(m.relayed.first(toTopic))
+		other := m.relayed[m.topic].before(commit).last(anything).or(m.relayed[m.topic].first(anything))
 		if attempt.found() || !commit.found() || !other.found() {
 			return nil
 		}
@@ -39,20 +38,23 @@ var commitThenSend = &rule{
 	remedy:  "Commit inside a transactional send, or write the message to a table in the same transaction and relay it.",
 	find: onUnsent(func(m *matter, attempt event) *finding {
 		commit := m.thread(attempt).last(isCommit).or(m.trail.first(isCommit))
-		failure := m.thread(attempt).last(is(history.SendFailed))
+		failure := m.thread(attempt.or(commit)).last(is(history.SendFailed))
 		reply := m.replyTo(commit)
 		switch done := m.thread(commit).last(is(history.RequestDone, history.ConsumeAnswer)); {
 		case !commit.found():
 			return nil
 		case failure.found():
 			return because("The order was committed, the send failed with %s, and nothing sent it again.", m.text(failure.Text)).
-				shownBy(commit, failure).blaming(attempt)
+				shownBy(commit, attempt).blaming(failure)
 		case !done.found() && m.deathAfter(commit).found():
 			return because("The order was committed, and %s died before its message reached the broker.", m.text(commit.Actor)).
 				shownBy(commit, attempt, m.deathAfter(commit)).blaming(attempt.or(reply))
 		case isFailure(reply):
 			return because("MySQL applied the commit, but its reply was lost, so the code after it never sent the message.").
 				shownBy(commit, done).blaming(reply)
+		case done.Outcome == history.Failed:
+			return because("The order was committed, and then the request failed before its message was stored: %s.", m.text(done.Text)).
+				shownBy(commit).blaming(done)
 		default:
 			return nil
 		}

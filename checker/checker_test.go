@@ -29,10 +29,6 @@ var histories = []struct {
 		r.add("o-1", Event{Kind: Consumed, Group: r.Intern("cg-other")})
 		r.finish("o-1", Yes)
 	}},
-	{"a key that one member of the group is owed", EffectsOff, checker.LostMessage, func(r *recorder) {
-		r.finish("o-1", Yes)
-		r.finish("o-1", No)
-	}},
 
 	{"a key that was cancelled after it became consumable", EffectsAsked, good, func(r *recorder) { r.order("o-1", Yes, No, 0) }},
 	{"either at first, and not owed at the end", EffectsAsked, good, func(r *recorder) { r.order("o-1", Either, No, 1) }},
@@ -200,16 +196,6 @@ func TestViolationsNameTheirKeyAndComeInOrder(t *testing.T) {
 		{Kind: checker.LostMessage, Cause: checker.UnknownCause, Key: "o-1", Group: group, Topic: topic, At: 13},
 	}, verdict.Violations)
 	assert.Equal(t, 2, verdict.Owed)
-}
-
-func TestARepeatedEffectIsReportedOnceForAGroupWithTwoTopics(t *testing.T) {
-	r := newRecorder(EffectsRecorded)
-	r.Facts.Subscriptions = append(r.Facts.Subscriptions, Subscription{Group: group, Topic: "refunds", Effects: EffectsRecorded})
-	r.Intern("refunds")
-	r.consume("o-1", Ack, "ship")
-	r.consume("o-1", Ack, "ship")
-
-	assert.Equal(t, []checker.Kind{checker.DuplicateEffect}, r.kinds())
 }
 
 func TestFiguresAndBacklog(t *testing.T) {

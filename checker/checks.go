@@ -124,8 +124,8 @@ func (m *matter) wasteOfCall(check call) (waste, event) {
 // behindOldChecks reports whether the producer that a check went to was still busy
 // with those of an earlier scan.
 func (m *matter) behindOldChecks(sent event) bool {
-	next := m.life(sent.Text).after(sent).first(func(e event) bool { return e.Kind == history.Check || isDeath(e) })
-	return next.Kind == history.Check && sent.At-m.at(next.Ref).At >= m.h.Facts.CheckInterval
+	next := m.checks[sent.Text].after(sent).before(m.deaths[sent.Text].after(sent).first(anything)).first(anything)
+	return next.found() && sent.At-m.at(next.Ref).At >= m.h.Facts.CheckInterval
 }
 
 // idleProducer is the start of an instance that was up at e, but that the broker
@@ -136,7 +136,7 @@ func (m *matter) idleProducer(e event) event {
 			continue
 		}
 		for _, instance := range m.h.Facts.Instances {
-			last := m.life(m.name(instance.Name)).before(e).last(anything)
+			last := m.signs[m.name(instance.Name)].before(e).last(anything)
 			if instance.Service == p.Service && last.Kind == history.Start {
 				return last
 			}

@@ -145,18 +145,12 @@ func (m *matter) faultsBehind(evidence []history.Seq) []history.Seq {
 var isTruth = is(history.FinalOwed, history.FinalEffects, history.Invariant, history.Unsettled)
 
 func (m *matter) touches(fault event, path trail) bool {
-	if path.first(func(e event) bool { return e == fault || fault.Thread != 0 && e.Thread == fault.Thread }).found() {
-		return true
-	}
-	if hitOneStep := fault.Thread != 0 && !isDeath(m.at(min(fault.seq+1, m.h.Last()))); hitOneStep {
-		return false
+	if fault.Thread != 0 { // it hit one step
+		return path.first(func(e event) bool { return e.Thread == fault.Thread }).found()
 	}
 	until := fault.At + time.Duration(fault.Value)
-	if next := m.life(fault.Actor).after(fault); len(next) > 1 && isDeath(next[0]) && next[0].At == fault.At {
-		until = next[1].At // its restart
-	}
-	shared := fault.Actor == 0 || m.text(fault.Actor) == history.MySQL || m.text(fault.Actor) == history.Broker
-	return path.first(func(e event) bool { return e.seq > fault.seq || e.At >= fault.At }).found() &&
+	shared := m.text(fault.Actor) == history.MySQL || m.text(fault.Actor) == history.Broker
+	return path.first(func(e event) bool { return e.At >= fault.At }).found() &&
 		path.first(func(e event) bool { return e.At <= until }).found() &&
 		(shared || path.first(func(e event) bool { return e.Actor == fault.Actor }).found())
 }

@@ -8,79 +8,47 @@ type inquiry struct {
 	h         *history.History
 	byKey     index
 	byThread  index
-	byActor   index // starts, deaths, sends and checks
 	byRow     index // writes
 	halves    halves
-	relayed   trail // what jobs sent
-	lost      trail // the records that power losses took
+	deaths    map[history.Name]trail // by actor
+	checks    map[history.Name]trail // by actor
+	signs     map[history.Name]trail // by actor: its starts, sends and deaths
+	relayed   map[history.Name]trail // by topic: what jobs sent
+	lost      trail                  // the records that power losses took
 	unsettled trail
-}
-
-// index groups the events of a history by a small number.
-type index struct {
-	ends   []int32 // by number: where its group ends in events
-	events trail
-}
-
-// build groups the events by their number, and leaves out those whose number is 0.
-func (x *index) build(h *history.History, number func(*history.Event) int32) {
-	x.ends = x.ends[:0]
-	for i := range h.Events {
-		if n := int(number(&h.Events[i])); n > 0 {
-			x.ends = append(x.ends, make([]int32, max(n+1-len(x.ends), 0))...)
-			x.ends[n]++
-		}
-	}
-	var total int32
-	for n, size := range x.ends {
-		x.ends[n], total = total, total+size
-	}
-	x.events = zeroed(x.events, int(total))
-	for i := range h.Events {
-		if n := number(&h.Events[i]); n > 0 {
-			x.events[x.ends[n]] = event{&h.Events[i], history.Seq(i)}
-			x.ends[n]++
-		}
-	}
-}
-
-func (x *index) group(n int32) trail {
-	if n <= 0 || int(n) >= len(x.ends) {
-		return nil
-	}
-	return x.events[x.ends[n-1]:x.ends[n]:x.ends[n]]
 }
 
 func (q *inquiry) read(h *history.History) {
 	q.h = h
 	q.byKey.build(h, func(e *history.Event) int32 { return int32(e.Key) })
 	q.byThread.build(h, func(e *history.Event) int32 { return e.Thread })
-	q.byActor.build(h, actorOfNote)
 	q.byRow.build(h, rowWritten)
 	q.halves.reset(h)
-	q.relayed, q.lost, q.unsettled = q.relayed[:0], q.lost[:0], q.unsettled[:0]
+	q.deaths, q.checks = map[history.Name]trail{}, map[history.Name]trail{}
+	q.signs, q.relayed = map[history.Name]trail{}, map[history.Name]trail{}
+	q.lost, q.unsettled = q.lost[:0], q.unsettled[:0]
 	for seq := range history.Seq(len(h.Events)) {
-		e := q.at(seq)
-		q.halves.see(e.Event, seq)
-		switch e.Kind {
-		case history.HalfSent, history.Sent:
-			if q.jobOf(e).found() {
-				q.relayed = append(q.relayed, e)
-			}
-		case history.RecordLost:
-			q.lost = append(q.lost, e)
-		case history.Unsettled:
-			q.unsettled = append(q.unsettled, e)
-		}
+		q.file(q.at(seq))
 	}
 }
 
-func actorOfNote(e *history.Event) int32 {
+func (q *inquiry) file(e event) {
+	q.halves.see(e.Event, e.seq)
 	switch e.Kind {
-	case history.Start, history.Kill, history.Stop, history.PowerLoss, history.HalfSent, history.Sent, history.Check:
-		return int32(e.Actor)
-	default:
-		return 0
+	case history.Kill, history.Stop, history.PowerLoss:
+		q.deaths[e.Actor] = append(q.deaths[e.Actor], e)
+		q.signs[e.Actor] = append(q.signs[e.Actor], e)
+	case history.Start, history.HalfSent, history.Sent:
+		q.signs[e.Actor] = append(q.signs[e.Actor], e)
+		if q.jobOf(e).found() {
+			q.relayed[e.Topic] = append(q.relayed[e.Topic], e)
+		}
+	case history.Check:
+		q.checks[e.Actor] = append(q.checks[e.Actor], e)
+	case history.RecordLost:
+		q.lost = append(q.lost, e)
+	case history.Unsettled:
+		q.unsettled = append(q.unsettled, e)
 	}
 }
 
@@ -112,10 +80,8 @@ func (q *inquiry) jobOf(e event) event {
 	return noEvent
 }
 
-func (q *inquiry) life(actor history.Name) trail { return q.byActor.group(int32(actor)) }
-
 // deathAfter is the end of the process that had the event e.
-func (q *inquiry) deathAfter(e event) event { return q.life(e.Actor).after(e).first(isDeath) }
+func (q *inquiry) deathAfter(e event) event { return q.deaths[e.Actor].after(e).first(anything) }
 
 // firstHalf is the half record of which record is a copy, or record itself.
 func (q *inquiry) firstHalf(record history.Seq) history.Seq { return q.halves.records[record].first }

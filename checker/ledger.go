@@ -1,10 +1,6 @@
 package checker
 
-import (
-	"slices"
-
-	"github.com/rmqsim/rmqsim/model/history"
-)
+import "github.com/rmqsim/rmqsim/model/history"
 
 // ledger sets what each subscription was owed against what it got.
 type ledger struct {
@@ -20,7 +16,7 @@ type ledger struct {
 	own     []bool  // by effect name: whether the group in hand records it
 }
 
-// subscription stands for all the consumers of one group on one topic.
+// subscription is a consumer group and its one topic.
 type subscription struct {
 	group, topic history.Name
 	effects      history.EffectSource
@@ -89,25 +85,19 @@ func (l *ledger) reset(h *history.History) {
 	for _, s := range h.Facts.Subscriptions {
 		group, hasGroup := h.Lookup(s.Group)
 		topic, hasTopic := h.Lookup(s.Topic)
-		switch i := l.subscriptionOf(group, topic); {
-		case !hasGroup || !hasTopic: // no event names it
-		case i < 0:
+		if hasGroup && hasTopic { // or else no event concerns it
 			l.subscriptions = append(l.subscriptions, subscription{group, topic, s.Effects})
-		case l.subscriptions[i].effects == history.EffectsOff:
-			l.subscriptions[i].effects = s.Effects
 		}
 	}
 }
 
-func (l *ledger) subscriptionOf(group, topic history.Name) int {
-	return slices.IndexFunc(l.subscriptions, func(s subscription) bool { return s.group == group && s.topic == topic })
-}
-
-// accountOf returns the account of e's key, group and topic, or nil if no
-// consumer subscribes so. It is valid until another key is opened.
+// accountOf returns the account of e's key and group, or nil if e is about no
+// consumer group. It is valid until another key is opened.
 func (l *ledger) accountOf(e *history.Event) *account {
-	if i := l.subscriptionOf(e.Group, e.Topic); i >= 0 {
-		return l.account(e.Key, i)
+	for i, s := range l.subscriptions {
+		if s.group == e.Group && s.topic == e.Topic {
+			return l.account(e.Key, i)
+		}
 	}
 	return nil
 }
@@ -129,23 +119,15 @@ func (l *ledger) post(a *account, e *history.Event, seq history.Seq) {
 	case history.DeadLetter:
 		earliest(&a.deadLetter, seq)
 	case history.Owed:
-		l.postOwed(&a.owedThen, seq)
+		earliest(&a.owedThen, seq)
 	case history.FinalOwed:
-		l.postOwed(&a.owedNow, seq)
+		a.owedNow = seq
 	case history.FinalEffects:
 		if e.Count == 0 {
 			earliest(&a.lacking, seq)
 		} else if e.Count > 1 {
 			earliest(&a.repeated, seq)
 		}
-	}
-}
-
-// postOwed keeps the strongest answer where several services share a group: what
-// is owed to one member is owed to the group.
-func (l *ledger) postOwed(answer *history.Seq, seq history.Seq) {
-	if *answer == 0 || l.outcome(*answer) == history.No || l.outcome(seq) == history.Yes {
-		*answer = seq
 	}
 }
 
@@ -164,7 +146,7 @@ func (l *ledger) countRecorded(index int) {
 	for _, seq := range l.effects {
 		if e := &l.h.Events[seq]; e.Group == s.group || e.Group == 0 && l.own[e.Text] {
 			a := l.account(e.Key, index)
-			if l.tally(a, e.Text) && l.answersFor(index, e) {
+			if l.tally(a, e.Text) {
 				earliest(&a.repeated, seq)
 			}
 		}
@@ -181,12 +163,6 @@ func (l *ledger) tally(a *account, name history.Name) bool {
 	l.tallies = append(l.tallies, tally{name, a.tallies})
 	a.tallies = int32(len(l.tallies) - 1)
 	return false
-}
-
-// answersFor reports whether a repeated effect is laid at this subscription's
-// door, and not at that of another topic of its group.
-func (l *ledger) answersFor(index int, effect *history.Event) bool {
-	return effect.Ref == 0 || l.h.Events[effect.Ref].Topic == l.subscriptions[index].topic
 }
 
 // earliest sets *first to seq unless it is set.

@@ -3,7 +3,6 @@ package checker_test
 import (
 	"time"
 
-	"github.com/rmqsim/rmqsim/checker"
 	. "github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -120,11 +119,3 @@ func atLevel(level int16, count int32) Event {
 }
 
 func dead(count int32) Event { return Event{Kind: DeadLetter, Count: count} }
-
-func (r *recorder) kinds() []checker.Kind {
-	var kinds []checker.Kind
-	for _, v := range checker.New().Judge(r.History).Violations {
-		kinds = append(kinds, v.Kind)
-	}
-	return kinds
-}

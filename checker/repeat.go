@@ -67,5 +67,5 @@ func (m *matter) sourceOfSecondSend(a, b event) (string, event) {
 }
 
 func (m *matter) brokerDeathBetween(a, b event) event {
-	return m.life(m.name(history.Broker)).before(b).after(a).last(isDeath)
+	return m.deaths[m.name(history.Broker)].before(b).after(a).last(anything)
 }

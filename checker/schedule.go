@@ -78,8 +78,7 @@ func levelDelay(h *history.History, level int) time.Duration {
 	return h.Facts.DelayLevels[level-1]
 }
 
-// followsSchedule reports whether record is what its send-back had to give, by the
-// retry limit of any member of the group.
+// followsSchedule reports whether record is what its send-back had to give.
 func followsSchedule(h *history.History, record *history.Event) bool {
 	back := &h.Events[record.Since]
 	count, level := retryAskedBy(back, &h.Events[record.Ref])

@@ -81,7 +81,6 @@ func (t trail) position(seq history.Seq) int {
 func anything(event) bool { return true }
 
 var (
-	isDeath  = is(history.Kill, history.Stop, history.PowerLoss)
 	isSend   = is(history.HalfSent, history.Sent)
 	isCommit = is(history.LocalCommit, history.DBCommit)
 	isStep   = is(history.SQL, history.Redis, history.Call)

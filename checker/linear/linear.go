@@ -19,6 +19,7 @@ import (
 type Checker struct {
 	newest  []int32 // by name: the latest object that has it, as an index into objects
 	objects []tracked
+	budget  int // what is left of searchBudget
 }
 
 type tracked struct {
@@ -39,14 +40,14 @@ type Result struct {
 // Check checks every queue and row of h.
 func (c *Checker) Check(h *history.History) Result {
 	var result Result
-	budget := searchBudget
+	c.budget = searchBudget
 	for _, ops := range c.doubted(h) {
 		for _, s := range cut(ops) {
 			at := s.firstIllegal()
 			if at == 0 {
 				continue
 			}
-			found := s.search(&budget)
+			found := s.search(&c.budget)
 			result.OutOfBudget = result.OutOfBudget || found == porcupine.Unknown
 			if found == porcupine.Illegal {
 				result.Illegal = append(result.Illegal, at)

@@ -1,0 +1,38 @@
+package checker
+
+import "github.com/rmqsim/rmqsim/model/history"
+
+// index groups the events of a history by a small number.
+type index struct {
+	ends   []int32 // by number: where its group ends in events
+	events trail
+}
+
+// build groups the events by their number, and leaves out those whose number is 0.
+func (x *index) build(h *history.History, number func(*history.Event) int32) {
+	x.ends = x.ends[:0]
+	for i := range h.Events {
+		if n := int(number(&h.Events[i])); n > 0 {
+			x.ends = append(x.ends, make([]int32, max(n+1-len(x.ends), 0))...)
+			x.ends[n]++
+		}
+	}
+	var total int32
+	for n, size := range x.ends {
+		x.ends[n], total = total, total+size
+	}
+	x.events = zeroed(x.events, int(total))
+	for i := range h.Events {
+		if n := number(&h.Events[i]); n > 0 {
+			x.events[x.ends[n]] = event{&h.Events[i], history.Seq(i)}
+			x.ends[n]++
+		}
+	}
+}
+
+func (x *index) group(n int32) trail {
+	if n <= 0 || int(n) >= len(x.ends) {
+		return nil
+	}
+	return x.events[x.ends[n-1]:x.ends[n]:x.ends[n]]
+}
