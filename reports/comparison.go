@@ -29,7 +29,8 @@ func (t Terminal) Comparison(w io.Writer, c *result.Comparison) error {
 	s.line(lines[0]...)
 	for i := range c.Variants {
 		s.line(lines[i+1]...)
-		s.qualify(c.Variants[i].Scenario)
+		s.remarks(&c.Variants[i].Scenario)
+		s.doubts(&c.Variants[i].Scenario)
 	}
 	s.line()
 	s.paragraph(span{}, span{faint, "Lost and duplicated are shares of the keys owed, and repeats of the deliveries. Times run from commit " +
@@ -40,16 +41,6 @@ func (t Terminal) Comparison(w io.Writer, c *result.Comparison) error {
 		s.line(span{yellow, c.Stopped})
 	}
 	return s.err
-}
-
-// qualify prints what would make a variant's row mislead. Whether it meets its
-// own expectations does not bear on a comparison.
-func (s *screen) qualify(scenario result.Scenario) {
-	if scenario.Verdict != result.Inconclusive {
-		scenario.Reasons = nil
-	}
-	s.remarks(&scenario)
-	s.doubts(&scenario)
 }
 
 func latency(h *result.Histogram, percent int) string {

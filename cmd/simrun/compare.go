@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
 )
 
 type compareFlags struct {
@@ -46,7 +44,8 @@ they do not make it fail.`,
 }
 
 func (f *compareFlags) run(names []string) error {
-	variants, err := runner.LoadVariants(names, f.vary, f.options, f.out)
+	f.runner.Out = f.out
+	variants, err := f.runner.LoadVariants(names, f.vary, f.options)
 	if err != nil {
 		return err
 	}
@@ -61,7 +60,7 @@ func (f *compareFlags) run(names []string) error {
 	if len(comparison.Variants) > 0 {
 		err = errors.Join(err, f.publish(comparison))
 	}
-	if err == nil && (comparison.Stopped != "" || slices.ContainsFunc(comparison.Variants, func(v result.Variant) bool { return v.Verdict == result.Inconclusive })) {
+	if err == nil && !comparison.Sound() {
 		return exitNoVerdict
 	}
 	return err

@@ -107,8 +107,10 @@ func (f *sweepFlags) add(c *cobra.Command) {
 	addWatchdogFlags(c, &f.runner.Watchdog)
 }
 
+var defaultWatchdog = runner.Watchdog{RunTime: 5 * time.Minute, HeapMiB: 4096}
+
 func addWatchdogFlags(c *cobra.Command, w *runner.Watchdog) {
-	*w = runner.Watchdog{RunTime: 5 * time.Minute, HeapMiB: 4096}
+	*w = defaultWatchdog
 	c.Flags().Var(positiveTime(&w.RunTime), "max-run-time", "give up if one run takes this long (default 5m)")
 	c.Flags().Var(wholeNumber(&w.HeapMiB, 1, mostHeapMiB), "max-heap", "give up if the heap grows past this many MiB (default 4096)")
 }

@@ -18,7 +18,7 @@ func newListCommand() *cobra.Command {
 		Example:           "  simrun list\n  simrun list pitfalls",
 		ValidArgsFunction: completeScenario,
 		RunE: func(_ *cobra.Command, names []string) error {
-			jobs, err := runner.LoadRecorded(names, scenarios.Options{})
+			jobs, err := (&runner.Runner{Watchdog: defaultWatchdog}).LoadRecorded(names, scenarios.Options{})
 			if err != nil {
 				return err
 			}

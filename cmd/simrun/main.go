@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -43,7 +44,17 @@ func exitFor(verdict result.Verdict) error {
 	}
 }
 
-func main() { os.Exit(int(execute())) }
+// ballast spaces out collections while the live heap is small, as it is in most
+// sweeps. Unlike a higher GOGC, it does not multiply the memory of a huge run,
+// and since it is never touched, it takes none itself.
+const ballast = 48 << 20
+
+func main() {
+	weight := make([]byte, ballast)
+	code := execute()
+	runtime.KeepAlive(weight)
+	os.Exit(int(code))
+}
 
 func execute() (code exitCode) {
 	defer func() { // Go's own exit code for a panic would mean bad input

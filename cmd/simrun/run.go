@@ -14,7 +14,6 @@ import (
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
 )
 
 type runFlags struct {
@@ -51,7 +50,8 @@ func (f *runFlags) run(names []string) error {
 	if f.seeds.Shard != nil && (f.seeds.For > 0 || f.randomSeed) {
 		return errors.New("--shard needs a fixed range of seeds, so it cannot go with --duration or --seed random")
 	}
-	jobs, err := runner.Load(names, f.options, f.out)
+	f.runner.Out = f.out
+	jobs, err := f.runner.Load(names, f.options)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,6 @@ func (f *runFlags) run(names []string) error {
 	}
 	ctx, stop := untilInterrupted()
 	defer stop()
-	f.runner.Out = f.out
 	clearProgress := showProgress(&f.runner)
 	suite, err := f.runner.Run(ctx, jobs, f.seeds)
 	clearProgress()

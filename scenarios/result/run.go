@@ -76,6 +76,11 @@ type Comparison struct {
 	Variants []Variant `json:"variants"`
 }
 
+// Sound reports whether every row is there, and has tried all that it set out to.
+func (c *Comparison) Sound() bool {
+	return c.Stopped == "" && !slices.ContainsFunc(c.Variants, func(v Variant) bool { return len(v.Reasons)+len(v.Doubts) > 0 })
+}
+
 // Variant is one row of a comparison. Its findings are counted and not explained.
 type Variant struct {
 	// Label tells it from the other rows, such as "transactionCheckMax=5".

@@ -65,7 +65,7 @@ func nanosEach(b *testing.B) float64 { return float64(b.Elapsed()) / float64(b.N
 // sweepOf runs seeds on one worker, with every check on, and returns the requests and events.
 func sweepOf(b *testing.B, name string, seeds int, set ...string) (requests, events float64) {
 	b.Helper()
-	jobs, err := runner.Load([]string{name}, scenarios.Options{Set: set}, "")
+	jobs, err := new(runner.Runner).Load([]string{name}, scenarios.Options{Set: set})
 	require.NoError(b, err)
 	defer runtime.KeepAlive(make([]byte, 48<<20)) // the command's ballast
 	b.ResetTimer()

@@ -24,14 +24,14 @@ type Variant struct {
 // LoadVariants loads each named scenario with each combination of the values in
 // vary, whose entries read PATH=A,B,C. A comma inside brackets or quotes is part
 // of its value.
-func LoadVariants(names, vary []string, o scenarios.Options, out string) ([]Variant, error) {
+func (r *Runner) LoadVariants(names, vary []string, o scenarios.Options) ([]Variant, error) {
 	combinations, err := combine(vary)
 	if err != nil {
 		return nil, err
 	}
 	var variants []Variant
 	for _, set := range combinations {
-		jobs, err := Load(names, scenarios.Options{Set: slices.Concat(o.Set, set), BrokerConf: o.BrokerConf}, out)
+		jobs, err := r.Load(names, scenarios.Options{Set: slices.Concat(o.Set, set), BrokerConf: o.BrokerConf})
 		if err != nil {
 			return nil, err
 		}
@@ -127,6 +127,8 @@ func (r *Runner) Compare(ctx context.Context, variants []Variant, first uint64, 
 	for i, v := range variants {
 		scenario, err := r.Count(ctx, v.job, Seeds{First: first, Count: count})
 		if err == nil && ctx.Err() == nil { // a row with fewer seeds would not compare
+			scenario.Terms.Expect, scenario.Terms.Latency = nil, nil // they are about other settings
+			scenario.Judge(result.Whole)
 			comparison.Variants = append(comparison.Variants, result.Variant{Label: v.label, Set: v.set, Scenario: *scenario})
 		}
 		if comparison.Stopped = whyStopped(ctx, err, i+1, len(variants)); comparison.Stopped != "" {

@@ -17,7 +17,7 @@ import (
 // Shrinking one finding may simulate shrinkEvents events, or if that is more, as
 // many as shrinkRuns runs of the first size. A run costs at least leastCost.
 const (
-	shrinkEvents = 2_000_000
+	shrinkEvents = 1_000_000
 	shrinkRuns   = 4
 	leastCost    = 500
 )

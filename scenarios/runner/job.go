@@ -31,31 +31,31 @@ type Job struct {
 // Load finds and reads files, folders and built-in names, and with none, the
 // library. A failure file gets its scenario as it is today.
 //
-// What lies in the folder out is left out unless a name points into it, so that
+// Failure files in Out are left out unless a name points into it, so that
 // a run of the current folder does not depend on the runs before it.
-func Load(names []string, o scenarios.Options, out string) ([]*Job, error) {
+func (r *Runner) Load(names []string, o scenarios.Options) ([]*Job, error) {
 	sources, err := scenarios.Find(names...)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(names, func(name string) bool { return within(name, out) }) {
+	if r.Out != "" && !slices.ContainsFunc(names, func(name string) bool { return within(name, r.Out) }) {
 		sources = slices.DeleteFunc(sources, func(s scenarios.Source) bool {
-			return !s.Builtin && strings.HasSuffix(s.Path, FailureEnding) && within(s.Path, out)
+			return !s.Builtin && strings.HasSuffix(s.Path, FailureEnding) && within(s.Path, r.Out)
 		})
 	}
 	if len(sources) == 0 {
 		return nil, fmt.Errorf("there is no scenario in %s", strings.Join(names, ", "))
 	}
-	return loadAll(sources, o, true)
+	return r.loadAll(sources, o, true)
 }
 
 // LoadRecorded is Load for replays: a failure file gets the scenario that it holds.
-func LoadRecorded(names []string, o scenarios.Options) ([]*Job, error) {
+func (r *Runner) LoadRecorded(names []string, o scenarios.Options) ([]*Job, error) {
 	sources, err := scenarios.Find(names...)
 	if err != nil {
 		return nil, err
 	}
-	return loadAll(sources, o, false)
+	return r.loadAll(sources, o, false)
 }
 
 func within(path, dir string) bool {
@@ -77,11 +77,11 @@ func (j *Job) resolve() (*scenarios.Scenario, error) {
 	return scenario, err
 }
 
-func loadAll(sources []scenarios.Source, o scenarios.Options, current bool) ([]*Job, error) {
+func (r *Runner) loadAll(sources []scenarios.Source, o scenarios.Options, current bool) ([]*Job, error) {
 	jobs := make([]*Job, len(sources))
 	for i, source := range sources {
 		jobs[i] = &Job{source: source, options: o, current: current}
-		if err := jobs[i].load(); err != nil {
+		if err := r.guard(source.Path, jobs[i].load); err != nil {
 			return nil, err
 		}
 	}

@@ -25,7 +25,7 @@ import (
 )
 
 func load(t testing.TB, name string, set ...string) *runner.Job {
-	jobs, err := runner.Load([]string{name}, scenarios.Options{Set: set}, scenarios.DefaultOut)
+	jobs, err := new(runner.Runner).Load([]string{name}, scenarios.Options{Set: set})
 	require.NoError(t, err)
 	return jobs[0]
 }
@@ -152,7 +152,7 @@ func TestAFailureFileIsMinimalAndReplaysExactly(t *testing.T) {
 	r := &runner.Runner{Out: t.TempDir()}
 	found := sweep(t, r, load(t, "testdata/shop.yaml"), 100).Violations[0]
 	require.Equal(t, checker.DuplicateEffect, found.Kind)
-	jobs, err := runner.LoadRecorded([]string{found.File}, scenarios.Options{})
+	jobs, err := new(runner.Runner).LoadRecorded([]string{found.File}, scenarios.Options{})
 	require.NoError(t, err)
 	job := jobs[0]
 
@@ -173,7 +173,7 @@ func TestAFailureFileIsMinimalAndReplaysExactly(t *testing.T) {
 
 // These two files were written by the first release, and are never to be rewritten.
 func TestFilesOfFormatOneKeepOpening(t *testing.T) {
-	jobs, err := runner.LoadRecorded([]string{"testdata/format-1.failure.yaml"}, scenarios.Options{})
+	jobs, err := new(runner.Runner).LoadRecorded([]string{"testdata/format-1.failure.yaml"}, scenarios.Options{})
 	require.NoError(t, err)
 	run, err := new(runner.Runner).Replay(jobs[0], 0)
 	require.NoError(t, err)

@@ -15,17 +15,13 @@ func BenchmarkWorkers(b *testing.B) {
 	const seeds = 2000
 	job := load(b, "safe/fence")
 	var took [3]time.Duration // by the number of workers
-	var events int64
 	for b.Loop() {
 		for workers := 1; workers <= 2; workers++ {
 			began := time.Now()
-			s, err := (&runner.Runner{Workers: workers}).Sweep(b.Context(), job, runner.Seeds{First: 1, Count: seeds})
+			_, err := (&runner.Runner{Workers: workers}).Sweep(b.Context(), job, runner.Seeds{First: 1, Count: seeds})
 			took[workers] += time.Since(began)
 			require.NoError(b, err)
-			events = s.Events
 		}
 	}
-	b.ReportMetric(float64(seeds*b.N)/took[1].Seconds(), "seeds/s")
-	b.ReportMetric(float64(events)*float64(b.N)/took[1].Seconds(), "events/s")
 	b.ReportMetric(took[1].Seconds()/took[2].Seconds(), "two-worker-speedup")
 }

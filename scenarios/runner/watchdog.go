@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -24,18 +25,12 @@ func (r *Runaway) Error() string { return r.cause }
 // a machine that was suspended does not seem stuck.
 const patrol = 50 * time.Millisecond
 
-// crew runs work on n workers at once, under the watchdog, and calls tick at each
-// patrol. It returns when all are done, or with a *Runaway.
-func (r *Runner) crew(job *Job, n int, work func(i int, w *worker), tick func()) error {
-	posts := make([]post, n)
+// watch runs each task on its own goroutine, and calls tick at each patrol. It
+// returns when all are done, or with the index of the one that ran away.
+func (d Watchdog) watch(tasks []*task, tick func()) (int, *Runaway) {
 	var group sync.WaitGroup
-	for i := range posts {
-		w := &worker{Runner: r, job: job}
-		posts[i].worker = w
-		group.Go(func() {
-			defer w.close()
-			work(i, w)
-		})
+	for _, t := range tasks {
+		group.Go(t.do)
 	}
 	done := make(chan struct{})
 	go func() {
@@ -44,17 +39,70 @@ func (r *Runner) crew(job *Job, n int, work func(i int, w *worker), tick func())
 	}()
 	ticker := time.NewTicker(patrol)
 	defer ticker.Stop()
-	for {
+	for len(tasks) > 0 {
 		select {
 		case <-done:
-			return nil
+			return 0, nil
 		case <-ticker.C:
-			if err := r.Watchdog.inspect(posts); err != nil {
-				return err
+			if i, runaway := d.inspect(tasks); runaway != nil {
+				return i, runaway
 			}
 			tick()
 		}
 	}
+	return 0, nil
+}
+
+// task is work under watch.
+type task struct {
+	do    func()
+	beats *atomic.Uint64 // do adds one as each run begins, and one as it ends
+
+	lastBeat uint64
+	inRun    time.Duration // how long the present run has been seen to last
+}
+
+// inspect blames the longest run in progress if a bound is passed.
+func (d Watchdog) inspect(tasks []*task) (slowest int, _ *Runaway) {
+	for i, t := range tasks {
+		if beat := t.beats.Load(); beat == t.lastBeat && beat%2 == 1 {
+			t.inRun += patrol
+		} else {
+			t.lastBeat, t.inRun = beat, 0
+		}
+		if t.inRun > tasks[slowest].inRun {
+			slowest = i
+		}
+	}
+	switch {
+	case d.RunTime > 0 && tasks[slowest].inRun >= d.RunTime:
+		return slowest, &Runaway{fmt.Sprintf("one run took longer than the limit of %v", d.RunTime)}
+	case d.HeapMiB > 0 && heapInUse() > d.HeapMiB<<20:
+		return slowest, &Runaway{fmt.Sprintf("the heap grew past the limit of %d MiB", d.HeapMiB)}
+	}
+	return 0, nil
+}
+
+func heapInUse() uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// crew runs work on n workers at once, under the watchdog.
+func (r *Runner) crew(job *Job, n int, work func(i int, w *worker), tick func()) error {
+	workers, tasks := make([]*worker, n), make([]*task, n)
+	for i := range n {
+		w := &worker{Runner: r, job: job}
+		workers[i], tasks[i] = w, &task{beats: &w.beats, do: func() {
+			defer w.close()
+			work(i, w)
+		}}
+	}
+	if i, runaway := r.Watchdog.watch(tasks, tick); runaway != nil {
+		return workers[i].blame(workers[i].seed.Load(), runaway)
+	}
+	return nil
 }
 
 // alone is crew for one worker.
@@ -66,44 +114,24 @@ func (r *Runner) alone(job *Job, work func(*worker) error) error {
 	return err
 }
 
-// post is what the watchdog remembers of a worker.
-type post struct {
-	*worker
-	lastBeat uint64
-	inRun    time.Duration // how long the present run has been seen to last
-}
-
-// inspect blames the longest run in progress if a bound is passed.
-func (d Watchdog) inspect(posts []post) error {
-	if len(posts) == 0 {
-		return nil
+// guard loads a file under the watchdog, since loading runs a script's top level.
+func (r *Runner) guard(path string, load func() error) error {
+	var err error
+	var panicked string
+	loading := &task{beats: new(atomic.Uint64), do: func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				panicked = fmt.Sprintf("loading %s: %v%s", path, cause, callers())
+			}
+		}()
+		err = load()
+	}}
+	loading.beats.Store(1)
+	if _, runaway := r.Watchdog.watch([]*task{loading}, func() {}); runaway != nil {
+		return fmt.Errorf("%w\nwhile loading %s", runaway, path)
 	}
-	slowest := &posts[0]
-	for i := range posts {
-		p := &posts[i]
-		if beat := p.beats.Load(); beat == p.lastBeat && beat%2 == 1 {
-			p.inRun += patrol
-		} else {
-			p.lastBeat, p.inRun = beat, 0
-		}
-		if p.inRun > slowest.inRun {
-			slowest = p
-		}
+	if panicked != "" {
+		panic(panicked) // here the caller can recover it
 	}
-	var cause string
-	switch {
-	case d.RunTime > 0 && slowest.inRun >= d.RunTime:
-		cause = fmt.Sprintf("one run took longer than the limit of %v", d.RunTime)
-	case d.HeapMiB > 0 && heapInUse() > d.HeapMiB<<20:
-		cause = fmt.Sprintf("the heap grew past the limit of %d MiB", d.HeapMiB)
-	default:
-		return nil
-	}
-	return slowest.blame(slowest.seed.Load(), &Runaway{cause})
-}
-
-func heapInUse() uint64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+	return err
 }
