@@ -15,12 +15,12 @@ var immunityOutlastsChecks = &rule{
 	summary: "The half used up its check count while it was immune, and was never checked",
 	remedy:  "Keep CHECK_IMMUNITY_TIME_IN_SECONDS well below transactionCheckMax times transactionCheckInterval.",
 	find: func(m *matter) *finding {
-		w, immune := m.wasted, m.tx.broker.all(is(history.Immune))
-		if w == nil || w.total > 0 || len(immune) == 0 {
+		w, immune := m.wasted, m.tx.broker.first(is(history.Immune))
+		if w == nil || w.total > 0 || !immune.found() {
 			return nil
 		}
-		return m.afterLostCommit(because("Each scan within the half's immunity uses up a count. After %d the broker discarded it, unchecked.", len(immune))).
-			shownBy(immune[0], w.discard).blamingSetting("CHECK_IMMUNITY_TIME_IN_SECONDS")
+		return m.afterLostCommit(because("Each scan within the half's immunity uses up a count. After %d the broker discarded it, unchecked.", w.discard.Count)).
+			shownBy(immune, w.discard).blamingSetting("CHECK_IMMUNITY_TIME_IN_SECONDS")
 	},
 }
 
@@ -75,8 +75,8 @@ var checkBacklog = &rule{
 	remedy:  "Make the check fast: index its query. More check threads help less, and a shorter interval makes it worse.",
 	find: onWasted(queued, func(m *matter, e event) *finding {
 		instance := e.Actor
-		if sent := m.tx.broker.before(m.at(e.seq + 1)).last(is(history.CheckSent)); sent.found() {
-			instance = sent.Text
+		if e.Kind == history.CheckSent {
+			instance = e.Text
 		}
 		busy := m.callOf(m.checks[instance].before(e).last(anything))
 		query := busy.steps.last(is(history.SQL))
@@ -113,8 +113,8 @@ var outageOutlastsChecks = &rule{
 			return nil
 		}
 		f := because("The broker gives up after %s, %v apart, answered or not.", counted(m.h.Facts.CheckMax, "check"), m.h.Facts.CheckInterval)
-		for _, checks := range w.by {
-			f.shownBy(checks.last(anything))
+		for _, seq := range w.last {
+			f.shownBy(m.at(seq))
 		}
 		return m.afterDiscard(f).blamingSetting("transactionCheckMax")
 	},
@@ -124,10 +124,10 @@ var outageOutlastsChecks = &rule{
 // that way, if there is one.
 func onWasted(how waste, find func(*matter, event) *finding) func(*matter) *finding {
 	return func(m *matter) *finding {
-		if m.wasted == nil || len(m.wasted.by[how]) == 0 {
+		if m.wasted == nil || m.wasted.count[how] == 0 {
 			return nil
 		}
-		last := m.wasted.by[how].last(anything)
+		last := m.at(m.wasted.last[how])
 		return m.afterDiscard(find(m, last).shownBy(last))
 	}
 }

@@ -129,7 +129,7 @@ func (m *matter) contradictedCheck() *finding {
 			continue
 		}
 		half := m.firstHalf(end.Ref)
-		begin := m.byKey.group(int32(end.Key)).first(func(e event) bool { return e.Kind == history.LocalBegin && e.Ref == half })
+		begin := m.byKey.appendTo(nil, m.h, end.Key).first(func(e event) bool { return e.Kind == history.LocalBegin && e.Ref == half })
 		commit, local := m.commitOf(begin), m.callOf(begin)
 		overruled := end.Kind == history.RolledBack && m.halves.endsOf(half)&committed != 0
 		if commit.seq > answer.Ref && local.answer.Outcome != answer.Outcome && !overruled {

@@ -52,7 +52,7 @@ func (c *Checker) Judge(h *history.History) *Verdict {
 func (c *Checker) nameCauses(h *history.History) {
 	violations := c.verdict.Violations
 	slices.SortStableFunc(violations, func(a, b Violation) int { return cmp.Compare(a.At, b.At) })
-	c.inquiry.read(h)
+	c.inquiry.read(h, &c.observer.halves)
 	for i := range violations {
 		r, _ := c.inquiry.open(violations[i]).diagnose()
 		violations[i].Cause = r.cause

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -37,12 +38,12 @@ var wasteTexts = [wasteCount]string{
 	answerLost:       "had an answer that was lost",
 }
 
-// wastedChecks is the checks of a discarded half, each as the event that shows
-// what became of it.
+// wastedChecks is what became of the checks of a discarded half.
 type wastedChecks struct {
 	discard event
-	by      [wasteCount]trail
 	total   int
+	count   [wasteCount]int
+	last    [wasteCount]history.Seq // the event that shows the last of each sort
 }
 
 // wastedChecks returns nil unless the broker gave up on the half.
@@ -57,7 +58,8 @@ func (m *matter) wastedChecks() *wastedChecks {
 	w := &wastedChecks{discard: discard}
 	for _, e := range m.checksOfHalf() {
 		how, shown := m.wasteOf(e)
-		w.by[how] = append(w.by[how], shown)
+		w.last[how] = shown.seq
+		w.count[how]++
 		w.total++
 	}
 	return w
@@ -68,22 +70,29 @@ func (m *matter) checksOfHalf() trail {
 	if !m.tx.half.found() {
 		return m.trail.all(is(history.Check))
 	}
-	var checks trail
-	latest := map[history.Seq]int{} // by the copy that a check names
+	checks := m.tx.broker.all(is(history.HalfCopied)) // each check names a copy of its own
 	for _, e := range m.trail {
-		record := e.Ref
-		if e.Kind == history.Check {
-			record = m.at(e.Ref).Ref
-		} else if e.Kind != history.CheckSent && e.Kind != history.CheckDropped {
+		if e.Kind != history.Check && e.Kind != history.CheckSent && e.Kind != history.CheckDropped {
 			continue
 		}
-		if i, seen := latest[record]; seen {
+		byCopy := func(check event, copied history.Seq) int { return int(m.copyBehind(check) - copied) }
+		if i, found := slices.BinarySearchFunc(checks, m.copyBehind(e), byCopy); found {
 			checks[i] = e
-		} else if m.firstHalf(record) == m.tx.half.seq {
-			latest[record], checks = len(checks), append(checks, e)
 		}
 	}
-	return checks
+	return slices.DeleteFunc(checks, is(history.HalfCopied))
+}
+
+// copyBehind is the copy of the half that a step of a check is about.
+func (q *inquiry) copyBehind(step event) history.Seq {
+	switch step.Kind {
+	case history.HalfCopied:
+		return step.seq
+	case history.Check:
+		return q.at(step.Ref).Ref
+	default:
+		return step.Ref
+	}
 }
 
 func (m *matter) wasteOf(e event) (waste, event) {
@@ -148,8 +157,8 @@ func (m *matter) idleProducer(e event) event {
 // String says what became of the checks: "Of 3 checks, 2 found no producer, 1 gave UNKNOWN".
 func (w *wastedChecks) String() string {
 	var parts []string
-	for how, checks := range w.by {
-		switch n := len(checks); {
+	for how, n := range w.count {
+		switch {
 		case w.total == 0:
 			return "No check was sent"
 		case n == w.total && n == 1:

@@ -23,9 +23,11 @@ type Diagnosis struct {
 
 // Explain diagnoses v, which Judge found in h or in an equal history.
 func Explain(h *history.History, v Violation) Diagnosis {
-	var q inquiry
-	q.read(h)
-	m := q.open(v)
+	c := New()
+	c.ledger.read(h)
+	c.observer.read(h, &c.ledger)
+	c.inquiry.read(h, &c.observer.halves)
+	m := c.inquiry.open(v)
 	r, f := m.diagnose()
 	if r == unknownCause {
 		f.shownBy(m.landmarks()...)

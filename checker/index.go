@@ -36,3 +36,27 @@ func (x *index) group(n int32) trail {
 	}
 	return x.events[x.ends[n-1]:x.ends[n]:x.ends[n]]
 }
+
+// keyChains links the events of each key. Nearly every event has a key, and a link
+// takes a quarter of the memory of a place in an index.
+type keyChains struct {
+	first []history.Seq // by key
+	next  []history.Seq // by event
+}
+
+func (c *keyChains) build(h *history.History) {
+	c.first, c.next = zeroed(c.first, h.NameCount()), zeroed(c.next, len(h.Events))
+	for seq := h.Last(); seq > 0; seq-- {
+		if key := h.Events[seq].Key; key != 0 {
+			c.first[key], c.next[seq] = seq, c.first[key]
+		}
+	}
+}
+
+// appendTo appends the events of a key to t.
+func (c *keyChains) appendTo(t trail, h *history.History, key history.Name) trail {
+	for seq := c.first[key]; seq != 0; seq = c.next[seq] {
+		t = append(t, event{&h.Events[seq], seq})
+	}
+	return t
+}

@@ -6,24 +6,24 @@ import "github.com/rmqsim/rmqsim/model/history"
 // from the few events that concern it.
 type inquiry struct {
 	h         *history.History
-	byKey     index
+	byKey     keyChains
 	byThread  index
-	byRow     index // writes
-	halves    halves
+	byRow     index                  // writes
+	halves    *halves                // as they stand at the end
 	deaths    map[history.Name]trail // by actor
 	checks    map[history.Name]trail // by actor
 	signs     map[history.Name]trail // by actor: its starts, sends and deaths
 	relayed   map[history.Name]trail // by topic: what jobs sent
 	lost      trail                  // the records that power losses took
 	unsettled trail
+	matter    matter // the one in hand
 }
 
-func (q *inquiry) read(h *history.History) {
-	q.h = h
-	q.byKey.build(h, func(e *history.Event) int32 { return int32(e.Key) })
+func (q *inquiry) read(h *history.History, halves *halves) {
+	q.h, q.halves = h, halves
+	q.byKey.build(h)
 	q.byThread.build(h, func(e *history.Event) int32 { return e.Thread })
 	q.byRow.build(h, rowWritten)
-	q.halves.reset(h)
 	q.deaths, q.checks = map[history.Name]trail{}, map[history.Name]trail{}
 	q.signs, q.relayed = map[history.Name]trail{}, map[history.Name]trail{}
 	q.lost, q.unsettled = q.lost[:0], q.unsettled[:0]
@@ -33,7 +33,6 @@ func (q *inquiry) read(h *history.History) {
 }
 
 func (q *inquiry) file(e event) {
-	q.halves.see(e.Event, e.seq)
 	switch e.Kind {
 	case history.Kill, history.Stop, history.PowerLoss:
 		q.deaths[e.Actor] = append(q.deaths[e.Actor], e)
@@ -84,7 +83,7 @@ func (q *inquiry) jobOf(e event) event {
 func (q *inquiry) deathAfter(e event) event { return q.deaths[e.Actor].after(e).first(anything) }
 
 // firstHalf is the half record of which record is a copy, or record itself.
-func (q *inquiry) firstHalf(record history.Seq) history.Seq { return q.halves.records[record].first }
+func (q *inquiry) firstHalf(record history.Seq) history.Seq { return q.halves.first[record] }
 
 // answerBehind is the listener's answer on which the broker committed or rolled back.
 func (q *inquiry) answerBehind(end event) event { return q.at(q.at(end.Since).Since) }
@@ -95,6 +94,8 @@ type call struct {
 	steps  trail // what it did, with what its remote callees did even after it ended
 	answer event // not found if its process died first
 }
+
+var noCall = call{begin: noEvent, answer: noEvent}
 
 // callOf follows the call that a LocalBegin, Check or Consumed event begins.
 func (q *inquiry) callOf(begin event) call {
@@ -121,10 +122,13 @@ type matter struct {
 	twice        *repeat       // the deliveries behind a duplicate effect, if there are two
 }
 
+// open gathers what concerns v. The matter is valid until the next is opened.
 func (q *inquiry) open(v Violation) *matter {
-	m := &matter{
-		inquiry: q, Violation: v, group: q.name(v.Group), topic: q.name(v.Topic),
-		shown: q.at(v.At), trail: q.byKey.group(int32(q.name(v.Key))), tx: noTransaction,
+	m := &q.matter
+	*m = matter{
+		inquiry: q, Violation: v, group: q.name(v.Group), topic: q.name(v.Topic), shown: q.at(v.At),
+		trail: q.byKey.appendTo(m.trail[:0], q.h, q.name(v.Key)), deliveries: m.deliveries[:0],
+		tx: transaction{half: noEvent, local: noCall, commit: noEvent, broker: m.tx.broker[:0], rollback: noCall},
 	}
 	for _, e := range m.trail {
 		if e.Kind == history.Consumed && e.Group == m.group && e.Topic == m.topic {
@@ -133,7 +137,7 @@ func (q *inquiry) open(v Violation) *matter {
 	}
 	switch v.Kind {
 	case LostMessage:
-		m.tx = m.owingTransaction()
+		m.findTransaction()
 		m.wasted = m.wastedChecks()
 	case DuplicateEffect:
 		m.twice = m.repeatedDeliveries()

@@ -43,9 +43,9 @@ func (t trail) first(wanted test) event {
 }
 
 func (t trail) last(wanted test) event {
-	for _, e := range slices.Backward(t) {
-		if wanted(e) {
-			return e
+	for i := len(t) - 1; i >= 0; i-- {
+		if wanted(t[i]) {
+			return t[i]
 		}
 	}
 	return noEvent

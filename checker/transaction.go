@@ -12,14 +12,9 @@ type transaction struct {
 	rollback call  // the listener's call whose ROLLBACK the broker accepted
 }
 
-var (
-	noCall        = call{begin: noEvent, answer: noEvent}
-	noTransaction = transaction{half: noEvent, local: noCall, commit: noEvent, rollback: noCall}
-)
-
-// owingTransaction finds the send that owed the key to the topic: the last one
+// findTransaction finds the send that owed the key to the topic: the last one
 // that committed in MySQL, or else the last one.
-func (m *matter) owingTransaction() transaction {
+func (m *matter) findTransaction() {
 	begin, commit := noEvent, noEvent
 	for _, e := range m.trail {
 		if e.Kind != history.LocalBegin || m.at(e.Ref).Kind == history.HalfStored && m.at(e.Ref).Topic != m.topic {
@@ -29,18 +24,18 @@ func (m *matter) owingTransaction() transaction {
 			begin, commit = e, c
 		}
 	}
-	tx := transaction{half: m.at(begin.Ref), local: m.callOf(begin), commit: commit}
+	tx := &m.tx
+	tx.half, tx.local, tx.commit = m.at(begin.Ref), m.callOf(begin), commit
 	if !begin.found() {
 		tx.half = m.trail.last(func(e event) bool { return e.Kind == history.HalfStored && e.Topic == m.topic })
 		tx.commit = m.trail.first(isCommit)
 	}
-	if tx.half.Kind == history.HalfStored {
-		tx.broker = m.trail.all(func(e event) bool {
-			return e.Kind != history.LocalBegin && m.firstHalf(e.Ref) == tx.half.seq
-		})
+	for _, e := range m.trail {
+		if tx.half.found() && m.firstHalf(e.Ref) == tx.half.seq && e.Actor == tx.half.Actor {
+			tx.broker = append(tx.broker, e)
+		}
 	}
-	tx.rollback = m.callOf(m.at(m.acceptedRollback(&tx).Ref))
-	return tx
+	tx.rollback = m.callOf(m.at(m.acceptedRollback().Ref))
 }
 
 // commitOf is the last commit inside a local transaction or, if the listener left
@@ -63,7 +58,8 @@ func (q *inquiry) replyTo(commit event) event {
 
 // acceptedRollback is the answer on which the broker dropped the half. With no
 // events of the broker's, it is any ROLLBACK.
-func (m *matter) acceptedRollback(tx *transaction) event {
+func (m *matter) acceptedRollback() event {
+	tx := &m.tx
 	if tx.half.found() {
 		return m.answerBehind(tx.broker.first(is(history.RolledBack)))
 	}
