@@ -38,7 +38,7 @@ type query struct {
 
 // query returns the state for a query at the current depth.
 func (c *connection) query() *query {
-	if c.depth == len(c.queries) {
+	for c.depth >= len(c.queries) {
 		c.queries = append(c.queries, &query{c: c, seen: map[string]int{}})
 	}
 	return c.queries[c.depth]

@@ -28,9 +28,14 @@ func (sc *scan) enter() error {
 			return errNoWait
 		}
 	}
-	err := sc.c.db.locks.enter(tx, sc.table, m)
-	sc.entered = err == nil
-	return err
+	if err := sc.c.db.locks.enter(tx, sc.table, m); err != nil {
+		return err
+	}
+	sc.entered = true
+	if sc.narrowed && sc.c.waited && !sc.narrow() { // the rows have changed meanwhile
+		sc.ranges.Compute(&sc.c.env, sc.path)
+	}
+	return nil
 }
 
 // lockGap locks the gap before a record, which never has to wait.

@@ -92,6 +92,7 @@ type progress struct {
 	reported  int // reads
 	joined    int // rows
 	inserted  int64
+	waited    bool
 	waitBegan time.Duration
 	commits   bool // when it is answered
 	err       error
@@ -160,7 +161,7 @@ func (c *connection) proceed() {
 }
 
 func (c *connection) wait() {
-	c.err, c.waitBegan = nil, c.db.clock.Now()
+	c.err, c.waited, c.waitBegan = nil, true, c.db.clock.Now()
 	serial := c.tx.waitSerial
 	c.db.clock.After(c.env.Settings.LockWaitTimeout, func() {
 		if c.tx.waitingFor != nil && c.tx.waitSerial == serial {

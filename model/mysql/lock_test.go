@@ -1,0 +1,125 @@
+package mysql_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+const spaced = `
+CREATE TABLE t (id INT PRIMARY KEY, k INT, v INT, KEY (k));
+INSERT INTO t VALUES (10, 10, 0), (20, 20, 0), (30, 30, 0);`
+
+func (s *server) inReadCommitted(statements ...string) *client {
+	return s.in(append([]string{"COMMIT", "SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "BEGIN"}, statements...)...)
+}
+
+func TestWhatALockingReadBlocks(t *testing.T) {
+	probes := []string{
+		"INSERT INTO t VALUES (15, 15, 0)", "UPDATE t SET v = 1 WHERE id = 20",
+		"INSERT INTO t VALUES (25, 25, 0)", "UPDATE t SET v = 1 WHERE id = 30", "INSERT INTO t VALUES (35, 35, 0)",
+	}
+	// For each probe, x if it waits: under REPEATABLE READ, and under READ COMMITTED.
+	for where, want := range map[string][2]string{
+		"id = 20":             {".x...", ".x..."},
+		"id = 25":             {"..x..", "....."},
+		"id > 10 AND id < 25": {"xxx..", ".x..."},
+		"id >= 20":            {".xxxx", ".x.x."},
+		"id <= 20":            {"xx...", ".x..."},
+		"k = 20":              {"xxx..", ".x..."},
+		"v = 9":               {"xxxxx", "....."},
+	} {
+		for level, begin := range []func(*server, ...string) *client{(*server).in, (*server).inReadCommitted} {
+			got := []byte(".....")
+			for i, probe := range probes {
+				s := start(t, spaced)
+				begin(s, "SELECT * FROM t WHERE "+where+" FOR UPDATE")
+				if s.client().do(probe) == waiting {
+					got[i] = 'x'
+				}
+			}
+			assert.Equal(t, want[level], string(got), where)
+		}
+	}
+}
+
+func TestReadCommittedSeesEachCommit(t *testing.T) {
+	s := start(t, shop)
+	a := s.inReadCommitted(countOrders)
+	s.client().do(insertOrder)
+	a.expect(countOrders, "1", "BEGIN", "0 rows", countOrders, "1")
+	s.client().do("DELETE FROM orders")
+	a.expect(countOrders, "1") // the level was set for one transaction
+}
+
+func TestReadCommittedUpdatePassesALockedRowThatDoesNotMatch(t *testing.T) {
+	s := start(t, spaced)
+	s.in("UPDATE t SET v = 5 WHERE id = 20")
+	s.inReadCommitted().expect("UPDATE t SET v = 6 WHERE v = 5", "0 rows", "DELETE FROM t WHERE v = 5", waiting)
+}
+
+func TestSerializableLocksWhatItReads(t *testing.T) {
+	s := start(t, shop)
+	s.in("COMMIT", "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE", "BEGIN", readOrder)
+	s.client().expect(insertOrder, waiting)
+}
+
+func TestSkipLockedAndNoWait(t *testing.T) {
+	s := start(t, spaced)
+	s.in("SELECT id FROM t ORDER BY id LIMIT 1 FOR UPDATE")
+	s.in().expect("SELECT id FROM t ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED", "20", "SELECT id FROM t FOR SHARE NOWAIT", "error 3572")
+}
+
+func TestDeadlockRollsBackTheTransactionThatDidLess(t *testing.T) {
+	s := start(t, shop)
+	const takeOther = "UPDATE stock SET n = n - 1 WHERE sku = 'b'"
+	light, heavy := s.in(takeStock), s.in(insertOrder, takeOther)
+	light.expect(takeOther, waiting)
+	heavy.expect(takeStock, "1 rows", readStock, "9")
+	light.got("error 1213")
+}
+
+func TestWaitersAreServedInOrder(t *testing.T) {
+	s := start(t, shop)
+	a, b, c := s.in(takeStock), s.in(), s.in()
+	b.expect(readStock+" FOR UPDATE", waiting)
+	c.expect(readStock+" FOR UPDATE", waiting)
+	a.do("COMMIT")
+	b.got("9")
+	c.got(waiting)
+	s.pass(50 * time.Second)
+	c.got("error 1205")
+}
+
+func TestAWaitingStatementKeepsTheRowsThatItHasWritten(t *testing.T) {
+	s := start(t, spaced)
+	a, b := s.in("UPDATE t SET v = 1 WHERE id = 20"), s.client()
+	b.expect("UPDATE t SET v = v + 10", waiting)
+	s.client().expect("SELECT v FROM t WHERE id = 10 FOR SHARE NOWAIT", "error 3572")
+	a.do("COMMIT")
+	b.got("3 rows")
+	b.expect("SELECT v FROM t", "10;11;10")
+}
+
+func TestPurgeWidensAGapLock(t *testing.T) {
+	s := start(t, spaced)
+	s.in("SELECT * FROM t WHERE id = 15 FOR UPDATE")
+	s.client().expect("DELETE FROM t WHERE id = 20", "1 rows", "INSERT INTO t VALUES (25, 25, 0)", waiting)
+}
+
+func TestASubqueryOfAWriteWaits(t *testing.T) {
+	const state = "(SELECT state FROM orders WHERE id = 'o1')"
+	for _, write := range []string{
+		"UPDATE stock SET n = 0 WHERE sku = SUBJECT", "UPDATE stock SET n = LENGTH(SUBJECT) WHERE sku = 'a'",
+		"DELETE FROM stock WHERE CONCAT(sku) = SUBJECT", "INSERT INTO stock VALUES (CONCAT(SUBJECT, 2), 1)",
+		"INSERT INTO stock SELECT id, 1 FROM orders", "UPDATE stock SET n = 0 ORDER BY sku = SUBJECT LIMIT 1",
+	} {
+		s := start(t, shop)
+		a, b := s.in("INSERT INTO orders VALUES ('o1', 'a')"), s.client()
+		b.expect(strings.Replace(write, "SUBJECT", state, 1), waiting)
+		a.do("COMMIT")
+		assert.Equal(t, "1 rows", b.answer, write)
+	}
+}
