@@ -1,39 +1,45 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
-	"github.com/rmqsim/rmqsim/scenarios/result"
 	"github.com/rmqsim/rmqsim/scenarios/runner"
+)
+
+// A run of manyRequests or more has a backlog and a latency worth plotting.
+const (
+	manyRequests = 5
+	latencySeeds = 100
 )
 
 type plotFlags struct {
 	oneRunFlags
-	out     string
-	figures bool
-	seeds   int64
+	key, out string
+	seeds    int64
 }
 
 func newPlotCommand() *cobra.Command {
-	var f plotFlags
+	f := plotFlags{seeds: latencySeeds}
 	c := &cobra.Command{
 		Use:   "plot [SCENARIO | FAILURE-FILE ...]",
 		Short: "Draw runs as SVG and PNG",
-		Long: `Plot draws the timing of one run of each scenario, and of several, an overview sheet. With no
-names it draws the documented cases.
+		Long: `Plot draws the timing of one order in one run of each scenario, and of several, an overview sheet.
+With no names it draws the documented cases.
 
 Where a run has many requests, it also draws that run's backlog over time, and the distribution
 of the time from commit to delivery over a sweep.`,
 		Example: `  simrun plot --out plots
-  simrun plot shop.yaml --seed 17 --out plots`,
+  simrun plot shop.yaml --seed 17 --key o-4 --out plots`,
 		RunE: f.run,
 	}
 	f.add(c)
-	c.Flags().Var(wholeNumber(&f.seeds, 1, mostSeeds), "seeds", "how many seeds the latency plot covers (default 1)")
+	c.Flags().StringVar(&f.key, "key", "", "draw this `KEY` (default: that of a violation or a measurement, or else the slowest)")
+	c.Flags().Var(wholeNumber(&f.seeds, 1, mostSeeds), "seeds", "how many seeds the latency plot covers (default 100)")
 	addOutFlag(c, &f.out, "the plots")
 	return c
 }
@@ -42,19 +48,34 @@ func (f *plotFlags) run(c *cobra.Command, names []string) error {
 	if len(names) == 0 {
 		names = []string{"documented"}
 	}
-	jobs, err := runner.LoadRecorded(names, f.options)
+	jobs, err := f.runner.LoadRecorded(names, f.options)
 	if err != nil {
 		return err
 	}
-	runs := make([]*result.Run, len(jobs))
+	if f.key != "" && len(jobs) > 1 {
+		return errors.New("--key goes with one scenario or failure file")
+	}
+	if err := files.Prepare(f.out); err != nil {
+		return err
+	}
+	subjects := make([]files.Subject, len(jobs))
 	for i, job := range jobs {
-		if runs[i], err = f.replay(c, job); err != nil {
+		if subjects[i], err = f.subject(c, job); err != nil {
 			return err
 		}
 	}
-	written, err := files.Plots(f.out, runs)
+	written, err := files.Plots(f.out, subjects)
 	for _, path := range written {
 		fmt.Println(reports.Printable(path))
 	}
 	return err
+}
+
+func (f *plotFlags) subject(c *cobra.Command, job *runner.Job) (s files.Subject, err error) {
+	s.Key = f.key
+	if s.Run, err = f.replay(c, job, f.key); err != nil || s.Run.Requests < manyRequests && !c.Flags().Changed("seeds") {
+		return s, err
+	}
+	s.Sweep, err = f.runner.Count(c.Context(), job, runner.Seeds{First: f.seed, Count: f.seeds})
+	return s, err
 }

@@ -30,11 +30,16 @@ func (f *oneRunFlags) add(c *cobra.Command) {
 	addWatchdogFlags(c, &f.runner.Watchdog)
 }
 
-func (f *oneRunFlags) replay(c *cobra.Command, job *runner.Job) (*result.Run, error) {
+// replay makes the run, and sees that it has the key that the user asked for.
+func (f *oneRunFlags) replay(c *cobra.Command, job *runner.Job, key string) (*result.Run, error) {
 	if job.Failure != nil && c.Flags().Changed("seed") {
 		return nil, errors.New("a failure file holds its own seed, so leave out --seed")
 	}
-	return f.runner.Replay(job, f.seed)
+	run, err := f.runner.Replay(job, f.seed)
+	if err == nil && !run.HasKey(key) && len(run.Doubts) == 0 {
+		err = fmt.Errorf("--key: no event of this run has the key %q", key)
+	}
+	return run, err
 }
 
 type replayFlags struct {
@@ -68,22 +73,19 @@ func (f *replayFlags) run(c *cobra.Command, name string) error {
 	if _, err := scenarios.FindOne(name); err != nil {
 		return err
 	}
-	jobs, err := runner.LoadRecorded([]string{name}, f.options)
+	jobs, err := f.runner.LoadRecorded([]string{name}, f.options)
 	if err != nil {
 		return err
 	}
-	run, err := f.replay(c, jobs[0])
+	run, err := f.replay(c, jobs[0], f.key)
 	if err != nil {
 		return err
-	}
-	if !run.HasKey(f.key) && len(run.Doubts) == 0 {
-		return fmt.Errorf("--key: no event of this run has the key %q", f.key)
 	}
 	if err := f.print(run); err != nil {
 		return err
 	}
 	if f.html != "" {
-		if err := files.Page(f.html, run); err != nil {
+		if err := files.Page(f.html, run, f.key); err != nil {
 			return err
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/reports/page"
 	"github.com/rmqsim/rmqsim/scenarios/result"
 )
 
@@ -27,22 +29,37 @@ func Prepare(dir string) error {
 }
 
 // Suite writes a suite's result and pages, and returns the path of the report.
+// A finding that has a run and a failure file gets a page beside that file.
 func Suite(dir string, suite *result.Suite) (string, error) {
+	var failures []error
+	for _, scenario := range suite.Scenarios {
+		for i := range scenario.Violations {
+			failures = append(failures, findingPage(dir, &scenario.Violations[i]))
+		}
+	}
 	name := "result.json"
 	if shard := suite.Shard; shard != nil {
 		name = fmt.Sprintf("shard-%d-of-%d.json", shard.Index, shard.Of)
 	}
-	path := filepath.Join(dir, name)
-	return path, result.WriteFile(path, func(w io.Writer) error { return reports.JSON(w, suite) })
+	report := filepath.Join(dir, "report.html")
+	return report, errors.Join(append(failures,
+		result.WriteFile(filepath.Join(dir, name), func(w io.Writer) error { return reports.JSON(w, suite) }),
+		result.WriteFile(report, func(w io.Writer) error { return page.Suite(w, suite) }))...)
 }
 
-var errPending = errors.New("pages and plots are not written yet")
+func findingPage(dir string, f *result.Finding) error {
+	if f.Run == nil || f.File == "" {
+		return nil
+	}
+	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(f.File), ".yaml"), ".failure") + ".html"
+	err := Page(filepath.Join(dir, name), f.Run, "")
+	if err == nil {
+		f.Page = name
+	}
+	return err
+}
 
-// Page writes one run's page.
-func Page(string, *result.Run) error { return errPending }
-
-// Plots draws runs, and returns the paths that it wrote.
-func Plots(string, []*result.Run) ([]string, error) { return nil, errPending }
-
-// Comparison draws a comparison, and returns the paths that it wrote.
-func Comparison(string, *result.Comparison) ([]string, error) { return nil, errPending }
+// Page writes one run's page, which opens on key unless that is empty.
+func Page(path string, run *result.Run, key string) error {
+	return result.WriteFile(path, func(w io.Writer) error { return page.Run(w, run, key) })
+}

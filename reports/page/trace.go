@@ -1,0 +1,203 @@
+package page
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/reports/diagram"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+)
+
+// trace is a run as the page's scripts read it (see assets/trace.js). To keep a
+// long run small, events are columns of numbers, and each text is stored once.
+type trace struct {
+	Texts      []string    `json:"texts"`
+	Kinds      []string    `json:"kinds"`
+	Lanes      []string    `json:"lanes"`
+	Events     columns     `json:"events"`
+	Spans      [][3]int    `json:"spans"` // state, from, until
+	Places     []string    `json:"places"`
+	Stays      [][5]int    `json:"stays"` // place, from, until, key, text
+	Violations []violation `json:"violations"`
+	Script     listing     `json:"script"`
+	Key        string      `json:"key"`               // that the page opens on
+	Picture    string      `json:"picture,omitempty"` // porcupine's own page
+
+	h     *history.History
+	index map[string]int // of Texts
+}
+
+// columns have an entry for each event.
+type columns struct {
+	Gap    []int64 `json:"gap"` // microseconds since the event before
+	Kind   []int   `json:"kind"`
+	Flags  []int   `json:"flags"`
+	Lane   []int   `json:"lane"`
+	Peer   []int   `json:"peer"`  // the lane at the other end of its arrow, or -1
+	Cause  []int   `json:"cause"` // how many events back its Ref is, or 0
+	Key    []int   `json:"key"`
+	Says   []int   `json:"says"`
+	Where  []int   `json:"where"`
+	Line   []int   `json:"line"` // of the script, or 0
+	Detail []int   `json:"detail"`
+}
+
+// An event's flags are its tone, and these.
+const (
+	flagBookkeeping = 8 << iota
+	flagShared      // it bears on every key
+	flagRoutine     // it happens even when nothing is going on
+	flagTruth
+	flagInbound // its arrow comes from the peer
+	flagQuery   // its arrow goes there and back
+)
+
+// keyMark stands for the event's key in a sentence, so that keys share
+// sentences. Printable text never holds it.
+const keyMark = "\t"
+
+type violation struct {
+	At       history.Seq   `json:"at"`
+	Kind     string        `json:"kind"`
+	Key      string        `json:"key"`
+	Story    string        `json:"story"`
+	Evidence []history.Seq `json:"evidence"`
+}
+
+type listing struct {
+	First int      `json:"first"`
+	Lines []string `json:"lines"`
+}
+
+func newTrace(run *result.Run, key string) *trace {
+	t := &trace{
+		h: run.History, index: map[string]int{}, Kinds: history.KindNames(), Key: reports.Printable(key),
+		Script: listing{First: run.Script.FirstLine}, Spans: [][3]int{}, Stays: [][5]int{}, Violations: []violation{},
+	}
+	t.intern("")
+	for line := range strings.Lines(run.Script.Text) {
+		t.Script.Lines = append(t.Script.Lines, reports.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+	}
+	t.addEvents(run.Script.File)
+	for _, s := range diagram.Spans(t.h) {
+		t.Spans = append(t.Spans, [3]int{int(s.State), int(s.From), int(s.Until)})
+	}
+	t.addStays()
+	for i := range run.Diagnoses {
+		d := &run.Diagnoses[i]
+		t.Violations = append(t.Violations, violation{d.At, reports.Printable(string(d.Kind)), reports.Printable(d.Key), prose(d.Story), d.Evidence})
+	}
+	return t
+}
+
+func (t *trace) intern(text string) int {
+	i, known := t.index[text]
+	if !known {
+		i = len(t.Texts)
+		t.Texts, t.index[text] = append(t.Texts, text), i
+	}
+	return i
+}
+
+func (t *trace) addEvents(scriptFile string) {
+	lanes := arrangeLanes(t.h)
+	for _, name := range lanes {
+		t.Lanes = append(t.Lanes, reports.Printable(name))
+	}
+	c := &t.Events
+	for i := range t.h.Events {
+		e, seq := &t.h.Events[i], history.Seq(i)
+		peer, arrow := peerOf(t.h, e)
+		key, says := reports.Printable(t.h.Text(e.Key)), reports.Printable(t.h.Describe(seq))
+		if key != "" {
+			says = strings.ReplaceAll(says, key, keyMark)
+		}
+		cause := 0
+		if e.Ref != 0 {
+			cause = int(seq - e.Ref)
+		}
+		c.Gap = append(c.Gap, e.At.Microseconds()-t.h.Events[max(i-1, 0)].At.Microseconds())
+		c.Kind, c.Flags, c.Cause = append(c.Kind, int(e.Kind)), append(c.Flags, flagsOf(e)|arrow), append(c.Cause, cause)
+		c.Lane, c.Peer = append(c.Lane, slices.Index(lanes, t.h.Text(e.Actor))), append(c.Peer, slices.Index(lanes, peer))
+		c.Key, c.Says = append(c.Key, t.intern(key)), append(c.Says, t.intern(says))
+		t.addNote(t.h.Notes[seq], scriptFile)
+	}
+}
+
+func (t *trace) addNote(note history.Note, scriptFile string) {
+	where, line := "", 0
+	if note.Line != 0 {
+		where = reports.Printable(fmt.Sprintf("%s:%d", filepath.Base(note.File), note.Line))
+	}
+	if note.File == scriptFile {
+		line = note.Line
+	}
+	c := &t.Events
+	c.Where, c.Line, c.Detail = append(c.Where, t.intern(where)), append(c.Line, line), append(c.Detail, t.intern(prose(note.Detail)))
+}
+
+func flagsOf(e *history.Event) int {
+	flags := int(diagram.ToneOf(e))
+	for flag, set := range [...]bool{reports.Bookkeeping(e), reports.ConcernsAll(e.Kind), routine(e), diagram.IsTruth(e.Kind)} {
+		if set {
+			flags |= flagBookkeeping << flag
+		}
+	}
+	return flags
+}
+
+// routine reports whether e is a scan, or a job that looks and changes nothing.
+func routine(e *history.Event) bool {
+	switch e.Kind {
+	case history.Scan, history.Job:
+		return true
+	case history.SQL:
+		return e.Key == 0 && e.Outcome != history.Failed && (e.Count == 0 || e.Queue&history.SQLWrites == 0)
+	case history.RowRead, history.Redis, history.DBCommit, history.DBRollback:
+		return e.Key == 0 && e.Outcome != history.Failed && e.Count == 0
+	}
+	return false
+}
+
+func (t *trace) addStays() {
+	t.Places = []string{placeName(diagram.Stay{Place: diagram.HalfQueue})}
+	for _, s := range t.h.Facts.Subscriptions {
+		t.Places = append(t.Places, placeName(diagram.Stay{Place: diagram.Consumable, Group: s.Group}))
+	}
+	for _, s := range diagram.Stays(t.h) {
+		name, record := placeName(s), &t.h.Events[s.Record]
+		if !slices.Contains(t.Places, name) {
+			t.Places = append(t.Places, name)
+		}
+		t.Stays = append(t.Stays, [5]int{
+			slices.Index(t.Places, name), int(s.From), int(s.Until), t.Events.Key[s.Record], t.intern(reports.Printable(t.position(record))),
+		})
+	}
+}
+
+func placeName(s diagram.Stay) string {
+	return [...]string{
+		diagram.HalfQueue: "Pending halves", diagram.Schedule: "Delayed and waiting to retry",
+		diagram.Consumable: "Consumable by " + reports.Printable(s.Group),
+		diagram.Discarded:  "Discarded halves", diagram.DeadLettered: "Dead letters",
+	}[s.Place]
+}
+
+// position says where a record is, and what it has been through.
+func (t *trace) position(record *history.Event) string {
+	switch record.Kind {
+	case history.HalfStored:
+		return fmt.Sprint("offset ", record.Offset)
+	case history.HalfCopied, history.Discard:
+		return fmt.Sprintf("offset %d, check count %d", record.Offset, record.Count)
+	case history.Delayed:
+		return fmt.Sprintf("level %d, offset %d", record.Queue+1, record.Offset)
+	case history.DeadLetter:
+		return t.h.Text(record.Group)
+	}
+	return fmt.Sprintf("%s, queue %d, offset %d", t.h.Text(record.Topic), record.Queue, record.Offset)
+}

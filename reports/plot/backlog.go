@@ -1,0 +1,80 @@
+package plot
+
+import (
+	"fmt"
+	"image/color"
+	"time"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+)
+
+var backlogs = []struct {
+	name, meaning string
+	colour        color.NRGBA
+	of            func(checker.Level) int
+}{
+	{"Pending halves", "neither ended nor discarded", blue, func(l checker.Level) int { return l.Halves }},
+	{"Waiting checks", "sent to a producer and not yet begun", amber, func(l checker.Level) int { return l.Checks }},
+	{"Undelivered keys", "consumable and not yet given to a group", green, func(l checker.Level) int { return l.Undelivered }},
+}
+
+// Backlog plots what was waiting at each moment of a run.
+func Backlog(run *result.Run) *Figure {
+	const height, countsWidth = 92, 40
+	levels := append([]checker.Level{{}}, checker.Backlog(run.History)...)
+	end := max(levels[len(levels)-1].At*21/20, time.Second)
+	return &Figure{figureWidth, func(s *sheet) float64 {
+		y := s.title(run.Name+": backlog over time", fmt.Sprintf("Seed %d: %s, %s.",
+			run.FirstSeed, reports.Counted(run.Requests, "request"), reports.Counted(len(run.Plan), "fault")))
+		for _, b := range backlogs {
+			series, peak := sampled(levels, end, b.of)
+			x := s.write(point{margin, y + 10}, strong.in(b.colour).says(b.name))
+			s.write(point{x + 8, y + 10}, body.says(fmt.Sprintf("%s; at most %s", b.meaning, reports.Number(peak))))
+			p := newChart()
+			p.Add(steps(series, b.colour))
+			countUpTo(&p.Y, peak)
+			timeUpTo(&p.X, end)
+			widest := s.measure(small.says(reports.Number(int64(p.Y.Max)))) // so that the three axes line up
+			y += 28
+			s.chart(p, box{margin + countsWidth - widest, y, figureWidth - margin, y + height})
+			y += height
+		}
+		return y
+	}}
+}
+
+// sampled returns a series of bounded length that keeps every peak: each slice
+// of time has its highest level and its last.
+func sampled(levels []checker.Level, end time.Duration, of func(checker.Level) int) (series plotter.XYs, peak int64) {
+	const slices = 1000
+	add := func(at time.Duration, n int) {
+		if len(series) == 0 || series[len(series)-1].Y != float64(n) {
+			series = append(series, plotter.XY{X: float64(at), Y: float64(n)})
+		}
+	}
+	highest := levels[0]
+	for i, level := range levels {
+		if of(level) > of(highest) {
+			highest = level
+		}
+		if i+1 == len(levels) || levels[i+1].At/(end/slices) != level.At/(end/slices) {
+			add(highest.At, of(highest))
+			add(level.At, of(level))
+			peak, highest = max(peak, int64(of(highest))), levels[min(i+1, len(levels)-1)]
+		}
+	}
+	return append(series, plotter.XY{X: float64(end), Y: series[len(series)-1].Y}), peak
+}
+
+func timeUpTo(axis *plot.Axis, end time.Duration) {
+	var ticks plot.ConstantTicks
+	for _, d := range roundTimes(0, end*49/50) { // a name at the very end would narrow the chart
+		ticks = append(ticks, plot.Tick{Value: float64(d), Label: tickName(d)})
+	}
+	axis.Min, axis.Max, axis.Tick.Marker = 0, float64(end), ticks
+}
