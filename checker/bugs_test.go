@@ -27,10 +27,19 @@ func recorded(c code) code {
 }
 
 var producerBugs = []planted{
-	{checker.LostMessage, "ambiguous-commit", "reply was lost", "ROLLBACK", shop{
+	{checker.LostMessage, "ambiguous-commit", "saw an error", "ROLLBACK", shop{
 		faults: "{do: ambiguous-commit}",
 		code:   with(code{"execute(msg)": `if attempt(place, msg.key).ok: return COMMIT | return ROLLBACK`}),
 	}},
+	{checker.LostMessage, "ambiguous-commit", "saw an error", "ROLLBACK", shop{
+		faults: "{do: call-timeout, by: 10s}",
+		code:   with(code{"execute(msg)": `if attempt(call, place, msg.key).ok: return COMMIT | return ROLLBACK`}),
+	}},
+	{checker.LostMessage, "ambiguous-commit", "saw an error", "ROLLBACK", shop{faults: "{do: redis-timeout}", code: code{
+		"execute(msg)": `if attempt(redis.set, msg.key, "1").ok: return COMMIT | return ROLLBACK`,
+		"check(msg)":   `return UNKNOWN`,
+		"owed(key)":    `return redis.get(key) != None`,
+	}}},
 	{checker.LostMessage, "rollback-despite-commit", "earlier writes were committed", "ROLLBACK", shop{
 		code: with(code{"execute(msg)": `place(msg.key) | attempt(place, msg.key) | return ROLLBACK`}),
 	}},
@@ -95,7 +104,7 @@ var producerBugs = []planted{
 	{checker.LostMessage, "commit-then-send", "the send failed", "mq.send", shop{
 		set: []string{plain}, faults: "{do: broker-busy, for: 1m}", code: with(code{"request(key)": `place(key) | mq.send("orders", key)`}),
 	}},
-	{checker.LostMessage, "commit-then-send", "reply was lost", "INSERT", shop{
+	{checker.LostMessage, "commit-then-send", "saw an error", "INSERT", shop{
 		set: []string{plain}, faults: "{do: ambiguous-commit}", code: with(code{"request(key)": `place(key) | mq.send("orders", key)`}),
 	}},
 	{checker.LostMessage, "commit-then-send", "the request failed", "", shop{

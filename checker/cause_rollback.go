@@ -17,7 +17,7 @@ var ambiguousCommit = &rule{
 		if local.begin.Kind != history.LocalBegin || !isFailure(reply) || reply.seq > local.answer.seq {
 			return nil
 		}
-		return because("MySQL applied the commit, but its reply was lost. The listener took the error for a rollback, so the broker dropped the half.").
+		return because("The commit was applied, but its caller saw an error. The listener took that for a rollback, so the broker dropped the half.").
 			shownBy(commit, reply, m.rolledBack()).blaming(local.answer)
 	},
 }

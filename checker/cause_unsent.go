@@ -50,7 +50,7 @@ var commitThenSend = &rule{
 			return because("The order was committed, and %s died before its message reached the broker.", m.text(commit.Actor)).
 				shownBy(commit, attempt, m.deathAfter(commit)).blaming(attempt.or(reply))
 		case isFailure(reply):
-			return because("MySQL applied the commit, but its reply was lost, so the code after it never sent the message.").
+			return because("The commit was applied, but its caller saw an error and never sent the message.").
 				shownBy(commit, done).blaming(reply)
 		case done.Outcome == history.Failed:
 			return because("The order was committed, and then the request failed before its message was stored: %s.", m.text(done.Text)).

@@ -38,18 +38,25 @@ func (m *matter) findTransaction() {
 	tx.rollback = m.callOf(m.at(m.acceptedRollback().Ref))
 }
 
-// commitOf is the last commit inside a local transaction or, if the listener left
-// that to its caller, the last on its thread.
+// commitOf is the last commit inside a local transaction. Failing that, it is the
+// last on its thread, by its caller or a remote callee, or a write to Redis.
 func (q *inquiry) commitOf(begin event) event {
 	thread := q.thread(begin)
 	return thread.last(func(e event) bool { return e.Kind == history.LocalCommit && e.Ref == begin.seq }).
-		or(thread.last(is(history.DBCommit)))
+		or(thread.last(is(history.DBCommit))).or(thread.after(begin).last(isRedisWrite))
 }
 
-// replyTo is the return of the statement that made a commit. It may come first: a
-// server that has lost its client still finishes the statement.
+// replyTo is the return of the statement, command or remote call that made a
+// commit. It may come first: a server that has lost its client still goes on.
 func (q *inquiry) replyTo(commit event) event {
-	reply := q.thread(commit).last(func(e event) bool { return e.Kind == history.SQL && e.Since < commit.seq })
+	thread := q.thread(commit)
+	switch {
+	case commit.Kind == history.Redis:
+		return commit
+	case q.text(commit.Actor) == history.Remote:
+		return thread.last(func(e event) bool { return e.Kind == history.CallDone && e.Ref < commit.seq })
+	}
+	reply := thread.last(func(e event) bool { return e.Kind == history.SQL && e.Since < commit.seq })
 	if reply.Queue&history.SQLCommits == 0 {
 		return noEvent
 	}
