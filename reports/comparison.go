@@ -15,9 +15,11 @@ func (t Terminal) Comparison(w io.Writer, c *result.Comparison) error {
 	rows := table{right: []int{1, 2, 3, 4, 5, 6, 7, 8, 9}}
 	rows.add(spans(faint, "variant", "lost", "duplicated", "repeats", "median", "p99", "max", "checks", "appends", "pending", "found")...)
 	var tried []string
+	var scenarios []*result.Scenario
 	for i := range c.Variants {
 		v := &c.Variants[i]
 		f := &v.Figures
+		scenarios = append(scenarios, &v.Scenario)
 		rows.add(spans(plain, v.Label, Percent(f.LossRate()), Percent(f.DuplicateRate()), Percent(f.RepeatRate()),
 			latency(&f.Latency, 50), latency(&f.Latency, 99), latency(&f.Latency, 100),
 			fmt.Sprintf("%.2f", v.PerRequest(f.Checks)), fmt.Sprintf("%.1f", v.PerRequest(f.Appends)), Number(f.PeakPending), found(&v.Scenario))...)
@@ -25,13 +27,14 @@ func (t Terminal) Comparison(w io.Writer, c *result.Comparison) error {
 			tried = append(tried, setup)
 		}
 	}
-	lines := rows.lines()
+	lines, shared := rows.lines(), sharedRemarks(scenarios)
 	s.line(lines[0]...)
-	for i := range c.Variants {
+	for i, scenario := range scenarios {
 		s.line(lines[i+1]...)
-		s.remarks(&c.Variants[i].Scenario)
-		s.doubts(&c.Variants[i].Scenario)
+		s.remarks(scenario, shared)
+		s.doubts(scenario)
 	}
+	s.shared(shared)
 	s.line()
 	s.paragraph(span{}, span{faint, "Lost and duplicated are shares of the keys owed, and repeats of the deliveries. Times run from commit " +
 		"to delivery. Checks and appends are per request; pending is the peak of pending halves."})

@@ -81,6 +81,15 @@ func TestManyFindingsStayShortAndEachKeepsItsCommand(t *testing.T) {
 	assert.LessOrEqual(t, strings.Count(text, "\n"), 45)
 }
 
+func TestWhatHoldsForEveryScenarioIsSaidOnce(t *testing.T) {
+	a, b, c := passing("a"), passing("b"), passing("c")
+	a.Setup.Notices, b.Setup.Notices, c.Setup.Notices = []string{"shared", "rare"}, []string{"shared"}, []string{"rare", "shared"}
+	text := summary(t, reports.Terminal{}, a, b, c)
+	assert.Contains(t, text, "for all of them\n  note      shared\n")
+	assert.Equal(t, 1, strings.Count(text, "shared"))
+	assert.Equal(t, 2, strings.Count(text, "rare"))
+}
+
 const hostile = "</script>]]>\"'&../订单\x1b[2J\x00\u202e\xff"
 
 func TestUsersTextCannotDriveTheTerminal(t *testing.T) {

@@ -47,15 +47,16 @@ func (s *screen) scenarios(suite *result.Suite) {
 		t.add(verdict(scenario.Verdict), span{plain, scenario.Name}, span{plain, Number(scenario.Seeds)},
 			span{plain, Mix(&scenario.Setup)}, span{plain, found(scenario)})
 	}
-	lines := t.lines()
+	lines, shared := t.lines(), sharedRemarks(suite.Scenarios)
 	s.line(lines[0]...)
 	for i, scenario := range suite.Scenarios {
 		s.line(lines[i+1]...)
-		s.remarks(scenario)
+		s.remarks(scenario, shared)
 		if len(suite.Scenarios) <= mostFigures && scenario.Seeds > 0 {
 			s.figures(scenario)
 		}
 	}
+	s.shared(shared)
 }
 
 func verdict(v result.Verdict) span {
@@ -98,17 +99,57 @@ func found(scenario *result.Scenario) string {
 	return strings.Join(kinds, ", ")
 }
 
-// remarks prints all that qualifies a verdict.
-func (s *screen) remarks(scenario *result.Scenario) {
+// remark is a named text that qualifies a verdict.
+type remark struct {
+	name string
+	text span
+}
+
+func remarksOn(scenario *result.Scenario) (all []remark) {
 	for _, reason := range scenario.Reasons {
-		s.field("because", span{verdictStyles[scenario.Verdict], reason})
+		all = append(all, remark{"because", span{verdictStyles[scenario.Verdict], reason}})
 	}
-	s.field("kinds", span{plain, strings.Join(scenario.Setup.Kinds, ", ")})
+	if kinds := scenario.Setup.Kinds; len(kinds) > 0 {
+		all = append(all, remark{"kinds", span{plain, strings.Join(kinds, ", ")}})
+	}
 	for _, check := range scenario.Setup.ChecksOff {
-		s.field("unchecked", span{yellow, check})
+		all = append(all, remark{"unchecked", span{yellow, check}})
 	}
 	for _, notice := range scenario.Setup.Notices {
-		s.field("note", span{plain, notice})
+		all = append(all, remark{"note", span{plain, notice}})
+	}
+	return all
+}
+
+// sharedRemarks finds what holds for every one of several scenarios, such as the
+// notices of one --broker-conf, so that it is said once.
+func sharedRemarks(scenarios []*result.Scenario) []remark {
+	if len(scenarios) < 2 {
+		return nil
+	}
+	shared := remarksOn(scenarios[0])
+	for _, scenario := range scenarios[1:] {
+		own := remarksOn(scenario)
+		shared = slices.DeleteFunc(shared, func(r remark) bool { return !slices.Contains(own, r) })
+	}
+	return shared
+}
+
+// remarks prints those on a scenario, but for the shared ones.
+func (s *screen) remarks(scenario *result.Scenario, shared []remark) {
+	for _, r := range remarksOn(scenario) {
+		if !slices.Contains(shared, r) {
+			s.field(r.name, r.text)
+		}
+	}
+}
+
+func (s *screen) shared(remarks []remark) {
+	if len(remarks) > 0 {
+		s.line(span{faint, "for all of them"})
+	}
+	for _, r := range remarks {
+		s.field(r.name, r.text)
 	}
 }
 

@@ -170,7 +170,7 @@ func (s *screen) verdict(run *result.Run) {
 	}
 	what := cmp.Or(found(&run.Scenario), "no violation")
 	s.line(verdict(run.Verdict), span{plain, fmt.Sprintf(": %s; faults: %s; digest %v", what, Mix(&run.Setup), result.Digest(run.History.Digest()))})
-	s.remarks(&run.Scenario)
+	s.remarks(&run.Scenario, nil)
 	s.doubts(&run.Scenario)
 	if run.Changed {
 		s.line(span{yellow, "This history is no longer the recorded one: the file, its settings or simrun have changed since."})

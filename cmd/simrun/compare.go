@@ -52,11 +52,9 @@ func (f *compareFlags) run(names []string) error {
 	if err := files.Prepare(f.out); err != nil {
 		return err
 	}
-	ctx, stop := untilInterrupted()
-	defer stop()
-	clearProgress := showProgress(&f.runner)
+	ctx, end := attend(&f.runner)
 	comparison, err := f.runner.Compare(ctx, variants, f.seeds.First, f.seeds.Count)
-	clearProgress()
+	end()
 	if len(comparison.Variants) > 0 {
 		err = errors.Join(err, f.publish(comparison))
 	}

@@ -114,9 +114,11 @@ Exit codes: 0 as expected; 1 a violation, or an expected one not found; 2 bad in
 	return root
 }
 
-// untilInterrupted ends at the first Ctrl-C or SIGTERM. A second one kills the process.
-func untilInterrupted() (context.Context, context.CancelFunc) {
+// attend begins a sweep that a person may be watching. The context ends at the
+// first Ctrl-C or SIGTERM, and a second one kills the process. Calling end takes
+// the progress bar away; signals stay caught, so that the reports get written.
+func attend(r *runner.Runner) (_ context.Context, end func()) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	return ctx, stop
+	return ctx, showProgress(r)
 }

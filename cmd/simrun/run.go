@@ -58,11 +58,9 @@ func (f *runFlags) run(names []string) error {
 	if err := files.Prepare(f.out); err != nil {
 		return err
 	}
-	ctx, stop := untilInterrupted()
-	defer stop()
-	clearProgress := showProgress(&f.runner)
+	ctx, end := attend(&f.runner)
 	suite, err := f.runner.Run(ctx, jobs, f.seeds)
-	clearProgress()
+	end()
 	if err := errors.Join(err, f.publish(suite, began)); err != nil {
 		return err
 	}

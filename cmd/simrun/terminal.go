@@ -55,7 +55,7 @@ func showProgress(r *runner.Runner) (clear func()) {
 			clear()
 			bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr),
 				progressbar.OptionSetDescription(reports.Printable(name)), progressbar.OptionSetWidth(20),
-				progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("seeds"),
+				progressbar.OptionShowCount(),
 				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
 				progressbar.OptionClearOnFinish())
 		}
