@@ -26,6 +26,8 @@ type Proxy interface {
 	Park() error
 	// Wake runs a thread that is in Park until it blocks again.
 	Wake()
+	// Proceed waits out a pause of the process, or returns app.ErrKilled.
+	Proceed() error
 	// Branch runs body at once, beside this thread and under its name in the history.
 	// It works after this thread has ended too, and does nothing in a dead process.
 	Branch(body func(Proxy))

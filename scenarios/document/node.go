@@ -90,7 +90,7 @@ func (n *Node) Items() []*Node {
 func (n *Node) FromFlag() bool { return n.Line == 0 }
 
 // TextLine is the line on which a scalar's text begins.
-func (n *Node) TextLine() int { return n.textLine }
+func (n *Node) TextLine() int { return max(n.textLine, n.Line) }
 
 // Errorf returns an error at n: an *app.Mistake, unless a flag set n.
 func (n *Node) Errorf(format string, args ...any) error {

@@ -31,6 +31,7 @@ const (
 #   simrun replay FILE   shows it again, and needs no other file
 #   simrun run FILE      tries its plan on the scenario as it is today
 `
+	goFailureHeader = "# A failure that a Go test found. Commit it: that test now tries this plan first.\n"
 )
 
 // Failure is the content of a failure file.
@@ -174,7 +175,11 @@ func (f *Failure) write(dir, scenario string) (string, error) {
 	name := fmt.Sprintf("%s-%s-%x%s", result.Slug(scenario), result.Slug(string(f.Violation.Kind)), sum[:5], FailureEnding)
 	path := filepath.Join(dir, name)
 	return filepath.ToSlash(path), result.WriteFile(path, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "%s%s", failureHeader, body)
+		header := failureHeader
+		if f.Scenario == nil {
+			header = goFailureHeader
+		}
+		_, err := fmt.Fprintf(w, "%s%s", header, body)
 		return err
 	})
 }

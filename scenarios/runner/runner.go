@@ -26,6 +26,8 @@ type Runner struct {
 	// Out is the folder for failure files.
 	Out      string
 	Watchdog Watchdog
+	// RerunAll runs every seed twice, and not only a sample.
+	RerunAll bool
 	// NewStage makes the Stage of one worker. The default is a simulated cluster.
 	NewStage func(*scenarios.Scenario) Stage
 	// Command words the shell command that repeats a run: that of the failure file,

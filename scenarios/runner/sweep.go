@@ -148,7 +148,7 @@ func (w *worker) work(ctx context.Context, s *sweep) *share {
 	mine := &share{}
 	for index, ok := s.take(ctx); ok; index, ok = s.take(ctx) {
 		seed := s.first + uint64(index)*s.step
-		if mine.halt = w.try(&mine.counter, seed, seed == s.rerun || scramble(seed)%rerunOneIn == 0); mine.halt != nil {
+		if mine.halt = w.try(&mine.counter, seed, w.RerunAll || seed == s.rerun || scramble(seed)%rerunOneIn == 0); mine.halt != nil {
 			mine.haltAt = index
 			s.halted.Store(true)
 		}

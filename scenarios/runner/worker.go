@@ -101,18 +101,29 @@ func (w *worker) playTwice(plan *faults.Plan, explain bool) (outcome, error) {
 	}
 	first := o.history.Clone()
 	if o, err = w.play(plan, explain); err == nil && o.history.Digest() != first.Digest() {
-		err = &doubt{result.NotRepeatable, firstDifference(first, o.history)}
+		err = &doubt{result.NotRepeatable, w.locateDifference(plan, first, o.history)}
 	}
 	return o, err
 }
 
-// firstDifference shows where two histories part.
-func firstDifference(a, b *history.History) string {
-	at := 0
+// locateDifference adds the application's line to the first difference, from one more run.
+func (w *worker) locateDifference(plan *faults.Plan, a, b *history.History) string {
+	at := firstDifference(a, b)
+	text := fmt.Sprintf("two runs of one plan first differ at event %d\nfirst:  %s\nsecond: %s", at, spell(a, at), spell(b, at))
+	if o, err := w.play(plan, true); err == nil && firstDifference(a, o.history) >= at {
+		if note := o.history.Notes[history.Seq(at)]; note.File != "" {
+			text += fmt.Sprintf("\nat:     %s:%d", note.File, note.Line)
+		}
+	}
+	return text
+}
+
+// firstDifference is where two histories part.
+func firstDifference(a, b *history.History) (at int) {
 	for at < min(len(a.Events), len(b.Events)) && a.Events[at] == b.Events[at] && slices.Equal(texts(a, at), texts(b, at)) {
 		at++
 	}
-	return fmt.Sprintf("two runs of one plan first differ at event %d\nfirst:  %s\nsecond: %s", at, spell(a, at), spell(b, at))
+	return at
 }
 
 func texts(h *history.History, at int) []string {

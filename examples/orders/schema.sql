@@ -1,0 +1,3 @@
+CREATE TABLE orders    (id VARCHAR(32) PRIMARY KEY, created_at DATETIME(3) NOT NULL);
+CREATE TABLE outcomes  (order_id VARCHAR(32) PRIMARY KEY, committed BOOLEAN NOT NULL);
+CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);

@@ -1,0 +1,127 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/scenarios/config"
+	"github.com/rmqsim/rmqsim/simtest/internal/mq"
+)
+
+// check finds what is wrong with b before it is a scenario.
+func (b *Blueprint) check() error {
+	switch {
+	case len(b.Services) == 0:
+		return errors.New("the system has no service: call System.Service")
+	case len(b.Workload) == 0:
+		return errors.New("the system has no workload: call System.Workload")
+	}
+	for _, service := range b.Services {
+		if service.Value.Boot == nil {
+			return service.Where.Position().Mistake("the service %s has no boot function", service.Name)
+		}
+	}
+	for _, load := range b.Workload {
+		if load.Name == "" || load.Value.Handler == "" {
+			return load.Where.Position().Mistake("a workload needs a Service and a Handler")
+		}
+	}
+	return cmp.Or(once(b.Schemas, "the schema"), once(b.Services, "the service "), once(b.Owed, "Owed for "), b.checkEffects())
+}
+
+func once[T any](list []Declared[T], what string) error {
+	for i, d := range list {
+		if first := find(list[:i], d.Name); first != nil {
+			return d.Where.Position().Mistake("%s%s is given already, at %v", what, d.Name, first.Where.Position())
+		}
+	}
+	return nil
+}
+
+func (b *Blueprint) checkEffects() error {
+	for i, d := range b.Effects {
+		for _, other := range b.Effects[:i] {
+			if other.Name == d.Name && (other.Value.Name == d.Value.Name || other.Value.Count == nil || d.Value.Count == nil) {
+				return d.Where.Position().Mistake("this clashes with the effect of %s at %v: each needs a name of its own, and a function", d.Name, other.Where.Position())
+			}
+		}
+	}
+	return nil
+}
+
+// check compares the ground truth with the consumers that there turned out to be.
+func (r *rehearsal) check(b *Blueprint) error {
+	var groups []string
+	for _, service := range b.Services {
+		if err := r.boots[service.Name]; err != nil {
+			return service.Where.Position().Mistake("%s fails to boot, with no faults: %v", service.Name, err)
+		}
+		for _, e := range r.rosters[service.Name].Consumers {
+			groups = append(groups, e.Group)
+		}
+	}
+	if len(groups)+len(b.Invariants) == 0 {
+		return errors.New("no service starts a consumer and there is no invariant, so nothing would be checked")
+	}
+	problems := []error{known(b.Owed, groups), known(b.Effects, groups)}
+	for _, service := range b.Services {
+		for _, e := range r.rosters[service.Name].Consumers {
+			problems = append(problems, b.judges(e))
+		}
+	}
+	return cmp.Or(problems...)
+}
+
+func known[T any](list []Declared[T], groups []string) error {
+	for _, d := range list {
+		if !slices.Contains(groups, d.Name) {
+			return d.Where.Position().Mistake("no service starts a consumer of the group %q%s", d.Name, config.Suggest(d.Name, groups))
+		}
+	}
+	return nil
+}
+
+func (b *Blueprint) judges(consumer *mq.Entry) error {
+	const advice = "call System.%s for it, with a nil function to go without the checks that need it"
+	switch {
+	case find(b.Owed, consumer.Group) == nil:
+		return consumer.Where.Mistake("nothing says which keys %s should get: "+advice, consumer.Group, "Owed")
+	case find(b.Effects, consumer.Group) == nil:
+		return consumer.Where.Mistake("nothing counts the effects of %s: "+advice, consumer.Group, "Effect")
+	}
+	return nil
+}
+
+// matches refuses a setting that gives the scenario a part which the code lacks.
+func (b *Blueprint) matches(spec *app.Spec, r *rehearsal) error {
+	if r == nil {
+		return nil
+	}
+	fits := spec.Profile.Client == settings.Go && len(spec.Services) == len(b.Services)
+	for _, name := range spec.Invariants {
+		fits = fits && find(b.Invariants, name) != nil
+	}
+	for i := range spec.Services {
+		fits = fits && b.matchesService(&spec.Services[i], r.rosters[spec.Services[i].Name])
+	}
+	if !fits {
+		return errors.New("simtest.Set cannot change the client, or which services, groups, jobs and checks there are: the code says that")
+	}
+	return nil
+}
+
+func (b *Blueprint) matchesService(s *app.Service, roster *mq.Roster) bool {
+	return roster != nil && len(s.Jobs) == 0 &&
+		slices.EqualFunc(s.Producers, roster.Producers, func(p app.Producer, e *mq.Entry) bool {
+			return p.Group == e.Group && p.Transactional == e.Transactional
+		}) &&
+		slices.EqualFunc(s.Consumers, roster.Consumers, func(c app.Consumer, e *mq.Entry) bool {
+			owed, effect := find(b.Owed, e.Group), find(b.Effects, e.Group)
+			return c.Group == e.Group && c.Topic == e.Topic && (!c.ChecksOwed || owed != nil && owed.Value != nil) &&
+				(c.Effects == history.EffectsOff || effect != nil && effect.Value.Count != nil)
+		})
+}

@@ -1,0 +1,151 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/scenarios/document"
+	"github.com/rmqsim/rmqsim/simtest/internal/lockstep"
+	"github.com/rmqsim/rmqsim/simtest/internal/mq"
+	"github.com/rmqsim/rmqsim/simtest/internal/source"
+)
+
+// A rehearsal watches tickers for rehearsalTime, or until they have made rehearsalCalls.
+const (
+	rehearsalTime  = 2 * time.Hour
+	rehearsalCalls = 20_000
+)
+
+var errSeenEnough = errors.New("the rehearsal has seen enough")
+
+// rehearsal is what a run with no broker and no faults shows of the code: its
+// clients, what else it uses, and how long its tickers take. The methods of a nil
+// rehearsal do nothing.
+type rehearsal struct {
+	rosters map[string]*mq.Roster // by service
+	boots   map[string]error      // how each service's last boot ended
+
+	served  bool
+	refusal error // of the first request that failed
+
+	lastCall map[source.Position]time.Duration
+	calls    int
+	period   time.Duration
+
+	mu   sync.Mutex
+	uses app.Dependencies
+}
+
+// Produce rehearses a test's code, and makes its scenario.
+func Produce(t *testing.T, name string, build func(*Blueprint), o scenarios.Options) (*Production, error) {
+	p := &Production{Theatre: &lockstep.Theatre{T: t}, build: build}
+	var b Blueprint
+	if err := p.Theatre.Run(func(*lockstep.Loop) error { build(&b); return b.check() }); err != nil {
+		return nil, err
+	}
+	r, err := p.rehearse(name, &b)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(r.check(&b), p.load(name, &b, b.document(r), o)); err != nil {
+		return nil, err
+	}
+	p.Scenario.Spec.Uses, p.period, p.rehearsal = r.uses, r.period, nil
+	r.complete(p.Scenario)
+	return p, nil
+}
+
+func (p *Production) rehearse(name string, b *Blueprint) (*rehearsal, error) {
+	r := &rehearsal{rosters: map[string]*mq.Roster{}, boots: map[string]error{}, lastCall: map[source.Position]time.Duration{}}
+	for _, service := range b.Services {
+		r.rosters[service.Name] = &mq.Roster{}
+	}
+	if err := p.load(name, b, b.document(r), scenarios.Options{Set: []string{"faults.random=none", "timing.scan_phase=1s"}}); err != nil {
+		return nil, err
+	}
+	spec := p.Scenario.Spec
+	spec.Settle, spec.Invariants, p.period, p.rehearsal = rehearsalTime, nil, rehearsalTime, r
+	for i := range spec.Services {
+		spec.Services[i].Instances = 1
+	}
+	_, err := p.NewStage(p.Scenario).Play(new(faults.Draw(spec, &p.Scenario.Faults, 1)), cluster.Options{})
+	if errors.Is(err, errSeenEnough) {
+		err = nil
+	}
+	return r, err
+}
+
+func (p *Production) load(name string, b *Blueprint, root *document.Node, o scenarios.Options) (err error) {
+	if p.Scenario, err = scenarios.Hosted(name, root, o); err != nil {
+		return err
+	}
+	p.handlers = nil
+	for _, load := range root.Get("workload").Items() {
+		if load.Get("run") == nil {
+			return load.Errorf("a workload needs run, the name of its handler")
+		}
+		p.handlers = append(p.handlers, load.Get("run").Text)
+	}
+	for i := range p.Scenario.Spec.Services {
+		p.Scenario.Spec.Services[i].StartsClients = true
+	}
+	return b.matches(p.Scenario.Spec, p.rehearsal)
+}
+
+// complete adds what a scenario file has no words for.
+func (r *rehearsal) complete(s *scenarios.Scenario) {
+	s.UsesChance = true
+	for _, service := range s.Spec.Services {
+		roster := r.rosters[service.Name]
+		s.Spec.Uses.Immunity = s.Spec.Uses.Immunity || roster.Immunity
+		for i := range service.Producers {
+			service.Producers[i].Place = roster.Producers[i].Place
+		}
+	}
+	if !r.served && r.refusal != nil {
+		s.Notices = append(s.Notices, "with no faults and no deliveries, every request fails: "+r.refusal.Error())
+	}
+}
+
+func (r *rehearsal) use(more app.Dependencies) {
+	if r != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.uses.Calls, r.uses.Replica = r.uses.Calls || more.Calls, r.uses.Replica || more.Replica
+	}
+}
+
+func (r *rehearsal) noteBoot(service string, err error) {
+	if r != nil && !errors.Is(err, app.ErrKilled) {
+		r.boots[service] = err
+	}
+}
+
+func (r *rehearsal) noteRequest(err error) {
+	if r != nil {
+		r.served, r.refusal = r.served || err == nil, cmp.Or(r.refusal, err)
+	}
+}
+
+// watch takes the period to be the longest that any line waits to make its next call.
+func (r *rehearsal) watch(loop *lockstep.Loop) {
+	if r == nil {
+		return
+	}
+	loop.Locates = true
+	loop.OnBackground = func(where source.Position, since, now time.Duration) error {
+		const margin = time.Second
+		r.period, r.lastCall[where] = max(r.period, now-max(since, r.lastCall[where])+margin), now
+		if r.calls++; r.calls > rehearsalCalls {
+			return errSeenEnough
+		}
+		return nil
+	}
+}

@@ -1,0 +1,101 @@
+// Package mq puts the interfaces of rocketmq-client-go in front of the simulated client.
+//
+// A cluster must know its groups and topics before it runs, and Go code names them
+// only as it runs. So the code is first rehearsed with no broker, to fill in a Roster.
+package mq
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/simtest/internal/lockstep"
+	"github.com/rmqsim/rmqsim/simtest/internal/source"
+)
+
+// Roster is the clients that a service makes.
+type Roster struct {
+	Producers, Consumers []*Entry
+	Immunity             bool // it sets app.ImmunityProperty
+}
+
+// Entry is a producer or a consumer.
+type Entry struct {
+	Where         source.Position
+	Group         string
+	Topic         string // of a producer, the first that it sent to, if any
+	Tags          string
+	Settings      []Setting
+	Transactional bool
+	Lazy          bool // it started after the boot
+	Place         app.Place
+}
+
+// Setting is a client's option under its name in a scenario.
+type Setting struct{ Key, Value string }
+
+// Clients is those of one process.
+type Clients struct {
+	process *lockstep.Process
+	roster  *Roster      // in a rehearsal
+	service *app.Service // in any other run
+
+	mu        sync.Mutex
+	booted    bool
+	instances []string // the instance names in use
+	producers map[string]*Producer
+	consumers map[string]*Consumer
+}
+
+// New returns the clients of a process of that service.
+func New(process *lockstep.Process, service *app.Service) *Clients {
+	return &Clients{process: process, service: service, producers: map[string]*Producer{}, consumers: map[string]*Consumer{}}
+}
+
+// Rehearse returns clients that reach no broker, and write down what they are asked.
+func Rehearse(process *lockstep.Process, roster *Roster) *Clients {
+	c := New(process, nil)
+	c.roster = roster
+	return c
+}
+
+// Booted says that the boot function has returned.
+func (c *Clients) Booted() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.booted = true
+}
+
+func (c *Clients) rehearsing() bool { return c.roster != nil }
+
+// newEntry notes the place of a client that is being made. Those with one instance
+// name share a connection (GetOrNewRocketMQClient).
+func (c *Clients) newEntry(o options) *Entry {
+	e := &Entry{Group: o.text("GroupName"), Place: app.Later}
+	if c.rehearsing() {
+		e.Where = source.Caller()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if instance := o.text("InstanceName") + "@" + o.text("UnitName"); !slices.Contains(c.instances, instance) {
+		c.instances, e.Place = append(c.instances, instance), app.First
+	}
+	return e
+}
+
+// enrol puts e in the place of its group's entry from an earlier boot, if there is one.
+func enrol(entries []*Entry, e *Entry) []*Entry {
+	return append(slices.DeleteFunc(entries, func(other *Entry) bool { return other.Group == e.Group }), e)
+}
+
+func (c *Clients) refuseUnknown(group string) error {
+	return c.process.Refuse("the group %s was not there in a run with no faults: make every client in the boot function", group)
+}
+
+// shutDown lets the code of a dead process clean up after itself.
+func (c *Clients) shutDown() error {
+	if c.process.Dead() {
+		return nil
+	}
+	return c.process.Refuse("shutting a client down while its process lives is not modelled: keep it until Process.Context ends")
+}

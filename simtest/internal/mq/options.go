@@ -1,0 +1,65 @@
+package mq
+
+import (
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/apache/rocketmq-client-go/v2/primitive"
+)
+
+// options is the struct that the client's own option functions fill in. Its type is
+// not exported, but its fields are.
+type options struct{ reflect.Value }
+
+// apply runs the options on a struct that holds the given defaults.
+func apply[Option any](defaults, given []Option) options {
+	target := reflect.New(reflect.TypeFor[Option]().In(0).Elem())
+	for _, list := range [][]Option{defaults, given} {
+		for _, option := range list {
+			reflect.ValueOf(option).Call([]reflect.Value{target})
+		}
+	}
+	return options{target.Elem()}
+}
+
+func (o options) text(field string) string  { return o.FieldByName(field).String() }
+func (o options) number(field string) int64 { return o.FieldByName(field).Int() }
+func (o options) given(field string) bool   { return !o.FieldByName(field).IsZero() }
+
+func (o options) interceptor() primitive.Interceptor {
+	return primitive.ChainInterceptors(o.FieldByName("Interceptors").Interface().([]primitive.Interceptor)...)
+}
+
+// translation ties a field of the options to a setting of the model.
+type translation struct {
+	field, key string
+	unit       time.Duration // 1 for a count
+	zeroCounts bool          // zero is a value, and not "unset"
+}
+
+var (
+	producerSettings = []translation{
+		{"SendMsgTimeout", "sendMsgTimeout", time.Millisecond, false},
+		{"RetryTimes", "retryTimesWhenSendFailed", 1, true},
+	}
+	consumerSettings = []translation{
+		{"MaxReconsumeTimes", "maxReconsumeTimes", 1, true},
+		{"ConsumeGoroutineNums", "consumeThreadMin", 1, false},
+		{"ConsumeGoroutineNums", "consumeThreadMax", 1, false},
+		{"ConsumeTimeout", "consumeTimeout", time.Minute, false},
+		{"PullBatchSize", "pullBatchSize", 1, false},
+		{"PullThresholdForQueue", "pullThresholdForQueue", 1, false},
+		{"ConsumeConcurrentlyMaxSpan", "consumeConcurrentlyMaxSpan", 1, false},
+	}
+)
+
+// settings rounds each time up to its setting's unit.
+func (o options) settings(translations []translation) (settings []Setting) {
+	for _, t := range translations {
+		if value, unit := o.number(t.field), int64(t.unit); value != 0 || t.zeroCounts {
+			settings = append(settings, Setting{t.key, strconv.FormatInt((value+unit-1)/unit, 10)})
+		}
+	}
+	return settings
+}

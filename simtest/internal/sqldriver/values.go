@@ -1,0 +1,102 @@
+package sqldriver
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/mysql"
+)
+
+// arguments converts what database/sql has already narrowed to driver values.
+func arguments(args []driver.NamedValue) ([]mysql.Value, error) {
+	values := make([]mysql.Value, len(args))
+	for i, arg := range args {
+		if arg.Name != "" {
+			return nil, errors.New("mysql: driver does not support the use of Named Parameters")
+		}
+		var err error
+		if values[i], err = argument(arg.Value); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func argument(arg driver.Value) (mysql.Value, error) {
+	switch v := arg.(type) {
+	case nil:
+	case string:
+		return mysql.Text(v), nil
+	case int64:
+		return mysql.Int(v), nil
+	case float64:
+		return mysql.ParseDecimal(strconv.FormatFloat(v, 'f', -1, 64))
+	case bool:
+		if v {
+			return mysql.Int(1), nil
+		}
+		return mysql.Int(0), nil
+	case []byte:
+		if v != nil {
+			return mysql.Text(string(v)), nil
+		}
+	case time.Time:
+		if v.IsZero() {
+			return mysql.Text("0000-00-00"), nil
+		}
+		return mysql.DateTime(v), nil
+	default:
+		return mysql.Null, fmt.Errorf("mysql: an argument cannot be a %T", arg)
+	}
+	return mysql.Null, nil
+}
+
+// answer is a copy of a statement's result: both its driver.Rows and its driver.Result.
+type answer struct {
+	columns          []string
+	cells            []mysql.Value // the rows that are still to be read, end to end
+	affected, lastID int64
+	closed           bool
+}
+
+func copyAnswer(r *mysql.Result) *answer {
+	return &answer{columns: slices.Clone(r.Columns), cells: slices.Concat(r.Rows...), affected: r.Affected, lastID: r.LastInsertID}
+}
+
+func (a *answer) LastInsertId() (int64, error) { return a.lastID, nil }
+func (a *answer) RowsAffected() (int64, error) { return a.affected, nil }
+func (a *answer) Columns() []string            { return a.columns }
+
+func (a *answer) Close() error {
+	a.closed = true
+	return nil
+}
+
+func (a *answer) Next(row []driver.Value) error {
+	if len(a.cells) == 0 {
+		return io.EOF
+	}
+	for i := range row {
+		row[i] = cell(a.cells[i])
+	}
+	a.cells = a.cells[len(row):]
+	return nil
+}
+
+func cell(v mysql.Value) driver.Value {
+	switch v.Kind() {
+	case mysql.KindNull:
+		return nil
+	case mysql.KindInt:
+		return v.Int()
+	case mysql.KindDateTime, mysql.KindDate:
+		return v.Time()
+	default:
+		return []byte(v.Text())
+	}
+}

@@ -1,0 +1,78 @@
+package simtest
+
+import (
+	"context"
+	"database/sql"
+	"math/rand/v2"
+
+	"github.com/apache/rocketmq-client-go/v2"
+	"github.com/apache/rocketmq-client-go/v2/consumer"
+	"github.com/apache/rocketmq-client-go/v2/primitive"
+	"github.com/apache/rocketmq-client-go/v2/producer"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/simtest/internal/host"
+)
+
+// Process is one life of one instance of a service, from its boot to its death.
+// Nothing that it hands out may be kept for a later one.
+type Process struct{ host *host.Process }
+
+// Context ends when the process is killed. Goroutines that it starts should end then.
+func (p *Process) Context() context.Context { return p.host.Context() }
+
+// DB returns the process's connection pool. It acts as go-sql-driver/mysql does
+// with parseTime=true, and must not be closed.
+func (p *Process) DB() *sql.DB { return p.host.DB(app.Primary) }
+
+// Replica is DB for a read replica, which may lag.
+func (p *Process) Replica() *sql.DB { return p.host.DB(app.Replica) }
+
+// Rand returns a source of chance that the run's seed decides. Use it in place of
+// any other, such as for identifiers, so that runs repeat.
+func (p *Process) Rand() *rand.Rand { return p.host.Rand }
+
+// Handle names a function for a [Workload] to call, as a server calls an endpoint.
+// An error or a panic fails that request, which is no violation.
+func (p *Process) Handle(name string, handler func(ctx context.Context, key string) error) {
+	p.host.Handle(name, handler)
+}
+
+// NewProducer takes the place of [rocketmq.NewProducer].
+func (p *Process) NewProducer(options ...producer.Option) (rocketmq.Producer, error) {
+	return p.host.Clients.NewProducer(nil, options)
+}
+
+// NewTransactionProducer takes the place of [rocketmq.NewTransactionProducer].
+func (p *Process) NewTransactionProducer(listener primitive.TransactionListener, options ...producer.Option) (rocketmq.TransactionProducer, error) {
+	if listener == nil {
+		return nil, p.host.Refuse("a transaction producer needs a listener")
+	}
+	return p.host.Clients.NewProducer(listener, options)
+}
+
+// NewPushConsumer takes the place of [rocketmq.NewPushConsumer].
+func (p *Process) NewPushConsumer(options ...consumer.Option) (rocketmq.PushConsumer, error) {
+	return p.host.Clients.NewConsumer(options)
+}
+
+// Remote wraps a stand-in for a remote service, such as a gRPC method or a Redis
+// command. Calls of the result take time, and can fail before or after the stand-in
+// has run. It may even run after its caller has given up or died.
+//
+// The stand-in runs outside p, so it keeps its state in variables of the function
+// that describes the [System], and not in p's database.
+func Remote[Request, Response any](p *Process, name string, standIn func(context.Context, Request) (Response, error)) func(context.Context, Request) (Response, error) {
+	p.host.MayCall()
+	return func(ctx context.Context, request Request) (Response, error) {
+		var response, none Response
+		err := p.host.Remote(ctx, name, func() (err error) {
+			response, err = standIn(context.WithoutCancel(ctx), request)
+			return err
+		})
+		if err != nil {
+			return none, err
+		}
+		return response, nil
+	}
+}

@@ -1,0 +1,178 @@
+package simtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/reports/files"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/simtest/internal/host"
+)
+
+// Run tests a system under one seed after another. If a run breaks a guarantee, it
+// fails t with the smallest story that does so, and a command that replays it.
+//
+// It saves each failure in the folder testdata/simtest/TESTNAME, and tries the saved
+// ones first. So a test calls Run once: use subtests for several systems.
+func Run(t testing.TB, describe func(*System), with ...Option) {
+	t.Helper()
+	if report, passed, err := runTest(t, describe, with); err != nil {
+		t.Fatalf("simtest: %v", err)
+	} else if !passed {
+		t.Fatalf("\n%s", report)
+	} else {
+		t.Logf("\n%s", report)
+	}
+}
+
+func runTest(t testing.TB, describe func(*System), with []Option) (report string, passed bool, err error) {
+	o, err := collect(with)
+	if err != nil {
+		return "", false, err
+	}
+	if err := o.readEnvironment(); err != nil {
+		return "", false, err
+	}
+	s, err := newSearch(t, t.Name(), describe, o)
+	if err != nil {
+		return "", false, err
+	}
+	if what := os.Getenv(replayVariable); what != "" {
+		return s.replay(what)
+	}
+	scenario, err := s.savedThenSeeds()
+	if err != nil {
+		return "", false, err
+	}
+	report = reports.Terminal{}.Account(scenario)
+	if out := os.Getenv(outVariable); out != "" {
+		page, err := writeReport(within(out, s.name), scenario)
+		return report + "\nreport: " + page, passes(scenario), err
+	}
+	return report, passes(scenario), nil
+}
+
+func passes(s *result.Scenario) bool {
+	return s.Verdict == result.Pass || s.Verdict == result.AsExpected
+}
+
+func writeReport(dir string, s *result.Scenario) (string, error) {
+	if err := files.Prepare(dir); err != nil {
+		return "", err
+	}
+	return files.Suite(dir, &result.Suite{Format: result.Format, Scenarios: []*result.Scenario{s}})
+}
+
+// Finding is the runs that broke a guarantee in one way.
+type Finding struct {
+	Kind  string // such as "lost-message"; see docs/violations.md
+	Cause string
+	Story string
+	Where string // file:line of the code at fault, if it is known
+	Seed  uint64 // the first that shows it
+}
+
+// Search is Run for a caller that is no test. It returns what it finds, and uses no
+// saved failure and no environment variable. The error is a mistake in the system,
+// or says why no verdict can be given.
+func Search(describe func(*System), with ...Option) ([]Finding, error) {
+	o, err := collect(with)
+	if err != nil {
+		return nil, err
+	}
+	s, err := newSearch(nil, "the system", describe, o)
+	if err != nil {
+		return nil, err
+	}
+	scenario, err := s.sweep(s.job)
+	if err != nil {
+		return nil, err
+	}
+	if scenario.Verdict == result.Inconclusive {
+		return nil, errors.New(reports.Terminal{}.Account(scenario))
+	}
+	var findings []Finding
+	for _, f := range scenario.Violations {
+		findings = append(findings, Finding{Kind: string(f.Kind), Cause: string(f.Cause), Story: f.Story, Where: f.Where, Seed: f.FirstSeed})
+	}
+	return findings, nil
+}
+
+// search is a system that is ready to run.
+type search struct {
+	*host.Production
+	name   string
+	runner runner.Runner
+	job    *runner.Job
+	seeds  runner.Seeds
+	paths  map[*runner.Job]string // of saved failures
+	rerun  string                 // the command that runs the test, if there is one
+}
+
+func newSearch(tb testing.TB, name string, describe func(*System), o *options) (*search, error) {
+	t, isTest := tb.(*testing.T)
+	if !isTest {
+		t = new(testing.T) // synctest wants one, though nothing is reported to it
+	}
+	production, err := host.Produce(t, name, func(b *host.Blueprint) { describe(&System{b}) }, o.scenario)
+	if err != nil {
+		return nil, err
+	}
+	s := &search{Production: production, name: name, job: &runner.Job{Scenario: production.Scenario}, seeds: o.seeds, paths: map[*runner.Job]string{}}
+	s.runner = runner.Runner{Workers: o.workers, RerunAll: o.twice, NewStage: production.NewStage, Command: s.command}
+	if tb != nil {
+		s.rerun = rerunCommand(tb)
+	}
+	return s, nil
+}
+
+func (s *search) sweep(job *runner.Job) (*result.Scenario, error) {
+	scenario, err := s.runner.Sweep(context.Background(), job, s.seeds)
+	if err == nil {
+		s.annotate(scenario)
+	}
+	return scenario, err
+}
+
+// annotate adds what only Go code has: its source, and goroutines that it left.
+func (s *search) annotate(scenario *result.Scenario) {
+	for i := range scenario.Violations {
+		scenario.Violations[i].Code = sourceLine(scenario.Violations[i].Where)
+	}
+	if leak := s.Theatre.Leak(); leak != nil {
+		scenario.Setup.Notices = append(scenario.Setup.Notices, leak.Error())
+	}
+}
+
+func sourceLine(where string) string {
+	colon := strings.LastIndex(where, ":")
+	line, _ := strconv.Atoi(where[colon+1:])
+	text, _ := os.ReadFile(where[:max(colon, 0)]) // a test binary may run far from its source
+	return strings.TrimSpace(result.Script{FirstLine: 1, Text: string(text)}.Line("", line))
+}
+
+// replay shows one run as a timeline: that of a seed, or of a failure file.
+func (s *search) replay(what string) (report string, passed bool, err error) {
+	job := s.job
+	seed, notSeed := strconv.ParseUint(what, 10, 63)
+	if notSeed != nil {
+		if job, err = s.load(what); err != nil {
+			return "", false, fmt.Errorf("%s: %w", replayVariable, err)
+		}
+	}
+	run, err := s.runner.Replay(job, seed)
+	if err != nil {
+		return "", false, err
+	}
+	s.annotate(&run.Scenario)
+	var text strings.Builder
+	err = reports.Terminal{}.Timeline(&text, run, reports.Filter{Brief: true})
+	return text.String(), passes(&run.Scenario), err
+}

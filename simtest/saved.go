@@ -1,0 +1,95 @@
+package simtest
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/scenarios/runner"
+)
+
+const savedFolder = "testdata/simtest"
+
+// within is the folder of one test, with a level for each subtest.
+func within(dir, test string) string {
+	for part := range strings.SplitSeq(test, "/") {
+		dir = filepath.Join(dir, result.Slug(part))
+	}
+	return dir
+}
+
+// savedThenSeeds returns the first saved failure that still fails, or else the sweep.
+func (s *search) savedThenSeeds() (*result.Scenario, error) {
+	dir := within(savedFolder, s.name)
+	paths, _ := filepath.Glob(filepath.Join(dir, "*"+runner.FailureEnding)) // a slug is no bad pattern
+	for _, path := range paths {
+		job, err := s.load(filepath.ToSlash(path))
+		if err != nil {
+			return nil, err
+		}
+		if scenario, err := s.sweep(job); err != nil || !passes(scenario) {
+			return scenario, err
+		}
+	}
+	if len(s.Scenario.Expect)+len(s.Scenario.Allow) == 0 { // a known bug is not worth a file
+		s.runner.Out = dir
+	}
+	scenario, err := s.sweep(s.job)
+	if err == nil && len(paths) > 0 {
+		scenario.Setup.Notices = append(scenario.Setup.Notices, fmt.Sprintf("saved failures that were tried first: %d, in %s", len(paths), dir))
+	}
+	return scenario, err
+}
+
+func (s *search) load(path string) (*runner.Job, error) {
+	data, err := scenarios.Source{Path: path}.Read()
+	if err != nil {
+		return nil, err
+	}
+	failure, err := runner.ParseFailure(path, data)
+	if err != nil {
+		return nil, err
+	}
+	if err := failure.Fits(s.Scenario.Spec); err != nil {
+		return nil, fmt.Errorf("%s no longer fits this test, so mend it or delete it: %w", path, err)
+	}
+	job := &runner.Job{Scenario: s.Scenario, Failure: failure}
+	s.paths[job] = path
+	return job, nil
+}
+
+// command is that of a runner.Runner.
+func (s *search) command(job *runner.Job, seed uint64, file string) string {
+	what := cmp.Or(file, s.paths[job], strconv.FormatUint(seed, 10))
+	if s.rerun == "" {
+		return "seed " + what
+	}
+	return replayVariable + "=" + runner.ShellLine(what) + " " + s.rerun
+}
+
+// rerunCommand runs t alone, from any folder of its module.
+func rerunCommand(t testing.TB) string {
+	parts := strings.Split(t.Name(), "/")
+	for i, part := range parts {
+		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
+	}
+	words, pkg := []string{"go", "test", "-v"}, "."
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "-tags" {
+				words = append(words, "-tags", setting.Value)
+			}
+		}
+		if path := strings.TrimSuffix(info.Path, ".test"); path != "" && path != "command-line-arguments" {
+			pkg = path
+		}
+	}
+	return runner.ShellLine(append(words, "-run", strings.Join(parts, "/"), pkg)...)
+}

@@ -1,0 +1,112 @@
+// Package simtest runs a team's own RocketMQ listeners and consumers under go test,
+// against a simulated broker and MySQL, on a virtual clock and under faults. It
+// finds the runs in which an order is lost, invented or applied twice.
+//
+// The code under test is written against rocketmq-client-go and database/sql, and
+// runs unchanged. A test describes a [System] and passes it to [Run]. docs/go.md is
+// the manual.
+package simtest
+
+import (
+	"database/sql"
+	"time"
+
+	"github.com/rmqsim/rmqsim/simtest/internal/host"
+	"github.com/rmqsim/rmqsim/simtest/internal/source"
+)
+
+// System is the services under test, their workload and their ground truth.
+//
+// A test's function describes it anew for each run. Variables of that function are
+// the world outside the services, such as the state of a stand-in: they start
+// afresh in each run, and outlive kills.
+type System struct{ blueprint *host.Blueprint }
+
+func declare[T any](list *[]host.Declared[T], name string, where source.Site, value T) {
+	*list = append(*list, host.Declared[T]{Name: name, Where: where, Value: value})
+}
+
+// Schema gives the CREATE TABLE and INSERT statements that MySQL starts with. A
+// system whose services make their own tables needs none.
+func (s *System) Schema(sql string) { declare(&s.blueprint.Schemas, "", source.CallSite(), sql) }
+
+// Service adds a program that runs as that many processes.
+//
+// boot is its main function. It is called at each start of each process, builds
+// everything anew, starts the clients and returns. If it fails the process exits,
+// and is started again after five seconds.
+func (s *System) Service(name string, instances int, boot func(*Process) error) {
+	service := host.Service{Instances: instances}
+	if boot != nil {
+		service.Boot = func(p *host.Process) error { return boot(&Process{p}) }
+	}
+	declare(&s.blueprint.Services, name, source.CallSite(), service)
+}
+
+// Workload is a stream of requests, each with a key, that the instances of a
+// service take in turn.
+type Workload struct {
+	Service string
+	// Handler is a name that the service passes to [Process.Handle].
+	Handler string
+	// Requests is how many there are, by default 20. Their keys are o-1, o-2 and so on.
+	Requests int
+	// Keys takes the place of Requests.
+	Keys []string
+	// Start is when the first comes, by default at 2s, and Every the time from each to
+	// the next, by default 200ms.
+	Start, Every time.Duration
+}
+
+// Workload adds a stream of requests.
+func (s *System) Workload(w Workload) {
+	load := host.Load{Handler: w.Handler, Requests: w.Requests, Keys: w.Keys, Start: w.Start, Every: w.Every}
+	declare(&s.blueprint.Workload, w.Service, source.CallSite(), load)
+}
+
+// ErrEither is returned by the function of [System.Owed] for a key that may or may
+// not be delivered.
+var ErrEither = host.ErrEither
+
+// Owed says whether a consumer group should get a message for a key. Each group
+// needs it; a nil function turns off the checks for lost, phantom and early messages.
+//
+// Here and in Effect and Invariant, db reads what is committed, in no time and free
+// of faults and locks. It cannot write.
+func (s *System) Owed(group string, owed func(db *sql.DB, key string) (bool, error)) {
+	declare(&s.blueprint.Owed, group, source.CallSite(), owed)
+}
+
+// Effect says how many times a group's message for a key has had the named effect,
+// which should be once. Each group needs at least one; a nil function turns off the
+// checks for lost and duplicate effects.
+func (s *System) Effect(group, name string, count func(db *sql.DB, key string) (int, error)) {
+	declare(&s.blueprint.Effects, group, source.CallSite(), host.Effect{Name: name, Count: count})
+}
+
+// Invariant adds a check of the state that each run ends in. An error is a
+// violation whose kind is name.
+func (s *System) Invariant(name string, check func(db *sql.DB) error) {
+	declare(&s.blueprint.Invariants, name, source.CallSite(), check)
+}
+
+// Exists makes a function for [System.Owed] from a query, whose one ? is the key.
+// The key is owed if there is a row.
+func Exists(query string) func(db *sql.DB, key string) (bool, error) {
+	return func(db *sql.DB, key string) (bool, error) {
+		rows, err := db.Query(query, key)
+		if err != nil {
+			return false, err
+		}
+		return rows.Next(), rows.Close()
+	}
+}
+
+// Count makes a function for [System.Effect] from a query, whose one ? is the key
+// and whose answer is one number.
+func Count(query string) func(db *sql.DB, key string) (int, error) {
+	return func(db *sql.DB, key string) (n int, err error) {
+		err = db.QueryRow(query, key).Scan(&n)
+		return n, err
+	}
+}
