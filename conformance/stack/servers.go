@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/magiconair/properties"
-
-	"github.com/rmqsim/rmqsim/conformance/wire"
 )
 
 // The servers' addresses inside the private network namespace.
@@ -22,7 +20,10 @@ const (
 	BrokerAddress     = "127.0.0.1:10911"
 )
 
-const bootLimit = 3 * time.Minute
+const (
+	brokerPort = 10911
+	bootLimit  = 3 * time.Minute
+)
 
 // Server is a running NameServer or broker.
 type Server struct {
@@ -57,7 +58,7 @@ func (b Broker) CommitLog() string {
 // placement keeps the broker on loopback and small. None of it bears on transactions or delivery.
 func (b Broker) placement() map[string]string {
 	return map[string]string{
-		"brokerName": "broker-a", "brokerClusterName": "DefaultCluster", "listenPort": "10911",
+		"brokerName": "broker-a", "brokerClusterName": "DefaultCluster", "listenPort": strconv.Itoa(brokerPort),
 		"namesrvAddr": NameServerAddress, "brokerIP1": "127.0.0.1", "brokerIP2": "127.0.0.1",
 		"fetchNamesrvAddrByAddressServer": "false",
 		"storePathRootDir":                filepath.Join(b.Home, "store"),
@@ -88,15 +89,6 @@ func (in Installation) StartBroker(b Broker) (*Server, error) {
 		lowerPriority(server.cmd.Process.Pid, "TransactionalOp")
 	}
 	return server, err
-}
-
-// CreateTopic makes a readable and writable topic on the running broker, as mqadmin updateTopic does.
-func CreateTopic(name string, queues int) error {
-	count := strconv.Itoa(queues)
-	return wire.Call(BrokerAddress, wire.CreateTopic, map[string]string{
-		"topic": name, "defaultTopic": "TBW102", "readQueueNums": count, "writeQueueNums": count,
-		"perm": "6", "topicFilterType": "SINGLE_TAG", "topicSysFlag": "0", "order": "false",
-	})
 }
 
 // boot starts a server and waits for the line with which both kinds announce success.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -52,6 +53,13 @@ func (h Header) Number(field string) int64 {
 	return n
 }
 
+// LogOffset is where the reply to a send says that the record lies: the end of its offset message id.
+func (h Header) LogOffset() int64 {
+	id := h.Fields["msgId"]
+	offset, _ := strconv.ParseInt(id[max(len(id)-16, 0):], 16, 64)
+	return offset
+}
+
 // Frame is one RemotingCommand. Body is part of the bytes that are passed on, so it can be edited in place.
 type Frame struct {
 	Header
@@ -78,26 +86,29 @@ func readFrame(r io.Reader) (*Frame, error) {
 	return f, json.Unmarshal(f.raw[8:8+head], &f.Header)
 }
 
-func encode(h Header) []byte {
+func encode(h Header, body []byte) []byte {
 	head, _ := json.Marshal(h)
-	raw := binary.BigEndian.AppendUint32(nil, uint32(4+len(head)))
-	return append(binary.BigEndian.AppendUint32(raw, uint32(len(head))), head...)
+	raw := binary.BigEndian.AppendUint32(nil, uint32(4+len(head)+len(body)))
+	return slices.Concat(binary.BigEndian.AppendUint32(raw, uint32(len(head))), head, body)
 }
 
 // Call makes one request on a connection of its own, and fails unless the server reports success.
-func Call(address string, code int, fields map[string]string) error {
+func Call(address string, code int, fields map[string]string, body []byte) (Header, error) {
 	conn, err := net.Dial("tcp", address)
 	if err != nil {
-		return err
+		return Header{}, err
 	}
 	defer func() { _ = conn.Close() }()
 	_ = conn.SetDeadline(time.Now().Add(callLimit))
-	if _, err := conn.Write(encode(Header{Code: code, Language: "GO", Fields: fields})); err != nil {
-		return err
+	if _, err := conn.Write(encode(Header{Code: code, Language: "GO", Fields: fields}, body)); err != nil {
+		return Header{}, err
 	}
 	reply, err := readFrame(conn)
-	if err == nil && reply.Code != 0 {
-		return fmt.Errorf("request %d was refused with code %d: %s", code, reply.Code, reply.Remark)
+	if err != nil {
+		return Header{}, err
 	}
-	return err
+	if reply.Code != 0 {
+		return Header{}, fmt.Errorf("request %d was refused with code %d: %s", code, reply.Code, reply.Remark)
+	}
+	return reply.Header, nil
 }

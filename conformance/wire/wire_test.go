@@ -24,7 +24,7 @@ func echoServer(t *testing.T) string {
 		}
 		defer func() { _ = conn.Close() }()
 		for f, err := readFrame(conn); err == nil; f, err = readFrame(conn) {
-			_, _ = conn.Write(encode(Header{Code: f.Code, Opaque: f.Opaque, Flag: responseFlag}))
+			_, _ = conn.Write(encode(Header{Code: f.Code, Opaque: f.Opaque, Flag: responseFlag}, nil))
 		}
 	}()
 	return listener.Addr().String()
@@ -45,7 +45,7 @@ func TestProxyLosesOnlyTheChosenFrames(t *testing.T) {
 	conn, err := net.Dial("tcp", proxy.Address())
 	require.NoError(t, err)
 	for opaque, code := range []int{EndTransaction, Heartbeat, SendMessage} {
-		_, err := conn.Write(encode(Header{Code: code, Opaque: opaque}))
+		_, err := conn.Write(encode(Header{Code: code, Opaque: opaque}, nil))
 		require.NoError(t, err)
 	}
 
@@ -57,7 +57,8 @@ func TestProxyLosesOnlyTheChosenFrames(t *testing.T) {
 }
 
 func TestCallReportsARefusal(t *testing.T) {
-	assert.ErrorContains(t, Call(echoServer(t), CreateTopic, nil), "refused with code 17")
+	_, err := Call(echoServer(t), CreateTopic, nil, nil)
+	assert.ErrorContains(t, err, "refused with code 17")
 }
 
 func storedRecord(topic string, body []byte) []byte {

@@ -41,7 +41,11 @@ public final class Bridge {
     public static void main(String[] args) throws Exception {
         nameServer = args[0];
         System.setOut(System.err);
-        warmUp();
+        try {
+            warmUp();
+        } catch (RuntimeException cold) {
+            warmUp(); // On a busy machine, loading the classes can outlast the first call's timeout.
+        }
         write(line("ready", ""));
         ExecutorService threads = Executors.newCachedThreadPool();
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
@@ -63,7 +67,7 @@ public final class Bridge {
     private static void warmUp() throws Exception {
         DefaultMQPushConsumer consumer = new DefaultMQPushConsumer("warm-up");
         consumer.setNamesrvAddr(System.getProperty("rocketmq.namesrv.addr"));
-        consumer.setInstanceName("warm-up-" + ProcessHandle.current().pid());
+        consumer.setInstanceName("warm-up-" + System.nanoTime());
         consumer.subscribe("warm-up", "*");
         consumer.registerMessageListener((MessageListenerConcurrently) (batch, context) -> null);
         consumer.start();

@@ -1,0 +1,17 @@
+about: The check finds no row and says ROLLBACK; the local transaction then commits, and is delivered.
+broker:
+  transactionTimeOut: 2000
+  transactionCheckInterval: 4000
+  transactionCheckMax: 3
+schema: shop.sql
+app: shop.star
+services:
+  orders:
+    producer: {group: pg-order, topic: order-created, declares_topic: true, heartbeatBrokerInterval: 1000, execute: execute_slowly}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 1, start: 3s}
+timing: {scan_phase: 1500ms}
+faults:
+  random: none

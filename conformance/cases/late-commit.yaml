@@ -1,0 +1,18 @@
+about: The check says COMMIT while the listener is still running, whose own commit is then delivered too.
+broker:
+  transactionTimeOut: 2000
+  transactionCheckInterval: 4000
+  transactionCheckMax: 3
+schema: shop.sql
+app: shop.star
+services:
+  orders:
+    producer: {group: pg-order, topic: order-created, declares_topic: true, heartbeatBrokerInterval: 1000, execute: execute_then_wait}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 1, start: 3s}
+timing: {scan_phase: 1500ms}
+faults:
+  random: none
+allow: [duplicate-effect]

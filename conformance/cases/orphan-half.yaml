@@ -1,0 +1,19 @@
+about: The reply to a half is lost with its connection. 5.5 retries, and both halves are delivered; 4.9 times out.
+broker:
+  transactionTimeOut: 2000
+  transactionCheckInterval: 4000
+  transactionCheckMax: 3
+schema: shop.sql
+app: shop.star
+services:
+  orders:
+    producer: {group: pg-order, topic: order-created, declares_topic: true, heartbeatBrokerInterval: 1000}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 1, start: 3s}
+timing: {scan_phase: 1500ms}
+faults:
+  script:
+    - {do: lose-send-reply, target: orders}
+allow: [duplicate-effect]

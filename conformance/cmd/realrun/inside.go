@@ -1,0 +1,72 @@
+package main
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rmqsim/rmqsim/conformance"
+	"github.com/rmqsim/rmqsim/conformance/bridge"
+	"github.com/rmqsim/rmqsim/conformance/rig"
+	"github.com/rmqsim/rmqsim/conformance/stack"
+	"github.com/rmqsim/rmqsim/model/settings"
+)
+
+// order is what the process inside the namespaces is to do: run a case, or if there is none, time sends.
+type order struct {
+	RocketMQ stack.Installation
+	Scratch  string
+	Case     *conformance.Source
+	MySQL    string // the DSN of the case's database, on a unix socket
+	Limit    time.Duration
+}
+
+func newInsideCommand() *cobra.Command {
+	return &cobra.Command{Use: "inside", Hidden: true, RunE: func(*cobra.Command, []string) error {
+		var o order
+		if err := json.NewDecoder(os.Stdin).Decode(&o); err != nil {
+			return err
+		}
+		if err := stack.Enter(o.Scratch); err != nil {
+			return err
+		}
+		if o.Case == nil {
+			return o.RocketMQ.PrintSendRates(o.Scratch, os.Stdout)
+		}
+		return o.printRecording()
+	}}
+}
+
+func (o *order) printRecording() error {
+	c, err := o.Case.Load()
+	if err != nil {
+		return err
+	}
+	db, err := sql.Open("mysql", o.MySQL)
+	if err != nil {
+		return err
+	}
+	db.SetMaxIdleConns(32)
+	spec := c.Scenario.Spec
+	recording := conformance.Recording{
+		Scenario: c.Scenario.Name, RocketMQ: o.RocketMQ.Release, Client: "java " + o.RocketMQ.Release, Broker: rig.BrokerSettings(spec),
+	}
+	if spec.Profile.Client == settings.Go {
+		recording.Client = "go " + bridge.GoClientVersion
+	}
+	if err := db.QueryRow("SELECT VERSION()").Scan(&recording.MySQL); err != nil {
+		return fmt.Errorf("MySQL: %w", err)
+	}
+	on := rig.Stack{RocketMQ: o.RocketMQ, Scratch: o.Scratch, MySQL: db, Limit: o.Limit, GoClient: func(nameServer string) *exec.Cmd {
+		return exec.Command(thisProgram, "go-client", nameServer)
+	}}
+	if recording.History, err = rig.Run(on, c.Scenario, &c.Plan); err != nil {
+		return err
+	}
+	return recording.Write(os.Stdout)
+}

@@ -1,0 +1,74 @@
+package rig
+
+import (
+	"slices"
+
+	"github.com/rmqsim/rmqsim/conformance/bridge"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// listen puts a real client's listener call to the application.
+func (r *run) listen(p *process, q bridge.Question) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if p.life.Err() != nil {
+		return bridge.Throw
+	}
+	r.working++
+	defer func() { r.working-- }()
+	switch q.Op {
+	case bridge.Execute:
+		return r.execute(r.sendNamed(q.Send))
+	case bridge.Check:
+		return r.check(p, q)
+	default:
+		return r.consume(p, q)
+	}
+}
+
+// execute hands the call to the thread that is sending.
+func (r *run) execute(s *send) (word string) {
+	answer := make(chan string, 1)
+	r.waiting(func() {
+		s.asked <- answer
+		select {
+		case word = <-answer:
+		case <-s.thread.process.life.Done():
+		}
+	})
+	return word
+}
+
+func (r *run) check(p *process, q bridge.Question) string {
+	half := r.recordAt(q.LogOffset)
+	t := r.newThread(p, half.send.Key)
+	e := r.about(history.Check, half)
+	e.Ref, e.Count = half.checkSent, half.checkTimes()
+	e.Ref, e.Kind = t.add(e), history.CheckAnswer
+	producer := slices.IndexFunc(p.service.Producers, func(p app.Producer) bool { return p.Group == q.Group })
+	outcome, err := p.app.Check(t, producer, r.message(half))
+	if !t.survived(err) {
+		return bridge.Throw
+	}
+	return t.answerFor(half, e, outcome, err)
+}
+
+func (r *run) consume(p *process, q bridge.Question) string {
+	rec := r.recordAt(q.LogOffset)
+	t := r.newThread(p, rec.send.Key)
+	e := r.about(history.Consumed, rec)
+	e.Group, e.Count = r.name(q.Group), int32(q.ReconsumeTimes)
+	t.consumed = t.add(e)
+	m := r.message(rec)
+	m.Topic, m.ReconsumeTimes = q.Topic, q.ReconsumeTimes
+	consumer := slices.IndexFunc(p.service.Consumers, func(c app.Consumer) bool { return c.Group == q.Group })
+	outcome, err := p.app.Consume(t, consumer, m)
+	if !t.survived(err) {
+		return bridge.Throw
+	}
+	if e.Kind, e.Ref, e.Outcome = history.ConsumeAnswer, t.consumed, outcome; err != nil {
+		e.Outcome = history.Retry
+	}
+	return t.answer(e, err)
+}

@@ -1,0 +1,99 @@
+package rig
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/rmqsim/rmqsim/conformance/bridge"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/scenarios/config"
+)
+
+// injected are the kinds that the rig can inject.
+var injected = []faults.Kind{
+	faults.Kill, faults.LoseSendReply, faults.LoseEnd, faults.LoseCheck, faults.LoseAnswer, faults.LoseSendBack,
+	faults.AnswerUnknown, faults.SlowSQL, faults.SQLError, faults.AmbiguousCommit,
+}
+
+// unseen are the events that leave no trace outside the real broker, client or database.
+var unseen = []history.Kind{
+	history.Stop, history.PowerLoss, history.Heal, history.ScanPhase, history.Unregistered, history.Recovered,
+	history.RecordLost, history.Assigned, history.OffsetMoved, history.RowWrite, history.RowRead, history.Immune,
+}
+
+// Refusal names the first thing that the rig cannot do for a deployment and a plan, if there is one.
+func Refusal(spec *app.Spec, plan *faults.Plan) error {
+	if lack := firstLack(spec, plan); lack != "" {
+		return fmt.Errorf("the real stack cannot do this: %s", lack)
+	}
+	return nil
+}
+
+func firstLack(spec *app.Spec, plan *faults.Plan) string {
+	for _, f := range plan.Faults {
+		switch {
+		case !slices.Contains(injected, f.Do):
+			return fmt.Sprintf("the fault %s", f.Do)
+		case f.Target == history.MySQL:
+			return fmt.Sprintf("the fault %s on mysql", f.Do)
+		case slices.Contains(unseen, f.At.Event):
+			return fmt.Sprintf("a fault at the event %s", f.At.Event)
+		}
+	}
+	switch {
+	case spec.Uses.Replica:
+		return "reading from a replica"
+	case spec.Schema.Preloaded():
+		return "preloaded rows"
+	case spec.Profile.Bugs != settings.NewProfile(spec.Profile.Version, spec.Profile.Client).Bugs:
+		return "bugs that this release does not have"
+	case spec.Profile.Client == settings.Go:
+		return lackingGoSetting(spec)
+	}
+	return ""
+}
+
+func lackingGoSetting(spec *app.Spec) string {
+	var names []string
+	for _, service := range spec.Services {
+		for _, p := range service.Producers {
+			names = slices.AppendSeq(names, maps.Keys(producerSettings(spec, &p)))
+		}
+		for _, c := range service.Consumers {
+			names = slices.AppendSeq(names, maps.Keys(consumerSettings(spec, &c)))
+		}
+	}
+	if names = slices.DeleteFunc(names, bridge.GoHasSetting); len(names) > 0 {
+		return fmt.Sprintf("the setting %s, for which the Go client has no option", slices.Min(names))
+	}
+	return ""
+}
+
+// BrokerSettings are the broker.conf keys of a run.
+func BrokerSettings(spec *app.Spec) map[string]string {
+	return changed(spec.Profile, spec.Broker, settings.DefaultBroker(spec.Profile.Version))
+}
+
+func producerSettings(spec *app.Spec, p *app.Producer) map[string]string {
+	return changed(spec.Profile, p.Settings, settings.DefaultProducer(spec.Profile.Client))
+}
+
+func consumerSettings(spec *app.Spec, c *app.Consumer) map[string]string {
+	return changed(spec.Profile, c.Settings, settings.DefaultConsumer(spec.Profile.Client))
+}
+
+// changed leaves out what a scenario does not set, so that a run tests the model's defaults too.
+func changed[S config.Settings](profile settings.Profile, set, defaults S) map[string]string {
+	unset := config.List(&defaults, profile)
+	values := map[string]string{}
+	for _, setting := range config.List(&set, profile) {
+		if !slices.Contains(unset, setting) {
+			values[setting.Key] = setting.Value
+		}
+	}
+	return values
+}

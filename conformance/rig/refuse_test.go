@@ -1,0 +1,27 @@
+package rig_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rmqsim/rmqsim/conformance"
+	"github.com/rmqsim/rmqsim/conformance/rig"
+)
+
+func TestWhatTheRigCannotDoIsRefusedByName(t *testing.T) {
+	const plain = "../cases/lost-end.yaml"
+	for _, test := range []struct{ path, set, named string }{
+		{plain, "faults.script=[{do: power-loss, target: broker, at: 5s}]", "the fault power-loss"},
+		{plain, "faults.script=[{do: kill, target: mysql, at: 5s}]", "the fault kill on mysql"},
+		{plain, "faults.script=[{do: kill, target: shipping, at: assigned}]", "a fault at the event assigned"},
+		{plain, "client=go", "the setting heartbeatBrokerInterval"},
+		{"pitfalls/replica-check", "faults.random=none", "replica"},
+		{"upstream/immunity-clock-race", "faults.random=none", "bugs that this release does not have"},
+	} {
+		c, err := conformance.Source{Path: test.path, Set: []string{test.set}}.Load()
+		require.NoError(t, err)
+		assert.ErrorContains(t, rig.Refusal(c.Scenario.Spec, &c.Plan), test.named)
+	}
+}

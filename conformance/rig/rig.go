@@ -1,0 +1,183 @@
+// Package rig runs a scenario on the real stack and records its history.
+//
+// The application runs in this process, on real MySQL. Each instance's clients run in a child process
+// (package bridge), behind proxies of their own. Broker events are read from the wire, the commit log and
+// the transaction log; none is inferred from the model. Redis and remote services are stand-ins, and the
+// linearizability of rows is not recorded.
+package rig
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rmqsim/rmqsim/conformance/stack"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/redis"
+	"github.com/rmqsim/rmqsim/scenarios"
+)
+
+// Stack is what a run stands on. The caller is inside the namespaces of stack.Enter, whose end is what
+// stops the servers and clients that a run leaves.
+type Stack struct {
+	RocketMQ stack.Installation
+	Scratch  string
+	// MySQL is a database that holds the scenario's schema.
+	MySQL *sql.DB
+	// GoClient returns a command that runs bridge.ServeGo.
+	GoClient func(nameServer string) *exec.Cmd
+	// Limit is the real time after which a run with work still pending is given up.
+	Limit time.Duration
+}
+
+// run is the state of one run. Whoever touches it holds mu, the application included, which gives it up
+// only while it waits. So the application's calls take turns as they do in the simulator.
+type run struct {
+	Stack
+	spec *app.Spec
+	app  app.Application
+	plan *faults.Plan
+
+	mu        sync.Mutex
+	h         *history.History
+	zero      time.Time // unset until the run begins
+	over      bool
+	failure   error
+	chance    *rand.Rand
+	redis     *redis.Store
+	truthConn *sql.Conn
+
+	broker    broker
+	store     store
+	instances []*instance
+	opened    map[*app.Service]bool // an instance has been ready
+	remote    *process
+	faults    []*fault
+	sends     []*send
+	keys      []string // requested or sent, in order
+	threads   int32
+	working   int // timers and threads that the run must wait for
+}
+
+// Run returns the history of the scenario under the plan. The plan's scan phase is met by choosing when
+// to begin, and any op phase by a broker that has ended a transaction before. Latencies are the machine's own.
+func Run(on Stack, s *scenarios.Scenario, plan *faults.Plan) (*history.History, error) {
+	if err := Refusal(s.Spec, plan); err != nil {
+		return nil, err
+	}
+	r := &run{
+		Stack: on, spec: s.Spec, app: s.NewApplication(), plan: plan,
+		h: history.New(s.Spec.Facts()), chance: rand.New(rand.NewPCG(plan.Seed, 0)), redis: redis.New(),
+		store: newStore(), opened: map[*app.Service]bool{}, remote: newProcess(&instance{name: history.Remote}),
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.prepare(); err != nil {
+		return nil, err
+	}
+	r.begin()
+	err := r.settle()
+	r.over = true
+	return r.h.Clone(), err
+}
+
+// prepare starts all that is slow to start, and returns at the run's time zero.
+func (r *run) prepare() (err error) {
+	if r.truthConn, err = r.MySQL.Conn(context.Background()); err != nil {
+		return err
+	}
+	if _, err := r.RocketMQ.StartNameServer(r.Scratch); err != nil {
+		return err
+	}
+	if err := r.startBroker(); err != nil {
+		return err
+	}
+	for _, topic := range r.topics() {
+		if err := stack.CreateTopic(topic, app.TopicQueues); err != nil {
+			return err
+		}
+	}
+	for _, step := range []func() error{stack.WarmUp, r.prepareInstances, r.ageOpBatch, r.openCommitLog} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	r.awaitScanPhase()
+	return nil
+}
+
+func (r *run) topics() []string {
+	var topics []string
+	for _, p := range r.h.Facts.Producers {
+		topics = append(topics, p.Topic)
+	}
+	for _, s := range r.h.Facts.Subscriptions {
+		topics = append(topics, s.Topic)
+	}
+	slices.Sort(topics)
+	return slices.DeleteFunc(slices.Compact(topics), func(topic string) bool { return topic == "" })
+}
+
+func (r *run) begin() {
+	r.zero = time.Now().Truncate(time.Millisecond)
+	r.armFaults()
+	r.brokerStarted()
+	for _, in := range r.instances {
+		r.boot(in)
+	}
+	for load := range r.spec.Workload {
+		r.schedule(load)
+	}
+}
+
+func (r *run) noteKey(key string) {
+	if !slices.Contains(r.keys, key) {
+		r.keys = append(r.keys, key)
+	}
+}
+
+func (r *run) now() time.Duration { return time.Since(r.zero) }
+
+func (r *run) recording() bool { return !r.zero.IsZero() && !r.over }
+
+func (r *run) name(text string) history.Name { return r.h.Intern(text) }
+
+// add records an event, and sets off the faults that wait for it.
+func (r *run) add(e history.Event) history.Seq {
+	e.At = r.now()
+	seq := r.h.Add(e)
+	r.trigger(seq)
+	return seq
+}
+
+// after runs do when d has passed. The run does not end before do has.
+func (r *run) after(d time.Duration, do func()) {
+	r.working++
+	time.AfterFunc(d, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		do()
+		r.working--
+	})
+}
+
+// waiting lets the others run while wait does.
+func (r *run) waiting(wait func()) {
+	r.mu.Unlock()
+	defer r.mu.Lock()
+	wait()
+}
+
+// abort ends the run, unless err is nil, because the rig or the scenario's text is at fault.
+func (r *run) abort(what string, err error) {
+	if err != nil && r.failure == nil {
+		r.failure = fmt.Errorf("%s: %w", what, err)
+	}
+}

@@ -1,0 +1,190 @@
+package rig
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/rmqsim/rmqsim/conformance/bridge"
+	"github.com/rmqsim/rmqsim/conformance/stack"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// sendProperty marks each message with the index of its send, by which every frame and record is traced.
+const sendProperty = "RMQSIM_SEND"
+
+// send is one call of Send or SendInTransaction, and all that came of it.
+type send struct {
+	app.Message
+	group  string
+	thread *thread
+
+	attempts       int32
+	first, attempt history.Seq
+	unanswered     bool    // the latest attempt is
+	acked          *record // the half that the client knows of
+	asked          chan chan string
+	records        []*record
+	sendBacks      map[string]history.Seq // each group's latest
+}
+
+func (r *run) sendNamed(id string) *send { return r.sends[number(id)] }
+
+// succeed finds the record that a new one follows: the oldest match that has no successor, or else, when a
+// restarted broker repeats itself, the newest.
+func (s *send) succeed(matches func(*record) bool) (parent *record) {
+	for _, rec := range s.records {
+		if matches(rec) {
+			if parent = rec; !rec.succeeded {
+				break
+			}
+		}
+	}
+	parent.succeeded = true
+	return parent
+}
+
+// message is a record as the application sees it.
+func (r *run) message(rec *record) *app.Message {
+	m := rec.send.Message
+	m.TransactionID, m.CheckTimes, m.ReconsumeTimes = rec.Properties["UNIQ_KEY"], int(rec.checkTimes()), rec.ReconsumeTimes
+	m.Born, m.Stored = rec.Born.Sub(r.zero), rec.Stored.Sub(r.zero)
+	m.QueueID, m.QueueOffset, m.LogOffset = rec.Queue, rec.QueueOffset, rec.LogOffset
+	return &m
+}
+
+func (t *thread) Send(producer int, m *app.Message) (app.SendResult, error) {
+	return t.send(t.newSend(producer, m), producer, nil)
+}
+
+func (t *thread) SendInTransaction(producer int, m *app.Message, execute listener) (app.SendResult, error) {
+	s := t.newSend(producer, m)
+	result, err := t.send(s, producer, execute)
+	if t.alive() == nil {
+		e := s.event(history.SendResult, s.first)
+		e.Outcome = result.State
+		t.add(t.failedIf(e, err))
+	}
+	return result, err
+}
+
+type listener = func(*app.Message) (history.Outcome, error)
+
+func (t *thread) newSend(producer int, m *app.Message) *send {
+	t.run.noteKey(m.Key)
+	return &send{
+		Message: *m, group: t.process.service.Producers[producer].Group, thread: t,
+		asked: make(chan chan string, 1), sendBacks: map[string]history.Seq{},
+	}
+}
+
+func (s *send) event(kind history.Kind, ref history.Seq) history.Event {
+	e := s.thread.run.about(kind, &record{send: s})
+	e.Ref = ref
+	return e
+}
+
+// send makes the client's blocking call, and meanwhile runs the local transaction on the caller's goroutine.
+func (t *thread) send(s *send, producer int, execute listener) (app.SendResult, error) {
+	if err := t.run.startProducer(t.process, producer); err != nil {
+		return app.SendResult{}, cmp.Or(t.alive(), err)
+	}
+	request := s.request(len(t.run.sends), execute != nil)
+	t.run.sends = append(t.run.sends, s)
+	var status, state string
+	var err, fatal error
+	go func() {
+		status, state, err = t.process.client.Send(request)
+		s.asked <- nil
+	}()
+	for {
+		var answer chan string
+		if t.run.waiting(func() { answer = <-s.asked }); answer == nil {
+			break
+		}
+		var word string
+		word, fatal = t.executeLocally(s, execute)
+		answer <- word
+	}
+	if fatal = cmp.Or(t.alive(), fatal); fatal != nil {
+		return app.SendResult{}, fatal
+	}
+	if err != nil {
+		s.attemptFailed(err.Error())
+		return app.SendResult{}, err
+	}
+	result := app.SendResult{Status: app.SendStatus(status), State: outcomes[state]}
+	if s.acked != nil {
+		result.TransactionID = s.acked.Properties["UNIQ_KEY"]
+	}
+	return result, nil
+}
+
+func (s *send) request(id int, transactional bool) bridge.Message {
+	properties := map[string]string{sendProperty: strconv.Itoa(id), "KEYS": s.Key, "WAIT": "true"}
+	if s.Tag != "" {
+		properties["TAGS"] = s.Tag
+	}
+	if s.DelayLevel != 0 {
+		properties["DELAY"] = strconv.Itoa(s.DelayLevel)
+	}
+	for _, p := range s.Properties {
+		properties[p.Name] = p.Value
+	}
+	return bridge.Message{
+		ID: strconv.Itoa(id), Group: s.group, Topic: s.Topic, Body: s.Body, Properties: properties, Transactional: transactional,
+	}
+}
+
+// executeLocally returns the listener's word for the client, and a mistake in the application if it has one.
+func (t *thread) executeLocally(s *send, execute listener) (word string, mistake error) {
+	if t.alive() != nil {
+		return bridge.Throw, nil
+	}
+	outer := t.local
+	t.local = t.add(s.event(history.LocalBegin, s.acked.seq))
+	answer := s.event(history.LocalAnswer, t.local)
+	outcome, err := execute(t.run.message(s.acked))
+	t.local = outer
+	if t.alive() != nil || isMistake(err) {
+		return bridge.Throw, err
+	}
+	return t.answerFor(s.acked, answer, outcome, err), nil
+}
+
+// answerFor records a producer listener's answer about a half, and returns it for the client.
+func (t *thread) answerFor(half *record, e history.Event, outcome history.Outcome, err error) string {
+	if err != nil || t.trapped(faults.AnswerUnknown, half.send.Key) != nil {
+		outcome = history.Unknown
+	}
+	e.Outcome = outcome
+	half.answers = append(half.answers, t.run.h.Last()+1)
+	return t.answer(e, err)
+}
+
+// attemptFailed ends the latest attempt, if no reply has.
+func (s *send) attemptFailed(why string) {
+	if s.unanswered {
+		s.unanswered = false
+		e := s.event(history.SendFailed, s.attempt)
+		e.Text = s.thread.run.name(why)
+		s.thread.add(e)
+	}
+}
+
+func (t *thread) Discarded() ([]*app.Message, error) {
+	var discarded []*app.Message
+	t.run.readCommitLog()
+	for _, rec := range t.run.store.records {
+		if rec.Topic == discardTopic {
+			discarded = append(discarded, t.run.message(rec))
+		}
+	}
+	return discarded, t.alive()
+}
+
+func (t *thread) Resume(m *app.Message) (err error) {
+	t.run.waiting(func() { err = stack.Resume(m.Topic, m.LogOffset) })
+	return cmp.Or(t.alive(), err)
+}

@@ -1,0 +1,153 @@
+package rig
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/rmqsim/rmqsim/conformance/bridge"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/redis"
+)
+
+var outcomes = map[string]history.Outcome{
+	bridge.Commit: history.Commit, bridge.Rollback: history.Rollback, bridge.Unknown: history.Unknown,
+	bridge.Ack: history.Ack, bridge.Retry: history.Retry,
+}
+
+// thread is an app.Thread on the real stack.
+type thread struct {
+	run      *run
+	process  *process
+	id       int32
+	key      string
+	local    history.Seq // the LocalBegin that it is inside
+	consumed history.Seq // the Consumed that it handles
+}
+
+func (r *run) newThread(p *process, key string) *thread {
+	r.threads++
+	return &thread{run: r, process: p, id: r.threads, key: key}
+}
+
+func (t *thread) alive() error {
+	if t.process.life.Err() != nil {
+		return app.ErrKilled
+	}
+	return nil
+}
+
+// add records an event of this thread. It has the thread's key unless it has one of its own.
+func (t *thread) add(e history.Event) history.Seq {
+	e.Actor, e.Thread, e.Key = t.run.name(t.process.name), t.id, cmp.Or(e.Key, t.run.name(t.key))
+	return t.run.add(e)
+}
+
+func (t *thread) failedIf(e history.Event, err error) history.Event {
+	if err != nil {
+		e.Outcome, e.Text = history.Failed, t.run.name(err.Error())
+	}
+	return e
+}
+
+// survived takes the error of a call into the application, and reports whether its end is to be recorded.
+func (t *thread) survived(err error) bool {
+	if isMistake(err) {
+		t.run.abort("the application", err)
+	}
+	return t.alive() == nil && !isMistake(err)
+}
+
+func isMistake(err error) bool {
+	_, is := errors.AsType[*app.Mistake](err)
+	return is
+}
+
+// answer records a listener's answer and returns it for the client. A failure is thrown there too.
+func (t *thread) answer(e history.Event, err error) string {
+	word := bridge.Throw
+	for candidate, outcome := range outcomes {
+		if err == nil && outcome == e.Outcome {
+			word = candidate
+		}
+	}
+	if err != nil {
+		e.Text = t.run.name(err.Error())
+	}
+	t.add(e)
+	return word
+}
+
+func (t *thread) trapped(kind faults.Kind, key string) *fault {
+	return t.run.trapped(kind, t.process.instance, key, t.id)
+}
+
+func (t *thread) Now() time.Duration      { return t.run.now() }
+func (t *thread) Chance(percent int) bool { return t.run.chance.IntN(100) < percent }
+func (t *thread) Locate(app.Locator)      {}
+
+func (t *thread) Print(line string) {
+	t.add(history.Event{Kind: history.Print, Text: t.run.name(line)})
+}
+
+func (t *thread) Sleep(d time.Duration) error {
+	t.run.waiting(func() {
+		select {
+		case <-time.After(d):
+		case <-t.process.life.Done():
+		}
+	})
+	return t.alive()
+}
+
+func (t *thread) Redis(command, key string, do func(*redis.Store, time.Duration) error) error {
+	if err := t.Sleep(0); err != nil {
+		return err
+	}
+	before := t.run.redis.Version()
+	err := do(t.run.redis, t.Now())
+	e := history.Event{Kind: history.Redis, Text: t.run.name(command), Topic: t.run.name(key), Outcome: history.OK}
+	if err != nil {
+		e.Outcome = history.Failed
+	}
+	if t.run.redis.Version() != before {
+		e.Count = 1
+	}
+	t.add(e)
+	return cmp.Or(t.alive(), err)
+}
+
+func (t *thread) Call(name string, callee func(app.Thread) error) error {
+	if err := t.alive(); err != nil {
+		return err
+	}
+	call := t.add(history.Event{Kind: history.Call, Text: t.run.name(name)})
+	remote := &thread{run: t.run, process: t.run.remote, id: t.id, key: t.key, consumed: t.consumed}
+	done := make(chan error, 1)
+	t.run.after(0, func() { done <- callee(remote) })
+	var err error
+	t.run.waiting(func() {
+		select {
+		case err = <-done:
+		case <-t.process.life.Done():
+		}
+	})
+	if t.alive() == nil {
+		t.add(t.failedIf(history.Event{Kind: history.CallDone, Ref: call, Outcome: history.OK}, err))
+	}
+	return cmp.Or(t.alive(), err)
+}
+
+func (t *thread) Effect(name, key string, tx app.Session) {
+	e := history.Event{
+		Kind: history.Effect, Text: t.run.name(name), Key: t.run.name(key),
+		Ref: t.consumed, Group: t.run.h.Events[t.consumed].Group, Topic: t.run.h.Events[t.consumed].Topic,
+	}
+	if s, ok := tx.(*session); ok && s.inTransaction {
+		s.effects = append(s.effects, e)
+	} else if t.alive() == nil {
+		t.add(e)
+	}
+}

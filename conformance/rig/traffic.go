@@ -1,0 +1,221 @@
+package rig
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/conformance/stack"
+	"github.com/rmqsim/rmqsim/conformance/wire"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// verdicts are the values of an end request's commitOrRollback (MessageSysFlag).
+var verdicts = map[int64]history.Outcome{0: history.Unknown, 8: history.Commit, 12: history.Rollback}
+
+// openNameServerProxy makes the instance's routes lead to its own broker proxy, whose address is as long as
+// the broker's.
+func (r *run) openNameServerProxy(in *instance) error {
+	proxy, err := wire.Listen("127.0.0.1:0", stack.NameServerAddress, func(f, _ *wire.Frame) wire.Fate {
+		copy(f.Body, bytes.ReplaceAll(f.Body, []byte(stack.BrokerAddress), []byte(in.brokerAt)))
+		return wire.Pass
+	})
+	if err == nil {
+		in.nameServerAt = proxy.Address()
+	}
+	return err
+}
+
+func (r *run) openBrokerProxy(in *instance) (err error) {
+	t := &tap{run: r, in: in, requests: map[*wire.Frame]history.Seq{}}
+	in.brokerProxy, err = wire.Listen(in.brokerAt, stack.BrokerAddress, t.filter)
+	return err
+}
+
+// tap records what passes between one instance and the broker, and loses what a fault says to.
+type tap struct {
+	*run
+	in       *instance
+	requests map[*wire.Frame]history.Seq // the event of each request, or for a pull the one before it
+}
+
+func (t *tap) filter(f, request *wire.Frame) wire.Fate {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.readCommitLog()
+	if !f.IsResponse() {
+		return t.request(f)
+	}
+	asked, recorded := t.requests[request]
+	delete(t.requests, request)
+	switch {
+	case !recorded:
+	case request.Code == wire.PullMessage:
+		t.pulled(f, request, asked)
+	case request.Code == wire.SendBack && f.Code != 0:
+		t.sendBackFailed(asked, f.Remark)
+	case request.Code != wire.SendBack:
+		return t.sendAnswered(f, t.sendOf(request), asked)
+	}
+	return wire.Pass
+}
+
+func (t *tap) request(f *wire.Frame) wire.Fate {
+	switch f.Code {
+	case wire.SendMessage, wire.SendMessageV2:
+		t.sent(f)
+	case wire.EndTransaction:
+		return t.ended(f)
+	case wire.CheckTransaction:
+		return t.checkSent(f)
+	case wire.SendBack:
+		return t.sentBack(f)
+	case wire.Heartbeat:
+		t.heartbeat(f)
+	case wire.UpdateOffset:
+		t.offsetCommitted(f)
+	case wire.PullMessage:
+		t.requests[f] = t.h.Last()
+		if f.Number("sysFlag")&1 != 0 {
+			t.offsetCommitted(f)
+		}
+	}
+	return wire.Pass
+}
+
+func (t *tap) addClient(e history.Event) history.Seq {
+	e.Actor = t.name(t.in.name)
+	return t.add(e)
+}
+
+// sendField reads a field of a send request, which the Java client abbreviates to a letter.
+func sendField(f *wire.Frame, name, letter string) string {
+	return cmp.Or(f.Fields[name], f.Fields[letter])
+}
+
+func sendProperties(f *wire.Frame) map[string]string {
+	return wire.ParseProperties(sendField(f, "properties", "i"))
+}
+
+func (t *tap) sendOf(f *wire.Frame) *send { return t.sendNamed(sendProperties(f)[sendProperty]) }
+
+func (t *tap) sent(f *wire.Frame) {
+	s, properties := t.sendOf(f), sendProperties(f)
+	if group, fallback := strings.CutPrefix(sendField(f, "topic", "b"), history.RetryPrefix); fallback {
+		e := t.h.Events[s.sendBacks[group]]
+		e.Outcome, e.Value, e.Count = history.Failed, number(properties["DELAY"]), int32(number(properties["RECONSUME_TIME"]))
+		s.sendBacks[group] = t.addClient(e)
+		return
+	}
+	s.attemptFailed("no reply")
+	s.attempts++
+	e := s.event(history.Sent, s.first)
+	e.Text = t.name(s.Tag)
+	e.Count, e.Value, e.Queue = s.attempts, number(properties["DELAY"]), int16(number(sendField(f, "queueId", "e")))
+	if properties["TRAN_MSG"] == "true" {
+		e.Kind = history.HalfSent
+	}
+	s.attempt, s.unanswered = s.thread.add(e), true
+	s.first = cmp.Or(s.first, s.attempt)
+	t.requests[f] = s.attempt
+}
+
+func (t *tap) sendAnswered(f *wire.Frame, s *send, attempt history.Seq) wire.Fate {
+	const flushDiskTimeout = 10
+	switch {
+	case attempt != s.attempt || !s.unanswered || s.thread.alive() != nil:
+	case f.Code != 0 && f.Code != flushDiskTimeout:
+		s.attemptFailed(f.Remark)
+	case s.thread.trapped(faults.LoseSendReply, s.Key) != nil:
+		return wire.Break
+	default:
+		s.acked, s.unanswered = t.recordAt(f.LogOffset()), false
+		e := s.event(history.SendAcked, attempt)
+		if e.Since, e.Outcome = s.acked.seq, history.OK; f.Code != 0 {
+			e.Outcome, e.Text = history.Failed, t.name(string(app.FlushDiskTimeout))
+		}
+		s.thread.add(e)
+	}
+	return wire.Pass
+}
+
+func (t *tap) ended(f *wire.Frame) wire.Fate {
+	half := t.recordAt(f.Number("commitLogOffset"))
+	e := t.about(history.EndSent, half)
+	e.Outcome = verdicts[f.Number("commitOrRollback")]
+	if len(half.answers) > 0 {
+		e.Since, half.answers = half.answers[0], half.answers[1:]
+		e.Thread = t.h.Events[e.Since].Thread
+	}
+	half.lastEnd = t.addClient(e)
+	kind := faults.LoseEnd
+	if f.Fields["fromTransactionCheck"] == "true" {
+		kind = faults.LoseAnswer
+	}
+	if t.trapped(kind, t.in, half.send.Key, e.Thread) == nil {
+		return wire.Pass
+	}
+	t.endLost(half, history.EndExpired)
+	return wire.Drop
+}
+
+func (t *tap) checkSent(f *wire.Frame) wire.Fate {
+	half := t.recordAt(f.Number("commitLogOffset"))
+	e := t.about(history.CheckSent, half)
+	e.Count, e.Text = half.checkTimes(), t.name(t.in.name)
+	half.awaitsCheck, half.checkSent = false, t.addBroker(e)
+	if t.trapped(faults.LoseCheck, t.in, half.send.Key, 0) == nil {
+		return wire.Pass
+	}
+	e.Kind, e.Text = history.CheckDropped, t.name(history.DroppedInTransit)
+	t.addBroker(e)
+	clear(t.in.registered)
+	return wire.Break
+}
+
+func (t *tap) sentBack(f *wire.Frame) wire.Fate {
+	rec, group := t.recordAt(f.Number("offset")), f.Fields["group"]
+	e := t.about(history.SendBack, rec)
+	e.Group, e.Value, e.Outcome = t.name(group), f.Number("delayLevel"), history.OK
+	seq := t.addClient(e)
+	rec.send.sendBacks[group], t.requests[f] = seq, seq
+	if t.trapped(faults.LoseSendBack, t.in, rec.send.Key, 0) == nil {
+		return wire.Pass
+	}
+	t.sendBackFailed(seq, history.DroppedInTransit)
+	return wire.Break
+}
+
+func (t *tap) sendBackFailed(sendBack history.Seq, why string) {
+	e := t.h.Events[sendBack]
+	e.Kind, e.Ref, e.Outcome, e.Text = history.SendBackFailed, sendBack, history.Failed, t.name(why)
+	t.addClient(e)
+}
+
+func (t *tap) pulled(f, request *wire.Frame, since history.Seq) {
+	for _, stored := range wire.DecodeRecords(f.Body) {
+		e := t.about(history.Pulled, t.recordAt(stored.LogOffset))
+		e.Topic, e.Group = t.name(stored.Topic), t.name(request.Fields["consumerGroup"])
+		e.Queue, e.Offset, e.Since = int16(stored.Queue), int32(stored.QueueOffset), since
+		t.addClient(e)
+	}
+}
+
+func (t *tap) offsetCommitted(f *wire.Frame) {
+	at := position{f.Fields["consumerGroup"], queue{f.Fields["topic"], int(f.Number("queueId"))}}
+	t.store.consumed[at] = f.Number("commitOffset")
+}
+
+func (t *tap) heartbeat(f *wire.Frame) {
+	var body struct{ ProducerDataSet []struct{ GroupName string } }
+	t.abort("reading a heartbeat", json.Unmarshal(f.Body, &body))
+	for _, producer := range body.ProducerDataSet {
+		if group := producer.GroupName; group != "CLIENT_INNER_PRODUCER" && !t.in.registered[group] {
+			t.in.registered[group] = true
+			t.addBroker(history.Event{Kind: history.Registered, Group: t.name(group), Text: t.name(t.in.name)})
+		}
+	}
+}

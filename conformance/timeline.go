@@ -1,0 +1,127 @@
+package conformance
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// Tolerance is how far a simulated event may be from the real one. It is wide enough for a JVM on a busy
+// machine, and narrow enough to tell the shortest waits of the broker, which are a second long.
+const Tolerance = 500 * time.Millisecond
+
+// step is an event as it is compared.
+type step struct {
+	at   time.Duration
+	what string
+}
+
+// timelines are each key's steps, in order.
+type timelines map[string][]step
+
+func timelinesOf(h *history.History) timelines {
+	all := timelines{}
+	for _, e := range h.Events {
+		if detail, compared := detailOf(h, &e); compared {
+			key := h.Text(e.Key)
+			what := strings.TrimSpace(fmt.Sprint(h.Text(e.Actor), " ", e.Kind, " ", detail))
+			all[key] = append(all[key], step{e.At, what})
+		}
+	}
+	return all
+}
+
+// detailOf picks the events of a message's life that can be seen from outside the real broker and client.
+// It leaves out those that merely race with the others, such as the return of a send and its delivery.
+func detailOf(h *history.History, e *history.Event) (detail string, compared bool) {
+	switch e.Kind {
+	case history.HalfStored, history.Stored, history.LocalBegin, history.LocalCommit, history.Committed,
+		history.DelayDropped, history.SendFailed, history.EndLost:
+		return "", true
+	case history.LocalAnswer, history.CheckAnswer, history.EndSent:
+		return e.Outcome.String(), true
+	case history.HalfSent, history.Sent, history.HalfCopied, history.CheckSent, history.Check, history.Discard,
+		history.Released, history.DeadLetter:
+		return fmt.Sprint("#", e.Count), true
+	case history.Delayed:
+		return fmt.Sprint("#", e.Count, " level ", e.Queue+1), true
+	case history.Consumed:
+		return fmt.Sprint("#", e.Count, " ", h.Text(e.Group)), true
+	case history.ConsumeAnswer:
+		return fmt.Sprint(e.Outcome, " ", h.Text(e.Group)), true
+	case history.SendBack:
+		return h.Text(e.Group), true
+	case history.SendResult:
+		return "failed", e.Outcome == history.Failed
+	case history.CheckDropped:
+		return fmt.Sprint("#", e.Count), h.Text(e.Text) == history.DroppedNoChannel
+	default:
+		return "", false
+	}
+}
+
+// distance is how unlike two runs are.
+type distance struct {
+	differing int           // steps that are not the same, in order, in both
+	gap       time.Duration // the largest difference in time among the others
+}
+
+func (d distance) agrees() bool { return d.differing == 0 && d.gap <= Tolerance }
+
+func (d distance) less(other distance) bool {
+	return d.differing < other.differing || d.differing == other.differing && d.gap < other.gap
+}
+
+func (actual timelines) distanceTo(simulated timelines) (d distance) {
+	actual.pair(simulated, func(_ string, a, b step) {
+		if a.what == b.what {
+			d.gap = max(d.gap, (a.at - b.at).Abs())
+		} else {
+			d.differing++
+		}
+	})
+	return d
+}
+
+// pair calls do with the steps of each key, side by side. A missing step is zero.
+func (actual timelines) pair(simulated timelines, do func(key string, actual, simulated step)) {
+	both := maps.Clone(actual)
+	maps.Copy(both, simulated)
+	for _, key := range slices.Sorted(maps.Keys(both)) {
+		steps := make([][2]step, max(len(actual[key]), len(simulated[key])))
+		for side, all := range [2]timelines{actual, simulated} {
+			for i, s := range all[key] {
+				steps[i][side] = s
+			}
+		}
+		for _, pair := range steps {
+			do(key, pair[0], pair[1])
+		}
+	}
+}
+
+// beside is a table of both runs, with a mark on each row that disagrees.
+func (actual timelines) beside(simulated timelines) string {
+	var table strings.Builder
+	const row = "%s %-8s %-48s %s\n"
+	fmt.Fprintf(&table, row, " ", "key", "     ms real", "     ms simulated")
+	actual.pair(simulated, func(key string, a, b step) {
+		mark := " "
+		if a.what != b.what || (a.at-b.at).Abs() > Tolerance {
+			mark = "!"
+		}
+		fmt.Fprintf(&table, row, mark, key, a, b)
+	})
+	return table.String()
+}
+
+func (s step) String() string {
+	if s.what == "" {
+		return ""
+	}
+	return fmt.Sprintf("%7d %s", s.at.Milliseconds(), s.what)
+}
