@@ -70,7 +70,7 @@ var stages = [...][]aim{
 		{Pause, theBroker, storing}, {SlowDisk, theBroker, requested}, {ClockSkew, producers, requested},
 	},
 	{ // the local transaction fails
-		{SQLError, producers, producing}, {Kill, producers, producing}, {Kill, theDatabase, producing},
+		{SQLError, producers, producing}, {LockTimeout, producers, producing}, {Kill, producers, producing}, {Kill, theDatabase, producing},
 		{RedisError, producers, producing}, {RedisTimeout, producers, producing},
 		{CallError, producers, producing}, {CallTimeout, producers, producing},
 	},
@@ -91,7 +91,7 @@ var stages = [...][]aim{
 	},
 	{ // the check goes wrong
 		{SQLError, producers, at(history.Check)}, {SQLError, producers, at(history.Check)}, {SlowSQL, producers, at(history.Check)},
-		{RedisError, producers, at(history.Check)}, {CallError, producers, at(history.Check)},
+		{LockTimeout, producers, at(history.Check)}, {RedisError, producers, at(history.Check)}, {CallError, producers, at(history.Check)},
 		{AmbiguousCommit, producers, at(history.Check)}, {AnswerUnknown, producers, at(history.Check)},
 		{LoseCheck, anyone, at(history.CheckSent)}, {LoseAnswer, anyone, checking}, {Unregistered, producers, scanning},
 		{Kill, producers, checking}, {Restart, theDatabase, scanning},
@@ -111,7 +111,7 @@ var stages = [...][]aim{
 		{SlowSQL, consumers, consuming}, {SlowSQL, consumers, consuming},
 	},
 	{ // or fails
-		{SQLError, consumers, consuming}, {SQLError, consumers, at(history.Consumed)},
+		{SQLError, consumers, consuming}, {SQLError, consumers, at(history.Consumed)}, {LockTimeout, consumers, consuming},
 		{AmbiguousCommit, consumers, at(history.Consumed)}, {Kill, theDatabase, at(history.Consumed)},
 		{RedisError, consumers, consuming}, {RedisTimeout, consumers, consuming},
 		{CallError, consumers, consuming}, {CallTimeout, consumers, consuming},

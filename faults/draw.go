@@ -33,6 +33,9 @@ func Draw(spec *app.Spec, policy *Policy, seed uint64) Plan {
 	for range d.Below(3) {
 		d.strikeAnywhere()
 	}
+	if len(plan.Faults) == len(policy.Script) {
+		d.strikeAnywhere()
+	}
 	return plan
 }
 

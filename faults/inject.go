@@ -19,7 +19,7 @@ var mishaps = map[Kind]world.Mishap{
 	LoseSendReply: world.SendReplyLost, LoseEnd: world.EndExpires, LoseCheck: world.CheckLost,
 	LoseAnswer: world.AnswerExpires, LoseSendBack: world.SendBackLost, AnswerUnknown: world.AnswerUnknown,
 	BrokerBusy: world.BrokerBusy, SlowSQL: world.StatementSlow, SQLError: world.StatementFails,
-	AmbiguousCommit: world.CommitReplyLost, RedisError: world.RedisFails, RedisTimeout: world.RedisTimesOut,
+	LockTimeout: world.LockTimesOut, AmbiguousCommit: world.CommitReplyLost, RedisError: world.RedisFails, RedisTimeout: world.RedisTimesOut,
 	CallError: world.CallFails, CallTimeout: world.CallTimesOut,
 }
 

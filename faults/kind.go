@@ -31,6 +31,7 @@ const (
 	SlowDisk        Kind = "slow-disk"
 	SlowSQL         Kind = "slow-sql"
 	SQLError        Kind = "sql-error"
+	LockTimeout     Kind = "lock-timeout"
 	AmbiguousCommit Kind = "ambiguous-commit"
 	ReplicaLag      Kind = "replica-lag"
 	RedisError      Kind = "redis-error"
@@ -85,6 +86,7 @@ var Kinds = []Description{
 	{SlowDisk, "the broker's flushes take longer", onBroker | lasts | sized},
 	{SlowSQL, "a statement takes longer to reach MySQL", onService | trap | sized},
 	{SQLError, "the connection to MySQL breaks before a statement runs", onService | trap},
+	{LockTimeout, "a write or locking read waits behind another application's lock and fails with 1205; its transaction lives on", onService | trap | maybeSized},
 	{AmbiguousCommit, "a commit is applied, and its connection breaks before the reply", onService | trap},
 	{ReplicaLag, "the read replica falls behind", onMySQL | lasts | sized},
 	{RedisError, "a Redis command fails and is not applied", onService | trap},

@@ -86,6 +86,17 @@ func TestAnEffectSharesTheFateOfItsTransaction(t *testing.T) {
 	assert.Equal(t, 1, r.count(history.Effect))
 }
 
+func TestALockTimeoutUndoesOnlyItsStatement(t *testing.T) {
+	r := shop{
+		execute: "db.begin()\ndb.exec(\"INSERT INTO orders VALUES (?)\", msg.key)\n" +
+			"print(attempt(db.exec, \"INSERT INTO orders VALUES ('other')\").code)\ndb.commit()\nreturn COMMIT",
+		faults: []string{"{do: lock-timeout, at: sql, nth: 2, by: 2s}"},
+	}.run(t)
+	assert.Equal(t, []string{"1205"}, r.texts(history.Print, text))
+	r.assertTimes(t, history.LocalCommit, 10*ms, 5*time.Second)
+	assert.EqualValues(t, 1, r.all(history.LocalCommit)[0].Count)
+}
+
 func TestARemoteCallOutlivesItsCaller(t *testing.T) {
 	ship := "call(effect, \"ship\", msg.key)\nreturn ACK"
 	for fault, effects := range map[string]int{

@@ -10,6 +10,8 @@ import (
 	"github.com/rmqsim/rmqsim/sim"
 )
 
+var errLockTimeout = &mysql.Error{Code: mysql.CodeLockWaitTimeout, Message: "Lock wait timeout exceeded; try restarting transaction"}
+
 // session is a pooled connection to MySQL: the app.Session at its near end, and
 // the server's thread at its far end. There is no socket timeout, as by default.
 type session struct {
@@ -106,6 +108,11 @@ func (s *session) roundTrip() (*mysql.Result, error) {
 	}
 	if s.near.Closed() {
 		return nil, app.ErrConnection
+	}
+	if kind := s.statement.Kind; kind == mysql.Write || kind == mysql.LockingRead {
+		if wait, timesOut := s.process.run.StrikesBy(world.LockTimesOut, t.Origin); timesOut {
+			return nil, t.failAfter(wait+2*s.process.run.SQL, errLockTimeout)
+		}
 	}
 	if t.Suffers(world.StatementFails) {
 		s.near.Reset()

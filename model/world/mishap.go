@@ -22,6 +22,7 @@ const (
 	BrokerBusy
 	StatementSlow
 	StatementFails
+	LockTimesOut
 	CommitReplyLost
 	RedisFails
 	RedisTimesOut
