@@ -38,6 +38,7 @@ func (in *injection) fire() {
 		}
 		began := in.record(world.Origin{Actor: m.Name}, length)
 		in.run.Extend(in.run.Now() + length)
+		in.run.Disturb(length)
 		if undo := in.apply(m, length); in.Do.is(lasts) {
 			in.run.After(length, func() {
 				undo()

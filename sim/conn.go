@@ -29,7 +29,8 @@ type Conn struct {
 	closed  bool
 
 	outbox      Queue[Packet]
-	unsent      int // the newest packets of outbox, which a partition holds
+	room        [2]Packet // the outbox's first memory, which is all that most need
+	unsent      int       // the newest packets of outbox, which a partition holds
 	lastArrival time.Duration
 	arrive      func()
 }
@@ -41,13 +42,14 @@ func (p *Process) Dial(to *Host, latency time.Duration, accept func(*Conn)) *Con
 	near, far := &ends[0], &ends[1]
 	*near = Conn{host: p.Host, peer: far, latency: latency, closed: p.dead, arrive: near.arrived}
 	*far = Conn{host: to, peer: near, latency: latency, accept: accept, arrive: far.arrived}
+	near.outbox.items, far.outbox.items = near.room[:0], far.room[:0]
 	p.own(near)
 	return near
 }
 
 func (p *Process) own(c *Conn) {
 	if len(p.conns) == cap(p.conns) {
-		p.conns = slices.Grow(slices.DeleteFunc(p.conns, (*Conn).Closed), 1+len(p.conns)/2)
+		p.conns = slices.Grow(slices.DeleteFunc(p.conns, (*Conn).Closed), 8+len(p.conns)/2)
 	}
 	c.process = p
 	p.conns = append(p.conns, c)
@@ -95,7 +97,7 @@ func (c *Conn) arrived() {
 			return
 		}
 		server.own(far)
-		server.deliver(Func(func() { far.accept(far) }))
+		server.deliver((*greeting)(far))
 	}
 	if !far.closed {
 		far.process.deliver(packet)
@@ -111,6 +113,11 @@ func (c *Conn) Close() {
 	}
 	c.closed = true
 }
+
+// greeting is the packet that hands a server its end of a new connection.
+type greeting Conn
+
+func (g *greeting) Arrive() { g.accept((*Conn)(g)) }
 
 // farewell is the packet that tells an end that its peer has closed.
 type farewell Conn

@@ -50,7 +50,7 @@ type Client struct {
 	firstGroup history.Name
 	producers  []*Producer
 	consumers  []*Consumer
-	heartbeat  *broker.Heartbeat
+	heartbeat  func(*broker.Channel) // kept until the groups change
 	rebalancer rebalancer
 	sends      uint32
 }
@@ -105,16 +105,16 @@ func (c *Client) heartbeatAll() {
 
 func (c *Client) heartbeatTo(link *remoting.Link[*broker.Channel]) {
 	if c.heartbeat == nil {
-		c.heartbeat = &broker.Heartbeat{Client: c, ID: c.ID, Actor: c.node.Name}
+		beat := &broker.Heartbeat{Client: c, ID: c.ID, Actor: c.node.Name}
 		for _, p := range c.producers {
-			c.heartbeat.Producers = append(c.heartbeat.Producers, p.group)
+			beat.Producers = append(beat.Producers, p.group)
 		}
 		for _, consumer := range c.consumers {
-			c.heartbeat.Consumers = append(c.heartbeat.Consumers, &consumer.Subscription)
+			beat.Consumers = append(beat.Consumers, &consumer.Subscription)
 		}
+		c.heartbeat = func(channel *broker.Channel) { channel.Heartbeat(beat) }
 	}
-	beat := c.heartbeat
-	link.Tell(func(channel *broker.Channel) { channel.Heartbeat(beat) })
+	link.Tell(c.heartbeat)
 }
 
 // CheckTransaction is ClientRemotingProcessor.checkTransactionState.

@@ -67,13 +67,6 @@ func (l *Link[S]) Tell(request func(S)) {
 	l.send(w, fresh, sim.Func(func() { request(w.server) }))
 }
 
-// Reset breaks the connection, as a faulty network would.
-func (l *Link[S]) Reset() {
-	if l.wire != nil {
-		l.wire.near.Reset()
-	}
-}
-
 func (l *Link[S]) connect() (w *wire[S], fresh bool) {
 	if l.wire != nil && !l.wire.near.Closed() {
 		return l.wire, false
