@@ -26,6 +26,21 @@ func recorded(c code) code {
 	return with(c)
 }
 
+// mailing is a shop whose consumer passes each new order on to a second topic.
+func mailing(faults string) shop {
+	return shop{
+		faults: faults,
+		set: []string{
+			"services.shipping.producer={group: pg-ship, topic: mail, transactional: false}",
+			"services.mailer={consumers: [{group: cg-mail, topic: mail, consume: mail, effects: none}]}",
+		},
+		code: code{
+			"consume(msg)": `if db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key): mq.send("mail", msg.key) | return ACK`,
+			"mail(msg)":    `return ACK`,
+		},
+	}
+}
+
 var producerBugs = []planted{
 	{checker.LostMessage, "ambiguous-commit", "saw an error", "ROLLBACK", shop{
 		faults: "{do: ambiguous-commit}",
@@ -72,7 +87,12 @@ var producerBugs = []planted{
 			"stock()":      `return effects("o-1") == 0`,
 		}),
 	}},
-	{"stock", checker.UnknownCause, "Cause unknown", "", shop{set: []string{"invariants=[stock]"}, code: code{"stock()": `return False`}}},
+	{"stock", checker.UnknownCause, "Only the application", "", shop{set: []string{"invariants=[stock]"}, code: with(code{
+		"request(key)": `mq.send_in_transaction("orders", key) | db.exec("INSERT INTO outbox (id) VALUES (?)", key)`,
+		"execute(msg)": slowExecute, "check(msg)": fenced().code["check(msg)"], "owed(key)": fenced().code["owed(key)"],
+		"stock()": `return False`,
+	})}},
+	{"stock", checker.UnknownCause, "Only the application", "", shop{set: []string{"invariants=[stock]"}, code: code{"stock()": `return False`}}},
 	{checker.LostMessage, "blind-check", "ran no query", "memory", shop{
 		faults: loseEnd, code: code{"check(msg)": `return COMMIT if msg.key in memory else ROLLBACK`},
 	}},
@@ -107,9 +127,16 @@ var producerBugs = []planted{
 	{checker.LostMessage, "commit-then-send", "saw an error", "INSERT", shop{
 		set: []string{plain}, faults: "{do: ambiguous-commit}", code: with(code{"request(key)": `place(key) | mq.send("orders", key)`}),
 	}},
-	{checker.LostMessage, "commit-then-send", "the request failed", "", shop{
+	{checker.LostMessage, "commit-then-send", "its handler failed", "", shop{
 		set: []string{plain}, code: with(code{"request(key)": `place(key) | throw("no template") | mq.send("orders", key)`}),
 	}},
+	{checker.LostMessage, "outbox-skipped", "changed its row", "UPDATE", shop{
+		set: []string{plain, "services.orders.jobs=[{run: relay, every: 1s}]"}, faults: "{do: kill, target: orders, at: db-commit, nth: 2}",
+		code: with(code{"request(key)": `place(key)`, "relay()": `for row in db.query("SELECT id FROM orders WHERE state = 'new'"): | ` +
+			`  db.exec("UPDATE orders SET state = 'sent' WHERE id = ?", row["id"]) |   mq.send("orders", row["id"])`}),
+	}},
+	{checker.LostMessage, "lost-upstream", "never given", "", mailing("{do: kill, target: orders, at: local-commit, restart: 1m}")},
+	{checker.LostMessage, "commit-then-send", "shipping/1 died", "", mailing("{do: kill, target: shipping, at: db-commit}")},
 	{checker.LostMessage, "never-sent", "Nothing was ever sent", "", shop{code: with(code{"request(key)": `place(key)`})}},
 
 	{checker.PhantomMessage, "send-then-commit", "cannot be taken back", "mq.send", shop{
@@ -142,6 +169,10 @@ var brokerBugs = []planted{
 	}},
 	{checker.LostMessage, "outage-outlasts-checks", "3 checks hit a fault", "transactionCheckMax", shop{
 		faults: loseEnd + ", {do: kill, target: mysql, at: 3s, restart: 1m}",
+	}},
+	{checker.LostMessage, "outage-outlasts-checks", "lost its commit in a power loss", "transactionCheckMax", shop{
+		set:    []string{"broker.flushDiskType=SYNC_FLUSH"},
+		faults: "{do: power-loss, target: broker, at: committed}, {do: kill, target: orders, at: 3s, restart: 1m}",
 	}},
 	{checker.LostMessage, "check-backlog", "busy with earlier checks", "UNKNOWN", shop{
 		set: []string{"workload.requests=12", "services.orders.producer.checkRequestHoldMax=1"},

@@ -37,7 +37,7 @@ var rules = []*rule{
 	immunityOutlastsChecks, firstProducerOnly, noCheckListener, unknownForever, checkBacklog, idleSuccessor,
 	outageOutlastsChecks, delayedHalf, immunityClockRace,
 	// Nothing reached the broker.
-	outboxSkipped, commitThenSend, neverSent,
+	lostUpstream, outboxSkipped, commitThenSend, neverSent,
 	// The consumer.
 	markBeforeEffect, ackDespiteFailure,
 	sendThenCommit, commitBeforeCommit, commitWithoutOrder, checkWithoutOrder, // these mislead it too
@@ -51,7 +51,7 @@ var rules = []*rule{
 var unknownCause = &rule{
 	cause:   UnknownCause,
 	summary: "Cause unknown: the history fits no diagnosis",
-	remedy:  "Replay the run and follow the key's timeline.",
+	remedy:  "Replay the run and follow its timeline.",
 }
 
 // finding is a rule's account of one violation.
@@ -95,7 +95,10 @@ func (m *matter) diagnose() (*rule, *finding) {
 			return r, f
 		}
 	}
-	return unknownCause, because("Cause unknown: the history fits no diagnosis.")
+	if kind == anyInvariant {
+		return unknownCause, because("Only the application knows what its invariant means. These are the last writes and failures that led to it.")
+	}
+	return unknownCause, because("The history fits no diagnosis. These are the last turns that the key took.")
 }
 
 // Causes lists every cause.

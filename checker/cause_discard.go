@@ -74,6 +74,9 @@ var checkBacklog = &rule{
 	summary: "Checks came faster than the producer answered them, and used up their count in its queue",
 	remedy:  "Make the check fast: index its query. More check threads help less, and a shorter interval makes it worse.",
 	find: onWasted(queued, func(m *matter, e event) *finding {
+		if 2*m.wasted.count[queued] < m.wasted.total { // a pause, too, leaves a few waiting
+			return nil
+		}
 		instance := e.Actor
 		if e.Kind == history.CheckSent {
 			instance = e.Text
@@ -128,7 +131,10 @@ func onWasted(how waste, find func(*matter, event) *finding) func(*matter) *find
 			return nil
 		}
 		last := m.at(m.wasted.last[how])
-		return m.afterDiscard(find(m, last).shownBy(last))
+		if f := find(m, last); f != nil {
+			return m.afterDiscard(f.shownBy(last))
+		}
+		return nil
 	}
 }
 

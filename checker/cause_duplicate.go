@@ -71,12 +71,15 @@ var effectBeforeMark = &rule{
 	summary: "The effect and the consumer's mark are not one atomic step, and a fault came between them",
 	remedy:  "Write the mark and the effect in one transaction. For a remote call, pass an idempotency key.",
 	find: onRepeat(func(m *matter, first, second call) *finding {
+		if first.wentWell() {
+			first, second = second, first
+		}
 		guard := m.guardOf(second)
-		if !guard.found() || first.answer.Outcome == history.Ack && !first.steps.first(isFailure).found() {
+		if !guard.found() || first.wentWell() {
 			return nil
 		}
 		how, shown := m.interruption(first)
-		return because("The first delivery had its effect, and %s before its mark was safe. The second found no mark.", how).
+		return because("One delivery had its effect, and %s before its mark was safe. The other found no mark.", how).
 			shownBy(shown).blaming(guard)
 	}),
 }
@@ -161,6 +164,10 @@ func onRepeat(find func(m *matter, first, second call) *finding) func(*matter) *
 		f.why = "It was delivered again because " + source + ". " + f.why
 		return f.shownBy(first.begin, first.steps.first(isLasting), shown, second.begin, second.steps.first(isLasting))
 	}
+}
+
+func (c call) wentWell() bool {
+	return c.answer.Outcome == history.Ack && !c.steps.first(isFailure).found()
 }
 
 func isChange(e event) bool { return isLasting(e) || isRedisWrite(e) }

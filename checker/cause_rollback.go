@@ -119,22 +119,21 @@ func (m *matter) missedCommit(read event) bool {
 	return read.found() && (read.Outcome == history.Stale || read.Count == 0 && read.Since < m.tx.commit.seq)
 }
 
-// contradictedCheck looks in the whole run for a check that ended its half while
-// the local transaction ran on to the opposite outcome, and had the last word.
+// contradictedCheck looks for a check that ended its half, with no fence, while
+// the local transaction ran on to a commit and another answer, and had the last word.
 func (m *matter) contradictedCheck() *finding {
-	for seq := range history.Seq(len(m.h.Events)) {
-		end := m.at(seq)
-		answer := m.answerBehind(end)
-		if end.Kind != history.Committed && end.Kind != history.RolledBack || answer.Kind != history.CheckAnswer {
+	for _, end := range m.namedBy(m.shown).all(is(history.Committed, history.RolledBack)) {
+		check := m.callOf(m.at(m.answerBehind(end).Ref))
+		if check.begin.Kind != history.Check || check.steps.first(isCommit).found() {
 			continue
 		}
 		half := m.firstHalf(end.Ref)
-		begin := m.byKey.appendTo(nil, m.h, end.Key).first(func(e event) bool { return e.Kind == history.LocalBegin && e.Ref == half })
-		commit, local := m.commitOf(begin), m.callOf(begin)
+		local := m.callOf(m.byKey.appendTo(nil, m.h, end.Key).first(func(e event) bool { return e.Kind == history.LocalBegin && e.Ref == half }))
+		commit := m.thread(local.begin).after(check.begin).first(is(history.LocalCommit))
 		overruled := end.Kind == history.RolledBack && m.halves.endsOf(half)&committed != 0
-		if commit.seq > answer.Ref && local.answer.Outcome != answer.Outcome && !overruled {
-			return because("The check of %s answered %v before the local transaction committed, and the broker acted on it.", m.text(end.Key), answer.Outcome).
-				shownBy(begin, end, commit, local.answer).blaming(answer)
+		if commit.found() && local.answer.Outcome != check.answer.Outcome && !overruled {
+			return because("The check of %s answered %v before the local transaction committed, and the broker acted on it.", m.text(end.Key), check.answer.Outcome).
+				shownBy(local.begin, end, commit, local.answer).blaming(check.answer)
 		}
 	}
 	return nil

@@ -49,10 +49,11 @@ type wastedChecks struct {
 // wastedChecks returns nil unless the broker gave up on the half.
 func (m *matter) wastedChecks() *wastedChecks {
 	discard := m.tx.broker.first(is(history.Discard))
-	if !m.tx.half.found() { // no events of the broker's: the checks that arrived must do
+	if !m.tx.half.found() && m.tx.local.begin.found() { // no events of the broker's: the checks that arrived must do
 		discard = m.trail.last(is(history.Discard)).or(m.trail.last(is(history.CheckAnswer)))
 	}
-	if !discard.found() || m.tx.broker.first(is(history.Committed)).found() {
+	commit := m.tx.broker.first(func(e event) bool { return e.Kind == history.Committed && !m.lossOf(e).found() })
+	if !discard.found() || commit.found() {
 		return nil
 	}
 	w := &wastedChecks{discard: discard}

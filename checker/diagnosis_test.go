@@ -45,6 +45,7 @@ func TestEachPlantedBugIsDiagnosed(t *testing.T) {
 
 func diagnosisOf(t *testing.T, h *history.History, kind checker.Kind) checker.Diagnosis {
 	violations := checker.New().Judge(h).Violations
+	slices.SortStableFunc(violations, func(a, b checker.Violation) int { return strings.Compare(a.Group, b.Group) }) // cg-mail first
 	i := slices.IndexFunc(violations, func(v checker.Violation) bool { return v.Kind == kind })
 	require.GreaterOrEqual(t, i, 0, "no %s in %v", kind, violations)
 	d := checker.Explain(h, violations[i])
@@ -73,8 +74,8 @@ func TestAHistoryWithoutTheBrokersEventsIsStillDiagnosed(t *testing.T) {
 	}
 }
 
-// blurred has the causes that only the broker's events tell from another.
-var blurred = map[checker.Cause]checker.Cause{"delay-replay": "no-dedupe"}
+// blurred has the causes that only the broker's or the rows' events tell from another.
+var blurred = map[checker.Cause]checker.Cause{"delay-replay": "no-dedupe", "outbox-skipped": "never-sent"}
 
 func keepOnlyClients(h *history.History) {
 	broker, _ := h.Lookup(history.Broker)
@@ -101,4 +102,19 @@ func TestOnlyFaultsOnTheKeysPathAreNamed(t *testing.T) {
 
 	require.Len(t, d.Faults, 1)
 	assert.Equal(t, "lose-end", h.Text(h.Events[d.Faults[0]].Text))
+}
+
+func TestABrokenInvariantShowsTheKeyThatItNames(t *testing.T) {
+	h := shop{set: []string{"workload.requests=9", "invariants=[paid]"}, code: code{"paid()": `return "o-2: not paid"`}}.open(t, false)(1)
+
+	d := diagnosisOf(t, h, "paid")
+
+	assert.Equal(t, "the invariant paid does not hold: o-2: not paid", d.Story)
+	var shown []string
+	for _, seq := range d.Evidence {
+		shown = append(shown, h.Describe(seq))
+	}
+	assert.Equal(t, []string{
+		"commits o-2 in MySQL", "answers COMMIT for o-2", "commits 1 row for o-2", "the invariant paid fails: o-2: not paid",
+	}, shown)
 }

@@ -3,6 +3,7 @@ package checker
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -107,14 +108,35 @@ func (m *matter) illegalStory() string {
 	}
 }
 
-// landmarks is the last few turning points of the key, for want of a diagnosis.
+// landmarks is the last few turning points, for want of a diagnosis.
 func (m *matter) landmarks() trail {
-	const few = 5
-	marks := m.trail.before(m.shown).all(is(
-		history.LocalCommit, history.LocalAnswer, history.CheckAnswer, history.SendFailed, history.Committed,
-		history.RolledBack, history.Discard, history.Stored, history.Delayed, history.SendBack, history.ConsumeAnswer,
-	))
+	const few = 8
+	var marks trail
+	if m.shown.Kind == history.Invariant {
+		marks = m.namedBy(m.shown).all(func(e event) bool {
+			return isChange(e) || isRollback(e) || isFailure(e) || e.Kind == history.LocalAnswer || e.Kind == history.CheckAnswer
+		})
+	} else {
+		marks = m.trail.before(m.shown).all(is(
+			history.LocalCommit, history.LocalAnswer, history.CheckAnswer, history.SendFailed, history.Committed,
+			history.RolledBack, history.Discard, history.Stored, history.Delayed, history.SendBack, history.ConsumeAnswer,
+		))
+	}
 	return marks[max(len(marks)-few, 0):]
+}
+
+// namedBy is the events of the first key in the text of e, or else all events.
+func (m *matter) namedBy(e event) trail {
+	for word := range strings.FieldsSeq(m.text(e.Text)) {
+		if t := m.byKey.appendTo(nil, m.h, m.name(strings.Trim(word, `"'()[].,:;`))); t != nil {
+			return t
+		}
+	}
+	all := make(trail, len(m.h.Events))
+	for seq := range all {
+		all[seq] = m.at(history.Seq(seq))
+	}
+	return all
 }
 
 // lineOf is where the application was at e, or at the step that e is part of.

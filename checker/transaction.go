@@ -17,7 +17,7 @@ type transaction struct {
 func (m *matter) findTransaction() {
 	begin, commit := noEvent, noEvent
 	for _, e := range m.trail {
-		if e.Kind != history.LocalBegin || m.at(e.Ref).Kind == history.HalfStored && m.at(e.Ref).Topic != m.topic {
+		if e.Kind != history.LocalBegin || m.thread(e).before(e).last(is(history.HalfSent)).Topic != m.topic {
 			continue
 		}
 		if c := m.commitOf(e); c.found() || !commit.found() {
@@ -67,7 +67,7 @@ func (q *inquiry) replyTo(commit event) event {
 // events of the broker's, it is any ROLLBACK.
 func (m *matter) acceptedRollback() event {
 	tx := &m.tx
-	if tx.half.found() {
+	if tx.half.found() || !tx.local.begin.found() {
 		return m.answerBehind(tx.broker.first(is(history.RolledBack)))
 	}
 	return m.trail.after(tx.local.begin).first(func(e event) bool {
@@ -87,6 +87,7 @@ func (m *matter) doneBefore(e event) bool {
 func (m *matter) lostCommit() (string, event) {
 	answer := m.tx.local.answer
 	death := m.deathAfter(m.tx.local.begin)
+	stored := m.tx.broker.first(func(e event) bool { return e.Kind == history.Committed && m.answerBehind(e) == answer })
 	switch lost := m.trail.after(answer).first(m.isLossOf(answer)); {
 	case !answer.found():
 		return "the producer died before it answered", death
@@ -94,6 +95,8 @@ func (m *matter) lostCommit() (string, event) {
 		return "the listener answered " + answer.Outcome.String(), answer
 	case m.text(lost.Text) == history.EndTooLate:
 		return "the listener's COMMIT came after the half's immunity and was refused", lost
+	case stored.found():
+		return "the broker lost its commit in a power loss", m.lossOf(stored)
 	default:
 		return "the listener's COMMIT was lost", lost.or(answer)
 	}
