@@ -109,7 +109,8 @@ func label(job *Job, named bool, set, vary []string) string {
 	for i, entry := range set {
 		others := slices.Concat(vary[:i], vary[i+1:])
 		if key := lastKey(entry); !slices.ContainsFunc(others, func(other string) bool { return lastKey(other) == key }) {
-			entry = key + entry[strings.Index(entry, "="):]
+			_, value, _ := strings.Cut(entry, "=")
+			entry = key + "=" + value
 		}
 		words = append(words, entry)
 	}
