@@ -1,0 +1,240 @@
+package sqldiff
+
+import (
+	"context"
+	"database/sql"
+	"flag"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/rmqsim/rmqsim/conformance/mysqld"
+	"github.com/rmqsim/rmqsim/model/mysql"
+)
+
+const (
+	waiting = "waiting"
+	// holdPurge keeps deleted records in place on both sides. The real purge runs
+	// when it likes, and would change which records are there to be locked.
+	holdPurge = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
+	// When one commit wakes two statements, the real server runs them in a race.
+	// The model's outcome must then be one that the server gives in so many tries.
+	tries = 30
+	// patience is how long a wait must last before it counts, where the model
+	// expects none: the real server looks for deadlocks in the background.
+	patience = 100 * time.Millisecond
+)
+
+var minSteps = flag.Int("steps", 10, "the fewest statements in an interleaving; 1 shrinks a failure best")
+
+// seedByDefault makes a plain go test a short batch that is always the same.
+func seedByDefault() {
+	given := map[string]bool{}
+	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "100", "rapid.nofailfile": "true"} {
+		if !given[name] {
+			_ = flag.Set(name, value) // these are valid
+		}
+	}
+}
+
+func TestInterleavingsAgree(t *testing.T) {
+	r := newRig(t)
+	var total, raced int
+	seen := map[string]int{}
+	rapid.Check(t, func(t *rapid.T) {
+		in := drawInterleaving(t)
+		expected := simulate(t, in)
+		var report string
+		for try := range tries {
+			if report = r.replay(t, in, expected); report == "" {
+				total, raced = total+1, raced+min(try, 1)
+				tally(seen, expected)
+				return
+			}
+		}
+		t.Fatalf("%s\n%s", in.schema, report)
+	})
+	t.Logf("%d interleavings agree, %d of them not at the first try: %v", total, raced, seen)
+}
+
+func tally(seen map[string]int, turns []turn) {
+	for _, turn := range turns {
+		seen["statements"]++
+		for i, answer := range turn.answers {
+			if strings.HasPrefix(answer, "error") || answer == waiting && i == turn.connection {
+				seen[answer]++
+			}
+		}
+	}
+}
+
+// turn is a statement sent, and what each connection has to show once all are at rest.
+type turn struct {
+	connection int
+	statement  *mysql.Statement
+	answers    []string // "" for a connection that had nothing under way
+}
+
+// simulate runs an interleaving on the model, commits, and reads the table.
+func simulate(t *rapid.T, in interleaving) (turns []turn) {
+	db := model(t, in.schema)
+	prepare := func(sql string) *mysql.Statement {
+		st, err := db.Prepare(sql)
+		require.NoError(t, err, sql)
+		return st
+	}
+	db.Open().Exec(prepare(holdPurge), nil, func(*mysql.Result, error) {})
+	sessions, answers := make([]*mysql.Session, in.connections), make([]string, in.connections)
+	for i := range sessions {
+		sessions[i] = db.Open()
+	}
+	send := func(s step) {
+		if answers[s.connection] == waiting {
+			return
+		}
+		for i := range answers {
+			if answers[i] != waiting {
+				answers[i] = ""
+			}
+		}
+		st := prepare(s.sql)
+		answers[s.connection] = waiting
+		sessions[s.connection].Exec(st, nil, func(result *mysql.Result, err error) { answers[s.connection] = describe(st, result, err) })
+		turns = append(turns, turn{s.connection, st, append([]string(nil), answers...)})
+	}
+	for _, s := range in.steps {
+		send(s)
+	}
+	for i := range in.connections * in.connections {
+		if sessions[i%in.connections].InTransaction() {
+			send(step{i % in.connections, "COMMIT"})
+		}
+	}
+	require.NotContains(t, answers, waiting)
+	send(step{0, "SELECT * FROM " + in.table})
+	return turns
+}
+
+// rig is the real server's side.
+type rig struct {
+	monitor, holder *sql.Conn
+	clients         []*realClient
+}
+
+type realClient struct {
+	conn    *sql.Conn
+	thread  int
+	pending chan string // nil if it has nothing under way
+}
+
+func newRig(t *testing.T) *rig {
+	conns := realDatabase(t, 5)
+	r := &rig{monitor: conns[0], holder: conns[1]}
+	for _, conn := range conns[2:] {
+		c := &realClient{conn: conn}
+		run(t, conn, "SET innodb_lock_wait_timeout = 5")
+		require.NoError(t, conn.QueryRowContext(t.Context(), "SELECT PS_CURRENT_THREAD_ID()").Scan(&c.thread))
+		r.clients = append(r.clients, c)
+	}
+	return r
+}
+
+// replay sends the model's turns to the real server. At the first difference it returns the story so far.
+func (r *rig) replay(t *rapid.T, in interleaving, turns []turn) string {
+	run(t, r.monitor, in.schema)
+	run(t, r.holder, holdPurge)
+	defer r.clean(t, in.table)
+	var story strings.Builder
+	for _, turn := range turns {
+		r.clients[turn.connection].send(turn.statement)
+		answers := r.settle(t, turn.answers)
+		fmt.Fprintf(&story, "%c: %s -> %q\n", 'A'+turn.connection, turn.statement.SQL, answers)
+		if fmt.Sprintf("%q", answers) != fmt.Sprintf("%q", turn.answers) {
+			return fmt.Sprintf("%sbut the model has %q\nthe real locks are:\n%s", &story, turn.answers, r.locks(t))
+		}
+	}
+	return ""
+}
+
+func (c *realClient) send(st *mysql.Statement) {
+	pending := make(chan string, 1)
+	c.pending = pending
+	go func() {
+		result, err := mysqld.Exec(context.Background(), c.conn, st, nil)
+		pending <- describe(st, result, err)
+	}()
+}
+
+// settle lets each statement finish or block, those that are expected to finish first.
+func (r *rig) settle(t *rapid.T, expected []string) []string {
+	answers := make([]string, len(expected))
+	for i, want := range expected {
+		if want != waiting {
+			answers[i] = r.await(t, r.clients[i], patience)
+		}
+	}
+	for range 2 { // one that goes on may wake another
+		for i, want := range expected {
+			if want == waiting && (answers[i] == "" || answers[i] == waiting) {
+				answers[i] = r.await(t, r.clients[i], 0)
+			}
+		}
+	}
+	return answers
+}
+
+// await returns a client's answer, or waiting once the server has shown it blocked for so long.
+func (r *rig) await(t *rapid.T, c *realClient, long time.Duration) string {
+	poll := max(long/10, time.Millisecond)
+	for blockedFor := time.Duration(0); c.pending != nil; {
+		select {
+		case answer := <-c.pending:
+			c.pending = nil
+			return answer
+		case <-time.After(poll):
+		}
+		if !r.isBlocked(t, c) {
+			blockedFor = 0
+		} else if blockedFor += poll; blockedFor > long {
+			return waiting
+		}
+	}
+	return ""
+}
+
+// isBlocked finds the client's transaction by its table lock. A record lock may
+// bear the thread of another, who moved it.
+func (r *rig) isBlocked(t *rapid.T, c *realClient) (blocked bool) {
+	query := fmt.Sprintf(`SELECT EXISTS (SELECT 1 FROM performance_schema.data_locks GROUP BY ENGINE_TRANSACTION_ID
+		HAVING SUM(LOCK_STATUS = 'WAITING') AND SUM(LOCK_TYPE = 'TABLE' AND THREAD_ID = %d))`, c.thread)
+	require.NoError(t, r.monitor.QueryRowContext(context.Background(), query).Scan(&blocked))
+	return blocked
+}
+
+func (r *rig) locks(t *rapid.T) string {
+	const query = `SELECT GROUP_CONCAT(CONCAT_WS(' ', ENGINE_TRANSACTION_ID, INDEX_NAME, LOCK_MODE, LOCK_STATUS, LOCK_DATA) SEPARATOR '\n')
+		FROM performance_schema.data_locks WHERE OBJECT_SCHEMA = DATABASE()`
+	var locks sql.NullString
+	require.NoError(t, r.monitor.QueryRowContext(context.Background(), query).Scan(&locks))
+	return locks.String
+}
+
+// clean ends every transaction, which frees those who wait, and drops the table.
+func (r *rig) clean(t *rapid.T, table string) {
+	for busy := true; busy; {
+		busy = false
+		for _, c := range r.clients {
+			if r.await(t, c, 0) == waiting {
+				busy = true
+			} else {
+				run(t, c.conn, "ROLLBACK")
+			}
+		}
+	}
+	run(t, r.holder, "ROLLBACK; DROP TABLE "+table)
+}
