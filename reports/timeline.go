@@ -173,6 +173,6 @@ func (s *screen) verdict(run *result.Run) {
 	s.remarks(&run.Scenario, nil)
 	s.doubts(&run.Scenario)
 	if run.Changed {
-		s.line(span{yellow, "This history is no longer the recorded one: the file, its settings or simrun have changed since."})
+		s.line(span{yellow, "This history is no longer the recorded one: the code, the file, its settings or rmqsim have changed since."})
 	}
 }
