@@ -60,7 +60,8 @@ func (b *Blueprint) document(r *rehearsal) *document.Node {
 	for _, invariant := range b.Invariants {
 		invariants.Children = append(invariants.Children, writerAt(invariant.Where).text("invariants", invariant.Name))
 	}
-	return w.node(document.Map, "the scenario", w.text("client", "go"), schema, services, workload, invariants)
+	bugs := w.node(document.Map, "bugs", w.text("send-back-reply-ignored", strconv.FormatBool(!mq.ChecksSendBack())))
+	return w.node(document.Map, "the scenario", w.text("client", "go"), bugs, schema, services, workload, invariants)
 }
 
 func (b *Blueprint) service(service Declared[Service], r *rehearsal) *document.Node {

@@ -45,7 +45,7 @@ func (p *Process) DB(server app.Server) *sql.DB {
 	if p.pools[server] == nil {
 		p.pools[server] = sqldriver.Open(p.Process, server)
 		p.run.keep(p.pools[server].DB)
-		p.run.rehearsal.use(app.Dependencies{Replica: server == app.Replica})
+		p.use(app.Dependencies{Replica: server == app.Replica})
 	}
 	return p.pools[server].DB
 }
@@ -58,7 +58,16 @@ func (p *Process) Handle(name string, h Handler) {
 }
 
 // MayCall says that the process has a remote service to call.
-func (p *Process) MayCall() { p.run.rehearsal.use(app.Dependencies{Calls: true}) }
+func (p *Process) MayCall() { p.use(app.Dependencies{Calls: true}) }
+
+// use refuses what the rehearsal has not seen, as no fault would be aimed at it.
+func (p *Process) use(d app.Dependencies) {
+	if known := p.run.Scenario.Spec.Uses; p.run.rehearsal != nil {
+		p.run.rehearsal.use(d)
+	} else if d.Calls && !known.Calls || d.Replica && !known.Replica {
+		_ = p.Refuse("call Remote and Process.Replica in the boot function, so that their faults can be planned")
+	}
+}
 
 // Start runs the boot function. If that fails the process exits, as with log.Fatal.
 func (p *Process) Start(thread app.Thread) error {

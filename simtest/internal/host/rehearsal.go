@@ -26,8 +26,8 @@ const (
 var errSeenEnough = errors.New("the rehearsal has seen enough")
 
 // rehearsal is what a run with no broker and no faults shows of the code: its
-// clients, what else it uses, and how long its tickers take. The methods of a nil
-// rehearsal do nothing.
+// clients, what else it uses, and how long its tickers take. A nil rehearsal notes
+// and watches nothing.
 type rehearsal struct {
 	rosters map[string]*mq.Roster // by service
 	boots   map[string]error      // how each service's last boot ended
@@ -54,7 +54,10 @@ func Produce(t *testing.T, name string, build func(*Blueprint), o scenarios.Opti
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(r.check(&b), p.load(name, &b, b.document(r), o)); err != nil {
+	if err := r.check(&b); err != nil {
+		return nil, err
+	}
+	if err := p.load(name, &b, b.document(r), o); err != nil {
 		return nil, err
 	}
 	p.Scenario.Spec.Uses, p.period, p.rehearsal = r.uses, r.period, nil
@@ -102,6 +105,7 @@ func (p *Production) load(name string, b *Blueprint, root *document.Node, o scen
 // complete adds what a scenario file has no words for.
 func (r *rehearsal) complete(s *scenarios.Scenario) {
 	s.UsesChance = true
+	s.Spec.Profile.ResendsOnSendBack = mq.ChecksSendBack()
 	for _, service := range s.Spec.Services {
 		roster := r.rosters[service.Name]
 		s.Spec.Uses.Immunity = s.Spec.Uses.Immunity || roster.Immunity
@@ -115,11 +119,9 @@ func (r *rehearsal) complete(s *scenarios.Scenario) {
 }
 
 func (r *rehearsal) use(more app.Dependencies) {
-	if r != nil {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.uses.Calls, r.uses.Replica = r.uses.Calls || more.Calls, r.uses.Replica || more.Replica
-	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.uses.Calls, r.uses.Replica = r.uses.Calls || more.Calls, r.uses.Replica || more.Replica
 }
 
 func (r *rehearsal) noteBoot(service string, err error) {

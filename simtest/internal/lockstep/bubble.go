@@ -95,8 +95,9 @@ func (p *performance) perform(play func(*Loop) error, drain time.Duration) {
 	l := &p.loop
 	p.bubble.Store(int64(source.Self().Bubble))
 	l.start, l.timer = time.Now(), time.NewTimer(longDrain)
-	l.labels, l.posted = map[label]*scope{}, make(chan struct{}, 1)
+	l.labels, l.posted, l.idlers = map[label]*scope{}, make(chan struct{}, 1), make(chan func())
 	p.err = play(l)
+	close(l.idlers)
 	for _, process := range l.processes {
 		process.die()
 		synctest.Wait()

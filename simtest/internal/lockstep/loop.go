@@ -25,7 +25,7 @@ import (
 const (
 	// slack is how far the simulation may run ahead while it wakes nobody. A call made
 	// by a timer is served up to this late, and the clocks need not meet at each event.
-	slack = time.Millisecond
+	slack = 5 * time.Millisecond
 	// jitter keeps the timers of different goroutines from firing at one instant,
 	// which synctest would shuffle.
 	jitter = time.Microsecond
@@ -54,6 +54,7 @@ type Loop struct {
 	rand      sim.Rand
 	start     time.Time
 	timer     *time.Timer
+	idlers    chan func() // goroutines that wait for more work, with their stacks grown
 	wakes     sim.Queue[func()]
 	batch     []*post
 	calls     int

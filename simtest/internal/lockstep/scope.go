@@ -34,7 +34,7 @@ type Panic struct {
 
 func (p *Panic) Error() string { return fmt.Sprintf("panic at %v: %v", p.Where, p.Value) }
 
-// Enter runs fn on a new goroutine, on behalf of t and about key, and waits for it.
+// Enter runs fn on a goroutine, on behalf of t and about key, and waits for it.
 // The error is fn's own, a *Panic or app.ErrKilled. Simulation.
 func (p *Process) Enter(t cluster.Proxy, key string, fn func() error) error {
 	l := p.loop
@@ -46,7 +46,7 @@ func (p *Process) Enter(t cluster.Proxy, key string, fn func() error) error {
 	t.Locate(s)
 	l.wakes.Push(func() {
 		if s.running {
-			go s.enter(fn)
+			l.spawn(func() { s.enter(fn) })
 		}
 	})
 	killed := t.Park()
@@ -58,6 +58,18 @@ func (p *Process) Enter(t cluster.Proxy, key string, fn func() error) error {
 		return killed
 	}
 	return s.err
+}
+
+func (l *Loop) spawn(work func()) {
+	select {
+	case l.idlers <- work:
+	default:
+		go func() {
+			for ; work != nil; work = <-l.idlers {
+				work()
+			}
+		}()
+	}
 }
 
 func (s *scope) enter(fn func() error) {
