@@ -28,8 +28,9 @@ func TestMain(m *testing.M) {
 	flag.Parse()
 	seedByDefault()
 	// Nothing here needs to outlive a crash, so the private server never syncs.
+	// The binary log stays on, as by default: without it an UPDATE that changes nothing still writes the row.
 	server, serverErr = mysqld.Start(context.Background(),
-		"--skip-log-bin", "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--innodb-flush-log-at-trx-commit=0",
+		"--sync-binlog=0", "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--innodb-flush-log-at-trx-commit=0",
 		"--innodb-file-per-table=OFF", "--innodb-stats-persistent=OFF", "--innodb-log-writer-threads=OFF")
 	code := m.Run()
 	if serverErr == nil {

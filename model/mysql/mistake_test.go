@@ -52,6 +52,7 @@ var wrongStatements = []mistaken{
 	{"SET sql_mode = ''", 1, "sql_mode is not supported"},
 	{"UPDATE orders JOIN stock ON 1 SET n = 1", 1, "join"},
 	{"TRUNCATE orders", 1, `"TRUNCATE orders" is not supported`},
+	{"ALTER TABLE orders MODIFY state VARCHAR(17)", 1, "at run time is not supported"},
 	{"ALTER TABLE orders ADD x INT", 1, "at run time is not supported"},
 	{"SELECT " + strings.Repeat("9", 100), 1, "65 digits"},
 	{"SELECT " + strings.Repeat("(", 5000) + "1" + strings.Repeat(")", 5000), 1, "nested more than"},

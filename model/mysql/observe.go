@@ -36,7 +36,8 @@ func (sc *scan) reportMissing() {
 		return
 	}
 	t := sc.table
-	row := append(sc.baseRow[:0], make([]Value, t.Width())...)
+	sc.baseRow = append(sc.baseRow[:0], make([]Value, t.Width())...)
+	row := sc.baseRow
 	for i, part := range sc.index.Parts {
 		sought := sc.ranges.Values[i]
 		stored, err := store(&t.Columns[part.Column], sought)
@@ -45,7 +46,6 @@ func (sc *scan) reportMissing() {
 		}
 		row[part.Column] = stored
 	}
-	sc.baseRow = row
 	sc.tell(rowName(t.Table, row), 0)
 }
 

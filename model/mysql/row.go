@@ -50,8 +50,9 @@ func check(t *plan.Table, env *plan.Env) error {
 // Each assignment sees those before it.
 func (c *connection) assign(t *table, row *record, set []plan.Assignment, checkMode mode) (changed bool, err error) {
 	env, before := &c.env, row.newest.values
-	after := append(c.assigned[:0], before...)
-	c.assigned, env.Rows[0] = after, after
+	c.assigned = append(c.assigned[:0], before...)
+	after := c.assigned
+	env.Rows[0] = after
 	for _, a := range set {
 		if after[a.Column], err = compute(&t.Columns[a.Column], a.Value, env); err != nil || env.Err != nil {
 			return false, cmp.Or(env.Err, err)

@@ -156,10 +156,10 @@ func (sc *scan) unlockRow(rec *record, held [2]*lock, inside bool) {
 
 // keepsUnmatched reports whether the server fails to tell InnoDB that a live row
 // did not match: the row that a query reads by a unique key, and the one that
-// ends a range read backward or tested inside InnoDB.
+// ends a range read backward, unless InnoDB tests that itself.
 func (sc *scan) keepsUnmatched(inside bool) bool {
 	if inside {
 		return sc.purpose <= forResult && sc.path.Point
 	}
-	return sc.path.Backward || sc.pushesDown()
+	return sc.path.Backward && !sc.pushesDown()
 }

@@ -83,8 +83,10 @@ func (c *compiler) action() (Kind, Action) {
 		return Other, c.set(n)
 	case *ast.CreateTableStmt:
 		return Other, c.define(n)
-	case *ast.CreateIndexStmt, *ast.AlterTableStmt:
-		panic(c.mistake("", "changing a table at run time is not supported: put %q in the schema", c.opening()))
+	case *ast.AlterTableStmt:
+		return Other, c.restate(n)
+	case *ast.CreateIndexStmt:
+		panic(c.changesTable())
 	case *ast.SetOprStmt:
 		panic(c.unsupported("UNION, EXCEPT or INTERSECT"))
 	default:

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -94,4 +95,34 @@ func (c *compiler) define(n *ast.CreateTableStmt) *Define {
 	default:
 		return &Define{Next: c.catalog, Err: value.Errorf(1050, "Table '%s' already exists", n.Table.Name.O)}
 	}
+}
+
+// restate compiles an ALTER TABLE at run time that changes nothing. GORM's
+// AutoMigrate sends one at every start for some types of column.
+func (c *compiler) restate(n *ast.AlterTableStmt) *Define {
+	table := c.table(n.Table)
+	for _, spec := range n.Specs {
+		if spec.Tp != ast.AlterTableModifyColumn || spec.Position != nil && spec.Position.Tp != ast.ColumnPositionNone ||
+			!c.hasAlready(table, spec.NewColumns[0]) {
+			panic(c.changesTable())
+		}
+	}
+	return &Define{Next: c.catalog}
+}
+
+func (c *compiler) hasAlready(table *Table, definition *ast.ColumnDef) bool {
+	i := table.Column(definition.Name.Name.O)
+	if i < 0 || table.System {
+		return false
+	}
+	old, scratch := &table.Columns[i], &Table{AutoIncrement: -1}
+	constraints := c.addColumn(scratch, definition, old.Type.Collation)
+	restated := &scratch.Columns[0]
+	return len(constraints) == 0 && reflect.DeepEqual(old.Type, restated.Type) &&
+		old.NotNull == (restated.NotNull || table.Indexes[0].Has(i)) && (i == table.AutoIncrement) == (scratch.AutoIncrement == 0) &&
+		old.described.defaultText == restated.described.defaultText && (old.OnUpdate == nil) == (restated.OnUpdate == nil)
+}
+
+func (c *compiler) changesTable() *value.Mistake {
+	return c.mistake("", "changing a table at run time is not supported: give the schema the outcome of %q", c.opening())
 }
