@@ -42,13 +42,13 @@ var ackDespiteFailure = &rule{
 	summary: "The consumer acknowledged a message that it had failed to apply",
 	remedy:  "Answer RETRY, or let the failure out, unless the effect is known to be committed.",
 	find: func(m *matter) *finding {
-		ack := m.ack()
-		failure := ack.steps.last(isFailure)
-		if !failure.found() {
-			return nil
+		for _, d := range m.deliveries {
+			if failure := d.steps.last(isFailure); failure.found() && d.answer.Outcome == history.Ack {
+				return because("A step of the listener failed and it answered ACK, so the message was never retried.").
+					shownBy(d.begin, failure).blaming(d.answer)
+			}
 		}
-		return because("A step of the listener failed and it answered ACK, so the message was never retried.").
-			shownBy(ack.begin, failure).blaming(ack.answer)
+		return nil
 	},
 }
 

@@ -162,7 +162,7 @@ func (w *wastedChecks) String() string {
 		switch {
 		case w.total == 0:
 			return "No check was sent"
-		case n == w.total && n == 1:
+		case n == 1 && w.total == 1:
 			return "Its one check " + wasteTexts[how]
 		case n == w.total:
 			return fmt.Sprintf("All %d checks %s", n, wasteTexts[how])

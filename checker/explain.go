@@ -73,7 +73,7 @@ func (m *matter) story() string {
 	case NotLinearizable:
 		return m.illegalStory()
 	case Unsettled:
-		return "the run never came to rest"
+		return "the run did not come to rest in time"
 	}
 	if why := m.text(m.shown.Text); why != "" {
 		return fmt.Sprintf("the invariant %s does not hold: %s", m.Kind, why)

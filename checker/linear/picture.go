@@ -13,7 +13,7 @@ import (
 )
 
 // lookBack is how many legal stretches a picture shows before the illegal one.
-const lookBack = 12
+const lookBack = 4
 
 // Visualize writes porcupine's HTML page for at, an event of Result.Illegal.
 func Visualize(w io.Writer, h *history.History, at history.Seq) error {
