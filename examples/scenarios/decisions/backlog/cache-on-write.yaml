@@ -1,0 +1,17 @@
+about: The listener fills the cache that the check reads.
+schema: schema.sql
+preload:
+  - {table: orders, rows: 1000000, columns: {id: "old-{n}", tx: "tx-{n}"}}
+services:
+  orders:
+    producer:
+      group: pg-order
+      topic: order-created
+      execute: execute_and_cache
+      check: check_with_cache
+  shipping:
+    consumer: {group: cg-ship, topic: order-created}
+workload: {service: orders, requests: 3000, every: 1ms}
+app: app.star
+timing: {scan_phase: 15s}
+faults: {random: none}
