@@ -65,11 +65,20 @@ func (l *Loop) spawn(work func()) {
 	case l.idlers <- work:
 	default:
 		go func() {
+			growStack(0)
 			for ; work != nil; work = <-l.idlers {
 				work()
 			}
 		}()
 	}
+}
+
+// growStack makes room for database/sql while there are no frames to move.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [6 << 10]byte
+	return room[i]
 }
 
 func (s *scope) enter(fn func() error) {
