@@ -20,6 +20,8 @@
 // are shown. To fill in output, put any line under the command and run
 //
 //	go test ./docs -update
+//
+// That also renews each image whose title names a file in simrun-out, as the page's commands leave it.
 package docs_test
 
 import (
@@ -83,6 +85,7 @@ func TestCommands(t *testing.T) {
 		require.NoError(t, err)
 		if *update {
 			require.NoError(t, p.rewrite(stale))
+			require.NoError(t, p.renewPlots(s.dir))
 			return
 		}
 		for _, c := range stale {

@@ -15,6 +15,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/rmqsim/rmqsim/scenarios"
 )
 
 // A page is what the tests need of a Markdown file.
@@ -24,6 +26,7 @@ type page struct {
 	blocks  []block
 	links   []string // of images too
 	anchors []string
+	plots   map[string]string // an image's link, and the file that it is a copy of
 }
 
 // A block is a fenced block that is not empty.
@@ -43,7 +46,7 @@ func readPage(path string) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &page{path: path, source: source}
+	p := &page{path: path, source: source, plots: map[string]string{}}
 	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))
 	return p, ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if entering {
@@ -65,6 +68,9 @@ func (p *page) add(node ast.Node) {
 		p.links = append(p.links, string(node.Destination))
 	case *ast.Image:
 		p.links = append(p.links, string(node.Destination))
+		if bytes.HasPrefix(node.Title, []byte(scenarios.DefaultOut+"/")) {
+			p.plots[string(node.Destination)] = string(node.Title)
+		}
 	case *ast.HTMLBlock:
 		p.addHTML(node.Lines())
 	case *ast.RawHTML:
@@ -126,6 +132,20 @@ func (p *page) rewrite(stale []command) error {
 		lines = slices.Replace(lines, c.shownAt, c.shownAt+len(c.shown), printed...)
 	}
 	return os.WriteFile(p.path, []byte(strings.Join(lines, "\n")), 0o644)
+}
+
+// renewPlots copies the page's plots from the folder where its commands ended.
+func (p *page) renewPlots(dir string) error {
+	for link, original := range p.plots {
+		data, err := os.ReadFile(filepath.Join(dir, original))
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(filepath.Dir(p.path), link), data, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *page) checkLinks() (all error) {

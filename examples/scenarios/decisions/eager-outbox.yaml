@@ -39,3 +39,4 @@ app: |
 
   def effects(key):
       return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
+settle: 30m   # a run that has lost a message goes on this long, with its job ticking
