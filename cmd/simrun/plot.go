@@ -72,10 +72,14 @@ func (f *plotFlags) run(c *cobra.Command, names []string) error {
 }
 
 func (f *plotFlags) subject(c *cobra.Command, job *runner.Job) (s files.Subject, err error) {
-	s.Key = f.key
-	if s.Run, err = f.replay(c, job, f.key); err != nil || s.Run.Requests < manyRequests && !c.Flags().Changed("seeds") {
+	if s.Run, err = f.replay(c, job, f.key); err != nil {
 		return s, err
 	}
-	s.Sweep, err = f.runner.Count(c.Context(), job, runner.Seeds{First: f.seed, Count: f.seeds})
+	if s.Key = f.key; s.Key == "" && job.Failure != nil && s.Run.HasKey(job.Failure.Violation.Key) {
+		s.Key = job.Failure.Violation.Key
+	}
+	if s.Run.Requests >= manyRequests || c.Flags().Changed("seeds") {
+		s.Sweep, err = f.runner.Count(c.Context(), job, runner.Seeds{First: f.seed, Count: f.seeds})
+	}
 	return s, err
 }

@@ -4,8 +4,11 @@ package diagram
 
 import (
 	"cmp"
+	"slices"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/scenarios/result"
 )
 
@@ -55,6 +58,36 @@ func ViolatedKey(run *result.Run) string {
 		}
 	}
 	return allowed
+}
+
+// Violations lists all of a run's violations. Those that the run is too long to
+// have explained get their cause's summary for a story.
+func Violations(run *result.Run) (all []checker.Diagnosis) {
+	if len(run.Diagnoses) == 0 {
+		return nil
+	}
+	for _, v := range checker.New().Judge(run.History).Violations {
+		if i := slices.IndexFunc(run.Diagnoses, func(d checker.Diagnosis) bool { return d.Violation == v }); i >= 0 {
+			all = append(all, run.Diagnoses[i])
+		} else {
+			all = append(all, checker.Diagnosis{Violation: v, Story: v.Key + ". " + v.Cause.Summary()})
+		}
+	}
+	return all
+}
+
+// BearsOnAll reports whether e belongs in the story of every key. A fault that
+// trips one call into the application does not.
+func BearsOnAll(e *history.Event) bool {
+	return reports.ConcernsAll(e.Kind) && (e.Kind != history.Fault || e.Key == 0 || e.Thread == 0)
+}
+
+// Produces reports whether actor is a service that has a producer, or an instance of one.
+func Produces(facts *history.Facts, actor string) bool {
+	if i := slices.IndexFunc(facts.Instances, func(in history.Instance) bool { return in.Name == actor }); i >= 0 {
+		actor = facts.Instances[i].Service
+	}
+	return slices.ContainsFunc(facts.Producers, func(p history.Producer) bool { return p.Service == actor })
 }
 
 // IsTruth reports whether events of a kind are the checker's questions, and not

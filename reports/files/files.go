@@ -52,11 +52,21 @@ func findingPage(dir string, f *result.Finding) error {
 		return nil
 	}
 	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(f.File), ".yaml"), ".failure") + ".html"
-	err := Page(filepath.Join(dir, name), f.Run, "")
+	err := Page(filepath.Join(dir, name), f.Run, keyOf(f))
 	if err == nil {
 		f.Page = name
 	}
 	return err
+}
+
+// keyOf returns the key that a finding tells of, since its run may break other guarantees too.
+func keyOf(f *result.Finding) string {
+	for i := range f.Run.Diagnoses {
+		if d := &f.Run.Diagnoses[i]; d.Kind == f.Kind && d.Cause == f.Cause && f.Run.HasKey(d.Key) {
+			return d.Key
+		}
+	}
+	return ""
 }
 
 // Page writes one run's page, which opens on key unless that is empty.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/reports/diagram"
 )
 
 // redisLane is at the far end of Redis commands. Redis has no events of its own.
@@ -14,7 +15,7 @@ const redisLane = "redis"
 func arrangeLanes(h *history.History) []string {
 	var producers, others []string
 	for _, instance := range h.Facts.Instances {
-		if slices.ContainsFunc(h.Facts.Producers, func(p history.Producer) bool { return p.Service == instance.Service }) {
+		if diagram.Produces(&h.Facts, instance.Name) {
 			producers = append(producers, instance.Name)
 		} else {
 			others = append(others, instance.Name)

@@ -39,6 +39,12 @@ func (v *suiteView) Count(verdict result.Verdict) (n int64) {
 	return n
 }
 
+// WorstFirst lists the scenarios with those that need attention at the top.
+func (v *suiteView) WorstFirst() []*result.Scenario {
+	urgency := map[result.Verdict]int{result.Fail: 2, result.Inconclusive: 1}
+	return slices.SortedStableFunc(slices.Values(v.Scenarios), func(a, b *result.Scenario) int { return urgency[b.Verdict] - urgency[a.Verdict] })
+}
+
 // finding is a result.Finding with its place.
 type finding struct {
 	*result.Finding

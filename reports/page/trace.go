@@ -66,6 +66,7 @@ type violation struct {
 	Key      string        `json:"key"`
 	Story    string        `json:"story"`
 	Evidence []history.Seq `json:"evidence"`
+	Line     int           `json:"line"` // of the code at fault
 }
 
 type listing struct {
@@ -87,9 +88,8 @@ func newTrace(run *result.Run, key string) *trace {
 		t.Spans = append(t.Spans, [3]int{int(s.State), int(s.From), int(s.Until)})
 	}
 	t.addStays()
-	for i := range run.Diagnoses {
-		d := &run.Diagnoses[i]
-		t.Violations = append(t.Violations, violation{d.At, reports.Printable(string(d.Kind)), reports.Printable(d.Key), prose(d.Story), d.Evidence})
+	for _, d := range diagram.Violations(run) {
+		t.Violations = append(t.Violations, violation{d.At, reports.Printable(string(d.Kind)), reports.Printable(d.Key), prose(d.Story), d.Evidence, d.Line})
 	}
 	return t
 }
@@ -141,8 +141,8 @@ func (t *trace) addNote(note history.Note, scriptFile string) {
 }
 
 func flagsOf(e *history.Event) int {
-	flags := int(diagram.ToneOf(e))
-	for flag, set := range [...]bool{reports.Bookkeeping(e), reports.ConcernsAll(e.Kind), routine(e), diagram.IsTruth(e.Kind)} {
+	flags, firstBoot := int(diagram.ToneOf(e)), e.Kind == history.Start && e.Count == 1
+	for flag, set := range [...]bool{reports.Bookkeeping(e) || firstBoot, diagram.BearsOnAll(e), routine(e), diagram.IsTruth(e.Kind)} {
 		if set {
 			flags |= flagBookkeeping << flag
 		}

@@ -2,6 +2,7 @@ package plot
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -25,6 +26,10 @@ func (a arrow) draw(s *sheet) {
 		s.arrow(a.pen, a.segment)
 	}
 }
+
+// promptPull is the longest that a delivery is drawn as one arrow from its record.
+// After that, the record has waited in the broker, and the arrow leaves later.
+const promptPull = 50 * time.Millisecond
 
 // sender returns the event at which the message that e receives was sent, or 0.
 func (st *story) sender(e *history.Event) history.Seq {
@@ -53,7 +58,7 @@ func (p *panel) findArrows() (arrows []arrow) {
 		switch {
 		case m.lane == history.MySQL && caller > 0:
 			arrows = append(arrows, arrow{segment{point{to.x, p.y(caller)}, to}, sqlPen})
-		case m.Kind == history.Consumed && (!marked || to.x-p.place(from).x > 3*p.axis.step): // it was pulled only now
+		case m.Kind == history.Consumed && (!marked || m.At-p.marks[from].At > promptPull):
 			arrows = append(arrows, arrow{segment{point{to.x - p.axis.step/2, broker}, to}, messagePen})
 		case marked && p.marks[from].lane != m.lane:
 			arrows = append(arrows, arrow{segment{p.place(from), to}, messagePen})

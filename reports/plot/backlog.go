@@ -29,7 +29,7 @@ func Backlog(run *result.Run) *Figure {
 	levels := append([]checker.Level{{}}, checker.Backlog(run.History)...)
 	end := max(levels[len(levels)-1].At*21/20, time.Second)
 	return &Figure{figureWidth, func(s *sheet) float64 {
-		y := s.title(run.Name+": backlog over time", fmt.Sprintf("Seed %d: %s, %s.",
+		y := s.title(run.Name+": backlog over time", fmt.Sprintf("Seed %d: %s, and %s in the plan.",
 			run.FirstSeed, reports.Counted(run.Requests, "request"), reports.Counted(len(run.Plan), "fault")))
 		for _, b := range backlogs {
 			series, peak := sampled(levels, end, b.of)
@@ -48,27 +48,23 @@ func Backlog(run *result.Run) *Figure {
 	}}
 }
 
-// sampled returns a series of bounded length that keeps every peak: each slice
-// of time has its highest level and its last.
+// sampled returns the highest level in each of a few hundred slices of time, so
+// that a long run makes a small picture and no peak is lost.
 func sampled(levels []checker.Level, end time.Duration, of func(checker.Level) int) (series plotter.XYs, peak int64) {
-	const slices = 1000
-	add := func(at time.Duration, n int) {
-		if len(series) == 0 || series[len(series)-1].Y != float64(n) {
-			series = append(series, plotter.XY{X: float64(at), Y: float64(n)})
+	const slices = 360
+	now := 0
+	for slice := range time.Duration(slices + 1) {
+		highest := now
+		for ; len(levels) > 0 && levels[0].At < end/slices*(slice+1); levels = levels[1:] {
+			now = of(levels[0])
+			highest = max(highest, now)
 		}
+		if slice == 0 || slice == slices || series[len(series)-1].Y != float64(highest) {
+			series = append(series, plotter.XY{X: float64(end / slices * slice), Y: float64(highest)})
+		}
+		peak = max(peak, int64(highest))
 	}
-	highest := levels[0]
-	for i, level := range levels {
-		if of(level) > of(highest) {
-			highest = level
-		}
-		if i+1 == len(levels) || levels[i+1].At/(end/slices) != level.At/(end/slices) {
-			add(highest.At, of(highest))
-			add(level.At, of(level))
-			peak, highest = max(peak, int64(of(highest))), levels[min(i+1, len(levels)-1)]
-		}
-	}
-	return append(series, plotter.XY{X: float64(end), Y: series[len(series)-1].Y}), peak
+	return series, peak
 }
 
 func timeUpTo(axis *plot.Axis, end time.Duration) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports"
-	"github.com/rmqsim/rmqsim/scenarios/result"
 )
 
 // captions has the kinds of event that are always drawn. In a caption, {n} is the
@@ -30,7 +29,7 @@ var captions = map[history.Kind]struct {
 	history.Stored: {"stored", turn}, history.Released: {"released", step}, history.DelayDropped: {"dropped", turn},
 	history.DeadLetter: {"dead letter", turn}, history.RecordLost: {"record lost", turn},
 
-	history.Consumed: {"consumed", step}, history.ConsumeAnswer: {"{outcome}", step}, history.SendBack: {"", step},
+	history.ConsumeAnswer: {"{outcome}", step}, history.SendBack: {"", step},
 	history.SendBackFailed: {"send-back fails", turn},
 
 	history.DBCommit: {"commits", step}, history.DBRollback: {"rolls back", step}, history.Redis: {"Redis {text}", aside},
@@ -56,6 +55,11 @@ func (st *story) describe(e *history.Event) (caption string, w weight, drawn boo
 		return "call fails", turn, failed
 	case history.CheckDropped:
 		return fmt.Sprintf("check %d: %s", e.Count, dropReason(text)), step, true
+	case history.Consumed:
+		if e.Count > 0 {
+			return fmt.Sprintf("consumed, retry %d", e.Count), step, true
+		}
+		return "consumed", step, true
 	case history.Delayed:
 		if e.Count > 0 {
 			return fmt.Sprintf("holds retry %d", e.Count), step, true
@@ -75,6 +79,8 @@ func dropReason(text string) string {
 	switch text {
 	case history.DroppedNoChannel:
 		return "no channel"
+	case history.DroppedQueueFull:
+		return "queue full"
 	case history.DroppedInTransit:
 		return "lost"
 	}
@@ -116,69 +122,4 @@ func (st *story) label(m *mark) []text {
 		lines = append(lines, small.in(blue).says("measured "+elapsed(m.measured.Real)))
 	}
 	return lines
-}
-
-// outcome says in a line how the key fared, and whether that breaks a guarantee.
-func (st *story) outcome() (line string, broken bool) {
-	key := st.History.Text(st.key)
-	var violations []string
-	for i := range st.Diagnoses {
-		if d := &st.Diagnoses[i]; (d.Key == key || d.Key == "" || !st.HasKey(d.Key)) && !slices.Contains(violations, string(d.Kind)) {
-			violations = append(violations, string(d.Kind))
-		}
-	}
-	line = "no order was sent"
-	if len(st.own) > 0 {
-		line = key + " " + strings.Join(st.fate(), ", ")
-	}
-	if len(violations) > 0 {
-		line = strings.Join(violations, ", ") + ": " + line
-	}
-	return line, len(violations) > 0
-}
-
-func (st *story) fate() (clauses []string) {
-	count := map[history.Kind]int{}
-	for _, seq := range st.own {
-		count[st.event(seq).Kind]++
-	}
-	for _, c := range []struct {
-		holds bool
-		words string
-	}{
-		{count[history.LocalCommit] > 0, "committed"},
-		{count[history.LocalCommit] == 0 && count[history.RolledBack] > 0, "rolled back"},
-		{count[history.Check] > 0, "checked " + times(count[history.Check])},
-		{count[history.Discard] > 0, "discarded"},
-		{count[history.Consumed] == 0, "never delivered"},
-		{count[history.Consumed] > 0, "delivered " + times(count[history.Consumed])},
-		{count[history.DeadLetter] > 0, "dead-lettered"},
-	} {
-		if c.holds {
-			clauses = append(clauses, c.words)
-		}
-	}
-	return clauses
-}
-
-func times(n int) string {
-	switch n {
-	case 1:
-		return "once"
-	case 2:
-		return "twice"
-	}
-	return reports.Counted(n, "time")
-}
-
-// footnote says what the plot leaves out, if anything.
-func (st *story) footnote() string {
-	var notes []string
-	if st.unsaid > 0 {
-		notes = append(notes, fmt.Sprintf("There is no room for %s, which the run's page has.", reports.Counted(st.unsaid, "lesser event")))
-	}
-	for _, m := range slices.DeleteFunc(slices.Clone(st.Measured), func(m result.Measurement) bool { return m.At != 0 }) {
-		notes = append(notes, fmt.Sprintf("The %s measured at %s does not happen in this run.", m.Event, elapsed(m.Real)))
-	}
-	return strings.Join(notes, " ")
 }

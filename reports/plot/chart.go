@@ -13,18 +13,19 @@ import (
 	"github.com/rmqsim/rmqsim/reports"
 )
 
-// newChart returns a plot with quiet axes and horizontal rules.
+// newChart returns a plot with quiet axes and faint rules.
 func newChart() *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Padding = 0
 		axis.LineStyle = draw.LineStyle{Color: wire, Width: 0.75}
-		axis.Tick.LineStyle, axis.Tick.Length = axis.LineStyle, 3
+		axis.Tick.LineStyle, axis.Tick.Length = draw.LineStyle{Color: paper, Width: 0.5}, 4 // only a gap: the rules say it all
 		axis.Tick.Label.Font, axis.Tick.Label.Color = small.face().Font, small.colour
 	}
-	p.Y.Width, p.Y.Tick.Width = 0, 0
-	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: rule, Width: 0.5}})
+	p.Y.Width = 0
+	rules := pen{colour: rule, width: 0.5}.style()
+	p.Add(&plotter.Grid{Horizontal: rules, Vertical: rules})
 	return p
 }
 
@@ -43,7 +44,7 @@ func countUpTo(axis *plot.Axis, most int64) {
 		step = step * [...]int64{4, 5, 4}[i%3] / 2 // 1, 2, 5, 10...
 	}
 	var ticks plot.ConstantTicks
-	for n := int64(0); n < max(most, 1)+step; n += step {
+	for n := int64(0); n < max(most, 3)+step; n += step {
 		ticks = append(ticks, plot.Tick{Value: float64(n), Label: reports.Number(n)})
 	}
 	axis.Min, axis.Max, axis.Tick.Marker = 0, ticks[len(ticks)-1].Value, ticks

@@ -1,7 +1,6 @@
 package plot
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -21,14 +20,6 @@ const (
 	laneClear = 7
 )
 
-// What a place costs, in points of distance from the glyph.
-const (
-	costOfArrow  = 90 // for each that the label hides
-	costOfLeader = 70 // for each leader that runs through a label
-	costOfInside = 4  // for being on the side of the lane that has more arrows
-	tooCostly    = 85
-)
-
 // leader joins a label to its glyph.
 func (l *label) leader() segment {
 	return segment{l.anchor, point{
@@ -37,88 +28,73 @@ func (l *label) leader() segment {
 	}}
 }
 
-// placer finds each label the cheapest place at which it touches no other.
-type placer struct {
-	left, right float64
-	gaps        []float64 // the height above each lane, and below the last
-	arrows      []segment
-	placed      []*label
-}
-
-// placeAll places the largest labels first, and then lets each move to a better
-// place. It returns the lane of the label that is worst off, and that label's
-// cost, which is infinite if it found no place.
-func (p *placer) placeAll(labels []*label) (lane int, worst float64) {
-	labels = slices.Clone(labels)
-	slices.SortStableFunc(labels, func(a, b *label) int { return cmp.Compare(b.height, a.height) })
-	for range 3 {
-		worst = 0
-		for _, l := range labels {
-			p.placed = slices.DeleteFunc(p.placed, func(other *label) bool { return other == l })
-			if cost := p.place(l); cost > worst {
-				lane, worst = l.lane, cost
-			}
-			if math.IsInf(worst, 1) {
-				return lane, worst
-			}
-			p.placed = append(p.placed, l)
+// arrange moves the lanes apart until every label has a place, and for a while
+// longer if that may get a label off an arrow.
+func (p *panel) arrange() {
+	const outer, inner, growth, patience = 45, 36, 11, 4
+	p.gaps = slices.Concat([]float64{outer}, slices.Repeat([]float64{inner}, len(p.lanes)-1), []float64{outer})
+	for tries := 0; ; {
+		p.arrows, p.labels = p.findArrows(), p.makeLabels()
+		placer := placer{left: p.left, right: p.right, gaps: p.gaps}
+		for _, a := range p.arrows {
+			placer.arrows = append(placer.arrows, a.segment)
 		}
-	}
-	return lane, worst
-}
-
-func (p *placer) place(l *label) float64 {
-	const stride, reach = 4, 200
-	best, least := box{}, math.Inf(1)
-	for _, top := range p.rows(l) {
-		for shift := 0.0; shift <= reach; shift += stride {
-			for _, centre := range []float64{l.anchor.x + shift, l.anchor.x - shift} {
-				left := min(max(centre-l.width/2, p.left), p.right-l.width)
-				l.at = box{left, top, left + l.width, top + l.height}
-				if cost := p.cost(l, least); cost < least {
-					best, least = l.at, cost
-				}
+		lane, worst := placer.placeAll(p.labels)
+		if !math.IsInf(worst, 1) {
+			if tries++; worst < tooCostly || tries > patience {
+				p.trim()
+				return
 			}
 		}
+		if p.gaps[lane+1] < p.gaps[lane] {
+			lane++
+		}
+		p.gaps[lane] += growth
 	}
-	l.at = best
-	return least
 }
 
-// rows lists the heights at which l can begin without reaching another lane.
-func (p *placer) rows(l *label) (tops []float64) {
-	const stride = 11
-	for away := float64(laneClear); away+l.height+laneClear <= p.gaps[l.lane]; away += stride {
-		tops = append(tops, l.anchor.y-away-l.height)
+// trim gives up the room above and below the lanes that no label has taken.
+func (p *panel) trim() {
+	const least, air = 12, 3
+	last := len(p.lanes)
+	top, bottom := p.y(0)-least, p.y(last-1)+least
+	for _, l := range p.labels {
+		top, bottom = min(top, l.at.top-air), max(bottom, l.at.bottom+air)
 	}
-	for away := float64(laneClear); away+l.height+laneClear <= p.gaps[l.lane+1]; away += stride {
-		tops = append(tops, l.anchor.y+away)
+	rise := top - p.top
+	p.gaps[last] = bottom - p.y(last-1)
+	p.gaps[0] -= rise
+	for _, l := range p.labels {
+		l.anchor.y, l.at.top, l.at.bottom = l.anchor.y-rise, l.at.top-rise, l.at.bottom-rise
 	}
-	return tops
+	p.arrows = p.findArrows()
 }
 
-// cost rates where l is now. It gives up once the cost has reached limit.
-func (p *placer) cost(l *label, limit float64) float64 {
-	leader := l.leader()
-	cost := leader.length() + math.Abs((l.at.left+l.at.right)/2-l.anchor.x)/4
-	if inner := l.at.top > l.anchor.y; inner == (l.lane < len(p.gaps)/2) {
-		cost += costOfInside
-	}
-	if cost >= limit {
-		return cost
-	}
-	for _, other := range p.placed {
-		if l.at.grown(labelGap, 1).overlaps(other.at) {
-			return math.Inf(1)
+func (p *panel) makeLabels() (labels []*label) {
+	for i := range p.marks {
+		if p.marks[i].caption == "" || p.marks[i].repeats {
+			continue
 		}
-		if leader.crosses(other.at) || other.leader().crosses(l.at) {
-			cost += costOfLeader
+		l := &label{anchor: p.place(i), lane: p.laneIndex(p.marks[i].lane)}
+		for _, line := range p.label(&p.marks[i]) {
+			line = p.s.clipped(line, widestLabel)
+			l.lines, l.width, l.height = append(l.lines, line), max(l.width, p.s.measure(line)), l.height+line.leading()
 		}
+		labels = append(labels, l)
 	}
-	for _, arrow := range p.arrows {
-		if arrow.crosses(l.at.grown(2, 0)) {
-			cost += costOfArrow
-		}
+	return labels
+}
+
+func (p *panel) drawLabel(l *label) {
+	if leader := l.leader(); leader.length() > laneClear+1 {
+		p.s.line(pen{colour: tint(l.lines[0].colour, 0x70), width: 0.5}, leader.from, leader.to)
 	}
-	return cost
+	if slices.ContainsFunc(p.arrows, func(a arrow) bool { return a.crosses(l.at) }) {
+		p.s.rectangle(tint(paper, 0xe0), l.at.grown(1, 0))
+	}
+	y := l.at.top
+	for _, line := range l.lines {
+		p.s.write(point{(l.at.left + l.at.right - p.s.measure(line)) / 2, y}, line)
+		y += line.leading()
+	}
 }

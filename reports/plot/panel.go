@@ -44,11 +44,7 @@ func drawPanel(s *sheet, st *story, at point) (bottom float64) {
 
 func drawHeading(s *sheet, st *story, at point) (bottom float64) {
 	const between = 12
-	outcome, broken := st.outcome()
-	verdict := style{11, true, green}.says(outcome)
-	if broken {
-		verdict.colour = red
-	}
+	verdict := st.outcome()
 	name := s.clipped(heading.says(st.Name), max(panelWidth-between-s.measure(verdict), panelWidth/3))
 	verdict = s.clipped(verdict, panelWidth-between-s.measure(name))
 	s.write(at, name)
@@ -91,51 +87,15 @@ func (p *panel) x(seq history.Seq) float64 {
 	}
 }
 
-// arrange moves the lanes apart until every label has a place, and for a while
-// longer if that may get a label off an arrow.
-func (p *panel) arrange() {
-	const outer, inner, growth, patience = 12, 36, 11, 4
-	p.gaps = slices.Concat([]float64{outer}, slices.Repeat([]float64{inner}, len(p.lanes)-1), []float64{outer})
-	for tries := 0; ; {
-		p.arrows, p.labels = p.findArrows(), p.makeLabels()
-		placer := placer{left: p.left, right: p.right, gaps: p.gaps}
-		for _, a := range p.arrows {
-			placer.arrows = append(placer.arrows, a.segment)
-		}
-		lane, worst := placer.placeAll(p.labels)
-		if !math.IsInf(worst, 1) {
-			if tries++; worst < tooCostly || tries > patience {
-				return
-			}
-		}
-		if p.gaps[lane+1] < p.gaps[lane] {
-			lane++
-		}
-		p.gaps[lane] += growth
-	}
-}
-
-func (p *panel) makeLabels() (labels []*label) {
-	for i := range p.marks {
-		if p.marks[i].caption == "" {
-			continue
-		}
-		l := &label{anchor: p.place(i), lane: p.laneIndex(p.marks[i].lane)}
-		for _, line := range p.label(&p.marks[i]) {
-			line = p.s.clipped(line, widestLabel)
-			l.lines, l.width, l.height = append(l.lines, line), max(l.width, p.s.measure(line)), l.height+line.leading()
-		}
-		labels = append(labels, l)
-	}
-	return labels
-}
-
 func (p *panel) draw() (bottom float64) {
 	bottom = p.y(len(p.lanes))
 	p.shadeHalves(bottom)
 	p.drawLanes()
 	p.drawSpans()
 	p.drawScans()
+	if after, _ := p.markOf(p.cut); p.cut != 0 && 0 < after && after < len(p.marks) {
+		cutLine(p.s, (p.axis.stops[after-1].x+p.axis.stops[after].x)/2, p.top, bottom)
+	}
 	for _, a := range p.arrows {
 		a.draw(p.s)
 	}
@@ -215,20 +175,6 @@ func (p *panel) scanX(scan history.Seq) float64 {
 		return p.axis.stops[i].x - clear
 	}
 	return p.x(scan)
-}
-
-func (p *panel) drawLabel(l *label) {
-	if leader := l.leader(); leader.length() > laneClear+1 {
-		p.s.line(pen{colour: tint(l.lines[0].colour, 0x70), width: 0.5}, leader.from, leader.to)
-	}
-	if slices.ContainsFunc(p.arrows, func(a arrow) bool { return a.crosses(l.at) }) {
-		p.s.rectangle(tint(paper, 0xe0), l.at.grown(1, 0))
-	}
-	y := l.at.top
-	for _, line := range l.lines {
-		p.s.write(point{(l.at.left + l.at.right - p.s.measure(line)) / 2, y}, line)
-		y += line.leading()
-	}
 }
 
 func colourOf(e *history.Event) color.NRGBA {

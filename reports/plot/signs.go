@@ -43,3 +43,13 @@ func downBar(s *sheet, left, right, y float64) {
 	s.line(pen{colour: paper, width: 2}, point{left, y}, point{right, y})
 	s.line(pen{colour: purple, width: 1.6, dash: 2}, point{left, y}, point{right, y})
 }
+
+// cutLine is a zigzag, for a part of the story that is left out.
+func cutLine(s *sheet, x, top, bottom float64) {
+	const swing, pitch = 2, 4
+	var points []point
+	for y, side := top, 1.0; y <= bottom; y, side = y+pitch, -side {
+		points = append(points, point{x + side*swing, y})
+	}
+	s.line(pen{colour: wire, width: 0.75}, points...)
+}

@@ -5,25 +5,25 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/diagram"
 	"github.com/rmqsim/rmqsim/scenarios/result"
 )
 
-// mostMarks is how many events one timing plot has room for.
-const mostMarks = 44
-
 // story is what a timing plot tells: the events of one key, and what befell
 // the processes that handled it.
 type story struct {
 	*result.Run
 	key    history.Name
-	own    []history.Seq // every event of the key, but for the ground truth
-	origin history.Seq   // times count from it
+	own    []history.Seq       // every event of the key, but for the ground truth
+	origin history.Seq         // times count from it
+	broken []checker.Diagnosis // the violations of the key, and those of no key
 	spans  []diagram.Span
-	marks  []mark // in order
-	unsaid int    // how many marks there was no room for
+	marks  []mark      // in order
+	unsaid int         // how many marks there was no room for
+	cut    history.Seq // the first of them that is no aside, or 0
 	lanes  []lane
 }
 
@@ -34,6 +34,7 @@ type mark struct {
 	lane     string
 	caption  string // empty for a mere end of an arrow
 	weight   weight
+	repeats  bool // enough like it are labelled
 	measured *result.Measurement
 }
 
@@ -47,12 +48,14 @@ const (
 	proof // measured on the real system, or evidence of a violation
 )
 
-// lane is the line of one actor.
-type lane struct{ role, actor string }
-
 func tell(run *result.Run, key string) *story {
 	st := &story{Run: run, spans: diagram.Spans(run.History)}
 	st.key, _ = run.History.Lookup(cmp.Or(key, keyThatMatters(run)))
+	for _, d := range diagram.Violations(run) {
+		if ofNoKey := d.Key == "" || d.Kind == checker.NotLinearizable && !run.HasKey(d.Key); ofNoKey || d.Key == run.History.Text(st.key) {
+			st.broken = append(st.broken, d)
+		}
+	}
 	for i := range run.History.Events {
 		if e := &run.History.Events[i]; st.key != 0 && e.Key == st.key && !diagram.IsTruth(e.Kind) {
 			st.own = append(st.own, history.Seq(i))
@@ -62,6 +65,7 @@ func tell(run *result.Run, key string) *story {
 		st.origin = cmp.Or(st.first(history.HalfSent), st.own[0])
 		st.pickMarks()
 		st.thin()
+		st.findRepeats()
 		st.pickLanes()
 	}
 	return st
@@ -135,11 +139,9 @@ func (st *story) proofs() map[history.Seq]bool {
 			proves[m.From], proves[m.At] = true, true
 		}
 	}
-	for i := range st.Diagnoses {
-		if d := &st.Diagnoses[i]; d.Key == key {
-			for _, seq := range slices.Concat(d.Evidence, d.Faults) {
-				proves[seq] = true
-			}
+	for i := range st.broken {
+		for _, seq := range slices.Concat(st.broken[i].Evidence, st.broken[i].Faults) {
+			proves[seq] = true
 		}
 	}
 	return proves
@@ -152,7 +154,7 @@ func (st *story) withContext(involved map[string]bool, proves map[history.Seq]bo
 	for i := range st.History.Events {
 		e, seq := &st.History.Events[i], history.Seq(i)
 		meanwhile := first < seq && seq < last && involved[st.History.Text(e.Actor)]
-		if reports.ConcernsAll(e.Kind) && (proves[seq] || meanwhile && (e.Kind != history.Fault || e.Key == 0)) {
+		if proves[seq] && reports.ConcernsAll(e.Kind) || meanwhile && diagram.BearsOnAll(e) {
 			all = append(all, seq)
 		}
 	}
@@ -173,66 +175,4 @@ func (st *story) laneOf(e *history.Event) string {
 	default:
 		return st.History.Text(e.Actor)
 	}
-}
-
-// thin drops marks until the rest fit: every aside, and then of each weight in
-// turn those in the middle, where a long story repeats itself.
-func (st *story) thin() {
-	for w := aside; len(st.marks) > mostMarks; w++ {
-		var light []history.Seq
-		for _, m := range st.marks {
-			if m.weight == w {
-				light = append(light, m.seq)
-			}
-		}
-		if excess := len(st.marks) - mostMarks; w != aside && excess < len(light) {
-			light = light[(len(light)-excess+1)/2:][:excess]
-		}
-		st.marks = slices.DeleteFunc(st.marks, func(m mark) bool {
-			_, dropped := slices.BinarySearch(light, m.seq)
-			return dropped
-		})
-		st.unsaid += len(light)
-	}
-}
-
-// pickLanes gives a lane to each actor that has a mark. A consumer that has none
-// gets one all the same, because its emptiness is the point.
-func (st *story) pickLanes() {
-	var producers, others []lane
-	for _, m := range st.marks {
-		has := func(l lane) bool { return l.actor == m.lane }
-		if m.lane == history.MySQL || m.lane == history.Broker || slices.ContainsFunc(producers, has) || slices.ContainsFunc(others, has) {
-			continue
-		}
-		if role := st.roleOf(m.lane); role == "Producer" {
-			producers = append(producers, lane{role, m.lane})
-		} else {
-			others = append(others, lane{role, m.lane})
-		}
-	}
-	if subscriptions := st.History.Facts.Subscriptions; len(subscriptions) > 0 && st.first(history.Consumed) == 0 && len(others) == 0 {
-		others = []lane{{"Consumer", subscriptions[0].Group}}
-	}
-	st.lanes = slices.Concat([]lane{{"MySQL", history.MySQL}}, producers, []lane{{"Broker", history.Broker}}, others)
-}
-
-// roleOf names an actor by what it first did with the key, or else by what its service can do.
-func (st *story) roleOf(actor string) string {
-	facts := &st.History.Facts
-	for _, seq := range st.own {
-		if e := st.event(seq); st.History.Text(e.Actor) == actor && e.Kind == history.Consumed {
-			return "Consumer"
-		} else if st.History.Text(e.Actor) == actor && (e.Kind == history.Request || e.Kind == history.Check) {
-			return "Producer"
-		}
-	}
-	i := slices.IndexFunc(facts.Instances, func(in history.Instance) bool { return in.Name == actor })
-	switch {
-	case i < 0:
-		return "Other"
-	case slices.ContainsFunc(facts.Producers, func(p history.Producer) bool { return p.Service == facts.Instances[i].Service }):
-		return "Producer"
-	}
-	return "Consumer"
 }

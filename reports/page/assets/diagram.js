@@ -5,9 +5,17 @@ const HEADER = 34;
 const TALLEST = 8e6; // browsers bound the height of an element, so a longer list scrolls faster
 const DEATHS = ["kill", "stop", "power-loss"];
 
+/** A long name gives way, but never the number that tells instances apart. */
+function laneName(name) {
+  const [, service, instance] = /^(.*?)(\/\d+)?$/.exec(name);
+  return Object.assign(element("b", "", element("span", "", service), instance), { title: name });
+}
+
 class Diagram {
   constructor(trace, { onPick, onScroll }) {
     Object.assign(this, { trace, onScroll, scroller: byId("diagram"), body: byId("rows"), selected: 0 });
+    const used = new Set(trace.events.lane.concat(trace.events.peer));
+    this.lanes = trace.lanes.map((_, lane) => lane).filter((lane) => used.has(lane));
     this.scroller.addEventListener("scroll", () => this.draw(), { passive: true });
     this.body.addEventListener("click", (click) => {
       const row = click.target.closest(".row");
@@ -18,15 +26,9 @@ class Diagram {
 
   show(rows) {
     this.rows = rows;
-    const used = new Set();
-    for (const { type, seq } of rows.list) {
-      if (type === "event") used.add(this.trace.lane(seq)).add(this.trace.peer(seq));
-    }
-    this.lanes = this.trace.lanes.map((_, lane) => lane).filter((lane) => used.has(lane));
     this.laneWidth = Math.max(44, Math.min(84, Math.floor((0.45 * this.scroller.clientWidth) / this.lanes.length)));
     this.scroller.style.setProperty("--lanes", `${this.lanes.length * this.laneWidth + 8}px`);
-    const names = this.lanes.map((lane) => this.trace.lanes[lane]).map((name) => Object.assign(element("b", "", name), { title: name }));
-    const header = element("div", "", ...names);
+    const header = element("div", "", ...this.lanes.map((lane) => laneName(this.trace.lanes[lane])));
     header.style.width = `${this.lanes.length * this.laneWidth}px`;
     byId("lanes").replaceChildren(element("span", ""), header);
     this.body.style.height = `${Math.min(rows.list.length * ROW, TALLEST)}px`;
@@ -76,7 +78,8 @@ class Diagram {
     const repeated = before?.type === "event" && clock(trace.time[before.seq]) === clock(trace.time[seq]);
     const made = element("div", `row event ${trace.tone(seq)}`,
       element("span", repeated ? "time repeated" : "time", clock(trace.time[seq])),
-      lanes, element("span", "says", trace.sentence(seq)), element("span", "where", trace.where(seq)));
+      lanes, element("span", "says", trace.sentence(seq)), element("span", "where", trace.line(seq) > 0 ? `line ${trace.line(seq)}` : trace.where(seq)));
+    made.title = trace.sentence(seq);
     made.classList.toggle("selected", seq === this.selected);
     made.classList.toggle("proves", trace.evidence.has(seq));
     made.classList.toggle("truth", trace.is(seq, FLAG.truth));
@@ -86,8 +89,8 @@ class Diagram {
   #note(row) {
     switch (row.type) {
       case "violation": return `${row.violation.kind}: ${row.violation.story}`;
-      case "idle": return `${duration(row.time)} pass`;
-      case "routine": return `${duration(row.time)} pass, with ${counted(row.hidden, "routine event")}. Click to show them`;
+      case "idle": return `${duration(row.time)} later`;
+      case "routine": return `${duration(row.time)} later, after ${counted(row.hidden, "routine event")} (click to show)`;
       default: return "";
     }
   }

@@ -10,9 +10,14 @@ class Explorer {
     this.diagram = new Diagram(trace, { onPick: (row) => this.pick(row), onScroll: (from, until) => this.strip.frame(from, until) });
     this.listen();
     this.change({});
-    const violation = trace.violations.find((v) => v.key === trace.key) ?? trace.violations[0];
+    if (!this.follow(location.hash)) this.select(this.culprit());
+  }
+
+  /** Returns the event of the code at fault in the violation that is shown, or 0. */
+  culprit() {
+    const violation = this.rows.list.find((row) => row.type === "violation")?.violation;
     const evidence = violation?.evidence ?? [];
-    if (!this.follow(location.hash)) this.select(evidence.findLast((seq) => trace.line(seq) > 0) ?? evidence[0] ?? 0);
+    return evidence.findLast((seq) => violation.line > 0 && this.trace.line(seq) === violation.line) ?? evidence[0] ?? 0;
   }
 
   listen() {
@@ -57,15 +62,15 @@ class Explorer {
   }
 
   typed(text) {
-    const key = this.trace.keys.includes(text) ? text : text.trim();
-    if (key === "" || this.trace.keys.includes(key)) this.filter(key);
+    const key = this.trace.keys.has(text) ? text : text.trim();
+    if (key === "" || this.trace.keys.has(key)) this.filter(key);
     else byId("shown").value = "No order has this key";
     byId("key").value = text;
     this.suggest(key);
   }
 
   suggest(text) {
-    const keys = this.trace.keys.filter((key) => key.includes(text)).slice(0, MOST_SUGGESTIONS);
+    const keys = [...this.trace.keys].filter((key) => key.includes(text)).slice(0, MOST_SUGGESTIONS);
     byId("keys").replaceChildren(...keys.map((key) => new Option(key, key)));
   }
 

@@ -1,6 +1,6 @@
 // The panel beside the diagram: the chosen event, its line of the script, and the broker's queues.
 
-const LINES_AROUND = 5;
+const LINES_AROUND = 4;
 const MOST_STAYS = 12;
 
 function inspect(trace, seq, key) {

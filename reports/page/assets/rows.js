@@ -21,14 +21,12 @@ class Rows {
   /** A view has key, fold, bookkeeping, selected, and opened: the folds that the reader has opened. */
   constructor(trace, view) {
     Object.assign(this, { trace, view, list: [], events: 0, routine: [], lastTime: 0 });
-    const violations = trace.violations.filter((v) => view.key === "" || v.key === view.key || !trace.keys.includes(v.key));
+    const violations = trace.violations.filter((v) => view.key === "" || v.key === view.key || !trace.keys.has(v.key));
     const evidence = new Set(violations.flatMap((v) => v.evidence ?? []));
     const filter = { ...view, evidence };
-    for (let seq = 1; seq < trace.length; seq++) {
+    for (let seq = 1, next = 0; seq < trace.length; seq++) {
       if (isShown(trace, filter, seq)) this.#add(seq);
-      for (const violation of violations) {
-        if (violation.at === seq) this.#addViolation(violation);
-      }
+      while (violations[next]?.at <= seq) this.#addViolation(violations[next++]);
     }
     this.#settleRoutine(trace.length - 1);
   }

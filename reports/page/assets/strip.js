@@ -15,23 +15,22 @@ class Strip {
   show(rows) {
     const { trace } = this;
     const counts = new Array(SLICES).fill(0);
-    const faults = new Map(); // one for each slice is all that can be seen
+    const pins = { injected: new Map(), bad: new Map() }; // one for each slice is all that can be seen
     for (const { type, seq } of rows.list) {
-      if (type !== "event") continue;
       const slice = Math.min(Math.floor((trace.time[seq] / this.end) * SLICES), SLICES - 1);
+      if (type === "violation") pins.bad.set(slice, seq);
+      if (type !== "event") continue;
       counts[slice]++;
-      if (trace.kind(seq) === "fault") faults.set(slice, seq);
+      if (trace.kind(seq) === "fault") pins.injected.set(slice, seq);
     }
     const outages = trace.spans.filter((span) => span.state !== "busy");
-    const violations = rows.list.filter((row) => row.type === "violation");
     this.box.replaceChildren(
       element("div", "baseline"),
       ...outages.map((span) => this.#over(element("div", "band injected"), trace.time[span.from], trace.time[span.until] ?? this.end)),
+      this.window,
       ...this.#density(counts),
-      ...[...faults.values()].map((seq) => this.#over(element("div", "pin injected"), trace.time[seq])),
-      ...violations.map((row) => this.#over(element("div", "pin bad"), trace.time[row.seq])),
-      ...this.#ticks(),
-      this.window);
+      ...Object.entries(pins).flatMap(([tone, seqs]) => [...seqs.values()].map((seq) => this.#over(element("div", `pin ${tone}`), trace.time[seq]))),
+      ...this.#ticks());
   }
 
   frame(from, until) { this.#over(this.window, this.trace.time[from], this.trace.time[until]); }

@@ -12,7 +12,7 @@ class Trace {
     let now = 0;
     this.time = Float64Array.from(data.events.gap, (gap) => (now += gap));
     this.spans = data.spans.map(([state, from, until]) => ({ state: STATES[state], lane: this.lane(from), from, until: until || Infinity }));
-    this.keys = [...new Set(data.events.key)].filter(Boolean).map((key) => this.texts[key]);
+    this.keys = new Set([...new Set(data.events.key)].filter(Boolean).map((key) => this.texts[key]));
     this.evidence = new Set(data.violations.flatMap((violation) => violation.evidence ?? []));
   }
 

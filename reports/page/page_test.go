@@ -1,0 +1,226 @@
+package page_test
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/reports/files"
+	"github.com/rmqsim/rmqsim/reports/page"
+	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/scenarios/runner"
+)
+
+func replay(tb testing.TB, name string, set ...string) *result.Run {
+	var r runner.Runner
+	jobs, err := r.LoadRecorded([]string{name}, scenarios.Options{Set: set})
+	require.NoError(tb, err)
+	run, err := r.Replay(jobs[0], 1)
+	require.NoError(tb, err)
+	return run
+}
+
+func pageOf(tb testing.TB, run *result.Run) string {
+	path := filepath.Join(tb.TempDir(), "run.html")
+	require.NoError(tb, files.Page(path, run, ""))
+	return path
+}
+
+// report sweeps scenarios, and returns the result and the path of its page.
+func report(t *testing.T, seeds int64, names []string, set ...string) (*result.Suite, string) {
+	r := runner.Runner{Out: t.TempDir()}
+	jobs, err := r.LoadRecorded(names, scenarios.Options{Set: set})
+	require.NoError(t, err)
+	suite, err := r.Run(t.Context(), jobs, runner.Seeds{First: 1, Count: seeds})
+	require.NoError(t, err)
+	path, err := files.Suite(r.Out, suite)
+	require.NoError(t, err)
+	return suite, path
+}
+
+// threeOrders loses o-4, and delivers the other two.
+func threeOrders(tb testing.TB) *result.Run {
+	return replay(tb, "documented/4a-idle-successor", "workload.keys=[o-1, o-2, o-4]", "workload.every=1s")
+}
+
+func TestSuiteLeadsFromVerdictsToRuns(t *testing.T) {
+	_, path := report(t, 1, []string{"documented/1-commit", "documented/4a-idle-successor"}, "expect=[]")
+	b := open(t, path)
+	assert.Equal(t, []string{"fail 1 of 2 scenarios failed"}, b.texts("h1"))
+	assert.Equal(t, []string{"documented/4a-idle-successor", "documented/1-commit"}, b.texts("#verdicts summary b"))
+	assert.Equal(t, []string{"idle-successor"}, b.texts("#findings h3 code"))
+	assert.Contains(t, b.texts("#figures td.bad"), "100.00%")
+	assert.Equal(t, []string{"kill1"}, b.texts("#faults .bar"))
+	assert.Len(t, b.texts("#probes .bar"), len(checker.Probes()))
+	assert.Contains(t, b.texts("#probes .bar:not(.zero)"), "A half used up its checks1")
+
+	b.do(chromedp.Navigate(eval[string](b, `document.querySelector("#findings a.open").href`)))
+	assert.Contains(t, b.texts(".story")[0], "o-4")
+}
+
+func TestAFindingsPageOpensOnItsOwnKey(t *testing.T) {
+	run := threeOrders(t)
+	own := checker.Violation{Kind: checker.DuplicateEffect, Key: "o-2"}
+	run.Diagnoses = append(run.Diagnoses, checker.Diagnosis{Violation: own})
+	scenario := &result.Scenario{Tally: result.Tally{Violations: []result.Finding{{Kind: own.Kind, File: "x.failure.yaml", Run: run}}}}
+	dir := t.TempDir()
+	_, err := files.Suite(dir, &result.Suite{Scenarios: []*result.Scenario{scenario}})
+	require.NoError(t, err)
+	assert.Equal(t, "o-2", eval[string](open(t, filepath.Join(dir, "x.html")), `key.value`))
+}
+
+func TestSuiteSaysWhatQualifiesItsVerdict(t *testing.T) {
+	var html strings.Builder
+	require.NoError(t, page.Suite(&html, &result.Suite{
+		Stopped: "interrupted", Shard: &result.Shard{Index: 2, Of: 4},
+		Scenarios: []*result.Scenario{{
+			Verdict: result.Inconclusive, Reasons: []string{"no seed was run"},
+			Setup: result.Setup{ChecksOff: []string{"effects of cg-ship"}, Notices: []string{"brokerRole is not modelled"}},
+			Tally: result.Tally{Doubts: []result.Doubt{{Kind: result.Panicked, Text: "index out of range"}}},
+		}},
+	}))
+	for _, want := range []string{"interrupted", "shard 2/4", "no seed was run", "effects of cg-ship", "brokerRole is not modelled", "index out of range"} {
+		assert.Contains(t, html.String(), want)
+	}
+}
+
+func TestRunFiltersByOrder(t *testing.T) {
+	b := open(t, pageOf(t, threeOrders(t)))
+	assert.Equal(t, []string{"mysql", "orders/1", "broker", "shipping/1"}, b.texts("#lanes b"))
+	rows := func() string { return strings.Join(b.texts(".row"), "\n") }
+	assert.Contains(t, rows(), "is killed")
+	assert.NotContains(t, rows(), "o-1")
+	b.scrollTo(1)
+	assert.Contains(t, b.texts(".row.violation")[0], "lost-message")
+
+	b.click("#all")
+	b.scrollTo(0)
+	assert.Contains(t, rows(), "o-1")
+
+	b.do(chromedp.SendKeys(chromedp.CSS("#key"), "o-2"))
+	assert.Contains(t, rows(), "consumes o-2")
+	assert.Contains(t, rows(), "INSERT IGNORE INTO shipments")
+	assert.NotContains(t, rows(), "o-1")
+	b.do(chromedp.SendKeys(chromedp.CSS("#key"), "x"))
+	assert.Equal(t, []string{"No order has this key"}, b.texts("#shown"))
+}
+
+func TestRunFoldsIdleTime(t *testing.T) {
+	b := open(t, pageOf(t, replay(t, "documented/3-check-back")))
+	assert.Contains(t, b.texts(".row.idle"), "3s later")
+	assert.Empty(t, b.texts(".row.blank"))
+	b.click("#fold")
+	assert.Empty(t, b.texts(".row.idle"))
+	assert.NotEmpty(t, b.texts(".row.blank"))
+}
+
+func TestRunFoldsJobsThatFindNothing(t *testing.T) {
+	b := open(t, pageOf(t, replay(t, "safe/outbox", "workload={service: orders, requests: 1, start: 2m}", "faults.random=none")))
+	assert.Regexp(t, `^2m later, after \d+ routine events`, b.texts(".row")[0])
+	b.click(".row.routine")
+	assert.Contains(t, b.texts(".row")[1], "runs the job")
+}
+
+func TestRunShowsTheScriptAndTheQueuesAtAnEvent(t *testing.T) {
+	run := threeOrders(t)
+	b := open(t, pageOf(t, run))
+	goTo := func(sentence string) {
+		step := slices.IndexFunc(b.texts(".evidence li"), func(text string) bool { return strings.Contains(text, sentence) })
+		b.click(fmt.Sprintf(".evidence li:nth-child(%d) a", step+1))
+		assert.Contains(t, b.texts(".row.selected")[0], sentence)
+	}
+	goTo("commits o-4")
+	assert.Contains(t, b.texts("#listing .current")[0], `db.exec("INSERT INTO orders`)
+	assert.Equal(t, []string{"Pending halves1o-4offset 2"}, b.texts(".queue:not(.muted)"))
+
+	goTo("discards")
+	assert.Contains(t, b.texts(".queue:not(.muted)")[0], "Discarded halves1o-4")
+	b.do(chromedp.Focus(chromedp.CSS("#diagram")), chromedp.KeyEvent(kb.ArrowUp))
+	assert.Contains(t, b.texts(".queue:not(.muted)")[0], "Pending halves1o-4")
+}
+
+func TestRunLinksPorcupinesPicture(t *testing.T) {
+	suite, path := report(t, 200, []string{"pitfalls/async-flush"})
+	findings := suite.Scenarios[0].Violations
+	i := slices.IndexFunc(findings, func(f result.Finding) bool { return f.Kind == checker.NotLinearizable })
+	require.GreaterOrEqual(t, i, 0)
+	b := open(t, filepath.Join(filepath.Dir(path), findings[i].Page))
+	eval[string](b, `document.querySelector("a.picture").target = ""`)
+	_, err := chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS("a.picture")))
+	require.NoError(t, err)
+	assert.NotEmpty(t, b.texts("svg .history-rect"))
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	const typed = `</script><img src=x onerror=alert(1)><!--'\"../$&订单\a`
+	const shown = `</script><img src=x onerror=alert(1)><!--'"../$&订单\a`
+	suite, path := report(t, 1, []string{"documented/6-unknown-forever"},
+		`about="`+typed+`"`, `workload.keys=["`+typed+`"]`, "counts={}", "measured=[]",
+		"schema=CREATE TABLE orders (id VARCHAR(99) PRIMARY KEY); CREATE TABLE shipments (order_id VARCHAR(99))")
+	b := open(t, path)
+	assert.Contains(t, b.texts("#verdicts .muted"), shown)
+	assert.Contains(t, b.texts(".story")[0], shown)
+	assert.Empty(t, b.texts("img, script"))
+
+	b.do(chromedp.Navigate("file://" + filepath.Join(filepath.Dir(path), suite.Scenarios[0].Violations[0].Page)))
+	assert.Equal(t, []string{shown}, b.texts(".about"))
+	assert.Equal(t, shown, eval[string](b, `key.value`))
+	assert.Contains(t, b.texts(".says"), "is asked about "+shown+" (check 3)")
+	assert.Empty(t, b.texts("img"))
+}
+
+func TestALinkStaysInItsFolder(t *testing.T) {
+	var html strings.Builder
+	scenario := &result.Scenario{Tally: result.Tally{Violations: []result.Finding{{Page: "../x?y#z.html"}}}}
+	require.NoError(t, page.Suite(&html, &result.Suite{Scenarios: []*result.Scenario{scenario}}))
+	assert.Contains(t, html.String(), `href="./..%2Fx%3Fy%23z.html"`)
+}
+
+func longRun(tb testing.TB) *result.Run {
+	run := replay(tb, "safe/fence", "workload={service: orders, requests: 5000, every: 20ms}")
+	require.Greater(tb, len(run.History.Events), 100_000)
+	return run
+}
+
+func TestALongRunIsSmallAndDrawsOnlyWhatIsInView(t *testing.T) {
+	run := longRun(t)
+	path := pageOf(t, run)
+	file, err := os.Stat(path)
+	require.NoError(t, err)
+	assert.Less(t, int(file.Size())/len(run.History.Events), 70, "bytes an event")
+
+	b := open(t, path)
+	b.scrollTo(0.9)
+	assert.Regexp(t, `o-4\d\d\d`, strings.Join(b.texts(".row"), "\n"))
+	assert.Less(t, eval[int](b, `document.querySelectorAll("*").length`), 3000)
+	b.do(chromedp.SendKeys(chromedp.CSS("#key"), "o-4321"))
+	assert.Contains(t, b.texts(".says"), "sends the half of o-4321")
+}
+
+func BenchmarkWriteShortRun(b *testing.B) {
+	run := threeOrders(b)
+	for b.Loop() {
+		require.NoError(b, page.Run(io.Discard, run, ""))
+	}
+}
+
+func BenchmarkOpenLongRun(b *testing.B) {
+	path := pageOf(b, longRun(b))
+	t := open(b, path)
+	before := t.processorTime()
+	for b.Loop() {
+		t.do(chromedp.Navigate("file://" + path))
+	}
+	b.ReportMetric(1000*(t.processorTime()-before)/float64(b.N), "renderer-cpu-ms/op")
+}
