@@ -15,6 +15,7 @@ type family struct {
 	definition string
 	seeds      []string
 	row        string
+	covered    string // columns that every index has
 	// A condition may begin with the index that the model uses for it. On tables
 	// this small the real optimizer would scan, so it is given that as a hint.
 	conditions  []string
@@ -26,7 +27,7 @@ var families = []family{
 	{
 		table: "orders", definition: "id VARCHAR(8) PRIMARY KEY, v INT",
 		seeds: []string{"('o2', 0)", "('o4', 1)", "('o6', 0)"},
-		row:   "({text}, {v})",
+		row:   "({text}, {v})", covered: "id",
 		conditions: []string{
 			"id = {text}", "id = {text}", "id IN ({text}, {text})", "id {cmp} {text}", "id = {text} AND v = {v}", "v = {v}",
 			"id BETWEEN {text} AND {text}", "id {cmp} {text} AND v = {v}", "v = {v} ORDER BY id LIMIT 1",
@@ -37,7 +38,7 @@ var families = []family{
 	{
 		table: "items", definition: "id INT PRIMARY KEY, u INT, k INT, v INT, UNIQUE KEY u (u), KEY k (k)",
 		seeds: []string{"(2, 2, 2, 0)", "(4, 4, 2, 1)", "(6, 6, 5, 0)", "(7, NULL, NULL, 1)"},
-		row:   "({n}, {nullable}, {nullable}, {v})",
+		row:   "({n}, {nullable}, {nullable}, {v})", covered: "id",
 		conditions: []string{
 			"id = {n}", "id = {n}", "id {cmp} {n}", "id > {n} AND id <= {n}", "id = {n} OR id = {n}", "v = {v}",
 			"u: u = {n}", "u: u = {n}", "u: u IN ({n}, {n})", "u: u {cmp} {n}", "u: u IS NULL",
@@ -49,24 +50,24 @@ var families = []family{
 	},
 	{
 		table: "outbox", definition: "id BIGINT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(8) NOT NULL, v INT, UNIQUE KEY name (name)",
-		seeds:       []string{"(2, 'o2', 0)", "(3, 'o5', 1)"},
-		row:         "({id}, {text}, {v})",
+		seeds: []string{"(2, 'o2', 0)", "(3, 'o5', 1)"},
+		row:   "({id}, {text}, {v})", covered: "id",
 		conditions:  []string{"id = {n}", "name: name = {text}", "name: name = {text}", "name: name = {text} AND v = {v}", "v = {v}"},
 		assignments: []string{"v = v + 1", "v = {v}", "name = {text}"},
 		upserts:     []string{"v = VALUES(v)", "id = id"},
 	},
 	{
 		table: "lines_", definition: "a INT, b INT, v INT, PRIMARY KEY (a, b)",
-		seeds:       []string{"(0, 2, 0)", "(1, 2, 1)", "(1, 5, 0)", "(2, 4, 0)"},
-		row:         "({v}, {n}, {v})",
+		seeds: []string{"(0, 2, 0)", "(1, 2, 1)", "(1, 5, 0)", "(2, 4, 0)"},
+		row:   "({v}, {n}, {v})", covered: "a, b",
 		conditions:  []string{"a = {v} AND b = {n}", "a = {v}", "a = {v} AND b {cmp} {n}", "a = {v} AND v = {v}", "b = {n}"},
 		assignments: []string{"v = v + 1", "v = {v}", "b = {n}"},
 		upserts:     []string{"v = VALUES(v)"},
 	},
 	{
 		table: "log", definition: "k INT, v INT, KEY k (k)",
-		seeds:       []string{"(2, 0)", "(5, 1)", "(5, 0)"},
-		row:         "({n}, {v})",
+		seeds: []string{"(2, 0)", "(5, 1)", "(5, 0)"},
+		row:   "({n}, {v})", covered: "k",
 		conditions:  []string{"k: k = {n}", "k: k {cmp} {n}", "v = {v}"},
 		assignments: []string{"v = v + 1", "k = {n}"},
 		upserts:     []string{"v = VALUES(v)"},
@@ -83,6 +84,8 @@ var domains = map[string][]string{
 	"cmp":  {"<", "<=", ">", ">="},
 	"lock": {"FOR UPDATE", "FOR UPDATE", "FOR SHARE", "LOCK IN SHARE MODE", "FOR UPDATE NOWAIT", "FOR UPDATE SKIP LOCKED"},
 }
+
+var levels = []string{"REPEATABLE READ", "READ COMMITTED", "REPEATABLE READ", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"}
 
 var patterns = []string{
 	"INSERT INTO {table} VALUES {row}",
@@ -101,6 +104,7 @@ var patterns = []string{
 	"INSERT INTO {table} VALUES {row}, {row}",
 	"INSERT IGNORE INTO {table} VALUES {row}, {row}",
 	"SELECT COUNT(*), SUM(v) FROM {table}",
+	"SELECT {hint} {covered} FROM {table} WHERE {where} {lock}",
 	"SAVEPOINT s",
 	"ROLLBACK TO SAVEPOINT s",
 }
@@ -127,7 +131,7 @@ func drawInterleaving(t *rapid.T) interleaving {
 		in.schema += fmt.Sprintf(" INSERT INTO %s VALUES %s;", f.table, strings.Join(seeds, ", "))
 	}
 	for i := range in.connections {
-		level := rapid.SampledFrom([]string{"REPEATABLE READ", "READ COMMITTED", "REPEATABLE READ"}).Draw(t, "isolation")
+		level := rapid.SampledFrom(levels).Draw(t, "isolation")
 		in.steps = append(in.steps, step{i, "SET SESSION TRANSACTION ISOLATION LEVEL " + level}, step{i, "BEGIN"})
 	}
 	steps := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) step {
@@ -154,6 +158,8 @@ func (f family) draw(t *rapid.T) string {
 			text = "<hint>"
 		case "row":
 			text = f.row
+		case "covered":
+			text = f.covered
 		case "assignment":
 			text = pick(f.assignments)
 		case "upsert":

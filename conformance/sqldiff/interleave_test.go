@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,11 +23,14 @@ const (
 	// when it likes, and would change which records are there to be locked.
 	holdPurge = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
 	// When one commit wakes two statements, the real server runs them in a race.
-	// The model's outcome must then be one that the server gives in so many tries.
-	tries = 30
+	// The model is run with each order, for the first few races.
+	maxRaces = 4
+	// The real statements may also overlap, which the model's never do. The
+	// interleaving is then run again, up to so many times.
+	tries = 10
 	// patience is how long a wait must last before it counts, where the model
 	// expects none: the real server looks for deadlocks in the background.
-	patience = 100 * time.Millisecond
+	patience = 250 * time.Millisecond
 )
 
 var minSteps = flag.Int("steps", 10, "the fewest statements in an interleaving; 1 shrinks a failure best")
@@ -44,22 +48,27 @@ func seedByDefault() {
 
 func TestInterleavingsAgree(t *testing.T) {
 	r := newRig(t)
-	var total, raced int
 	seen := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		in := drawInterleaving(t)
-		expected := simulate(t, in)
+		var outcomes [][]turn
+		for races := range 1 << maxRaces {
+			outcomes = append(outcomes, simulate(t, in, races))
+		}
 		var report string
 		for try := range tries {
-			if report = r.replay(t, in, expected); report == "" {
-				total, raced = total+1, raced+min(try, 1)
-				tally(seen, expected)
+			var followed int
+			if followed, report = r.replay(t, in, outcomes); report == "" {
+				seen["interleavings"]++
+				seen["with a race won by the second"] += min(followed, 1)
+				seen["run again"] += min(try, 1)
+				tally(seen, outcomes[followed])
 				return
 			}
 		}
 		t.Fatalf("%s\n%s", in.schema, report)
 	})
-	t.Logf("%d interleavings agree, %d of them not at the first try: %v", total, raced, seen)
+	t.Log("agreed:", seen)
 }
 
 func tally(seen map[string]int, turns []turn) {
@@ -80,9 +89,13 @@ type turn struct {
 	answers    []string // "" for a connection that had nothing under way
 }
 
+func (t turn) String() string {
+	return fmt.Sprintf("\n%c: %s -> %q", 'A'+t.connection, t.statement.SQL, t.answers)
+}
+
 // simulate runs an interleaving on the model, commits, and reads the table.
-func simulate(t *rapid.T, in interleaving) (turns []turn) {
-	db := model(t, in.schema)
+func simulate(t *rapid.T, in interleaving, races int) (turns []turn) {
+	db := model(t, in.schema, races)
 	prepare := func(sql string) *mysql.Statement {
 		st, err := db.Prepare(sql)
 		require.NoError(t, err, sql)
@@ -105,7 +118,7 @@ func simulate(t *rapid.T, in interleaving) (turns []turn) {
 		st := prepare(s.sql)
 		answers[s.connection] = waiting
 		sessions[s.connection].Exec(st, nil, func(result *mysql.Result, err error) { answers[s.connection] = describe(st, result, err) })
-		turns = append(turns, turn{s.connection, st, append([]string(nil), answers...)})
+		turns = append(turns, turn{s.connection, st, slices.Clone(answers)})
 	}
 	for _, s := range in.steps {
 		send(s)
@@ -144,21 +157,25 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-// replay sends the model's turns to the real server. At the first difference it returns the story so far.
-func (r *rig) replay(t *rapid.T, in interleaving, turns []turn) string {
+// replay runs an interleaving on the real server, and returns which of the
+// model's outcomes it had. If it had none, the report tells the story so far.
+func (r *rig) replay(t *rapid.T, in interleaving, outcomes [][]turn) (followed int, report string) {
 	run(t, r.monitor, in.schema)
 	run(t, r.holder, holdPurge)
 	defer r.clean(t, in.table)
-	var story strings.Builder
-	for _, turn := range turns {
-		r.clients[turn.connection].send(turn.statement)
-		answers := r.settle(t, turn.answers)
-		fmt.Fprintf(&story, "%c: %s -> %q\n", 'A'+turn.connection, turn.statement.SQL, answers)
-		if fmt.Sprintf("%q", answers) != fmt.Sprintf("%q", turn.answers) {
-			return fmt.Sprintf("%sbut the model has %q\nthe real locks are:\n%s", &story, turn.answers, r.locks(t))
+	var story []turn
+	for len(story) < len(outcomes[followed]) {
+		expected := outcomes[followed][len(story)]
+		r.clients[expected.connection].send(expected.statement)
+		story = append(story, turn{expected.connection, expected.statement, r.settle(t, expected.answers)})
+		followed = slices.IndexFunc(outcomes, func(turns []turn) bool {
+			return slices.EqualFunc(turns[:min(len(turns), len(story))], story, func(a, b turn) bool { return slices.Equal(a.answers, b.answers) })
+		})
+		if followed < 0 {
+			return 0, fmt.Sprintf("%s\nbut the model has %q\nthe real locks are:\n%s", story, expected.answers, r.locks(t))
 		}
 	}
-	return ""
+	return followed, ""
 }
 
 func (c *realClient) send(st *mysql.Statement) {

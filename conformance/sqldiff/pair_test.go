@@ -74,10 +74,15 @@ type frozenClock struct{}
 func (frozenClock) Now() time.Duration          { return 0 }
 func (frozenClock) After(time.Duration, func()) {}
 
-func model(t require.TestingT, schemaSQL string) *mysql.Database {
+// model returns the engine. Each bit of races decides one race between woken statements.
+func model(t require.TestingT, schemaSQL string, races int) *mysql.Database {
 	schema, err := mysql.ParseSchema(schemaSQL)
 	require.NoError(t, err)
-	db := mysql.NewDatabase(schema, mysql.Options{})
+	db := mysql.NewDatabase(schema, mysql.Options{Overtakes: func() bool {
+		overtakes := races%2 == 1
+		races /= 2
+		return overtakes
+	}})
 	db.Start(frozenClock{})
 	return db
 }

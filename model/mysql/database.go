@@ -164,6 +164,9 @@ func (db *Database) settle() {
 		if i >= len(db.ready) {
 			break
 		}
+		if overtakes := db.options.Overtakes; overtakes != nil && i+1 < len(db.ready) && overtakes() {
+			db.ready[i], db.ready[i+1] = db.ready[i+1], db.ready[i]
+		}
 		db.ready[i].proceed()
 	}
 	db.ready, db.settling = db.ready[:0], false

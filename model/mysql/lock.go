@@ -3,6 +3,7 @@ package mysql
 import (
 	"cmp"
 	"errors"
+	"slices"
 )
 
 // mode is what a lock covers, and how.
@@ -277,7 +278,12 @@ func (lm *lockManager) unlock(l *lock) {
 	}
 }
 
+// releaseAll goes from the newest group to the oldest, as InnoDB does. So when a
+// lock was upgraded, a waiting reader gets in ahead of a waiting writer.
 func (lm *lockManager) releaseAll(tx *transaction) {
+	if tx.followers > 0 {
+		slices.SortStableFunc(tx.locks, func(a, b *lock) int { return b.group - a.group })
+	}
 	for _, l := range tx.locks {
 		lm.release(l)
 	}

@@ -123,3 +123,13 @@ func TestASubqueryOfAWriteWaits(t *testing.T) {
 		assert.Equal(t, "1 rows", b.answer, write)
 	}
 }
+
+func TestReaderPassesWriterWhenAnUpgradedLockIsReleased(t *testing.T) {
+	s := start(t, shop)
+	a, writer, reader := s.in(readStock+" FOR SHARE", takeStock), s.in(), s.in()
+	writer.expect(takeStock, waiting)
+	reader.expect(readStock+" FOR SHARE", waiting)
+	a.do("COMMIT")
+	reader.got("9")
+	writer.got(waiting)
+}

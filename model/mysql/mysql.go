@@ -109,6 +109,9 @@ type Options struct {
 	StatementCost time.Duration // for each statement
 	RowCost       time.Duration // for each row examined or inserted
 	CommitCost    time.Duration // for each commit that has something to write
+	// Overtakes decides a race. When two statements are woken at once, it is asked
+	// whether the second goes first. If it is nil, that never happens.
+	Overtakes func() bool
 }
 
 // DefaultOptions returns costs at which an indexed lookup takes 0.2 ms and a
