@@ -31,7 +31,8 @@ const (
 
 // Shrink returns a simpler plan that fails as the given one does: fewer and
 // shorter faults, fewer requests, rounder times. It is deterministic. If the
-// budget sufficed, minimal is true and no single fault or key can be removed.
+// budget sufficed, minimal is true and no single fault can be removed, nor any key
+// of a workload that is small enough to list.
 func Shrink(plan Plan, search Search) (shrunk Plan, minimal bool) {
 	s := shrinker{Search: search, best: plan}
 	s.shrink()
@@ -60,8 +61,13 @@ func (s *shrinker) tryAfresh(plan Plan) {
 }
 
 func (s *shrinker) shrink() {
-	if slices.Contains(s.keys(), s.Suspect) && len(s.keys()) > 1 {
-		s.try(func(p *Plan) { p.Only = []string{s.Suspect} }) // often enough, and it makes every later run cheap
+	// The suspect alone, or among the first keys, is often enough, and makes every later run cheap.
+	if keys, at := s.keys(), slices.Index(s.keys(), s.Suspect); at >= 0 && len(keys) > 1 {
+		for _, only := range [][]string{{s.Suspect}, keys[:at+1], keys[:max(at+1, min(mostKeys, len(keys)))]} {
+			if len(only) < len(keys) && s.try(func(p *Plan) { p.Only = only }) {
+				break
+			}
+		}
 	}
 	// Each step can let an earlier one go further. Every change makes something
 	// smaller, so this ends.
@@ -71,13 +77,18 @@ func (s *shrinker) shrink() {
 			s.try(func(p *Plan) { p.Timing.Jitter = 0 })
 		}
 		thin(s, s.best.Faults, 0, func(p *Plan, rest []Fault) { p.Faults = rest })
-		thin(s, s.keys(), 1, func(p *Plan, rest []string) { p.Only = rest })
+		if len(s.keys()) <= 2*mostKeys {
+			thin(s, s.keys(), 1, func(p *Plan, rest []string) { p.Only = rest })
+		}
 		for i := range s.best.Faults {
 			s.simplifyFault(i)
 		}
 		s.roundTiming()
 	}
 }
+
+// mostKeys is the most keys that a plan lists, so that its file stays small enough to open.
+const mostKeys = 3000
 
 type shrinker struct {
 	Search
@@ -94,7 +105,9 @@ func (s *shrinker) try(change func(*Plan)) bool {
 	}
 	plan := s.best
 	plan.Faults = slices.Clone(plan.Faults)
-	change(&plan)
+	if change(&plan); len(plan.Only) > mostKeys {
+		return false
+	}
 	fails, cost := s.Fails(&plan)
 	s.Budget -= max(cost, 1)
 	if fails {

@@ -66,15 +66,25 @@ func TestShrinkKeepsOnlyWhatTheFailureNeeds(t *testing.T) {
 
 func TestShrinkStopsAtItsBudget(t *testing.T) {
 	runs := 0
-	keys := orderKeys(100_000)
+	keys := orderKeys(2500)
 	shrunk, minimal := faults.Shrink(faults.Plan{}, faults.Search{Budget: 1000, Keys: keys, Fails: func(p *faults.Plan) (bool, int) {
 		runs++
-		return len(p.Only) >= 40_000, 100
+		return len(p.Only) >= 1000, 100
 	}})
 	assert.False(t, minimal)
 	assert.Equal(t, 10, runs)
-	assert.GreaterOrEqual(t, len(shrunk.Only), 40_000)
+	assert.GreaterOrEqual(t, len(shrunk.Only), 1000)
 	assert.Less(t, len(shrunk.Only), len(keys))
+}
+
+func TestAShrunkPlanNeverListsMoreKeysThanItsFileCanHold(t *testing.T) {
+	for needed, listed := range map[int]int{2500: 2500, 40_000: 0} {
+		shrunk, _ := faults.Shrink(faults.Plan{}, faults.Search{
+			Budget: 100, Keys: orderKeys(100_000), Suspect: "o-7",
+			Fails: costingOne(func(p *faults.Plan) bool { return len(p.Only) == 0 || len(p.Only) >= needed }),
+		})
+		assert.InDelta(t, listed, len(shrunk.Only), float64(listed)/10)
+	}
 }
 
 // The failure is an arbitrary function of the set of faults, so removing one

@@ -107,7 +107,7 @@ func (f *sweepFlags) add(c *cobra.Command) {
 	addWatchdogFlags(c, &f.runner.Watchdog)
 }
 
-var defaultWatchdog = runner.Watchdog{RunTime: 5 * time.Minute, HeapMiB: 4096}
+var defaultWatchdog = runner.Watchdog{RunTime: 5 * time.Minute, HeapMiB: 4096, BallastMiB: ballastMiB}
 
 func addWatchdogFlags(c *cobra.Command, w *runner.Watchdog) {
 	*w = defaultWatchdog

@@ -44,13 +44,17 @@ func exitFor(verdict result.Verdict) error {
 	}
 }
 
-// ballast spaces out collections while the live heap is small, as it is in most
-// sweeps. Unlike a higher GOGC, it does not multiply the memory of a huge run,
-// and since it is never touched, it takes none itself.
-const ballast = 48 << 20
+// The collector runs each time that the heap has grown by a tenth. That keeps a
+// huge run's garbage small, and the ballast spaces out collections while the live
+// heap is tiny, as it is in most sweeps. Never touched, it takes no memory.
+const (
+	gcPercent  = 10
+	ballastMiB = 384
+)
 
 func main() {
-	weight := make([]byte, ballast)
+	weight := make([]byte, ballastMiB<<20)
+	debug.SetGCPercent(gcPercent)
 	code := execute()
 	runtime.KeepAlive(weight)
 	os.Exit(int(code))

@@ -70,10 +70,13 @@ func (h *History) Reset() {
 }
 
 // Clone returns a copy that outlives the next Reset.
-func (h *History) Clone() *History {
+func (h *History) Clone() *History { return h.Prefix(len(h.Events)) }
+
+// Prefix is Clone for at most the first n events.
+func (h *History) Prefix(n int) *History {
 	return &History{
 		Facts:  h.Facts,
-		Events: slices.Clone(h.Events),
+		Events: slices.Clone(h.Events[:min(n, len(h.Events))]),
 		Notes:  maps.Clone(h.Notes),
 		texts:  slices.Clone(h.texts),
 		names:  maps.Clone(h.names),
@@ -82,6 +85,10 @@ func (h *History) Clone() *History {
 
 // Add appends e and returns its position.
 func (h *History) Add(e Event) Seq {
+	if len(h.Events) == cap(h.Events) {
+		// Doubling leaves far less garbage than append's steps of a quarter.
+		h.Events = append(make([]Event, 0, 2*len(h.Events)), h.Events...)
+	}
 	h.Events = append(h.Events, e)
 	return h.Last()
 }

@@ -14,23 +14,23 @@ import (
 	"github.com/rmqsim/rmqsim/scenarios/result"
 )
 
-// Shrinking one finding may simulate shrinkEvents events, or if that is more, as
-// many as shrinkRuns runs of the first size. A run costs at least leastCost.
+// Shrinking one finding may simulate shrinkEvents events. However small or large
+// a run is, it counts as at least leastCost and at most mostCost of them.
 const (
 	shrinkEvents = 1_000_000
-	shrinkRuns   = 4
 	leastCost    = 500
+	mostCost     = shrinkEvents / 5
 )
 
 // mostDiagnoses is how many violations of one kind and cause a run explains.
 const mostDiagnoses = 5
 
 // explainAll gives each finding its story and its failure file.
-func (r *Runner) explainAll(job *Job, scenario *result.Scenario) error {
+func (c *crew) explainAll(scenario *result.Scenario) error {
 	findings := slices.Clone(scenario.Violations) // the watchdog may leave workers behind
 	troubles := make([]error, len(findings))
 	var next atomic.Int64
-	err := r.crew(job, min(r.workers(), len(findings)), func(_ int, w *worker) {
+	err := c.run(min(c.cores(), len(findings)), func(_ int, w *worker) {
 		for i := next.Add(1) - 1; i < int64(len(findings)); i = next.Add(1) - 1 {
 			troubles[i] = w.attempt(func() error { return w.explain(&findings[i]) })
 		}
@@ -39,7 +39,7 @@ func (r *Runner) explainAll(job *Job, scenario *result.Scenario) error {
 		return err
 	}
 	scenario.Violations = findings
-	scribe := worker{Runner: r, job: job}
+	scribe := worker{Runner: c.Runner, job: c.job}
 	for i := range findings {
 		err = cmp.Or(err, scribe.note(&scenario.Tally, findings[i].FirstSeed, troubles[i]))
 	}
@@ -49,16 +49,17 @@ func (r *Runner) explainAll(job *Job, scenario *result.Scenario) error {
 func (w *worker) explain(f *result.Finding) error {
 	wanted := class{f.Kind, f.Cause}
 	plan := w.job.plan(f.FirstSeed)
-	o, violation, err := w.reproduce(&plan, wanted, false)
+	_, violation, err := w.reproduce(&plan, wanted, false)
 	if err != nil {
 		return err
 	}
 	if f.Kind != result.WrongCount { // without its faults, any count is wrong for a duller reason
 		var minimal bool
-		plan, minimal = w.shrink(plan, violation, len(o.history.Events))
+		plan, minimal = w.shrink(plan, violation)
 		f.Unshrunk = !minimal
 	}
-	if o, _, err = w.reproduce(&plan, wanted, true); err != nil {
+	o, _, err := w.reproduce(&plan, wanted, true)
+	if err != nil {
 		return err
 	}
 
@@ -94,18 +95,17 @@ func (w *worker) reproduce(plan *faults.Plan, wanted class, explain bool) (outco
 	return o, violation, err
 }
 
-func (w *worker) shrink(plan faults.Plan, violation checker.Violation, events int) (faults.Plan, bool) {
-	budget := max(shrinkEvents, shrinkRuns*events)
+func (w *worker) shrink(plan faults.Plan, violation checker.Violation) (faults.Plan, bool) {
 	return faults.Shrink(plan, faults.Search{
-		Budget: budget, Keys: workloadKeys(w.job.Scenario.Spec), Suspect: violation.Key, Pinned: w.job.Scenario.Faults.Timing,
+		Budget: shrinkEvents, Keys: workloadKeys(w.job.Scenario.Spec), Suspect: violation.Key, Pinned: w.job.Scenario.Faults.Timing,
 		Redraw: w.job.plan,
 		Fails: func(candidate *faults.Plan) (bool, int) {
 			o, err := w.play(candidate, false)
 			if err != nil { // whatever this is, it is not the failure in hand, and it may have been costly
-				return false, budget / shrinkRuns
+				return false, mostCost
 			}
 			_, fails := o.first(classOf(violation))
-			return fails, max(len(o.history.Events), leastCost)
+			return fails, min(max(len(o.history.Events), leastCost), mostCost)
 		},
 	})
 }

@@ -51,7 +51,7 @@ func (s simulated) Play(plan *faults.Plan, o cluster.Options) (*history.History,
 	return faults.Run(s.Cluster, plan, o)
 }
 
-func (r *Runner) workers() int { return cmp.Or(r.Workers, runtime.GOMAXPROCS(0)) }
+func (r *Runner) cores() int { return cmp.Or(r.Workers, runtime.GOMAXPROCS(0)) }
 
 func (r *Runner) newStage(s *scenarios.Scenario) Stage {
 	if r.NewStage != nil {

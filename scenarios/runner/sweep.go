@@ -20,25 +20,30 @@ const rerunOneIn = 64
 // Sweep runs a job's seeds, then shrinks and explains the lowest seed of each
 // kind and cause. If only that second part fails, the result comes with the error.
 func (r *Runner) Sweep(ctx context.Context, job *Job, seeds Seeds) (*result.Scenario, error) {
-	scenario, extent, err := r.count(ctx, job, seeds)
+	c := crew{Runner: r, job: job}
+	defer c.close()
+	scenario, extent, err := c.count(ctx, seeds)
 	if err != nil {
 		return nil, err
 	}
-	err = r.explainAll(job, scenario)
+	err = c.explainAll(scenario)
 	scenario.Judge(extent)
 	return scenario, err
 }
 
 // Count is a Sweep whose findings are only counted, and not explained.
 func (r *Runner) Count(ctx context.Context, job *Job, seeds Seeds) (*result.Scenario, error) {
-	scenario, extent, err := r.count(ctx, job, seeds)
+	c := crew{Runner: r, job: job}
+	defer c.close()
+	scenario, extent, err := c.count(ctx, seeds)
 	if err == nil {
 		scenario.Judge(extent)
 	}
 	return scenario, err
 }
 
-func (r *Runner) count(ctx context.Context, job *Job, seeds Seeds) (*result.Scenario, result.Extent, error) {
+func (c *crew) count(ctx context.Context, seeds Seeds) (*result.Scenario, result.Extent, error) {
+	job := c.job
 	whole := seeds.of(job)
 	scenario, extent := job.blank(whole.first), result.Whole
 	if seeds.Shard != nil {
@@ -46,7 +51,7 @@ func (r *Runner) count(ctx context.Context, job *Job, seeds Seeds) (*result.Scen
 	}
 	part := whole.shard(seeds.Shard)
 	var err error
-	if scenario.Tally, err = r.tally(ctx, job, part, whole.first); err != nil {
+	if scenario.Tally, err = c.tally(ctx, part, whole.first); err != nil {
 		return nil, extent, err
 	}
 	if ctx.Err() != nil && scenario.Seeds < part.count {
@@ -54,7 +59,7 @@ func (r *Runner) count(ctx context.Context, job *Job, seeds Seeds) (*result.Scen
 	}
 	for i := range scenario.Violations {
 		f := &scenario.Violations[i]
-		f.Replay = r.command(job, f.FirstSeed, "")
+		f.Replay = c.command(job, f.FirstSeed, "")
 	}
 	if job.Failure != nil && scenario.Seeds > 0 {
 		noticeUnfired(scenario, len(job.Failure.Plan.Faults))
@@ -103,11 +108,11 @@ type share struct {
 	haltAt int64
 }
 
-func (r *Runner) tally(ctx context.Context, job *Job, seeds span, rerun uint64) (result.Tally, error) {
+func (c *crew) tally(ctx context.Context, seeds span, rerun uint64) (result.Tally, error) {
 	s := &sweep{span: seeds, rerun: rerun}
 	defer s.halted.Store(true) // the watchdog may leave workers behind
-	shares := make([]*share, min(int64(r.workers()), seeds.count))
-	err := r.crew(job, len(shares), func(i int, w *worker) { shares[i] = w.work(ctx, s) }, func() { r.report(job, s) })
+	shares := make([]*share, min(int64(c.cores()), seeds.count))
+	err := c.run(len(shares), func(i int, w *worker) { shares[i] = w.work(ctx, s) }, func() { c.report(c.job, s) })
 	if err != nil {
 		return result.Tally{}, err
 	}
@@ -125,7 +130,7 @@ func (r *Runner) tally(ctx context.Context, job *Job, seeds span, rerun uint64) 
 		return total, halter.halt
 	case total.Seeds > halter.haltAt+1: // how far the others got is chance, so count again without them
 		seeds.count, seeds.deadline = halter.haltAt+1, time.Time{}
-		return r.tally(ctx, job, seeds, rerun)
+		return c.tally(ctx, seeds, rerun)
 	}
 	return total, nil
 }

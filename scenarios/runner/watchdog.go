@@ -13,6 +13,8 @@ import (
 type Watchdog struct {
 	RunTime time.Duration // of one run, on the wall clock
 	HeapMiB uint64        // of the process
+	// BallastMiB is heap that takes no memory, and so does not count.
+	BallastMiB uint64
 }
 
 // Runaway says that the watchdog gave up on a run. Nothing can stop that run, so
@@ -77,7 +79,7 @@ func (d Watchdog) inspect(tasks []*task) (slowest int, _ *Runaway) {
 	switch {
 	case d.RunTime > 0 && tasks[slowest].inRun >= d.RunTime:
 		return slowest, &Runaway{fmt.Sprintf("one run took longer than the limit of %v", d.RunTime)}
-	case d.HeapMiB > 0 && heapInUse() > d.HeapMiB<<20:
+	case d.HeapMiB > 0 && heapInUse() > (d.HeapMiB+d.BallastMiB)<<20:
 		return slowest, &Runaway{fmt.Sprintf("the heap grew past the limit of %d MiB", d.HeapMiB)}
 	}
 	return 0, nil
@@ -87,31 +89,6 @@ func heapInUse() uint64 {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
-}
-
-// crew runs work on n workers at once, under the watchdog.
-func (r *Runner) crew(job *Job, n int, work func(i int, w *worker), tick func()) error {
-	workers, tasks := make([]*worker, n), make([]*task, n)
-	for i := range n {
-		w := &worker{Runner: r, job: job}
-		workers[i], tasks[i] = w, &task{beats: &w.beats, do: func() {
-			defer w.close()
-			work(i, w)
-		}}
-	}
-	if i, runaway := r.Watchdog.watch(tasks, tick); runaway != nil {
-		return workers[i].blame(workers[i].seed.Load(), runaway)
-	}
-	return nil
-}
-
-// alone is crew for one worker.
-func (r *Runner) alone(job *Job, work func(*worker) error) error {
-	var err error
-	if runaway := r.crew(job, 1, func(_ int, w *worker) { err = work(w) }, func() {}); runaway != nil {
-		return runaway
-	}
-	return err
 }
 
 // guard loads a file under the watchdog, since loading runs a script's top level.

@@ -93,15 +93,18 @@ func (w *worker) play(plan *faults.Plan, explain bool) (o outcome, err error) {
 	return o, nil
 }
 
+// comparedEvents is how much of a first run is kept, to show where a second one differs.
+const comparedEvents = 200_000
+
 // playTwice is play for a run that must be seen to repeat.
 func (w *worker) playTwice(plan *faults.Plan, explain bool) (outcome, error) {
 	o, err := w.play(plan, false)
 	if err != nil {
 		return o, err
 	}
-	first := o.history.Clone()
-	if o, err = w.play(plan, explain); err == nil && o.history.Digest() != first.Digest() {
-		err = &doubt{result.NotRepeatable, w.locateDifference(plan, first, o.history)}
+	digest, opening := o.history.Digest(), o.history.Prefix(comparedEvents)
+	if o, err = w.play(plan, explain); err == nil && o.history.Digest() != digest {
+		err = &doubt{result.NotRepeatable, w.locateDifference(plan, opening, o.history)}
 	}
 	return o, err
 }
@@ -109,6 +112,9 @@ func (w *worker) playTwice(plan *faults.Plan, explain bool) (outcome, error) {
 // locateDifference adds the application's line to the first difference, from one more run.
 func (w *worker) locateDifference(plan *faults.Plan, a, b *history.History) string {
 	at := firstDifference(a, b)
+	if at == comparedEvents {
+		return fmt.Sprintf("two runs of one plan differ after event %d", at)
+	}
 	text := fmt.Sprintf("two runs of one plan first differ at event %d\nfirst:  %s\nsecond: %s", at, spell(a, at), spell(b, at))
 	if o, err := w.play(plan, true); err == nil && firstDifference(a, o.history) >= at {
 		if note := o.history.Notes[history.Seq(at)]; note.File != "" {

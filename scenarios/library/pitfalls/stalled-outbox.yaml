@@ -38,5 +38,5 @@ app: |
 
   def effects(key):
       return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
-settle: 5m
+settle: 1h
 expect: [lost-message]
