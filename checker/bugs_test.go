@@ -155,9 +155,17 @@ var producerBugs = []planted{
 	{checker.PhantomMessage, "commit-without-order", "failed", "COMMIT", shop{
 		faults: "{do: sql-error, target: orders}", code: with(code{"execute(msg)": `attempt(place, msg.key) | return COMMIT`}),
 	}},
+	{checker.PhantomMessage, "split-transaction", "had not finished", "outbox", shop{faults: "{do: sql-error, at: local-commit}", code: inTwoSteps}},
+	{checker.PhantomMessage, "split-transaction", "had not finished", "outbox", shop{faults: "{do: kill, target: orders, at: local-commit}", code: inTwoSteps}},
+	{checker.EarlyMessage, "split-transaction", "had not finished", "outbox", shop{faults: "{do: slow-sql, at: local-commit, by: 8s}", code: inTwoSteps}},
 	{checker.PhantomMessage, "check-without-order", "orphan", "COMMIT", shop{
 		set: []string{"services.orders.producer.retryTimesWhenSendFailed=0", manyChecks}, faults: "{do: lose-send-reply}", code: code{"check(msg)": "return COMMIT"},
 	}},
+}
+
+var inTwoSteps = code{
+	"execute(msg)": `db.exec("INSERT INTO outbox (id) VALUES (?)", msg.key) | ` + usualCode["execute(msg)"],
+	"check(msg)":   `return COMMIT if db.value("SELECT 1 FROM outbox WHERE id = ?", msg.key) else UNKNOWN`,
 }
 
 var brokerBugs = []planted{
@@ -238,6 +246,10 @@ var consumerBugs = []planted{
 	}},
 	{checker.DuplicateEffect, "mark-removed-after-effect", "was retried", "redis.delete", shop{
 		faults: "{do: call-error, at: call-done}", code: setnxFirst,
+	}},
+	{checker.LostEffect, "retry-skipped", "went by its memory", "ACK", shop{
+		faults: "{do: sql-error, target: shipping}",
+		code:   code{"consume(msg)": `if msg.key in memory: return ACK | memory[msg.key] = 1 | ` + usualCode["consume(msg)"]},
 	}},
 	{checker.LostEffect, "ack-despite-failure", "never retried", "ACK", shop{
 		faults: "{do: sql-error, target: shipping}",

@@ -39,8 +39,8 @@ var rules = []*rule{
 	// Nothing reached the broker.
 	lostUpstream, outboxSkipped, commitThenSend, neverSent,
 	// The consumer.
-	markBeforeEffect, ackDespiteFailure,
-	sendThenCommit, commitBeforeCommit, commitWithoutOrder, checkWithoutOrder, // these mislead it too
+	markBeforeEffect, retrySkipped, ackDespiteFailure,
+	sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
 	ackWithoutEffect, outageOutlastsRetries, poisonMessage,
 	repeatWithoutRedelivery, markRemoved, checkThenAct, effectBeforeMark, markExpired, delayReplay, noDedupe,
 	// The machine, and the end of the run.

@@ -36,6 +36,26 @@ var markBeforeEffect = &rule{
 	},
 }
 
+var retrySkipped = &rule{
+	cause:   "retry-skipped",
+	kinds:   []Kind{LostEffect},
+	summary: "The consumer failed, and then skipped the retry without asking MySQL or Redis",
+	remedy:  "Keep marks in a table, in the transaction of the effect: one in memory outlives a rollback. Let a message that keeps failing reach the dead-letter queue.",
+	find: func(m *matter) *finding {
+		ack := m.ack()
+		if !ack.answer.found() || ack.steps.first(isWork).found() {
+			return nil
+		}
+		for _, d := range m.deliveries {
+			if d.answer.Outcome == history.Retry && d.begin.Actor == ack.begin.Actor && d.begin.seq < ack.begin.seq {
+				return because("One delivery failed. The same process acknowledged the retry with no query and no write, so it went by its memory or by the retry count.").
+					shownBy(d.begin, d.steps.first(isFailure).or(d.answer), ack.begin).blaming(ack.answer)
+			}
+		}
+		return nil
+	},
+}
+
 var ackDespiteFailure = &rule{
 	cause:   "ack-despite-failure",
 	kinds:   []Kind{LostEffect},
@@ -108,6 +128,14 @@ func isTransient(c call) bool {
 		return e.Kind == history.Fault || isFailure(e) && (e.Kind == history.Redis ||
 			e.Kind == history.SQL && (e.Count == brokenConnection || e.Count == lockTimeout || e.Count == deadlock))
 	}).found()
+}
+
+// isWork reports whether e reads or changes anything outside its process. BEGIN and COMMIT alone do not.
+func isWork(e event) bool {
+	if e.Kind == history.SQL {
+		return e.Queue&(history.SQLReads|history.SQLWrites) != 0 || isFailure(e)
+	}
+	return isStep(e) || isLasting(e)
 }
 
 // isLasting reports whether e is a change that outlives the listener.

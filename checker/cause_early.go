@@ -64,6 +64,29 @@ var commitWithoutOrder = &rule{
 	}),
 }
 
+var splitTransaction = &rule{
+	cause:   "split-transaction",
+	kinds:   unowedKinds,
+	summary: "The listener commits in several steps, and the check took the first for the whole",
+	remedy:  "Put all of the listener's writes in one transaction. In Spring, a call within one bean bypasses @Transactional.",
+	find: onUnowed(history.CheckAnswer, func(m *matter, answer event) *finding {
+		check := m.callOf(m.at(answer.Ref))
+		begin := m.trail.before(answer).last(is(history.LocalBegin))
+		read := check.steps.last(sqlWith(history.SQLReads))
+		if !begin.found() || !read.found() || check.steps.first(isFailure).found() {
+			return nil
+		}
+		local := m.callOf(begin)
+		part := local.steps.before(read).first(isCommit)
+		failure := local.steps.after(part).first(isFailure)
+		if finished := local.answer.found() && local.answer.seq < read.seq && !failure.found(); !part.found() || finished {
+			return nil
+		}
+		return because("The listener had committed writes that do not make the message owed, and had not finished. The check then answered COMMIT.").
+			shownBy(failure.or(m.undoing(part)), read, answer).blaming(part)
+	}),
+}
+
 var checkWithoutOrder = &rule{
 	cause:   "check-without-order",
 	kinds:   unowedKinds,

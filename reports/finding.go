@@ -37,10 +37,13 @@ func (s *screen) headline(scenario *result.Scenario, f *result.Finding) {
 
 // Title names a finding by its kind and cause.
 func Title(f *result.Finding) string {
-	if f.Cause == checker.UnknownCause {
+	switch {
+	case f.Cause != checker.UnknownCause:
+		return fmt.Sprintf("%s (%s)", f.Kind, f.Cause)
+	case f.Kind.BuiltIn():
 		return fmt.Sprintf("%s (cause unknown)", f.Kind)
 	}
-	return fmt.Sprintf("%s (%s)", f.Kind, f.Cause)
+	return fmt.Sprintf("%s (invariant)", f.Kind)
 }
 
 func (s *screen) story(f *result.Finding) {

@@ -143,3 +143,11 @@ func TestAComparisonShowsRareLossesAndItsCaveat(t *testing.T) {
 	assert.Contains(t, text.String(), "standard (2m, 1m)")
 	assert.Contains(t, text.String(), result.RatesCaveat)
 }
+
+func TestOnlyABuiltInKindIsTitledAsUndiagnosed(t *testing.T) {
+	var f result.Finding
+	f.Kind, f.Cause = checker.LostMessage, checker.UnknownCause
+	assert.Equal(t, "lost-message (cause unknown)", reports.Title(&f))
+	f.Kind = "all_paid"
+	assert.Equal(t, "all_paid (invariant)", reports.Title(&f))
+}
