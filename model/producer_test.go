@@ -137,6 +137,16 @@ func TestAProducerClockThatIsBehindBringsTheCheckEarly(t *testing.T) {
 	r.assertTimes(t, history.CheckSent, 0, 4*time.Second)
 }
 
+func TestUnderJitterTheDiscardMayComeInTheScanOfTheLastCheck(t *testing.T) {
+	scenario := load(t, "documented/6-unknown-forever", "timing.jitter=100")
+	sameScan := map[bool]bool{}
+	for seed := range uint64(30) {
+		r := runSeed(t, scenario, seed)
+		sameScan[r.all(history.Discard)[0].At-r.all(history.CheckSent)[2].At < time.Second] = true
+	}
+	assert.Len(t, sameScan, 2)
+}
+
 func TestAResumedHalfIsCheckedAgain(t *testing.T) {
 	r := shop{
 		request: "if key == \"o-1\":\n    mq.send_in_transaction(\"t\", key)\n    return\nfor msg in mq.discarded():\n    mq.resume(msg)",

@@ -48,6 +48,10 @@ func (h *Host) Trip(latency time.Duration) time.Duration {
 	return latency + h.jitter.Between(0, latency*time.Duration(h.sim.net.jitter)/100)
 }
 
+// Lags reports whether a thread loses a race that it would win on an idle machine.
+// That happens only under jitter, and more often the more there is.
+func (h *Host) Lags() bool { return h.sim.net.jitter > 0 && h.jitter.Percent(h.sim.net.jitter/3) }
+
 // ResetConns resets the connections between h and peer, or all of them if peer is nil.
 func (h *Host) ResetConns(peer *Host) {
 	if p := h.Running(); p != nil {

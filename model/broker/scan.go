@@ -183,9 +183,12 @@ func (s *scan) firstUnfinishedOp() int {
 
 // spend lets other threads run, and charges for the half that was just dealt with.
 func (s *scan) spend() step {
-	if s.dealt++; s.dealt%halvesPerMilli == 0 {
+	switch s.dealt++; {
+	case s.dealt%halvesPerMilli == 0:
 		s.sleep(time.Millisecond)
-	} else {
+	case s.node.Host.Lags():
+		s.sleep(s.node.World.Dispatch) // so it may meet its own copy, and discard it in this scan
+	default:
 		s.sleep(0)
 	}
 	return next

@@ -86,11 +86,18 @@ func (h *History) Prefix(n int) *History {
 // Add appends e and returns its position.
 func (h *History) Add(e Event) Seq {
 	if len(h.Events) == cap(h.Events) {
-		// Doubling leaves far less garbage than append's steps of a quarter.
-		h.Events = append(make([]Event, 0, 2*len(h.Events)), h.Events...)
+		h.grow()
 	}
 	h.Events = append(h.Events, e)
 	return h.Last()
+}
+
+// grow takes long strides. Room that is not used yet takes no memory, while each
+// array that is outgrown does.
+func (h *History) grow() {
+	const least, longestStride = 512, 1 << 23
+	n := len(h.Events)
+	h.Events = append(make([]Event, 0, max(n+min(3*n, longestStride), least)), h.Events...)
 }
 
 // Last is the position of the newest event.
