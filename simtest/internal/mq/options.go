@@ -23,9 +23,17 @@ func apply[Option any](defaults, given []Option) options {
 	return options{target.Elem()}
 }
 
-func (o options) text(field string) string  { return o.FieldByName(field).String() }
-func (o options) number(field string) int64 { return o.FieldByName(field).Int() }
-func (o options) given(field string) bool   { return !o.FieldByName(field).IsZero() }
+func (o options) text(field string) string { return o.FieldByName(field).String() }
+func (o options) given(field string) bool  { return !o.FieldByName(field).IsZero() }
+
+// number also reads the atomic integers that later releases keep some options in.
+func (o options) number(field string) int64 {
+	value := o.FieldByName(field)
+	if value.Kind() == reflect.Struct {
+		value = value.Addr().MethodByName("Load").Call(nil)[0]
+	}
+	return value.Int()
+}
 
 func (o options) interceptor() primitive.Interceptor {
 	return primitive.ChainInterceptors(o.FieldByName("Interceptors").Interface().([]primitive.Interceptor)...)
