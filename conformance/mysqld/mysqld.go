@@ -1,7 +1,7 @@
 // Package mysqld provides a real MySQL server to compare the model with: the one
 // that $RMQSIM_MYSQL_DSN names, or else a private one, started from
 // $RMQSIM_MYSQLD or the mysqld on the PATH. A private server listens only on a
-// Unix socket, and leaves no process or file behind.
+// Unix socket. Close removes it and its files.
 package mysqld
 
 import (
@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -95,14 +96,17 @@ func (s *Server) launch(ctx context.Context, flags []string) error {
 func (s *Server) spawn(program string, args []string) error {
 	process := exec.Command(program, args...)
 	process.SysProcAttr = dieWithParent()
-	if err := process.Start(); err != nil {
+	started, exited := make(chan error), make(chan struct{})
+	go func() {
+		runtime.LockOSThread() // the parent that it dies with is this thread
+		started <- process.Start()
+		_ = process.Wait() // it ends by our kill, or awaitReady reports its log
+		close(exited)
+	}()
+	if err := <-started; err != nil {
 		return err
 	}
-	s.process, s.exited = process, make(chan struct{})
-	go func() {
-		_ = process.Wait() // it ends by our kill, or awaitReady reports its log
-		close(s.exited)
-	}()
+	s.process, s.exited = process, exited
 	return nil
 }
 

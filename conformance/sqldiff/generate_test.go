@@ -15,7 +15,7 @@ type family struct {
 	definition string
 	seeds      []string
 	row        string
-	covered    string // columns that every index has
+	covered    string // what its secondary indexes all hold
 	// A condition may begin with the index that the model uses for it. On tables
 	// this small the real optimizer would scan, so it is given that as a hint.
 	conditions  []string
@@ -27,7 +27,7 @@ var families = []family{
 	{
 		table: "orders", definition: "id VARCHAR(8) PRIMARY KEY, v INT",
 		seeds: []string{"('o2', 0)", "('o4', 1)", "('o6', 0)"},
-		row:   "({text}, {v})", covered: "id",
+		row:   "({text}, {v})",
 		conditions: []string{
 			"id = {text}", "id = {text}", "id IN ({text}, {text})", "id {cmp} {text}", "id = {text} AND v = {v}", "v = {v}",
 			"id BETWEEN {text} AND {text}", "id {cmp} {text} AND v = {v}", "v = {v} ORDER BY id LIMIT 1",
@@ -58,8 +58,8 @@ var families = []family{
 	},
 	{
 		table: "lines_", definition: "a INT, b INT, v INT, PRIMARY KEY (a, b)",
-		seeds: []string{"(0, 2, 0)", "(1, 2, 1)", "(1, 5, 0)", "(2, 4, 0)"},
-		row:   "({v}, {n}, {v})", covered: "a, b",
+		seeds:       []string{"(0, 2, 0)", "(1, 2, 1)", "(1, 5, 0)", "(2, 4, 0)"},
+		row:         "({v}, {n}, {v})",
 		conditions:  []string{"a = {v} AND b = {n}", "a = {v}", "a = {v} AND b {cmp} {n}", "a = {v} AND v = {v}", "b = {n}"},
 		assignments: []string{"v = v + 1", "v = {v}", "b = {n}"},
 		upserts:     []string{"v = VALUES(v)"},
@@ -143,11 +143,11 @@ func drawInterleaving(t *rapid.T) interleaving {
 
 func (f family) draw(t *rapid.T) string {
 	pick := func(from []string) string { return rapid.SampledFrom(from).Draw(t, "choice") }
-	sql, hint := pick(patterns), ""
+	sql, hint, covered := pick(patterns), "", "*"
 	for {
 		before, rest, found := strings.Cut(sql, "{")
 		if !found {
-			return strings.Join(strings.Fields(strings.Replace(sql, "<hint>", hint, 1)), " ")
+			return strings.Join(strings.Fields(strings.NewReplacer("<hint>", hint, "<covered>", covered).Replace(sql)), " ")
 		}
 		word, after, _ := strings.Cut(rest, "}")
 		var text string
@@ -159,7 +159,7 @@ func (f family) draw(t *rapid.T) string {
 		case "row":
 			text = f.row
 		case "covered":
-			text = f.covered
+			text = "<covered>"
 		case "assignment":
 			text = pick(f.assignments)
 		case "upsert":
@@ -168,7 +168,7 @@ func (f family) draw(t *rapid.T) string {
 			text = pick(f.conditions)
 			index, condition, ok := strings.Cut(text, ": ")
 			if ok {
-				text, hint = condition, fmt.Sprintf("/*+ INDEX(%s %s) */", f.table, index)
+				text, covered, hint = condition, f.covered, fmt.Sprintf("/*+ INDEX(%s %s) */", f.table, index)
 			} else if strings.Contains(f.definition, "PRIMARY") {
 				hint = fmt.Sprintf("/*+ INDEX(%s PRIMARY) */", f.table)
 			}

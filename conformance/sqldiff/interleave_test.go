@@ -172,7 +172,7 @@ func (r *rig) replay(t *rapid.T, in interleaving, outcomes [][]turn) (followed i
 			return slices.EqualFunc(turns[:min(len(turns), len(story))], story, func(a, b turn) bool { return slices.Equal(a.answers, b.answers) })
 		})
 		if followed < 0 {
-			return 0, fmt.Sprintf("%s\nbut the model has %q\nthe real locks are:\n%s", story, expected.answers, r.locks(t))
+			return 0, fmt.Sprintf("%v\nbut the model has %q\nthe real locks are:\n%s", story, expected.answers, r.locks(t))
 		}
 	}
 	return followed, ""

@@ -7,8 +7,10 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,12 +29,20 @@ var (
 func TestMain(m *testing.M) {
 	flag.Parse()
 	seedByDefault()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// Nothing here needs to outlive a crash, so the private server never syncs.
 	// The binary log stays on, as by default: without it an UPDATE that changes nothing still writes the row.
-	server, serverErr = mysqld.Start(context.Background(),
+	server, serverErr = mysqld.Start(ctx,
 		"--sync-binlog=0", "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--innodb-flush-log-at-trx-commit=0",
 		"--innodb-file-per-table=OFF", "--innodb-stats-persistent=OFF", "--innodb-log-writer-threads=OFF")
-	code := m.Run()
+	finished := make(chan int)
+	go func() { finished <- m.Run() }()
+	code := 1
+	select {
+	case code = <-finished:
+	case <-ctx.Done():
+	}
+	stop()
 	if serverErr == nil {
 		if err := server.Close(); err != nil {
 			fmt.Fprintln(os.Stderr, err)

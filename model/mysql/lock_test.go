@@ -133,3 +133,12 @@ func TestReaderPassesWriterWhenAnUpgradedLockIsReleased(t *testing.T) {
 	reader.got("9")
 	writer.got(waiting)
 }
+
+func TestAnUndoneInsertKeepsItsKeyLocked(t *testing.T) {
+	s := start(t, spaced)
+	s.in("SELECT * FROM t") // holds back the purge
+	s.client().expect("DELETE FROM t WHERE id = 20", "1 rows")
+	s.in().expect("INSERT INTO t VALUES (15, 15, 0), (20, 20, 0), (10, 0, 0)", "error 1062")
+	s.client().expect("INSERT INTO t VALUES (15, 15, 0)", waiting)
+	s.client().expect("SELECT * FROM t WHERE id = 20 FOR SHARE", waiting)
+}

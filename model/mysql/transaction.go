@@ -98,7 +98,7 @@ func (tx *transaction) undoTo(n int, goesOn bool) {
 		u, _ := pop(&tx.undo)
 		r := u.record
 		remove := u.first && u.wasDeleted && db.history.passed(r.commit)
-		if remove && goesOn && tx.locksGaps() {
+		if u.wasDeleted && goesOn && tx.locksGaps() {
 			db.locks.makeExplicit(r)
 		}
 		if r.deleted = u.wasDeleted; u.first {
