@@ -89,7 +89,7 @@ func TestChecksReachOnlyTheFirstClientOfAnInstanceName(t *testing.T) {
 func TestTheClientsOptionsTakeEffect(t *testing.T) {
 	var tries int32
 	finds(t, "dead-letter", shop{
-		consumerOptions: []consumer.Option{consumer.WithMaxReconsumeTimes(2), consumer.WithNameServer([]string{"unused:9876"})},
+		consumerOptions: []consumer.Option{consumer.WithMaxReconsumeTimes(2), consumer.WithTrace(nil)},
 		consume: func(_ context.Context, _ *simtest.Process, m *primitive.MessageExt) consumer.ConsumeResult {
 			tries = m.ReconsumeTimes
 			return consumer.ConsumeRetryLater

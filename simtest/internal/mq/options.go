@@ -2,7 +2,10 @@ package mq
 
 import (
 	"reflect"
+	"runtime"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/apache/rocketmq-client-go/v2/primitive"
@@ -15,9 +18,12 @@ type options struct{ reflect.Value }
 // apply runs the options on a struct that holds the given defaults.
 func apply[Option any](defaults, given []Option) options {
 	target := reflect.New(reflect.TypeFor[Option]().In(0).Elem())
-	for _, list := range [][]Option{defaults, given} {
-		for _, option := range list {
-			reflect.ValueOf(option).Call([]reflect.Value{target})
+	remoting := target.Elem().FieldByName("RemotingClientConfig")
+	remoting.Set(reflect.New(remoting.Type().Elem()))
+	for _, option := range slices.Concat(defaults, given) {
+		// WithTrace would make a real client.
+		if call := reflect.ValueOf(option); !strings.Contains(runtime.FuncForPC(call.Pointer()).Name(), ".WithTrace.") {
+			call.Call([]reflect.Value{target})
 		}
 	}
 	return options{target.Elem()}
