@@ -219,6 +219,12 @@ var brokerBugs = []planted{
 		code:   with(code{"request(key)": `if attempt(mq.send, "orders", key).ok: place(key)`}),
 		faults: "{do: power-loss, target: broker, at: 3s}",
 	}},
+	{checker.LostMessage, "mixed-subscriptions", "do not subscribe to orders alike", "group", shop{
+		set: []string{"workload.requests=8", "services.billing={consumer: {group: cg-ship, topic: orders, tags: other}}"},
+	}},
+	{checker.Unsettled, "mixed-subscriptions", "do not subscribe to orders alike", "group", shop{
+		set: []string{"workload.requests=8", "settle=5m", "services.billing={consumer: {group: cg-ship, topic: other, owed: none, effects: none}}"},
+	}},
 	{checker.LostMessage, "tag-not-subscribed", `"Paid"`, "tag=", shop{
 		set:  []string{"services.shipping.consumers=[{group: cg-ship, topic: orders, tags: paid || new}]"},
 		code: code{"request(key)": `mq.send_in_transaction("orders", key, tag="Paid")`},

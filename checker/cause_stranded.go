@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,6 +57,41 @@ func sameQueue(a, b event) bool {
 	return isHalf(a) && isHalf(b) || isConsumable(a) && isConsumable(b) && a.Topic == b.Topic && a.Queue == b.Queue
 }
 
+var mixedSubscriptions = &rule{
+	cause:   "mixed-subscriptions",
+	kinds:   []Kind{LostMessage, LostEffect, Unsettled},
+	summary: "Members of one consumer group subscribe to different topics or tags",
+	remedy:  "Give each different subscription a group of its own.",
+	find: func(m *matter) *finding {
+		record := m.stranded()
+		left := record.found() || m.Kind == LostEffect && !m.ack().answer.found()
+		if m.Kind == Unsettled {
+			left = slices.ContainsFunc(m.unsettled, func(e event) bool { return m.text(e.Text) == history.PendingMessages })
+		}
+		if !left {
+			return nil
+		}
+		all := m.h.Facts.Subscriptions
+		for _, s := range all {
+			for _, other := range all {
+				if other.Group == s.Group && (m.Kind == Unsettled || s.Group == m.Group && s.Topic == m.Topic) && !subscribesAlike(all, other.Service, s) {
+					return because("%s has members in %s and in %s, which do not subscribe to %s alike. "+
+						"The group shares out the queues and keeps one subscription, so each member passes over or never reads what the other wants.",
+						s.Group, s.Service, other.Service, s.Topic).shownBy(record).shownBy(m.unsettled...).blamingSetting("group")
+				}
+			}
+		}
+		return nil
+	},
+}
+
+// subscribesAlike reports whether the service has that subscription too.
+func subscribesAlike(all []history.Subscription, service string, s history.Subscription) bool {
+	return slices.ContainsFunc(all, func(other history.Subscription) bool {
+		return other.Service == service && other.Group == s.Group && other.Topic == s.Topic && cmp.Or(other.Tags, "*") == cmp.Or(s.Tags, "*")
+	})
+}
+
 var tagNotSubscribed = &rule{
 	cause:   "tag-not-subscribed",
 	kinds:   lostMessage,
@@ -65,7 +101,7 @@ var tagNotSubscribed = &rule{
 		record := m.stranded()
 		send := m.sendOf(record)
 		for _, s := range m.h.Facts.Subscriptions {
-			if send.found() && s.Group == m.Group && !takesTag(s, m.text(send.Text)) {
+			if send.found() && s.Group == m.Group && s.Topic == m.Topic && !takesTag(s, m.text(send.Text)) {
 				return because("Its tag is %q, and %s subscribes to %q.", m.text(send.Text), m.Group, s.Tags).
 					shownBy(record).blaming(send).blamingSetting("tags")
 			}

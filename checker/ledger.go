@@ -1,6 +1,10 @@
 package checker
 
-import "github.com/rmqsim/rmqsim/model/history"
+import (
+	"slices"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
 
 // ledger sets what each subscription was owed against what it got.
 type ledger struct {
@@ -16,7 +20,7 @@ type ledger struct {
 	own     []bool  // by effect name: whether the group in hand records it
 }
 
-// subscription is a consumer group and its one topic.
+// subscription is a consumer group and one of its topics.
 type subscription struct {
 	group, topic history.Name
 	effects      history.EffectSource
@@ -85,8 +89,9 @@ func (l *ledger) reset(h *history.History) {
 	for _, s := range h.Facts.Subscriptions {
 		group, hasGroup := h.Lookup(s.Group)
 		topic, hasTopic := h.Lookup(s.Topic)
-		if hasGroup && hasTopic { // or else no event concerns it
-			l.subscriptions = append(l.subscriptions, subscription{group, topic, s.Effects})
+		// Without both names no event concerns it. Several services may share it.
+		if sub := (subscription{group, topic, s.Effects}); hasGroup && hasTopic && !slices.Contains(l.subscriptions, sub) {
+			l.subscriptions = append(l.subscriptions, sub)
 		}
 	}
 }
@@ -139,18 +144,23 @@ func (l *ledger) countRecorded(index int) {
 	s := l.subscriptions[index]
 	l.own = zeroed(l.own, l.h.NameCount())
 	for _, seq := range l.effects {
-		if e := &l.h.Events[seq]; e.Group == s.group {
+		if e := &l.h.Events[seq]; l.isOf(e, s) {
 			l.own[e.Text] = true
 		}
 	}
 	for _, seq := range l.effects {
-		if e := &l.h.Events[seq]; e.Group == s.group || e.Group == 0 && l.own[e.Text] {
+		if e := &l.h.Events[seq]; l.isOf(e, s) || e.Group == 0 && l.own[e.Text] {
 			a := l.account(e.Key, index)
 			if l.tally(a, e.Text) {
 				earliest(&a.repeated, seq)
 			}
 		}
 	}
+}
+
+// isOf reports whether an effect came from a delivery to that subscription.
+func (l *ledger) isOf(effect *history.Event, s subscription) bool {
+	return effect.Group == s.group && (effect.Ref == 0 || l.h.Events[effect.Ref].Topic == s.topic)
 }
 
 // tally adds an effect to a, and reports whether it was there already.

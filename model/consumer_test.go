@@ -126,3 +126,31 @@ func TestAGoListenerThatPanicsWaitsForTheSweep(t *testing.T) {
 	r := shop{consume: "if not msg.reconsume_times:\n    throw(\"no\")\nreturn ACK", set: []string{goClient}}.run(t)
 	r.assertTimes(t, history.SendBack, time.Second, 30*time.Minute)
 }
+
+func TestAGroupWithTwoTopicsRetriesEachWithItsOwnListener(t *testing.T) {
+	for _, set := range []string{"client=java", goClient} {
+		r := shop{
+			request: plainSend("") + "\nmq.send(\"u\", key)",
+			consume: "print(msg.topic)\nreturn ACK if msg.reconsume_times else RETRY",
+			set: []string{set, lateStart, "services.shipping.consumer=",
+				"services.shipping.consumers=[{group: cg, topic: t, effects: none}, {group: cg, topic: u, consume: consume_u, effects: none}]"},
+			more: "def consume_u(msg):\n    print(\"second\")\n    return ACK if msg.reconsume_times else RETRY",
+		}.run(t)
+		assert.Equal(t, []string{"t", "second", "t", "second"}, r.texts(history.Print, text), set)
+		assert.Empty(t, r.violations(), set)
+	}
+}
+
+func TestMembersThatSubscribeDifferentlyLoseMessages(t *testing.T) {
+	for billing, loses := range map[string]bool{
+		"{group: cg, topic: t, tags: a}":                   false,
+		"{group: cg, topic: t, tags: b}":                   true,
+		"{group: cg, topic: u, owed: none, effects: none}": true,
+	} {
+		r := shop{
+			request: plainSend(`, tag="a"`),
+			set:     []string{"workload.requests=8", "settle=10m", "services.shipping.consumer.tags=a", "services.billing={consumer: " + billing + "}"},
+		}.run(t)
+		assert.Equal(t, loses, r.count(history.Consumed) < 8, billing)
+	}
+}

@@ -22,6 +22,7 @@ const ms = time.Millisecond
 // one request comes at 3 s, and the broker scans at 15 s and every 30 s after.
 type shop struct {
 	request, execute, check, consume string // the functions' bodies
+	more                             string // further functions
 	set                              []string
 	faults                           []string
 }
@@ -49,7 +50,8 @@ app: |
 		function("check(msg)", cmp.Or(s.check, "return COMMIT if owed(msg.key) else ROLLBACK")) +
 		function("consume(msg)", cmp.Or(s.consume, "db.exec(\"INSERT IGNORE INTO shipments VALUES (?)\", msg.key)\nreturn ACK")) +
 		function("owed(key)", `return db.value("SELECT 1 FROM orders WHERE id = ?", key) != None`) +
-		function("effects(key)", `return db.value("SELECT COUNT(*) FROM shipments WHERE id = ?", key)`)
+		function("effects(key)", `return db.value("SELECT COUNT(*) FROM shipments WHERE id = ?", key)`) +
+		"  " + strings.ReplaceAll(s.more, "\n", "\n  ") + "\n"
 }
 
 // plainSend is a request that commits an order and sends a plain message.

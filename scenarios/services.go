@@ -210,8 +210,7 @@ func (l *loader) noticeSharedClient(service *app.Service) {
 	}
 }
 
-// checkSubscriptions refuses a group that stands twice, and one that is owed messages
-// on a topic that nothing sends to.
+// checkSubscriptions refuses a consumer that is owed messages on a topic that nothing sends to.
 func (l *loader) checkSubscriptions(nodes []*document.Node) {
 	var produced []string
 	for _, service := range l.spec.Services {
@@ -219,17 +218,35 @@ func (l *loader) checkSubscriptions(nodes []*document.Node) {
 			produced = append(produced, p.Topic)
 		}
 	}
-	groups := map[string]bool{}
 	for s, service := range l.spec.Services {
 		for i, n := range l.clients(nodes[s], "consumer") {
 			c := service.Consumers[i]
-			if groups[c.Group] {
-				l.Fail(n, "the consumer group %s stands twice: a group with several subscriptions or services is not modelled", c.Group)
-			}
-			groups[c.Group] = true
+			l.checkAgainstGroup(n, s, i)
 			sent := slices.Contains(produced, c.Topic) || l.program.Names("mq") && l.program.Mentions(c.Topic)
 			if c.ChecksOwed && !sent {
 				l.Fail(n.Get("topic"), "no producer sends to the topic %s%s", c.Topic, config.Suggest(c.Topic, produced))
+			}
+		}
+	}
+}
+
+// checkAgainstGroup compares a consumer with the earlier ones of its group. Within a
+// service they are one client; across services they are judged as one.
+func (l *loader) checkAgainstGroup(n *document.Node, service, consumer int) {
+	c, functions := l.spec.Services[service].Consumers[consumer], l.bindings.Services[service].Consumers[consumer]
+	for s := range service + 1 {
+		for i, other := range l.spec.Services[s].Consumers {
+			theirs := l.bindings.Services[s].Consumers[i]
+			switch {
+			case s == service && i == consumer:
+				return
+			case other.Group != c.Group:
+			case s == service && other.Topic == c.Topic:
+				l.Fail(n, `%s subscribes to %s twice in one service: join the tags with "||"`, c.Group, c.Topic)
+			case s == service && other.Settings != c.Settings:
+				l.Fail(n, "the subscriptions of %s in one service belong to one consumer, so give them the same client settings", c.Group)
+			case other.Topic == c.Topic && (theirs.Owed != functions.Owed || theirs.Effects != functions.Effects || other.Effects != c.Effects):
+				l.Fail(n, "%s on %s is judged as a whole, so give it the same owed and effects as in %s", c.Group, c.Topic, l.spec.Services[s].Name)
 			}
 		}
 	}

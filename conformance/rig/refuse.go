@@ -47,6 +47,8 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 	switch {
 	case spec.Uses.Replica:
 		return "reading from a replica"
+	case sharesAGroup(spec):
+		return "a consumer group with several subscriptions or services"
 	case spec.Schema.Preloaded():
 		return "preloaded rows"
 	case spec.Profile.Bugs != settings.NewProfile(spec.Profile.Version, spec.Profile.Client).Bugs:
@@ -55,6 +57,14 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		return lackingGoSetting(spec)
 	}
 	return ""
+}
+
+func sharesAGroup(spec *app.Spec) bool {
+	groups, all := map[string]bool{}, spec.Facts().Subscriptions
+	for _, s := range all {
+		groups[s.Group] = true
+	}
+	return len(groups) < len(all)
 }
 
 func lackingGoSetting(spec *app.Spec) string {

@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"slices"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -62,15 +61,15 @@ func (b *Broker) startHolds() {
 // Pull is PullMessageProcessor.
 func (c *Channel) Pull(request PullRequest, reply remoting.Reply[PullResult]) {
 	b := c.broker
-	group := b.group(request.Group)
-	if group == nil {
+	subscription := b.group(request.Group).subscription(request.Queue.Topic)
+	if subscription == nil {
 		reply.Refuse(ErrNoSubscription)
 		return
 	}
 	if request.Commit > 0 {
 		c.CommitOffset(request.Group, request.Queue, request.Commit)
 	}
-	pull := heldPull{request, group.Subscription, b.node.Awake() + request.Hold, reply}
+	pull := heldPull{request, subscription, b.node.Awake() + request.Hold, reply}
 	if request.Offset == len(b.store.Queue(request.Queue).Records) {
 		b.holds.held = append(b.holds.held, pull)
 		return
@@ -114,9 +113,5 @@ func (b *Broker) read(p *heldPull) PullResult {
 		}
 		end++
 	}
-	found := records[p.Offset:end:end]
-	if count < len(found) {
-		found = slices.DeleteFunc(slices.Clone(found), func(r *store.Record) bool { return !p.subscription.Wants(r) })
-	}
-	return PullResult{Records: found, Next: end}
+	return PullResult{Records: p.subscription.Filter(records[p.Offset:end:end]), Next: end}
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,14 +20,16 @@ const (
 	localRetry = 5 * time.Second
 )
 
-// Consumer is DefaultMQPushConsumer with a concurrent listener, in clustering mode.
+// Consumer is one subscription of a DefaultMQPushConsumer with a concurrent
+// listener, in clustering mode. The first of a group in its process also reads
+// the retry topic, for them all.
 type Consumer struct {
 	broker.Subscription
 	client   *Client
 	settings *settings.Consumer
 	listener Listener
 
-	routes    [2]*route // of the topic and of the retry topic
+	routes    []*route // of the topic, and perhaps of the retry topic
 	queues    []*processQueue
 	pool      *sim.Pool[*delivery]
 	retryPool *sim.Pool[*delivery]
@@ -52,16 +55,20 @@ func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscript
 	s, process := &spec.Settings, c.node.Process
 	consumer := &Consumer{Subscription: subscription, client: c, settings: s, listener: listener}
 	c.start(subscription.Group, &s.Common)
-	consumer.pool = sim.NewPool(process, s.ConsumeThreadMin, s.ConsumeThreadMin, math.MaxInt, consumer.consume)
-	consumer.retryPool = consumer.pool
-	if c.profile.PoolPerTopic {
-		consumer.retryPool = sim.NewPool(process, s.ConsumeThreadMin, s.ConsumeThreadMin, math.MaxInt, consumer.consume)
+	consumer.Version = c.node.Clock()
+	consumer.routes = append(make([]*route, 0, 2), c.route(subscription.Topic))
+	if first := slices.IndexFunc(c.consumers, consumer.sameGroup); first < 0 {
+		consumer.routes = append(consumer.routes, c.route(subscription.RetryTopic))
+		consumer.pool = consumer.newPool(nil)
+		consumer.retryPool = consumer.newPool(consumer.pool)
+	} else {
+		consumer.pool = consumer.newPool(c.consumers[first].pool)
+		consumer.retryPool = c.consumers[first].retryPool
 	}
 	consumer.updater = sim.NewTicker(process, firstOffsetUpdate, c.settings.PersistConsumerOffsetInterval.Duration(), consumer.sendOffsets)
 	consumer.sweeper = sim.NewTicker(process, consumer.timeout(), consumer.timeout(), func() { process.Go(consumer.sweep) })
-	consumer.routes = [2]*route{c.route(subscription.Topic), c.route(subscription.RetryTopic)}
 	c.consumers = append(c.consumers, consumer)
-	c.fetchRoutes(consumer.routes[:], func() {
+	c.fetchRoutes(consumer.routes, func() {
 		if c.profile.NeedsRouteToStart && len(consumer.routes[0].queues) == 0 {
 			c.Crash("its consumer found no route to its topic")
 			return
@@ -70,6 +77,30 @@ func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscript
 		c.rebalancer.wake()
 		started()
 	})
+}
+
+func (c *Consumer) sameGroup(other *Consumer) bool { return c.Group == other.Group }
+
+// newPool returns the group's pool, unless there is none or each topic has its own.
+func (c *Consumer) newPool(shared *sim.Pool[*delivery]) *sim.Pool[*delivery] {
+	if shared != nil && !c.client.profile.PoolPerTopic {
+		return shared
+	}
+	threads := c.settings.ConsumeThreadMin
+	return sim.NewPool(c.client.node.Process, threads, threads, math.MaxInt, func(task *sim.Task, d *delivery) {
+		d.queue.consumer.consume(task, d)
+	})
+}
+
+// listenerOf finds the listener for a message's original topic, which in a retry
+// may be that of another subscription.
+func (c *Consumer) listenerOf(topic history.Name) Listener {
+	for _, other := range c.client.consumers {
+		if c.sameGroup(other) && other.Topic == topic {
+			return other.listener
+		}
+	}
+	return c.listener
 }
 
 func (c *Consumer) timeout() time.Duration {
@@ -109,7 +140,7 @@ func (c *Consumer) consume(task *sim.Task, d *delivery) {
 	}
 	m := d.record.Message(node.World.History)
 	m.ReconsumeTimes = int(d.reconsumes)
-	answer, err := c.listener(t, m)
+	answer, err := c.listenerOf(d.record.Topic)(t, m)
 	if err != nil {
 		answer = history.Retry
 	}
@@ -136,12 +167,12 @@ func (c *Consumer) sendOffsets() {
 // Unconsumed is how many messages the client holds, or has yet to pull from
 // queues that it owns. end says where a queue ends.
 func (c *Client) Unconsumed(end func(broker history.Name, queue store.QueueID) int) int {
-	pending := 0
+	pending, handling := 0, 0
 	for _, consumer := range c.consumers {
-		pending += consumer.pool.Pending() + consumer.retryPool.Pending()
+		handling = max(handling, consumer.pool.Pending(), consumer.retryPool.Pending())
 		for _, q := range consumer.queues {
 			pending += q.count + max(end(q.broker, q.QueueID)-q.next, 0)
 		}
 	}
-	return pending
+	return max(pending, handling) // a listener may outlive its queue
 }

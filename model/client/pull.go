@@ -110,10 +110,11 @@ func (q *processQueue) pulled(result broker.PullResult, err error) {
 		q.move(result.Next)
 	default:
 		q.next = result.Next
-		if len(result.Records) == 0 && q.count == 0 {
+		records := q.consumer.Filter(result.Records) // the broker may have gone by another member's tags
+		if len(records) == 0 && q.count == 0 {
 			q.commit(q.next)
 		}
-		q.receive(result.Records)
+		q.receive(records)
 		q.pull()
 	}
 }

@@ -122,7 +122,7 @@ var pendingWork = []struct {
 	{"open halves", onBroker(func(r *Run) int { return r.broker.Backlog().Halves })},
 	{"delayed messages", onBroker(func(r *Run) int { return r.broker.Backlog().Delayed })},
 	{"records not yet dispatched", onBroker(func(r *Run) int { return r.broker.Backlog().Undispatched })},
-	{"unconsumed messages", onBroker((*Run).unconsumed)},
+	{history.PendingMessages, onBroker((*Run).unconsumed)},
 	{"processes that are not up", (*Run).down},
 	{"requests", perProcess(func(p *process) int { return p.requests.Pending() })},
 	{"checks", perProcess(func(p *process) int { return p.client.Checks() })},

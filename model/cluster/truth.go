@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/broker"
@@ -19,8 +20,11 @@ type truth struct {
 	groups []watchedGroup
 }
 
+// watchedGroup is a group's subscription to a topic. If several services have it,
+// the first one's ground truth stands for all.
 type watchedGroup struct {
 	*broker.Subscription
+	others   []*broker.Subscription
 	service  *service
 	consumer int
 	asked    nameSet // the keys that have become consumable
@@ -54,8 +58,19 @@ func (t *truth) Query(sql string, args []mysql.Value) (*mysql.Result, error) {
 
 func (t *truth) watch(s *service) {
 	for i := range s.subscriptions {
-		t.groups = append(t.groups, watchedGroup{Subscription: &s.subscriptions[i], service: s, consumer: i})
+		sub := &s.subscriptions[i]
+		known := slices.IndexFunc(t.groups, func(g watchedGroup) bool { return g.Group == sub.Group && g.Topic == sub.Topic })
+		if known >= 0 {
+			t.groups[known].others = append(t.groups[known].others, sub)
+		} else {
+			t.groups = append(t.groups, watchedGroup{Subscription: sub, service: s, consumer: i})
+		}
 	}
+}
+
+func (g *watchedGroup) wants(r *store.Record) bool {
+	return g.Topic == r.Queue.Topic &&
+		(g.Wants(r) || slices.ContainsFunc(g.others, func(s *broker.Subscription) bool { return s.Wants(r) }))
 }
 
 func (t *truth) meet(key history.Name) {
@@ -67,7 +82,7 @@ func (t *truth) meet(key history.Name) {
 // visible asks each group that can now consume a key for the first time whether it should.
 func (t *truth) visible(r *store.Record, event history.Seq) {
 	for i := range t.groups {
-		if g := &t.groups[i]; r.Key != 0 && g.Topic == r.Queue.Topic && g.Wants(r) && g.asked.add(r.Key) {
+		if g := &t.groups[i]; r.Key != 0 && g.wants(r) && g.asked.add(r.Key) {
 			t.recordOwed(g, history.Event{Kind: history.Owed, Key: r.Key, Ref: event})
 		}
 	}

@@ -223,6 +223,9 @@ const (
 	EndNoHalf  = "its half is not in the log"
 )
 
+// PendingMessages is the Text of the Unsettled event for messages that a group has yet to consume.
+const PendingMessages = "unconsumed messages"
+
 // IsAppend reports whether events of this kind are appends to the commit log.
 func (k Kind) IsAppend() bool {
 	switch k {

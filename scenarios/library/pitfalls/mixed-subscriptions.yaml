@@ -1,0 +1,39 @@
+about: Two services share a consumer group and subscribe to different tags.
+schema: |
+  CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16) NOT NULL);
+  CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
+services:
+  orders:
+    instances: 2
+    producer: {group: pg-order, topic: order-created, declares_topic: true}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created, tags: goods}
+  vouchers:
+    consumers:
+      # Copied from shipping. The broker keeps one subscription for a group.
+      - {group: cg-ship, topic: order-created, tags: voucher}
+workload: {service: orders, requests: 20, every: 200ms}
+app: |
+  def request(key):
+      mq.send_in_transaction("order-created", key, tag="goods")
+
+  def execute(msg):
+      db.exec("INSERT INTO orders VALUES (?, 'placed')", msg.key)
+      return COMMIT
+
+  def check(msg):
+      db.exec("INSERT IGNORE INTO orders VALUES (?, 'aborted')", msg.key)
+      return COMMIT if owed(msg.key) else ROLLBACK
+
+  def consume(msg):
+      db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
+      return ACK
+
+  def owed(key):
+      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"
+
+  def effects(key):
+      return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
+expect: [lost-message]
+allow: [lost-effect]
