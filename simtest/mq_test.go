@@ -193,3 +193,36 @@ func TestEitherIsFine(t *testing.T) {
 		})
 	}, calm...)
 }
+
+func TestAGroupWithSeveralTopics(t *testing.T) {
+	describe := func(refunds string) func(*simtest.System) {
+		return func(s *simtest.System) {
+			seen := map[string]int{}
+			listen := func(topic string) func(context.Context, ...*primitive.MessageExt) (consumer.ConsumeResult, error) {
+				return func(_ context.Context, m ...*primitive.MessageExt) (consumer.ConsumeResult, error) {
+					if m[0].ReconsumeTimes == 0 {
+						return consumer.ConsumeRetryLater, nil
+					}
+					seen[topic+m[0].Topic+string(m[0].Body)]++
+					return consumer.ConsumeSuccess, nil
+				}
+			}
+			s.Service("shop", 1, func(p *simtest.Process) error {
+				plain, receiver := must(p.NewProducer()), must(p.NewPushConsumer(consumer.WithGroupName("cg")))
+				p.Handle("send", func(ctx context.Context, key string) error {
+					_, err := plain.SendSync(ctx, primitive.NewMessage(key, []byte(key)))
+					return err
+				})
+				return errors.Join(plain.Start(), receiver.Subscribe("pay", consumer.MessageSelector{}, listen("pay")),
+					receiver.Start(), receiver.Subscribe("refund", consumer.MessageSelector{}, listen("refund")))
+			})
+			s.Workload(simtest.Workload{Service: "shop", Handler: "send", Keys: []string{"pay", "refund"}})
+			for _, part := range [][2]string{{"cg/pay", "pay"}, {refunds, "refund"}} {
+				s.Owed(part[0], func(_ *sql.DB, key string) (bool, error) { return key == part[1], nil })
+				s.Effect(part[0], "seen", func(_ *sql.DB, key string) (int, error) { return seen[part[1]+part[1]+key], nil })
+			}
+		}
+	}
+	passes(t, describe("cg/refund"), calm...)
+	refused(t, "", `"cg/refund"`, describe("cg"))
+}

@@ -24,7 +24,7 @@ import (
 func Run(t testing.TB, describe func(*System), with ...Option) {
 	t.Helper()
 	if report, passed, err := runTest(t, describe, with); err != nil {
-		t.Fatalf("simtest: %v", err)
+		t.Fatalf("\n%ssimtest: %v", report, err)
 	} else if !passed {
 		t.Fatalf("\n%s", report)
 	} else {
@@ -48,15 +48,15 @@ func runTest(t testing.TB, describe func(*System), with []Option) (report string
 		return s.replay(what)
 	}
 	scenario, err := s.savedThenSeeds()
-	if err != nil {
+	if scenario == nil {
 		return "", false, err
 	}
 	report = reports.Terminal{}.Account(scenario)
-	if out := os.Getenv(outVariable); out != "" {
+	if out := os.Getenv(outVariable); out != "" && err == nil {
 		page, err := writeReport(within(out, s.name), scenario)
-		return report + "\nreport: " + page, passes(scenario), err
+		return report + "\nreport: " + page + "\n", passes(scenario), err
 	}
-	return report, passes(scenario), nil
+	return report, passes(scenario), err
 }
 
 func passes(s *result.Scenario) bool {
@@ -135,7 +135,7 @@ func newSearch(tb testing.TB, name string, describe func(*System), o *options) (
 
 func (s *search) sweep(job *runner.Job) (*result.Scenario, error) {
 	scenario, err := s.runner.Sweep(context.Background(), job, s.seeds)
-	if err == nil {
+	if scenario != nil { // as it is if only a file could not be written
 		s.annotate(scenario)
 	}
 	return scenario, err

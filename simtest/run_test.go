@@ -126,3 +126,11 @@ func TestAGoroutineThatNeverEndsIsOnlyNoted(t *testing.T) {
 	assert.False(t, output.failed)
 	assert.Regexp(t, `run_test.go:\d+: a goroutine outlives`, output.output)
 }
+
+func TestAFailureThatCannotBeSavedIsStillTold(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("testdata", nil, 0o600))
+	found := record(t, hasty, lostEnds...)
+	assert.True(t, found.failed)
+	assert.Regexp(t, `(?s)was never delivered.*RMQSIM_REPLAY=\d+ .*testdata`, found.output)
+}

@@ -38,9 +38,7 @@ func (s *search) savedThenSeeds() (*result.Scenario, error) {
 			return scenario, err
 		}
 	}
-	if len(s.Scenario.Expect)+len(s.Scenario.Allow) == 0 { // a known bug is not worth a file
-		s.runner.Out = dir
-	}
+	s.runner.Out, s.runner.OnlyUnexpected = dir, true
 	scenario, err := s.sweep(s.job)
 	if err == nil && len(paths) > 0 {
 		scenario.Setup.Notices = append(scenario.Setup.Notices, fmt.Sprintf("saved failures that were tried first: %d, in %s", len(paths), dir))

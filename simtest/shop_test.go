@@ -131,7 +131,7 @@ func (l listeners) Consume(ctx context.Context, messages ...*primitive.MessageEx
 }
 
 // inRequest runs do in the first request of a calm run, which must pass.
-func inRequest(t *testing.T, do func(ctx context.Context, p *simtest.Process), with ...simtest.Option) {
+func inRequest(t *testing.T, do func(ctx context.Context, p *simtest.Process)) {
 	t.Helper()
 	ran := false
 	passes(t, shop{request: func(ctx context.Context, p *simtest.Process, key string) error {
@@ -141,7 +141,7 @@ func inRequest(t *testing.T, do func(ctx context.Context, p *simtest.Process), w
 			ran = true
 		}
 		return nil
-	}}.describe, append(with, calm...)...)
+	}}.describe, calm...)
 	require.True(t, ran)
 }
 

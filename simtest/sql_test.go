@@ -107,10 +107,11 @@ func TestAFullPoolServesItsWaitersInTurn(t *testing.T) {
 		}
 		impatient, cancel := context.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
-		assert.ErrorIs(t, db.PingContext(impatient), context.DeadlineExceeded)
-		assert.NoError(t, holder.Commit())
+		waited := db.PingContext(impatient)
+		must(0, holder.Commit())
 		group.Wait()
 		assert.Equal(t, 8, count(db, "things WHERE id = name"))
+		assert.ErrorIs(t, waited, context.DeadlineExceeded)
 	})
 }
 

@@ -70,6 +70,7 @@ var ErrEither = host.ErrEither
 
 // Owed says whether a consumer group should get a message for a key. Each group
 // needs it; a nil function turns off the checks for lost, phantom and early messages.
+// A group that subscribes to several topics needs it for each, as "group/topic".
 //
 // Here and in Effect and Invariant, db reads what is committed, in no time and free
 // of faults and locks. It cannot write.

@@ -19,7 +19,7 @@ func TestTheClockIsTheSimulations(t *testing.T) {
 		assert.WithinDuration(t, time.Date(2000, 1, 1, 0, 0, 2, 0, time.UTC), time.Now(), time.Millisecond)
 		time.Sleep(time.Hour)
 		var server time.Time
-		assert.NoError(t, p.DB().QueryRow("SELECT NOW(6)").Scan(&server))
+		must(0, p.DB().QueryRow("SELECT NOW(6)").Scan(&server))
 		assert.WithinDuration(t, time.Now(), server, 20*time.Millisecond)
 	})
 }

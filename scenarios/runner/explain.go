@@ -72,7 +72,7 @@ func (w *worker) explain(f *result.Finding) error {
 	diagnosis := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d checker.Diagnosis) bool { return classOf(d.Violation) == wanted })]
 	tell(f, f.Run, diagnosis)
 	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Key: diagnosis.Key, Story: diagnosis.Story}
-	if w.Out != "" {
+	if terms := w.job.terms(); w.Out != "" && (!w.OnlyUnexpected || terms.Standing(f.Kind, f.Cause) == result.Unexpected) {
 		if f.File, err = failure.write(w.Out, w.job.Scenario.Name); err != nil {
 			return err
 		}

@@ -26,6 +26,8 @@ type Runner struct {
 	// Out is the folder for failure files.
 	Out      string
 	Watchdog Watchdog
+	// OnlyUnexpected writes no file for a violation that is expected or allowed.
+	OnlyUnexpected bool
 	// RerunAll runs every seed twice, and not only a sample.
 	RerunAll bool
 	// NewStage makes the Stage of one worker. The default is a simulated cluster.

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rmqsim/rmqsim/simtest/internal/source"
@@ -20,8 +21,8 @@ type Blueprint struct {
 	Schemas    []Declared[string]
 	Services   []Declared[Service]
 	Workload   []Declared[Load]
-	Owed       []Declared[func(db *sql.DB, key string) (bool, error)] // by group
-	Effects    []Declared[Effect]                                     // by group
+	Owed       []Declared[func(db *sql.DB, key string) (bool, error)] // by group or group/topic
+	Effects    []Declared[Effect]                                     // the same
 	Invariants []Declared[func(db *sql.DB) error]
 }
 
@@ -34,6 +35,19 @@ type Declared[T any] struct {
 
 func find[T any](list []Declared[T], name string) *Declared[T] {
 	if i := slices.IndexFunc(list, func(d Declared[T]) bool { return d.Name == name }); i >= 0 {
+		return &list[i]
+	}
+	return nil
+}
+
+// covers reports whether d is declared for that subscription.
+func (d *Declared[T]) covers(group, topic string) bool {
+	declaredGroup, declaredTopic, named := strings.Cut(d.Name, "/")
+	return declaredGroup == group && (!named || declaredTopic == topic)
+}
+
+func covering[T any](list []Declared[T], group, topic string) *Declared[T] {
+	if i := slices.IndexFunc(list, func(d Declared[T]) bool { return d.covers(group, topic) }); i >= 0 {
 		return &list[i]
 	}
 	return nil

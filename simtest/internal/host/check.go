@@ -55,43 +55,50 @@ func (b *Blueprint) checkEffects() error {
 
 // check compares the ground truth with the consumers that there turned out to be.
 func (r *rehearsal) check(b *Blueprint) error {
-	var groups []string
+	var subscriptions []*mq.Entry
 	for _, service := range b.Services {
 		if err := r.boots[service.Name]; err != nil {
 			return service.Where.Position().Mistake("%s fails to boot, with no faults: %v", service.Name, err)
 		}
-		for _, e := range r.rosters[service.Name].Consumers {
-			groups = append(groups, e.Group)
-		}
+		subscriptions = append(subscriptions, r.rosters[service.Name].Consumers...)
 	}
-	if len(groups)+len(b.Invariants) == 0 {
+	if len(subscriptions)+len(b.Invariants) == 0 {
 		return errors.New("no service starts a consumer and there is no invariant, so nothing would be checked")
 	}
-	problems := []error{known(b.Owed, groups), known(b.Effects, groups)}
-	for _, service := range b.Services {
-		for _, e := range r.rosters[service.Name].Consumers {
-			problems = append(problems, b.judges(e))
-		}
+	var names []string
+	var unjudged error
+	for _, e := range subscriptions {
+		names = append(names, nameAmong(subscriptions, e))
+		unjudged = cmp.Or(unjudged, b.judges(e, names[len(names)-1]))
 	}
-	return cmp.Or(problems...)
+	return cmp.Or(known(b.Owed, names), known(b.Effects, names), unjudged)
 }
 
-func known[T any](list []Declared[T], groups []string) error {
+// nameAmong is what the ground truth calls a subscription: its group, and its topic
+// too if the group has several.
+func nameAmong(all []*mq.Entry, e *mq.Entry) string {
+	if slices.ContainsFunc(all, func(other *mq.Entry) bool { return other.Group == e.Group && other.Topic != e.Topic }) {
+		return e.Name()
+	}
+	return e.Group
+}
+
+func known[T any](list []Declared[T], names []string) error {
 	for _, d := range list {
-		if !slices.Contains(groups, d.Name) {
-			return d.Where.Position().Mistake("no service starts a consumer of the group %q%s", d.Name, config.Suggest(d.Name, groups))
+		if !slices.Contains(names, d.Name) {
+			return d.Where.Position().Mistake("no consumer goes by the name %q (there are %q)%s", d.Name, names, config.Suggest(d.Name, names))
 		}
 	}
 	return nil
 }
 
-func (b *Blueprint) judges(consumer *mq.Entry) error {
+func (b *Blueprint) judges(consumer *mq.Entry, name string) error {
 	const advice = "call System.%s for it, with a nil function to go without the checks that need it"
 	switch {
-	case find(b.Owed, consumer.Group) == nil:
-		return consumer.Where.Mistake("nothing says which keys %s should get: "+advice, consumer.Group, "Owed")
-	case find(b.Effects, consumer.Group) == nil:
-		return consumer.Where.Mistake("nothing counts the effects of %s: "+advice, consumer.Group, "Effect")
+	case find(b.Owed, name) == nil:
+		return consumer.Where.Mistake("nothing says which keys %s should get: "+advice, name, "Owed")
+	case find(b.Effects, name) == nil:
+		return consumer.Where.Mistake("nothing counts the effects of %s: "+advice, name, "Effect")
 	}
 	return nil
 }
@@ -120,7 +127,7 @@ func (b *Blueprint) matchesService(s *app.Service, roster *mq.Roster) bool {
 			return p.Group == e.Group && p.Transactional == e.Transactional
 		}) &&
 		slices.EqualFunc(s.Consumers, roster.Consumers, func(c app.Consumer, e *mq.Entry) bool {
-			owed, effect := find(b.Owed, e.Group), find(b.Effects, e.Group)
+			owed, effect := covering(b.Owed, e.Group, e.Topic), covering(b.Effects, e.Group, e.Topic)
 			return c.Group == e.Group && c.Topic == e.Topic && (!c.ChecksOwed || owed != nil && owed.Value != nil) &&
 				(c.Effects == history.EffectsOff || effect != nil && effect.Value.Count != nil)
 		})

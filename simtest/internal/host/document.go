@@ -73,7 +73,7 @@ func (b *Blueprint) service(service Declared[Service], r *rehearsal) *document.N
 			w.text("transactional", strconv.FormatBool(e.Transactional)), w.text("lazy", strconv.FormatBool(e.Lazy))))
 	}
 	for _, e := range roster.Consumers {
-		w, owed, effect := writer(e.Where), find(b.Owed, e.Group), find(b.Effects, e.Group)
+		w, owed, effect := writer(e.Where), covering(b.Owed, e.Group, e.Topic), covering(b.Effects, e.Group, e.Topic)
 		consumers.Children = append(consumers.Children, w.client("consumers", e, e.Topic, w.unless(e.Tags == "", "tags", e.Tags),
 			w.unless(owed == nil || owed.Value != nil, "owed", "none"), w.unless(effect == nil || effect.Value.Count != nil, "effects", "none")))
 	}

@@ -13,12 +13,9 @@ import (
 	"github.com/rmqsim/rmqsim/simtest/internal/sqldriver"
 )
 
-func (r *run) group(service, consumer int) string {
-	return r.Scenario.Spec.Services[service].Consumers[consumer].Group
-}
-
 func (r *run) Owed(truth app.Truth, service, consumer int, key string) (history.Outcome, error) {
-	declared, outcome := find(r.blueprint.Owed, r.group(service, consumer)), history.No
+	c := &r.Scenario.Spec.Services[service].Consumers[consumer]
+	declared, outcome := covering(r.blueprint.Owed, c.Group, c.Topic), history.No
 	err := r.consult(truth, declared.Where, func(db *sql.DB) error {
 		owed, err := declared.Value(db, key)
 		if errors.Is(err, ErrEither) {
@@ -32,8 +29,9 @@ func (r *run) Owed(truth app.Truth, service, consumer int, key string) (history.
 }
 
 func (r *run) Effects(truth app.Truth, service, consumer int, key string, count func(name string, n int)) error {
+	c := &r.Scenario.Spec.Services[service].Consumers[consumer]
 	for _, declared := range r.blueprint.Effects {
-		if declared.Name != r.group(service, consumer) {
+		if !declared.covers(c.Group, c.Topic) {
 			continue
 		}
 		err := r.consult(truth, declared.Where, func(db *sql.DB) error {

@@ -3,6 +3,7 @@ package lockstep
 import (
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -141,6 +142,9 @@ func (p *performance) watch(over <-chan struct{}) error {
 }
 
 func (p *performance) diagnose(overdue bool) error {
+	if !overdue && slices.ContainsFunc(source.All()[1:], source.Goroutine.Working) {
+		return nil // it may hold the lock
+	}
 	active := func(g source.Goroutine) bool { return !g.Durable() && !g.Locking() }
 	busy, locked := p.culprit(active), p.culprit(source.Goroutine.Locking)
 	switch {
@@ -161,8 +165,8 @@ func (p *performance) culprit(suspect func(source.Goroutine) bool) source.Gorout
 
 // culprit finds a suspect in the bubble, and if it can, one in the user's code.
 func culprit(bubble int, suspect func(source.Goroutine) bool) (found source.Goroutine) {
-	for _, g := range source.InBubble(bubble) {
-		if suspect(g) {
+	for _, g := range source.All() {
+		if g.Bubble == bubble && suspect(g) {
 			if found = g; g.Position().File != "" {
 				break
 			}

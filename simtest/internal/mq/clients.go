@@ -19,7 +19,7 @@ type Roster struct {
 	Immunity             bool // it sets app.ImmunityProperty
 }
 
-// Entry is a producer or a consumer.
+// Entry is a producer, or one subscription of a consumer.
 type Entry struct {
 	Where         source.Position
 	Group         string
@@ -30,6 +30,9 @@ type Entry struct {
 	Lazy          bool // it started after the boot
 	Place         app.Place
 }
+
+// Name tells a subscription from the others of its group.
+func (e *Entry) Name() string { return e.Group + "/" + e.Topic }
 
 // Setting is a client's option under its name in a scenario.
 type Setting struct{ Key, Value string }
@@ -83,13 +86,13 @@ func (c *Clients) newEntry(o options) *Entry {
 	return e
 }
 
-// enrol puts e in the place of its group's entry from an earlier boot, if there is one.
-func enrol(entries []*Entry, e *Entry) []*Entry {
-	return append(slices.DeleteFunc(entries, func(other *Entry) bool { return other.Group == e.Group }), e)
+// enrol puts e in the place of its like from an earlier boot, if there is one.
+func enrol(entries []*Entry, e *Entry, like func(*Entry) bool) []*Entry {
+	return append(slices.DeleteFunc(entries, like), e)
 }
 
-func (c *Clients) refuseUnknown(group string) error {
-	return c.process.Refuse("the group %s was not there in a run with no faults: make every client in the boot function", group)
+func (c *Clients) refuseUnknown(name string) error {
+	return c.process.Refuse("%s was not there in a run with no faults: make every client and subscription in the boot function", name)
 }
 
 // shutDown lets the code of a dead process clean up after itself.

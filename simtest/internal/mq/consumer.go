@@ -24,9 +24,20 @@ type listener = func(context.Context, ...*primitive.MessageExt) (consumer.Consum
 // Consumer is a rocketmq.PushConsumer.
 type Consumer struct {
 	clients     *Clients
-	entry       *Entry
-	listener    listener
+	entry       *Entry // but for the topic and the tags
 	interceptor primitive.Interceptor
+
+	subscriptions []subscription
+	started       bool
+}
+
+type subscription struct {
+	Entry
+	listener listener
+}
+
+func (c *Consumer) subscribed(topic string) int {
+	return slices.IndexFunc(c.subscriptions, func(s subscription) bool { return s.Topic == topic })
 }
 
 // NewConsumer returns a consumer that is not started.
@@ -52,32 +63,33 @@ func (c *Clients) NewConsumer(given []consumer.Option) (*Consumer, error) {
 	return made, nil
 }
 
-// Subscribe sets the consumer's one subscription.
+// Subscribe adds a topic, before or after Start.
 func (c *Consumer) Subscribe(topic string, selector consumer.MessageSelector, f listener) error {
 	switch {
-	case c.listener != nil:
-		return c.clients.process.Refuse("a group with several subscriptions is not modelled: give each topic a consumer and a group of its own")
+	case c.subscribed(topic) >= 0:
+		return c.clients.process.Refuse(`%s subscribes to %s twice: join the tags with "||"`, c.entry.Group, topic)
 	case selector.Type == consumer.SQL92:
 		return c.clients.process.Refuse("SQL92 selectors are not modelled: select by tag")
 	}
-	c.entry.Topic, c.entry.Tags, c.listener = topic, selector.Expression, f
+	s := subscription{*c.entry, f}
+	s.Topic, s.Tags = topic, selector.Expression
+	if c.subscriptions = append(c.subscriptions, s); c.started {
+		return c.join(&s.Entry)
+	}
 	return nil
 }
 
 // Start fetches the routes and joins the group.
 func (c *Consumer) Start() error {
-	clients := c.clients
-	if c.listener == nil {
-		return clients.process.Refuse("this consumer starts with no subscription: call Subscribe first")
-	}
-	if first, err := c.register(); !first || clients.rehearsing() {
+	if first, err := c.register(); !first {
 		return err
 	}
-	index := slices.IndexFunc(clients.service.Consumers, func(spec app.Consumer) bool { return spec.Group == c.entry.Group })
-	if index < 0 {
-		return clients.refuseUnknown(c.entry.Group)
+	for _, s := range c.subscriptions {
+		if err := c.join(&s.Entry); err != nil {
+			return err
+		}
 	}
-	return clients.process.Do(lockstep.Call{About: c.entry.Group, Serve: func(t *lockstep.Turn) error { return t.StartConsumer(index) }})
+	return nil
 }
 
 func (c *Consumer) register() (first bool, err error) {
@@ -89,10 +101,23 @@ func (c *Consumer) register() (first bool, err error) {
 	} else if other != nil {
 		return false, mqerrors.ErrCreated
 	}
-	if clients.consumers[c.entry.Group] = c; clients.rehearsing() {
-		clients.roster.Consumers = enrol(clients.roster.Consumers, c.entry)
-	}
+	clients.consumers[c.entry.Group], c.started = c, true
 	return true, nil
+}
+
+func (c *Consumer) join(e *Entry) error {
+	clients := c.clients
+	if clients.rehearsing() {
+		clients.mu.Lock()
+		defer clients.mu.Unlock()
+		clients.roster.Consumers = enrol(clients.roster.Consumers, e, func(other *Entry) bool { return other.Name() == e.Name() })
+		return nil
+	}
+	index := slices.IndexFunc(clients.service.Consumers, func(spec app.Consumer) bool { return spec.Group == e.Group && spec.Topic == e.Topic })
+	if index < 0 {
+		return clients.refuseUnknown(e.Name())
+	}
+	return clients.process.Do(lockstep.Call{About: index, Serve: func(t *lockstep.Turn) error { return t.StartConsumer(index) }})
 }
 
 // Shutdown and Unsubscribe are allowed once the process is dead.
@@ -135,17 +160,17 @@ func (c *Clients) Consume(t cluster.Proxy, index int, m *app.Message, heed func(
 }
 
 func (c *Consumer) deliver(concurrently *primitive.ConsumeConcurrentlyContext, message *primitive.MessageExt) (consumer.ConsumeResult, error) {
-	batch := []*primitive.MessageExt{message}
+	batch, listen := []*primitive.MessageExt{message}, c.subscriptions[c.subscribed(message.Topic)].listener
 	ctx := primitive.WithConsumerCtx(c.clients.process.Context(), &primitive.ConsumeMessageContext{
 		Properties: map[string]string{}, ConsumerGroup: c.entry.Group, MQ: message.Queue, Msgs: batch,
 	})
 	ctx = primitive.WithConcurrentlyCtx(primitive.WithMethod(ctx, primitive.ConsumerPush), concurrently)
 	if c.interceptor == nil {
-		return c.listener(ctx, batch...)
+		return listen(ctx, batch...)
 	}
 	var holder consumer.ConsumeResultHolder
 	err := c.interceptor(ctx, batch, &holder, func(ctx context.Context, request, reply any) (err error) {
-		reply.(*consumer.ConsumeResultHolder).ConsumeResult, err = c.listener(ctx, request.([]*primitive.MessageExt)...)
+		reply.(*consumer.ConsumeResultHolder).ConsumeResult, err = listen(ctx, request.([]*primitive.MessageExt)...)
 		return err
 	})
 	return holder.ConsumeResult, err

@@ -76,7 +76,8 @@ func (p *Producer) register() (first bool, err error) {
 		return false, mqerrors.ErrProducerCreated
 	}
 	if c.producers[p.entry.Group] = p; c.rehearsing() {
-		p.entry.Lazy, c.roster.Producers = c.booted, enrol(c.roster.Producers, p.entry)
+		p.entry.Lazy = c.booted
+		c.roster.Producers = enrol(c.roster.Producers, p.entry, func(other *Entry) bool { return other.Group == p.entry.Group })
 	}
 	return true, nil
 }

@@ -36,17 +36,15 @@ func Self() Goroutine {
 	return parse(string(text[:runtime.Stack(text[:], false)]))
 }
 
-// InBubble lists the goroutines of a bubble. It stops the world.
-func InBubble(bubble int) (found []Goroutine) {
+// All lists the goroutines, the caller first. It stops the world.
+func All() (found []Goroutine) {
 	dump := make([]byte, 1<<20)
 	size := runtime.Stack(dump, true)
 	for ; size == len(dump); size = runtime.Stack(dump, true) {
 		dump = make([]byte, 4*len(dump))
 	}
 	for stack := range strings.SplitSeq(string(dump[:size]), "\n\n") {
-		if g := parse(stack); g.Bubble == bubble {
-			found = append(found, g)
-		}
+		found = append(found, parse(stack))
 	}
 	return found
 }
@@ -71,6 +69,9 @@ func (g Goroutine) Durable() bool {
 	}
 	return false
 }
+
+// Working reports whether it is running, or could be.
+func (g Goroutine) Working() bool { return strings.HasPrefix(g.State, "runn") }
 
 // Locking reports whether it waits for a sync.Mutex, RWMutex or Once.
 func (g Goroutine) Locking() bool { return strings.Contains(g.State, "Mutex.") }
