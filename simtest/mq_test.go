@@ -1,3 +1,4 @@
+//nolint:testifylint // inside a simulated request, require would end a goroutine that is not the test's
 package simtest_test
 
 import (

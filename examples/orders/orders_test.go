@@ -38,7 +38,7 @@ func fenced(db *sql.DB) primitive.TransactionListener { return orders.FencedList
 
 // Take Expect away to see the failure.
 func TestRacyListenerLosesOrders(t *testing.T) {
-	simtest.Run(t, shop(racy), simtest.Seeds(200), simtest.Expect("lost-message"))
+	simtest.Run(t, shop(racy), simtest.Seeds(400), simtest.Expect("lost-message"))
 }
 
 func TestFencedListenerLosesNone(t *testing.T) {

@@ -43,7 +43,7 @@ func shop(credit func(*gorm.DB, points.Order) error) func(*simtest.System) {
 
 // Take Expect away to see the failure.
 func TestLookingFirstCreditsTwice(t *testing.T) {
-	simtest.Run(t, shop(points.CreditUnlessFound), simtest.Seeds(100), simtest.Expect("duplicate-effect"))
+	simtest.Run(t, shop(points.CreditUnlessFound), simtest.Seeds(150), simtest.Expect("duplicate-effect"))
 }
 
 func TestAPrimaryKeyCreditsOnce(t *testing.T) {
