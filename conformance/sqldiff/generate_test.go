@@ -165,16 +165,27 @@ func (f family) draw(t *rapid.T) string {
 		case "upsert":
 			text = pick(f.upserts)
 		case "where":
-			text = pick(f.conditions)
-			index, condition, ok := strings.Cut(text, ": ")
-			if ok {
-				text, covered, hint = condition, f.covered, fmt.Sprintf("/*+ INDEX(%s %s) */", f.table, index)
-			} else if strings.Contains(f.definition, "PRIMARY") {
-				hint = fmt.Sprintf("/*+ INDEX(%s PRIMARY) */", f.table)
-			}
+			text, hint, covered = f.where(pick(f.conditions))
 		default:
 			text = pick(domains[word])
 		}
 		sql = before + text + after
 	}
+}
+
+// where splits a condition from its index, and returns the hint for that index
+// and the columns that a query may take from the index alone. It may do so only
+// for an equality: for a range the real optimizer would read the whole index.
+func (f family) where(entry string) (condition, hint, covered string) {
+	index, condition, secondary := strings.Cut(entry, ": ")
+	if !secondary {
+		index, condition = "PRIMARY", entry
+	}
+	if secondary || strings.Contains(f.definition, index) {
+		hint = fmt.Sprintf("/*+ INDEX(%s %s) */", f.table, index)
+	}
+	if strings.HasPrefix(condition, index+" = ") {
+		return condition, hint, f.covered
+	}
+	return condition, hint, "*"
 }

@@ -142,3 +142,10 @@ func TestAnUndoneInsertKeepsItsKeyLocked(t *testing.T) {
 	s.client().expect("INSERT INTO t VALUES (15, 15, 0)", waiting)
 	s.client().expect("SELECT * FROM t WHERE id = 20 FOR SHARE", waiting)
 }
+
+func TestUpdateWithOrderByLocksAllRowsBeforeItWritesOne(t *testing.T) {
+	s := start(t, spaced)
+	s.in("UPDATE t SET v = 1 WHERE id = 20")
+	s.client().expect("UPDATE t SET k = 0 WHERE id >= 10 ORDER BY id LIMIT 2", waiting)
+	s.client().expect("SELECT id FROM t WHERE k = 10 FOR SHARE", "10")
+}

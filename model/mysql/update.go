@@ -7,8 +7,8 @@ import (
 )
 
 // update runs an UPDATE or a DELETE. It changes each row as it finds it, unless
-// the rows must be sorted, or would move in the index being read: then it finds
-// them all first.
+// the rows must be sorted, or an UPDATE has ORDER BY or would move them in the
+// index being read: then it finds them all first.
 type update struct {
 	*plan.Update
 	left      int // rows that the limit still allows
@@ -59,13 +59,19 @@ func (u *update) start(c *connection, statement *plan.Update) {
 	}
 	sc.open(statement.Source, plan.Locking{Exclusive: true}, p)
 	*u = update{Update: statement, left: c.countOf(statement.Limit, unlimited), gathered: u.gathered[:0], sorting: !sc.path.Ordered}
-	moves := slices.ContainsFunc(u.Set, func(a plan.Assignment) bool { return sc.index.Has(a.Column) }) ||
-		u.Set != nil && slices.ContainsFunc(sc.index.Parts, func(p plan.Part) bool {
-			return p.Column < len(sc.table.Columns) && sc.table.Columns[p.Column].OnUpdate != nil
-		})
-	u.gathers = u.sorting || moves && !sc.path.Point
+	u.gathers = u.sorting || u.Set != nil && !sc.path.Point && (len(u.Order) > 0 || u.moves(sc.index))
 	u.gathering = u.gathers && u.left > 0
 	c.change.active = false
+}
+
+// moves reports whether the update may change a row's place in the index.
+func (u *update) moves(x *index) bool {
+	for i := range x.table.Columns {
+		if x.table.Columns[i].OnUpdate != nil && x.Has(i) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(u.Set, func(a plan.Assignment) bool { return x.Has(a.Column) })
 }
 
 func (u *update) gather(c *connection, sc *scan) error {
