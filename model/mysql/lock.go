@@ -185,7 +185,7 @@ func (l *lock) born() uint64 { return l.owner.groups[l.group].born }
 // grant adds a granted lock, to a group that the transaction has if it can.
 func (lm *lockManager) grant(tx *transaction, r *record, m mode) *lock {
 	kind := groupMode(r, m)
-	for i := len(tx.groups) - 1; i >= 0 && r.waiters == 0; i-- {
+	for i := len(tx.groups) - 1; i >= 0; i-- {
 		if g := tx.groups[i]; g.index == r.index && g.mode == kind && g.born > 0 {
 			return lm.link(tx, r, m, i)
 		}
@@ -322,7 +322,7 @@ func (lm *lockManager) bequeath(removed, heir *record) {
 func (lm *lockManager) inherit(l *lock, heir *record) {
 	m := l.mode&exclusive | onGap
 	for held := heir.first; held != nil; held = held.next {
-		if held.owner == l.owner && held.mode == m && heir.waiters == 0 {
+		if held.owner == l.owner && held.mode == m {
 			return
 		}
 	}

@@ -149,3 +149,15 @@ func TestUpdateWithOrderByLocksAllRowsBeforeItWritesOne(t *testing.T) {
 	s.client().expect("UPDATE t SET k = 0 WHERE id >= 10 ORDER BY id LIMIT 2", waiting)
 	s.client().expect("SELECT id FROM t WHERE k = 10 FOR SHARE", "10")
 }
+
+func TestALockJoinsItsGroupEvenUnderAWaiter(t *testing.T) {
+	s := start(t, spaced)
+	const row = "SELECT v FROM t WHERE id = 20"
+	a, writer, reader := s.in("UPDATE t SET v = 1 WHERE id = 10", row+" FOR SHARE"), s.in(), s.in()
+	writer.expect(row+" FOR UPDATE", waiting)
+	a.expect(row+" FOR UPDATE", "0")
+	reader.expect(row+" FOR SHARE", waiting)
+	a.do("COMMIT") // its exclusive lock is in the older group, and goes last
+	writer.got("0")
+	reader.got(waiting)
+}

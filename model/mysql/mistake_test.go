@@ -144,3 +144,9 @@ func requireLineWithin(t *testing.T, err error, sql string) {
 	require.True(t, ok, err)
 	require.True(t, 1 <= mistake.Line && mistake.Line <= 1+strings.Count(sql, "\n"), err)
 }
+
+func TestNestedSubqueriesRunOnceEach(t *testing.T) {
+	c := start(t, spaced).client()
+	c.expect("SELECT k FROM t WHERE "+strings.Repeat("id = (SELECT id FROM t WHERE ", 25)+"id = 10"+strings.Repeat(")", 25), "10")
+	assert.EqualValues(t, 26, c.result.Examined)
+}

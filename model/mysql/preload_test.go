@@ -37,6 +37,7 @@ func TestRowsExamined(t *testing.T) {
 		"SELECT * FROM log WHERE tx = 'old-99' LIMIT 1":                                100,
 		"SELECT * FROM log WHERE CONCAT(tx) = 'old-99' LIMIT 1":                        100,
 		"SELECT * FROM log WHERE tx = 'old-99' ORDER BY id DESC LIMIT 1":               901,
+		"SELECT * FROM few WHERE 5 = (SELECT MAX(id) - 995 FROM log)":                  4,
 		"SELECT MAX(id) FROM log":                                                      1,
 		"SELECT * FROM few LEFT JOIN log ON log.tx = few.tx":                           1003,
 		"SELECT * FROM few WHERE NOT EXISTS (SELECT 1 FROM log WHERE log.tx = few.tx)": 1003,

@@ -10,9 +10,6 @@ import (
 
 const (
 	unlimited = math.MaxInt
-	// maxJoined bounds the rows that one statement's queries may go through, so
-	// that a join without a condition ends.
-	maxJoined = 50_000_000
 	// maxCells bounds the values that a query may hold at once.
 	maxCells = 10_000_000
 )
@@ -46,7 +43,7 @@ func (c *connection) query() *query {
 
 // subquery runs a query inside an expression. If it must wait, the whole expression is tried again.
 func (c *connection) subquery(sel *plan.Select, limit int) [][]Value {
-	if c.env.Err != nil {
+	if c.env.Fail(c.spend()); c.env.Err != nil {
 		return nil
 	}
 	c.join()
@@ -148,9 +145,6 @@ func (q *query) loop(i int) error {
 // descend goes on from the current row of table i.
 func (q *query) descend(i int) error {
 	c, source := q.c, q.Sources[i]
-	if c.joined++; c.joined > maxJoined {
-		return value.Mistakef("the statement goes through more than %d rows, which is the limit", maxJoined)
-	}
 	switch {
 	case source.Outer && !source.Where.Holds(&c.env):
 	case i+1 == len(q.Sources):

@@ -12,6 +12,8 @@ const (
 	largeToRead = 64
 	// Above this many a locking one is too, and locks the table in place of each record.
 	largeToLock = 10_000
+	// maxVisits bounds the work of one statement, so that a join without a condition ends.
+	maxVisits = 30_000_000
 )
 
 // scan reads the rows of one table for one statement. It remembers its place by
@@ -141,6 +143,9 @@ func (sc *scan) next() (bool, error) {
 
 func (sc *scan) nextFixed() (bool, error) {
 	for rows := sc.source.Table.Fixed; sc.visited < len(rows); {
+		if err := sc.c.spend(); err != nil {
+			return false, err
+		}
 		sc.visited++
 		if sc.matches(rows[sc.visited-1]) || sc.c.env.Err != nil {
 			return sc.c.env.Err == nil, sc.c.env.Err
@@ -176,6 +181,9 @@ func (sc *scan) advance() {
 
 // visit looks at the current record, and reports whether it is a matching row.
 func (sc *scan) visit() (bool, error) {
+	if err := sc.c.spend(); err != nil {
+		return false, err
+	}
 	r := sc.currentRange()
 	if !sc.inRange {
 		if err := sc.startRange(r); err != nil {
@@ -193,6 +201,14 @@ func (sc *scan) visit() (bool, error) {
 	sc.count()
 	matched := sc.read(s)
 	return matched, sc.c.env.Err
+}
+
+// spend counts one step of a statement against the limit.
+func (c *connection) spend() error {
+	if c.visits++; c.visits > maxVisits {
+		return value.Mistakef("the statement goes through more than %d rows, which is the limit", maxVisits)
+	}
+	return nil
 }
 
 func (sc *scan) startRange(r *plan.Range) error {

@@ -90,7 +90,7 @@ type progress struct {
 	undoMark  int
 	depth     int // of the query being run
 	reported  int // reads
-	joined    int // rows
+	visits    int // to records, by all its scans
 	inserted  int64
 	waited    bool
 	waitBegan time.Duration
@@ -132,8 +132,8 @@ func (c *connection) load(st *Statement, args []Value, now time.Duration) (err e
 	for len(c.scans) < st.Slots {
 		c.scans, c.env.Rows = append(c.scans, &scan{c: c}), append(c.env.Rows, nil)
 	}
-	for _, sc := range c.scans[:st.Slots] {
-		sc.opened = false
+	for slot, sc := range c.scans[:st.Slots] {
+		sc.opened, c.env.Rows[slot] = false, nil
 	}
 	c.statement, c.progress, c.result = st, progress{undoMark: len(c.tx.undo)}, Result{}
 	c.env.Args, c.env.Now, c.env.Strict = append(c.env.Args[:0], args...), now, st.Kind == Write

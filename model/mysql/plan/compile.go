@@ -126,7 +126,7 @@ func (c *compiler) refuse(present bool, what string) {
 
 func (c *compiler) newSlot() int {
 	if c.slots == maxSlots {
-		panic(c.mistake("", "a statement may use at most %d tables", maxSlots))
+		panic(c.mistake("", "a statement may use at most %d tables and subqueries", maxSlots))
 	}
 	c.slots++
 	return c.slots - 1

@@ -19,10 +19,11 @@ import (
 
 // Limits on SQL text, far above real use.
 const (
-	maxBytes  = 1 << 20
-	maxDepth  = 1000 // of nested expressions
-	maxSlots  = 61   // tables in one statement, as in MySQL
-	maxQuoted = 60   // characters of SQL that a message repeats
+	maxBytes   = 1 << 20
+	maxDepth   = 1000 // of nested expressions
+	maxSlots   = 61   // tables in one statement, as in MySQL
+	maxPattern = 1024 // bytes of a LIKE pattern
+	maxQuoted  = 60   // characters of SQL that a message repeats
 )
 
 var parsers = sync.Pool{New: func() any { return parser.New() }}

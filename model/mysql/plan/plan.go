@@ -28,7 +28,7 @@ type Statement struct {
 	Kind   Kind
 
 	Catalog *Catalog // the tables that it was compiled against
-	Slots   int      // the length of Env.Rows that it needs
+	Slots   int      // the length of Env.Rows that it needs; they must start as nil
 	Action  Action
 }
 

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"math"
-
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/opcode"
 
@@ -100,8 +98,7 @@ func (c *compiler) predicate(node ast.ExprNode) Expr {
 		c.refuse(!n.IsLike, "ILIKE")
 		return negatedIf(n.Not, like(c.operand(n.Expr), c.operand(n.Pattern), rune(n.Escape)))
 	case *ast.ExistsSubqueryExpr:
-		query := c.subquery(n.Sel)
-		return negatedIf(n.Not, func(env *Env) value.Value { return value.Bool(len(env.Subquery(query, 1)) > 0) })
+		return negatedIf(n.Not, c.exists(n.Sel))
 	default:
 		panic(c.unsupported("the expression " + excerpt(restore(node))))
 	}
@@ -124,6 +121,9 @@ func like(subject, pattern operand, escape rune) Expr {
 		if s.IsNull() || p.IsNull() {
 			return value.Null
 		}
+		if len(p.Text()) > maxPattern {
+			return env.Fail(value.Mistakef("a LIKE pattern may be at most %d bytes long", maxPattern))
+		}
 		return value.Bool(collation.Like(s.Text(), p.Text(), escape))
 	}
 }
@@ -145,43 +145,6 @@ func (c *compiler) in(n *ast.PatternInExpr) Expr {
 		}
 		return found
 	}
-}
-
-// inSubquery hands the subject to the subquery, so that it can use an index on
-// its column, as MySQL's rewriting of IN to EXISTS does.
-func (c *compiler) inSubquery(subject operand, node ast.ExprNode) Expr {
-	slot := c.newSlot()
-	query := c.oneColumn(c.nested(node, &operand{Term: Term{Eval: cell(slot, 0), Collation: subject.Collation}}))
-	collation := collationOf(subject, operand{Term: query.Outputs[0]})
-	return func(env *Env) value.Value {
-		v, found := subject.Eval(env), value.Bool(false)
-		env.Rows[slot] = append(env.Rows[slot][:0:0], v)
-		for _, row := range env.Subquery(query, math.MaxInt) {
-			found = combine(true, found, equal.test(env, collation, v, row[0]))
-		}
-		return found
-	}
-}
-
-func (c *compiler) scalar(n *ast.SubqueryExpr) operand {
-	query := c.oneColumn(c.subquery(n))
-	return operand{Term: Term{Collation: query.Outputs[0].Collation, Eval: func(env *Env) value.Value {
-		switch rows := env.Subquery(query, 2); len(rows) {
-		case 0:
-			return value.Null
-		case 1:
-			return rows[0][0]
-		default:
-			return env.Fail(value.Errorf(1242, "Subquery returns more than 1 row"))
-		}
-	}}}
-}
-
-func (c *compiler) oneColumn(query *Select) *Select {
-	if len(query.Columns) != 1 {
-		panic(c.mistake("", "this subquery must return one column, and returns %d", len(query.Columns)))
-	}
-	return query
 }
 
 // expandRows rewrites (a, b) = (x, y) and (a, b) IN ((x, y), ...) with AND and

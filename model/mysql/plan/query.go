@@ -54,27 +54,13 @@ func (c *compiler) queryFor(n *ast.SelectStmt, sought *operand) *Select {
 		d.Limit, d.Offset = c.count(n.Limit.Count), c.count(n.Limit.Offset)
 	}
 	d.wantOrder()
-	d.seek(sought)
+	if sought != nil && d.seek(*sought) {
+		c.uses |= sought.uses
+	}
 	for _, need := range d.needs {
 		c.choosePaths(need)
 	}
 	return d.Select
-}
-
-func (c *compiler) subquery(node ast.ExprNode) *Select { return c.nested(node, nil) }
-
-func (c *compiler) nested(node ast.ExprNode, sought *operand) *Select {
-	sub, ok := node.(*ast.SubqueryExpr)
-	c.refuse(!ok, "this kind of subquery")
-	n, ok := sub.Query.(*ast.SelectStmt)
-	c.refuse(!ok, "UNION, EXCEPT or INTERSECT")
-	outer, outerSlots := c.scope, slotSet(1)<<c.slots-1
-	c.scope = &scope{outer: outer}
-	query := c.queryFor(n, sought)
-	c.refuse(query.Locking.Locks(), "a locking clause in a subquery")
-	c.scope = outer
-	c.uses &= outerSlots
-	return query
 }
 
 func (c *compiler) locking(info *ast.SelectLockInfo) Locking {
@@ -309,17 +295,5 @@ func (d *draft) wantOrder() {
 	if slices.Contains([]string{"MIN", "MAX"}, a.name) && a.argument.table == need.binding &&
 		need.table.Columns[a.argument.column].NotNull {
 		d.Extreme, need.order, need.limited = true, []ordering{{a.argument, a.name == "MAX"}}, true
-	}
-}
-
-// seek narrows the subquery of an IN to the value sought. Rows that it skips
-// could matter only if they, or that value, were NULL.
-func (d *draft) seek(sought *operand) {
-	if sought == nil || len(d.needs) != 1 || d.Grouped || d.Limit != nil {
-		return
-	}
-	need, column := &d.needs[0], d.outputs[0]
-	if column.table == need.binding && need.table.Columns[column.column].NotNull && collationOf(column, *sought) == column.Collation {
-		need.given = []condition{{column: column.column, kind: equalsUnlessNull, values: []Expr{sought.Eval}}}
 	}
 }
