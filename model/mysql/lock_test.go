@@ -161,3 +161,11 @@ func TestALockJoinsItsGroupEvenUnderAWaiter(t *testing.T) {
 	writer.got("0")
 	reader.got(waiting)
 }
+
+func TestReadCommittedUnlocksADeletedRecordOfItsOwnRow(t *testing.T) {
+	s := start(t, spaced)
+	s.in("SELECT * FROM t") // holds back the purge
+	s.client().do("UPDATE t SET k = 1 WHERE id = 10")
+	s.inReadCommitted("DELETE FROM t WHERE k < 5")
+	s.client().expect("SELECT * FROM t WHERE k = 10 FOR UPDATE", "")
+}

@@ -146,8 +146,7 @@ func (sc *scan) lock(rec *record, m mode) (l *lock, skip bool, err error) {
 
 // unlockRow gives back, under READ COMMITTED, the new locks on a row that did not match.
 func (sc *scan) unlockRow(rec *record, held [2]*lock, inside bool) {
-	tx := &sc.c.tx
-	if tx.locksGaps() || rec.row.writer == tx || !rec.deleted && sc.keepsUnmatched(inside) {
+	if sc.c.tx.locksGaps() || !rec.deleted && sc.keepsUnmatched(inside) {
 		return
 	}
 	sc.c.db.locks.unlock(held[1])
