@@ -47,9 +47,15 @@ func TestACustomLevelTableChangesTheRetries(t *testing.T) {
 	r.assertTimes(t, history.Consumed, 400*ms, 60*time.Second, 62*time.Second, 69*time.Second, 76*time.Second)
 }
 
-func TestANewGroupTakesItsRetryQueueOnTheSecondRebalance(t *testing.T) {
-	r := shop{consume: "return ACK if msg.reconsume_times else RETRY"}.run(t)
-	r.assertTimes(t, history.Consumed, 100*ms, 3*time.Second, 21*time.Second)
+func TestANewGroupTakesItsRetryQueueAtTheRebalanceAfterItHasTheRoute(t *testing.T) {
+	for set, retried := range map[string]time.Duration{
+		"rocketmq=5.5": 41 * time.Second, // only the poll at 30 s finds the route
+		"client=go":    40 * time.Second,
+		"rocketmq=4.9": 20 * time.Second, // the first pass looks it up
+	} {
+		r := shop{consume: "return ACK if msg.reconsume_times else RETRY", set: []string{set}}.run(t)
+		r.assertTimes(t, history.Consumed, 100*ms, 3*time.Second, retried)
+	}
 }
 
 func TestOneSlowMessageMakesLaterOnesRepeatAfterAKill(t *testing.T) {

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -88,15 +89,23 @@ func (d *delayService) release(id int) {
 		if d.wait(r) > 0 {
 			break
 		}
-		if r.Target == b.system.half {
-			b.node.Record(history.Event{Kind: history.DelayDropped, Key: r.Key, Topic: r.Topic, Ref: r.Seq})
-		} else {
-			b.store.Append(r.Copy(r.Target), history.Event{Kind: history.Released, Topic: r.Target.Topic, Ref: r.Seq, Count: r.Reconsumes})
-		}
+		b.deliverDelayed(r)
 		d.offsets[id]++
 		d.saver.Wake()
 	}
 	d.wake(id)
+}
+
+func (b *Broker) deliverDelayed(r *store.Record) {
+	switch {
+	case r.Target == b.system.half:
+		b.node.Record(history.Event{Kind: history.DelayDropped, Key: r.Key, Topic: r.Topic, Ref: r.Seq})
+	case strings.HasPrefix(b.node.Text(r.Target.Topic), history.DeadLetterPrefix):
+		parked := b.node.World.History.Events[r.Seq]
+		b.deadLetter(r.Copy(r.Target), history.Event{Group: parked.Group, Ref: r.Seq, Since: parked.Since})
+	default:
+		b.store.Append(r.Copy(r.Target), history.Event{Kind: history.Released, Topic: r.Target.Topic, Ref: r.Seq, Count: r.Reconsumes})
+	}
 }
 
 // ClockChanged tells the broker that its host's clock was set.

@@ -39,12 +39,14 @@ func (c *Channel) End(request EndRequest) {
 	}
 	half := b.store.At(request.LogOffset)
 	switch {
-	case half == nil || half.Queue != b.system.half:
+	case half == nil || half.Queue != b.system.half && half.Target != b.system.half:
 		b.loseEnd(request, history.EndNoHalf)
 	case !request.FromCheck && b.tooLate(half):
 		b.loseEnd(request, history.EndTooLate)
 	case half.Producer != request.Group || half.QueueOffset != request.QueueOffset:
 		b.loseEnd(request, history.EndNoHalf)
+	case half.Queue != b.system.half:
+		b.endDelayed(half, request)
 	case request.Verdict == history.Commit:
 		b.commit(half, request.Event)
 	default:
@@ -59,6 +61,15 @@ func (b *Broker) commit(half *store.Record, end history.Seq) {
 	e := history.Event{Kind: history.Committed, Topic: half.Target.Topic, Ref: half.Seq, Since: end}
 	if b.store.Append(half.Copy(half.Target), e) != nil {
 		b.ops.settle(half)
+	}
+}
+
+// endDelayed ends a half that was parked for its delay level. A commit appends it
+// to what now passes for its real topic, the half topic, and so parks it again.
+func (b *Broker) endDelayed(parked *store.Record, request EndRequest) {
+	if request.Verdict == history.Commit {
+		e := history.Event{Topic: parked.Topic, Ref: b.node.World.History.Events[parked.Seq].Ref}
+		b.park(parked.Copy(parked.Target), int(parked.Queue.ID)+1, e)
 	}
 }
 

@@ -68,15 +68,24 @@ func (b *Broker) putResent(request *SendRequest, r store.Record) *store.Record {
 	retry := request.Retry
 	r.Reconsumes = retry.Reconsumes
 	e := history.Event{Topic: retry.RetryTopic, Group: retry.Group, Ref: retry.Failed, Since: request.Event}
-	if count := int(r.Reconsumes); count > retry.MaxRetries || count == retry.MaxRetries && b.profile.DeadLettersAtMax {
+	switch count := int(r.Reconsumes); {
+	case b.profile.DeadLettersAtMax && count >= retry.MaxRetries:
+		r.Queue = b.deadLetterQueue(retry.Group) // and it keeps its delay level
+		e.Topic = r.Queue.Topic
+	case count > retry.MaxRetries:
 		return b.deadLetter(r, e)
 	}
 	return b.park(r, request.DelayLevel, e)
 }
 
+func (b *Broker) deadLetterQueue(group history.Name) store.QueueID {
+	topic := b.node.Intern(history.DeadLetterPrefix + b.node.Text(group))
+	b.ensureTopic(topic, 1)
+	return store.QueueID{Topic: topic}
+}
+
 func (b *Broker) deadLetter(r store.Record, e history.Event) *store.Record {
-	r.Queue = store.QueueID{Topic: b.node.Intern(history.DeadLetterPrefix + b.node.Text(e.Group))}
-	b.ensureTopic(r.Queue.Topic, 1)
+	r.Queue = b.deadLetterQueue(e.Group)
 	e.Kind, e.Topic, e.Count = history.DeadLetter, r.Topic, r.Reconsumes
 	return b.store.Append(r, e)
 }

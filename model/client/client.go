@@ -42,6 +42,7 @@ type Client struct {
 	node     *world.Node
 	profile  *settings.Profile
 	settings *settings.Common // nil until it starts
+	made     time.Duration    // when it started, by the awake clock
 
 	nameServer *remoting.Link[*namesrv.Channel]
 	brokers    []brokerLink // those seen in a route
@@ -70,9 +71,9 @@ func (c *Client) start(group history.Name, common *settings.Common) {
 	if c.settings != nil {
 		return
 	}
-	c.settings, c.firstGroup = common, group
+	c.settings, c.firstGroup, c.made = common, group, c.node.Awake()
 	c.nameServer = remoting.NewLink(c.node, c.NameServer)
-	c.rebalancer = rebalancer{client: c, last: c.node.Awake()}
+	c.rebalancer = rebalancer{client: c, last: c.made}
 	if c.profile.PollsDefaultTopic {
 		c.route(c.node.Intern(broker.DefaultTopic))
 	}
@@ -101,6 +102,16 @@ func (c *Client) heartbeatAll() {
 	for _, b := range c.brokers {
 		c.heartbeatTo(b.Link)
 	}
+}
+
+// afterHeartbeat calls then when the first broker has answered what was sent to it so far.
+func (c *Client) afterHeartbeat(then func()) {
+	if len(c.brokers) == 0 {
+		then()
+		return
+	}
+	answer := func(_ *broker.Channel, reply remoting.Reply[struct{}]) { reply.Answer(struct{}{}) }
+	remoting.Ask(c.brokers[0].Link, callTimeout, answer, func(struct{}, error) { then() })
 }
 
 func (c *Client) heartbeatTo(link *remoting.Link[*broker.Channel]) {

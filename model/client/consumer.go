@@ -74,7 +74,7 @@ func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscript
 			return
 		}
 		c.heartbeatAll()
-		c.rebalancer.wake()
+		c.afterHeartbeat(c.rebalancer.wake)
 		started()
 	})
 }

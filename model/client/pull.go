@@ -13,8 +13,7 @@ import (
 
 // Constants of DefaultMQPushConsumerImpl.
 const (
-	pullTimeout      = 31 * time.Second // 30 s, and a second until the client notices
-	pullErrorPause   = 3 * time.Second
+	pullTimeout      = 30 * time.Second
 	movedOffsetPause = 10 * time.Second
 )
 
@@ -85,7 +84,17 @@ func (q *processQueue) pull() {
 		Group: c.Group, Queue: q.QueueID, Offset: q.next, Count: c.settings.PullBatchSize,
 		Commit: q.committed, Hold: c.client.profile.PullHold,
 	}
-	remoting.Ask(q.link(), pullTimeout, q.ask, q.answer)
+	remoting.Ask(q.link(), c.client.noticedAfter(pullTimeout), q.ask, q.answer)
+}
+
+// noticedAfter is how long it takes to give up on an asynchronous call
+// (NettyRemotingAbstract.scanResponseTable).
+func (c *Client) noticedAfter(timeout time.Duration) time.Duration {
+	if !c.profile.SweepsTimeouts {
+		return timeout
+	}
+	untilSweep := time.Second - (c.node.Awake()-c.made)%time.Second
+	return timeout + time.Second + untilSweep
 }
 
 func (q *processQueue) serve(channel *broker.Channel, reply remoting.Reply[broker.PullResult]) {
@@ -105,7 +114,7 @@ func (q *processQueue) pulled(result broker.PullResult, err error) {
 	case q.dropped:
 	case err != nil:
 		q.consumer.updater.Wake() // the broker may have lost the offset
-		q.consumer.client.node.After(pullErrorPause, q.pull)
+		q.consumer.client.node.After(q.consumer.client.profile.PullErrorPause, q.pull)
 	case result.Moved:
 		q.move(result.Next)
 	default:

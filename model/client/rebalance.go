@@ -20,16 +20,34 @@ type rebalancer struct {
 	client *Client
 	last   time.Duration // by the awake clock, as is due
 	due    time.Duration // zero if no pass is scheduled
+
+	lookups int  // of routes, for which the pass is waiting
+	woken   bool // meanwhile
 }
 
 // wake asks for a pass as soon as the client allows.
 func (r *rebalancer) wake() {
 	r.client.node.World.Disturb(0)
-	if r.client.profile.PacesRebalance {
+	switch {
+	case r.lookups > 0:
+		r.woken = true
+	case r.client.profile.PacesRebalance:
 		r.schedule(max(r.last+rebalancePace-r.client.node.Awake(), 0))
-	} else {
+	default:
 		r.schedule(0)
 	}
+}
+
+// lookUp fetches a route too late for this pass. The thread waits for it, so a
+// wake that comes meanwhile gives another pass, which has the route.
+func (r *rebalancer) lookUp(missing *route) {
+	r.lookups++
+	r.client.fetchRoutes([]*route{missing}, func() {
+		if r.lookups--; r.lookups == 0 && r.woken {
+			r.woken = false
+			r.wake()
+		}
+	})
 }
 
 // unbalanced says that a pass could not take its share.
@@ -61,12 +79,14 @@ func (r *rebalancer) pass() {
 	}
 }
 
-// rebalance is RebalanceImpl.rebalanceByTopic. A missing route is fetched too late
-// for this pass, and if the members cannot be listed nothing changes.
+// rebalance is RebalanceImpl.rebalanceByTopic. Without the route or the list
+// of members nothing changes.
 func (c *Consumer) rebalance(r *route) {
 	queues := r.queues
 	if len(queues) == 0 {
-		c.client.fetchRoutes([]*route{r}, func() {})
+		if c.client.profile.RebalanceFindsRoutes {
+			c.client.rebalancer.lookUp(r)
+		}
 		return
 	}
 	list := func(channel *broker.Channel, reply remoting.Reply[[]broker.ClientID]) {

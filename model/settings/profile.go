@@ -9,7 +9,7 @@ import "time"
 // Version is a line of RocketMQ releases.
 type Version string
 
-// The versions that are modelled: 4.9.8 and 5.5.1.
+// The versions that are modelled. They are measured against 4.9.7 and 5.5.1.
 const (
 	V49 Version = "4.9"
 	V55 Version = "5.5"
@@ -44,7 +44,7 @@ type BrokerTraits struct {
 	ScansAtShutdown     bool // a clean stop makes one last scan
 	IndexesOnlyFlushed  bool // under SYNC_FLUSH, a record is consumable once flushed
 	SyncsOffsetFiles    bool // the offset files are forced to disk
-	DeadLettersAtMax    bool // a fallback send-back goes to the DLQ one delivery early
+	DeadLettersAtMax    bool // a fallback send-back goes to the DLQ one delivery early, and after its delay
 	TrimsConfigText     bool // text values in broker.conf lose trailing blanks
 }
 
@@ -69,7 +69,10 @@ type ClientTraits struct {
 	CorrectsOffsetAtOnce bool // an offset outside its queue is corrected with no pause
 	NeedsRouteToStart    bool // a consumer fails to start if its topic has no route
 	PacesRebalance       bool // rebalance passes are at least a second apart
+	RebalanceFindsRoutes bool // a rebalance pass looks up a route that it lacks
+	SweepsTimeouts       bool // a pull's timeout is noticed by a sweep each second, a second late
 	PullHold             time.Duration
+	PullErrorPause       time.Duration
 	SendBackTimeout      time.Duration
 }
 
@@ -98,7 +101,7 @@ func NewProfile(version Version, client Client) Profile {
 		p.ClientTraits = ClientTraits{
 			TimeoutPerAttempt: true, ChecksFirstGroupOnly: true, QueuesAllChecks: true, Panics: true,
 			PoolPerTopic: true, ExpiryLevelRises: true, NeedsRouteToStart: true,
-			PullHold: 20 * time.Second, SendBackTimeout: 3 * time.Second,
+			PullHold: 20 * time.Second, PullErrorPause: 3 * time.Second, SendBackTimeout: 3 * time.Second,
 		}
 		p.Bugs = Bugs{DelayedHalf: true, SendBackReplyIgnored: true}
 		return p
@@ -106,8 +109,8 @@ func NewProfile(version Version, client Client) Profile {
 	p.ClientTraits = ClientTraits{
 		PollsDefaultTopic: !five, DeclaresTopics: five, HeartbeatsOnConnect: five, FailsCallsOnClose: five,
 		HeartbeatsAtStart: true, ClosesOnTimeout: true, RefusesDelayedHalf: five, RetriesBusy: five, ResendsOnSendBack: true, IgnoresExpiredResult: five,
-		CorrectsOffsetAtOnce: five, PacesRebalance: five,
-		PullHold: 15 * time.Second, SendBackTimeout: 5 * time.Second,
+		CorrectsOffsetAtOnce: five, PacesRebalance: five, RebalanceFindsRoutes: !five, SweepsTimeouts: true,
+		PullHold: 15 * time.Second, PullErrorPause: time.Second, SendBackTimeout: 5 * time.Second,
 	}
 	return p
 }
