@@ -64,7 +64,7 @@ func TestAListenerThatBlocksForEverIsNamed(t *testing.T) {
 }
 
 func TestAWaitForAFullPoolIsNamed(t *testing.T) {
-	refused(t, "pool", "full pool", shop{consume: func(_ context.Context, p *simtest.Process, _ *primitive.MessageExt) consumer.ConsumeResult {
+	refused(t, "pool", lineOf(t, "trouble_test.go", "pool")+": this has been blocked", shop{consume: func(_ context.Context, p *simtest.Process, _ *primitive.MessageExt) consumer.ConsumeResult {
 		p.DB().SetMaxOpenConns(1)
 		if tx, err := p.DB().Begin(); err == nil && p.DB().Ping() != nil { // <- pool
 			_ = tx.Rollback()

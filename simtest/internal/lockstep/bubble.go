@@ -159,49 +159,14 @@ func (p *performance) diagnose(overdue bool) error {
 	return busy.Position().Mistake("this has held up the virtual clock for %v of real time (%s): is it an endless loop, or real I/O?", stuckPatrols*patrol, busy.State)
 }
 
-func (p *performance) culprit(suspect func(source.Goroutine) bool) source.Goroutine {
-	return culprit(int(p.bubble.Load()), suspect)
-}
-
 // culprit finds a suspect in the bubble, and if it can, one in the user's code.
-func culprit(bubble int, suspect func(source.Goroutine) bool) (found source.Goroutine) {
+func (p *performance) culprit(suspect func(source.Goroutine) bool) (found source.Goroutine) {
 	for _, g := range source.All() {
-		if g.Bubble == bubble && suspect(g) {
+		if g.Bubble == int(p.bubble.Load()) && suspect(g) {
 			if found = g; g.Position().File != "" {
 				break
 			}
 		}
 	}
 	return found
-}
-
-// Hang blames a handler or a boot that had made no call for patience when the run
-// ended, or returns nil. Simulation, once the run is over.
-func (l *Loop) Hang(patience time.Duration) error {
-	for _, s := range l.scopes {
-		if quiet := l.run.Now() - s.active; s.stuck && !s.process.Dead() && quiet >= patience {
-			return l.innermost().Position().Mistake("this has been blocked for %v of virtual time, and nothing will wake it%s",
-				quiet.Round(time.Minute), l.hint(s))
-		}
-	}
-	return nil
-}
-
-// innermost passes over a send that only waits for its listener.
-func (l *Loop) innermost() source.Goroutine {
-	bubble, entered := source.Self().Bubble, func(g source.Goroutine) bool { return strings.Contains(g.Stack, ".(*scope).enter(") }
-	g := culprit(bubble, func(g source.Goroutine) bool {
-		return entered(g) && !strings.Contains(g.Stack, ").SendMessageInTransaction(")
-	})
-	if g.ID == 0 {
-		return culprit(bubble, entered)
-	}
-	return g
-}
-
-func (l *Loop) hint(s *scope) string {
-	if s == s.process.boot && s.process != l.remote {
-		return ": a boot function must return, and leave what goes on to goroutines"
-	}
-	return ": does it wait for a channel that nobody uses, or for a second connection from a full pool?"
 }
