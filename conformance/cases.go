@@ -26,6 +26,7 @@ type Case struct {
 	Source
 	Scenario *scenarios.Scenario
 	Plan     faults.Plan
+	Found    string // for a failure file, its violation, as a Comparison lists it
 }
 
 // Load reads the case.
@@ -38,8 +39,8 @@ func (s Source) Load() (*Case, error) {
 		return nil, fmt.Errorf("%s holds %d scenarios: name one", s.Path, len(jobs))
 	}
 	c := &Case{Source: s, Scenario: jobs[0].Scenario}
-	if jobs[0].Failure != nil {
-		c.Plan = jobs[0].Failure.Plan
+	if failure := jobs[0].Failure; failure != nil {
+		c.Plan, c.Found = failure.Plan, violation(string(failure.Violation.Kind), failure.Violation.Key)
 	} else {
 		c.Plan = faults.Draw(c.Scenario.Spec, &c.Scenario.Faults, s.Seed)
 	}

@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -31,7 +30,7 @@ func (c Comparison) String() string {
 	if c.Agreeing == 0 {
 		return fmt.Sprintf("no seed of %d agrees; violations: real %q, simulated %q", Seeds, c.Real, c.Simulated)
 	}
-	return fmt.Sprintf("%d seeds of %d agree, the closest to %d ms", c.Agreeing, Seeds, c.Gap.Milliseconds())
+	return fmt.Sprintf("%d of %d seeds agree, the closest to %d ms", c.Agreeing, Seeds, c.Gap.Milliseconds())
 }
 
 // Compare simulates the case as the real run went: with its scan phase, and with the time that its
@@ -64,9 +63,11 @@ func (c *Case) Compare(recorded *history.History) (Comparison, error) {
 	return result, nil
 }
 
+func violation(kind, key string) string { return kind + " " + key }
+
 func violations(judge *checker.Checker, h *history.History) (found []string) {
 	for _, v := range judge.Judge(h).Violations {
-		found = append(found, fmt.Sprint(v.Kind, " ", v.Key))
+		found = append(found, violation(string(v.Kind), v.Key))
 	}
 	slices.Sort(found)
 	return found
@@ -77,15 +78,13 @@ func violations(judge *checker.Checker, h *history.History) (found []string) {
 func realized(plan faults.Plan, h *history.History) faults.Plan {
 	plan.Faults = slices.Clone(plan.Faults)
 	plan.Timing.OpPhase, plan.Timing.Jitter = min(plan.Timing.OpPhase, time.Millisecond), 100
-	for i, e := range slices.Backward(h.Events) {
+	for _, e := range slices.Backward(h.Events) {
 		switch {
 		case e.Kind == history.ScanPhase:
 			plan.Timing.ScanPhase = time.Duration(e.Value)
 		case e.Kind == history.Fault && h.Text(e.Actor) == history.Broker:
-			back := slices.IndexFunc(h.Events[i:], func(next history.Event) bool {
-				return next.Kind == history.Start && next.Actor == e.Actor
-			})
-			plan.Faults[e.Count].Restart = cmp.Or(h.Events[i+max(back, 0)].At-e.At, plan.Faults[e.Count].Restart)
+			// The broker's timers start an interval before its next scan, the one just seen.
+			plan.Faults[e.Count].Restart = plan.Timing.ScanPhase - h.Facts.CheckInterval - e.At
 		}
 	}
 	return plan

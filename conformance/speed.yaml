@@ -8,6 +8,6 @@ services:
   shipping:
     consumers:
       - {group: cg-ship, topic: order-created}
-workload: {service: orders, requests: 5000, start: 3s, every: 1ms}
+workload: {service: orders, requests: 5000, start: 3s, every: 100us}
 timing: {scan_phase: 2s}
 faults: {random: none}

@@ -27,12 +27,24 @@ func timelinesOf(h *history.History) timelines {
 	all := timelines{}
 	for _, e := range h.Events {
 		if detail, compared := detailOf(h, &e); compared {
-			key := h.Text(e.Key)
+			key := h.Text(e.Key) + sideline(h, &e)
 			what := strings.TrimSpace(fmt.Sprint(h.Text(e.Actor), " ", e.Kind, " ", detail))
 			all[key] = append(all[key], step{e.At, what})
 		}
 	}
 	return all
+}
+
+// sideline sets apart two events that are in no fixed order with the key's others, so that only their time
+// places them among those: a discard races with the last check, and an answer on the wire with the next.
+func sideline(h *history.History, e *history.Event) string {
+	switch {
+	case e.Kind == history.Discard:
+		return " (scan)"
+	case e.Kind == history.EndSent && h.Events[e.Since].Kind == history.CheckAnswer:
+		return " (wire)"
+	}
+	return ""
 }
 
 // detailOf picks the events of a message's life that can be seen from outside the real broker and client.
@@ -107,7 +119,7 @@ func (actual timelines) pair(simulated timelines, do func(key string, actual, si
 // beside is a table of both runs, with a mark on each row that disagrees.
 func (actual timelines) beside(simulated timelines) string {
 	var table strings.Builder
-	const row = "%s %-8s %-48s %s\n"
+	const row = "%s %-12s %-48s %s\n"
 	fmt.Fprintf(&table, row, " ", "key", "     ms real", "     ms simulated")
 	actual.pair(simulated, func(key string, a, b step) {
 		mark := " "

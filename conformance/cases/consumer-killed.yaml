@@ -11,7 +11,7 @@ services:
   shipping:
     consumers:
       - {group: cg-ship, topic: order-created, consume: consume_slowly}
-workload: {service: orders, requests: 1, start: 3s}
+workload: {service: orders, requests: 1, start: 4s}
 timing: {scan_phase: 1500ms}
 faults:
   script:

@@ -1,4 +1,4 @@
-about: A new group takes its retry queue only at a later rebalance, so its first retry is late.
+about: A new group takes its retry queue only at a later rebalance, on 5.5 after 41s, on 4.9 at once or after 20s.
 broker:
   transactionTimeOut: 2000
   transactionCheckInterval: 4000
@@ -12,7 +12,7 @@ services:
   shipping:
     consumers:
       - {group: cg-ship, topic: order-created, consume: consume_at_third_try}
-workload: {service: orders, requests: 1, start: 3s}
+workload: {service: orders, requests: 1, start: 4s}
 timing: {scan_phase: 1500ms}
 faults:
   random: none

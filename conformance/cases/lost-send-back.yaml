@@ -1,4 +1,4 @@
-about: A send-back is lost with its connection, and the client publishes the retry itself.
+about: A send-back is lost with its connection, and the client publishes the retry itself. 4.9 makes it a dead letter one delivery early, after its delay.
 broker:
   transactionTimeOut: 2000
   transactionCheckInterval: 4000
@@ -12,9 +12,9 @@ services:
   shipping:
     consumers:
       - {group: cg-ship, topic: order-created, consume: consume_never, maxReconsumeTimes: 2, heartbeatBrokerInterval: 1000}
-workload: {service: orders, requests: 1, start: 45s}
+workload: {service: orders, requests: 1, start: 44s}
 timing: {scan_phase: 1500ms}
 faults:
   script:
-    - {do: lose-send-back, key: o-1}
+    - {do: lose-send-back, at: consumed, nth: 2}
 allow: [dead-letter]

@@ -3,7 +3,7 @@ client: go
 broker:
   transactionTimeOut: 2000
   transactionCheckInterval: 4000
-  transactionCheckMax: 15
+  transactionCheckMax: 3
 schema: shop.sql
 app: shop.star
 services:
@@ -12,7 +12,7 @@ services:
   shipping:
     consumers:
       - {group: cg-ship, topic: order-created}
-workload: {service: orders, requests: 1, start: 3s}
+workload: {service: orders, requests: 1, start: 29s}
 timing: {scan_phase: 1500ms}
 faults:
   script:

@@ -12,7 +12,7 @@ services:
   shipping:
     consumers:
       - {group: cg-ship, topic: order-created, consume: consume_never, maxReconsumeTimes: 4}
-workload: {service: orders, requests: 1, start: 45s}
+workload: {service: orders, requests: 1, start: 44s}
 timing: {scan_phase: 1500ms}
 faults:
   random: none

@@ -43,10 +43,11 @@ type process struct {
 	die       context.CancelFunc
 	producers map[int]func() error // each starts its producer once
 	serving   bool
+	requests  chan struct{} // holds one token for each that it is handling
 }
 
 func newProcess(in *instance) *process {
-	p := &process{instance: in, producers: map[int]func() error{}}
+	p := &process{instance: in, producers: map[int]func() error{}, requests: make(chan struct{}, requestThreads)}
 	p.life, p.die = context.WithCancel(context.Background())
 	return p
 }

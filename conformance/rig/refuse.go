@@ -49,6 +49,8 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		return "reading from a replica"
 	case sharesAGroup(spec):
 		return "a consumer group with several subscriptions or services"
+	case repeatsGroup(spec.Facts().Subscriptions):
+		return "a consumer group with several subscriptions"
 	case spec.Schema.Preloaded():
 		return "preloaded rows"
 	case spec.Profile.Bugs != settings.NewProfile(spec.Profile.Version, spec.Profile.Client).Bugs:
@@ -65,6 +67,14 @@ func sharesAGroup(spec *app.Spec) bool {
 		groups[s.Group] = true
 	}
 	return len(groups) < len(all)
+}
+
+func repeatsGroup(subscriptions []history.Subscription) bool {
+	groups := map[string]bool{}
+	for _, s := range subscriptions {
+		groups[s.Group] = true
+	}
+	return len(groups) < len(subscriptions)
 }
 
 func lackingGoSetting(spec *app.Spec) string {

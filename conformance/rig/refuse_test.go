@@ -17,6 +17,7 @@ func TestWhatTheRigCannotDoIsRefusedByName(t *testing.T) {
 		{plain, "faults.script=[{do: kill, target: mysql, at: 5s}]", "the fault kill on mysql"},
 		{plain, "faults.script=[{do: kill, target: shipping, at: assigned}]", "a fault at the event assigned"},
 		{plain, "client=go", "the setting heartbeatBrokerInterval"},
+		{plain, "services.orders.consumers=[{group: cg-ship, topic: order-created}]", "several subscriptions"},
 		{"pitfalls/replica-check", "faults.random=none", "replica"},
 		{"upstream/immunity-clock-race", "faults.random=none", "bugs that this release does not have"},
 	} {

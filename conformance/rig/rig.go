@@ -9,6 +9,7 @@ package rig
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
@@ -61,7 +62,7 @@ type run struct {
 	remote    *process
 	faults    []*fault
 	sends     []*send
-	keys      []string // requested or sent, in order
+	keys      map[string]bool // requested or sent
 	threads   int32
 	working   int // timers and threads that the run must wait for
 }
@@ -75,7 +76,7 @@ func Run(on Stack, s *scenarios.Scenario, plan *faults.Plan) (*history.History, 
 	r := &run{
 		Stack: on, spec: s.Spec, app: s.NewApplication(), plan: plan,
 		h: history.New(s.Spec.Facts()), chance: rand.New(rand.NewPCG(plan.Seed, 0)), redis: redis.New(),
-		store: newStore(), opened: map[*app.Service]bool{}, remote: newProcess(&instance{name: history.Remote}),
+		store: newStore(), keys: map[string]bool{}, opened: map[*app.Service]bool{}, remote: newProcess(&instance{name: history.Remote}),
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -99,18 +100,24 @@ func (r *run) prepare() (err error) {
 	if err := r.startBroker(); err != nil {
 		return err
 	}
-	for _, topic := range r.topics() {
-		if err := stack.CreateTopic(topic, app.TopicQueues); err != nil {
-			return err
-		}
-	}
-	for _, step := range []func() error{stack.WarmUp, r.prepareInstances, r.ageOpBatch, r.openCommitLog} {
+	for _, step := range []func() error{r.createTopics, r.prepareInstances, r.ageOpBatch, r.openCommitLog} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
 	r.awaitScanPhase()
 	return nil
+}
+
+func (r *run) createTopics() (err error) {
+	topics := r.topics()
+	r.waiting(func() { // or the broker's log would be read late, and its scans misplaced
+		err = stack.WarmUp()
+		for _, topic := range topics {
+			err = errors.Join(err, stack.CreateTopic(topic, app.TopicQueues))
+		}
+	})
+	return err
 }
 
 func (r *run) topics() []string {
@@ -134,12 +141,6 @@ func (r *run) begin() {
 	}
 	for load := range r.spec.Workload {
 		r.schedule(load)
-	}
-}
-
-func (r *run) noteKey(key string) {
-	if !slices.Contains(r.keys, key) {
-		r.keys = append(r.keys, key)
 	}
 }
 

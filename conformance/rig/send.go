@@ -72,7 +72,7 @@ func (t *thread) SendInTransaction(producer int, m *app.Message, execute listene
 type listener = func(*app.Message) (history.Outcome, error)
 
 func (t *thread) newSend(producer int, m *app.Message) *send {
-	t.run.noteKey(m.Key)
+	t.run.keys[m.Key] = true
 	return &send{
 		Message: *m, group: t.process.service.Producers[producer].Group, thread: t,
 		asked: make(chan chan string, 1), sendBacks: map[string]history.Seq{},

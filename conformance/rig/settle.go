@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -33,7 +34,8 @@ func (r *run) settle() error {
 			quiet = r.now()
 		}
 		if read = r.h.Last(); r.now() > r.Limit {
-			return fmt.Errorf("the run was given up after %v of real time, with %s", r.Limit, cmp.Or(pending, "jobs still at work"))
+			return fmt.Errorf("the run was given up after %v of real time, with %s. Its last events:%s",
+				r.Limit, cmp.Or(pending, "the application still at work"), r.lastEvents())
 		}
 		if r.working > 0 || r.now() < quiet+linger+longestJob {
 			continue
@@ -45,6 +47,15 @@ func (r *run) settle() error {
 		r.h.Events, quiet = r.h.Events[:read+1], r.now()
 	}
 	return r.failure
+}
+
+func (r *run) lastEvents() (lines string) {
+	const shown = 12
+	for seq := max(r.h.Last()-shown, 0) + 1; seq <= r.h.Last(); seq++ {
+		e := r.h.Events[seq]
+		lines += fmt.Sprintf("\n  %8.3fs %s %s", e.At.Seconds(), r.h.Text(e.Actor), r.h.Describe(seq))
+	}
+	return lines
 }
 
 func changesState(e history.Event) bool {
@@ -124,7 +135,7 @@ func (r *run) recordOwed(key, topic string, visible history.Seq) {
 }
 
 func (r *run) recordFinalTruth() {
-	for _, key := range r.keys {
+	for _, key := range slices.Sorted(maps.Keys(r.keys)) {
 		r.eachConsumer(key, func(service, consumer int, c *app.Consumer, e history.Event) {
 			if c.ChecksOwed {
 				owed := e

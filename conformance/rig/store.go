@@ -125,19 +125,22 @@ func (r *run) classify(rec *record, e *history.Event) {
 	case strings.HasPrefix(rec.Topic, history.DeadLetterPrefix):
 		e.Kind = history.DeadLetter
 		r.blameSendBack(s, strings.TrimPrefix(rec.Topic, history.DeadLetterPrefix), e)
+		if rec.target() == rec.Topic {
+			e.Ref = s.succeed(rec.wasParkedAs).seq
+		}
 	case rec.Topic == scheduleTopic:
 		e.Kind, e.Group = history.Delayed, 0
-		if group, retry := strings.CutPrefix(rec.target(), history.RetryPrefix); retry {
-			e.Topic = r.name(rec.target())
-			r.blameSendBack(s, group, e)
+		for _, prefix := range []string{history.RetryPrefix, history.DeadLetterPrefix} {
+			if group, sentBack := strings.CutPrefix(rec.target(), prefix); sentBack {
+				e.Topic = r.name(rec.target())
+				r.blameSendBack(s, group, e)
+			}
 		}
 	case rec.PreparedOffset != 0:
 		half := r.store.byOffset[rec.PreparedOffset]
 		e.Kind, e.Ref, e.Since = history.Committed, half.seq, half.lastEnd
 	case rec.target() == rec.Topic:
-		parked := s.succeed(func(p *record) bool {
-			return p.Topic == scheduleTopic && p.target() == rec.Topic && p.ReconsumeTimes == rec.ReconsumeTimes
-		})
+		parked := s.succeed(rec.wasParkedAs)
 		e.Kind, e.Ref, e.Topic, e.Group = history.Released, parked.seq, r.name(rec.Topic), r.h.Events[parked.seq].Group
 	}
 }
@@ -161,6 +164,10 @@ func (rec *record) isHalfWith(count int32) func(*record) bool {
 	return func(p *record) bool {
 		return p.Topic == halfTopic && p.Born.Equal(rec.Born) && p.checkTimes() == count
 	}
+}
+
+func (rec *record) wasParkedAs(p *record) bool {
+	return p.Topic == scheduleTopic && p.target() == rec.Topic && p.ReconsumeTimes == rec.ReconsumeTimes
 }
 
 func (r *run) blameSendBack(s *send, group string, e *history.Event) {

@@ -7,6 +7,9 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
+// requestThreads is how many requests a process handles at once, as in Tomcat and in the simulator.
+const requestThreads = 200
+
 func (r *run) schedule(load int) {
 	l := &r.spec.Workload[load]
 	for i, key := range l.Keys {
@@ -20,7 +23,7 @@ func (r *run) schedule(load int) {
 func (r *run) deliver(load, i int) {
 	l := &r.spec.Workload[load]
 	service, key := &r.spec.Services[l.Service], l.Keys[i]
-	r.noteKey(key)
+	r.keys[key] = true
 	for !r.opened[service] {
 		r.waiting(func() { time.Sleep(pollEvery) })
 	}
@@ -38,7 +41,12 @@ func (r *run) deliver(load, i int) {
 }
 
 func (r *run) request(p *process, load int, key string) {
+	r.waiting(func() { p.requests <- struct{}{} })
+	defer func() { <-p.requests }()
 	t := r.newThread(p, key)
+	if t.alive() != nil {
+		return
+	}
 	request := t.add(history.Event{Kind: history.Request})
 	if err := p.app.Request(t, load, key); t.survived(err) {
 		t.add(t.failedIf(history.Event{Kind: history.RequestDone, Ref: request, Outcome: history.OK}, err))

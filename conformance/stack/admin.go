@@ -3,6 +3,7 @@ package stack
 import (
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/rmqsim/rmqsim/conformance/wire"
 )
@@ -10,14 +11,24 @@ import (
 // warmUpTopic takes the messages that are no part of a run. Bridge.java sends to it too.
 const warmUpTopic = "warm-up"
 
-// CreateTopic makes a readable and writable topic on the running broker, as mqadmin updateTopic does.
+// CreateTopic makes a readable and writable topic on the running broker, as mqadmin updateTopic does, and
+// returns when the NameServer has its route.
 func CreateTopic(name string, queues int) error {
 	count := strconv.Itoa(queues)
 	_, err := wire.Call(BrokerAddress, wire.CreateTopic, map[string]string{
 		"topic": name, "defaultTopic": "TBW102", "readQueueNums": count, "writeQueueNums": count,
 		"perm": "6", "topicFilterType": "SINGLE_TAG", "topicSysFlag": "0", "order": "false",
 	}, nil)
-	return err
+	if err != nil {
+		return err
+	}
+	// The broker registers the topic in its own time.
+	for giveUp := time.Now().Add(bootLimit); ; time.Sleep(50 * time.Millisecond) {
+		_, err = wire.Call(NameServerAddress, wire.GetRoute, map[string]string{"topic": name}, nil)
+		if err == nil || time.Now().After(giveUp) {
+			return err
+		}
+	}
 }
 
 // Resume has the broker check a discarded half again, as the admin API's resumeCheckHalfMessage does.

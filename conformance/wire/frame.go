@@ -24,6 +24,7 @@ const (
 	SendBack         = 36
 	EndTransaction   = 37
 	CheckTransaction = 39
+	GetRoute         = 105
 	SendMessageV2    = 310
 	ResumeHalf       = 323
 )

@@ -51,7 +51,7 @@ func (o *order) printRecording() error {
 	if err != nil {
 		return err
 	}
-	db.SetMaxIdleConns(32)
+	db.SetMaxIdleConns(256)
 	spec := c.Scenario.Spec
 	recording := conformance.Recording{
 		Scenario: c.Scenario.Name, RocketMQ: o.RocketMQ.Release, Client: "java " + o.RocketMQ.Release, Broker: rig.BrokerSettings(spec),

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/conformance"
+	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios/result"
 )
@@ -48,11 +49,23 @@ func confirm(ctx context.Context, l *lab, c *conformance.Case, out io.Writer) er
 	}
 	fmt.Fprintf(out, "%s\nRocketMQ %s, client %s, MySQL %s:\n", comparison.Table, recording.RocketMQ, recording.Client, recording.MySQL)
 	printVerdict(out, recording.History)
-	fmt.Fprintln(out, comparison)
-	if comparison.Agreeing == 0 {
+	printUnfired(out, c.Plan.Faults, recording.History)
+	fmt.Fprintln(out, "The simulator:", comparison)
+	switch {
+	case c.Found != "" && !slices.Contains(comparison.Real, c.Found):
+		return fmt.Errorf("%w: the real run did not show %s", errDisagrees, c.Found)
+	case comparison.Agreeing == 0:
 		return errDisagrees
 	}
 	return nil
+}
+
+func printUnfired(out io.Writer, plan []faults.Fault, h *history.History) {
+	for i, fault := range plan {
+		if !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Kind == history.Fault && int(e.Count) == i }) {
+			fmt.Fprintf(out, "  this fault never fired: %v\n", &fault)
+		}
+	}
 }
 
 func printVerdict(out io.Writer, h *history.History) {

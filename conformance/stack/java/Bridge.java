@@ -11,8 +11,10 @@ import java.util.Properties;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
 import org.apache.rocketmq.client.consumer.listener.ConsumeConcurrentlyStatus;
@@ -32,6 +34,7 @@ import org.apache.rocketmq.common.message.MessageExt;
  * The Go package "bridge" describes the lines on standard input and output.
  */
 public final class Bridge {
+    private static final int WARM_UP_TRIES = 10;
     private static final PrintStream PARENT = System.out;
     private static final Map<String, TransactionMQProducer> PRODUCERS = new ConcurrentHashMap<>();
     private static final Map<String, CompletableFuture<String>> QUESTIONS = new ConcurrentHashMap<>();
@@ -41,10 +44,12 @@ public final class Bridge {
     public static void main(String[] args) throws Exception {
         nameServer = args[0];
         System.setOut(System.err);
-        try {
-            warmUp();
-        } catch (RuntimeException cold) {
-            warmUp(); // On a busy machine, loading the classes can outlast the first call's timeout.
+        // On a busy machine, loading the classes can outlast the first calls' timeouts.
+        for (int tries = 1; !warmUp(); tries++) {
+            if (tries == WARM_UP_TRIES) {
+                Runtime.getRuntime().halt(1);
+            }
+            Thread.sleep(500);
         }
         write(line("ready", ""));
         ExecutorService threads = Executors.newCachedThreadPool();
@@ -64,16 +69,28 @@ public final class Bridge {
      * Loads the client's classes by using a throwaway client instance, so that a later start takes
      * milliseconds, as it does in the simulator. It talks to the servers directly, unseen by the rig.
      */
-    private static void warmUp() throws Exception {
+    private static boolean warmUp() throws Exception {
         DefaultMQPushConsumer consumer = new DefaultMQPushConsumer("warm-up");
         consumer.setNamesrvAddr(System.getProperty("rocketmq.namesrv.addr"));
         consumer.setInstanceName("warm-up-" + System.nanoTime());
         consumer.subscribe("warm-up", "*");
-        consumer.registerMessageListener((MessageListenerConcurrently) (batch, context) -> null);
-        consumer.start();
-        consumer.getDefaultMQPushConsumerImpl().getmQClientFactory().getDefaultMQProducer()
-            .send(new Message("warm-up", new byte[1]), 60_000);
-        consumer.shutdown();
+        CountDownLatch consumed = new CountDownLatch(1);
+        consumer.registerMessageListener((MessageListenerConcurrently) (batch, context) -> {
+            consumed.countDown();
+            return ConsumeConcurrentlyStatus.CONSUME_SUCCESS;
+        });
+        try {
+            consumer.start();
+            consumer.getDefaultMQPushConsumerImpl().getmQClientFactory().getDefaultMQProducer()
+                .send(new Message("warm-up", new byte[1]), 60_000);
+            return consumed.await(30, TimeUnit.SECONDS);
+        } catch (Exception e) {
+            System.err.println(e);
+            return false;
+        } finally {
+            consumer.setAwaitTerminationMillisWhenShutdown(1000);
+            consumer.shutdown();
+        }
     }
 
     private static void serve(Properties request) {
