@@ -132,12 +132,6 @@ func (s *Server) awaitReady(ctx context.Context) error {
 	return nil
 }
 
-// Version returns the server's version.
-func (s *Server) Version(ctx context.Context) (version string, err error) {
-	err = s.admin.QueryRowContext(ctx, "SELECT VERSION()").Scan(&version)
-	return version, err
-}
-
 // CreateDatabase makes a database with a name of its own and MySQL's default
 // collation, runs schema in it, and returns how to connect to it. Close drops it.
 func (s *Server) CreateDatabase(ctx context.Context, schema string) (*driver.Config, error) {

@@ -37,5 +37,5 @@ func (p *process) scheduleJob(n int) {
 		p.node.After(spec.Every, start)
 	}
 	start = func() { p.node.Go(run) }
-	p.node.After(spec.Every, start)
+	p.node.After(p.node.Host.Trip(spec.Every), start) // jitter takes the instances out of step
 }

@@ -13,6 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/scenarios/runner"
 	"github.com/rmqsim/rmqsim/sim"
@@ -95,15 +98,27 @@ func BenchmarkOrders(b *testing.B) {
 }
 
 // BenchmarkGrowth shows how the cost of a request grows with the size of a run.
+// Every run starts with a new cluster, so each size pays for its own memory.
 func BenchmarkGrowth(b *testing.B) {
+	defer runtime.KeepAlive(make([]byte, 48<<20))
 	for _, size := range []int{1_000, 10_000, 100_000} {
 		b.Run(strconv.Itoa(size), func(b *testing.B) {
+			s, err := scenarios.Load("safe/fence", scenarios.Options{Set: []string{"workload.requests=" + strconv.Itoa(size)}})
+			require.NoError(b, err)
+			runs := b.N * 200_000 / size
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			requests, _ := sweepOf(b, "safe/fence", b.N*300_000/size, "workload.requests="+strconv.Itoa(size))
+			b.ResetTimer()
+			for seed := range uint64(runs) {
+				c, plan := cluster.New(s.Spec, s.NewApplication()), faults.Draw(s.Spec, &s.Faults, seed+1)
+				h, err := faults.Run(c, &plan, cluster.Options{})
+				require.NoError(b, err)
+				require.Empty(b, checker.New().Judge(h).Violations)
+				c.Close()
+			}
 			runtime.ReadMemStats(&after)
-			b.ReportMetric(float64(b.Elapsed())/requests, "ns/request")
-			b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc-48<<20)/requests, "B/request")
+			b.ReportMetric(float64(b.Elapsed())/float64(runs*size), "ns/request")
+			b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(runs*size), "B/request")
 		})
 	}
 }
