@@ -219,6 +219,11 @@ var brokerBugs = []planted{
 		code:   with(code{"request(key)": `if attempt(mq.send, "orders", key).ok: place(key)`}),
 		faults: "{do: power-loss, target: broker, at: 3s}",
 	}},
+	{checker.EarlyMessage, "misdirected-end", "the late COMMIT for o-1 ended this one", "flushDiskType", shop{
+		set: []string{"workload.requests=2", "workload.every=2s"},
+		faults: "{do: power-loss, target: broker, at: local-begin, key: o-1, restart: 100ms}, " +
+			"{do: slow-sql, at: local-begin, key: o-1, by: 3s}, {do: slow-sql, at: local-begin, key: o-2, by: 3s}",
+	}},
 	{checker.LostMessage, "mixed-subscriptions", "do not subscribe to orders alike", "group", shop{
 		set: []string{"workload.requests=8", "services.billing={consumer: {group: cg-ship, topic: orders, tags: other}}"},
 	}},

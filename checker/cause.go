@@ -29,7 +29,7 @@ const anyInvariant Kind = ""
 // rules is every diagnosis, in the order that they are tried.
 var rules = []*rule{
 	// The message was stored for its consumers, or should have been retried.
-	sendBackIgnored, offsetReused, mixedSubscriptions, tagNotSubscribed,
+	sendBackIgnored, offsetReused, misdirectedEnd, mixedSubscriptions, tagNotSubscribed,
 	// The broker was told to roll back.
 	ambiguousCommit, rollbackDespiteCommit,
 	errorMeansRollback, replicaCheck, cachedCheck, racyCheck, blindCheck, mutableStatus, wrongCheck,

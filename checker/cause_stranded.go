@@ -52,6 +52,30 @@ var offsetReused = &rule{
 	},
 }
 
+var misdirectedEnd = &rule{
+	cause:   "misdirected-end",
+	kinds:   []Kind{PhantomMessage, EarlyMessage, LostMessage},
+	summary: "After a power loss, the end request of a lost half ended another half that had taken its offsets",
+	remedy:  "Have the consumer look the order up before it acts, and reconcile after a power loss.",
+	find: func(m *matter) *finding {
+		verdict := history.Committed
+		if m.Kind == LostMessage {
+			verdict = history.RolledBack
+		}
+		ended := m.trail.first(func(e event) bool { return e.Kind == verdict && e.Since != 0 && m.at(e.Since).Key != e.Key })
+		if !ended.found() {
+			return nil
+		}
+		end := m.at(ended.Since)
+		loss := m.lost.first(func(e event) bool { return e.Ref == end.Ref })
+		if !loss.found() {
+			return nil
+		}
+		return because("A power loss took the half of %s, and this half was stored at the same offsets. The broker finds a half by those alone, so the late %s for %s ended this one.",
+			m.text(end.Key), end.Outcome, m.text(end.Key)).shownBy(m.powerLossBefore(loss), loss, m.at(ended.Ref), end, ended).blamingSetting("flushDiskType")
+	},
+}
+
 func sameQueue(a, b event) bool {
 	isHalf := is(history.HalfStored, history.HalfCopied)
 	return isHalf(a) && isHalf(b) || isConsumable(a) && isConsumable(b) && a.Topic == b.Topic && a.Queue == b.Queue

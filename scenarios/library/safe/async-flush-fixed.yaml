@@ -32,6 +32,6 @@ app: |
       return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
 faults:
   script:
-    - {do: power-loss, target: broker, at: local-commit, nth: 3}
+    - {do: power-loss, target: broker, at: 2500ms}
   random: standard
 allow: [not-linearizable]

@@ -32,13 +32,23 @@ app: |
           mq.send("order-created", order["id"])
 
   def consume(msg):
-      db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
+      # After a power loss, a late COMMIT can land on another order's half. So the
+      # message is only a hint, and the order is looked up.
+      if owed(msg.key):
+          db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key)
       return ACK
 
   def owed(key):
-      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed"
+      # A message for no order does no harm, as the invariant shows.
+      return db.value("SELECT state FROM orders WHERE id = ?", key) == "placed" or None
+
+  def only_placed_orders_ship():
+      return 0 == db.value("""
+          SELECT COUNT(*) FROM shipments s LEFT JOIN orders o ON o.id = s.order_id AND o.state = 'placed'
+          WHERE o.id IS NULL""")
 
   def effects(key):
       return db.value("SELECT COUNT(*) FROM shipments WHERE order_id = ?", key)
+invariants: [only_placed_orders_ship]
 # With --set faults.random=harsh the queues really do lose records; the orders get through.
 allow: [not-linearizable]
