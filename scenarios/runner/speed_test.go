@@ -16,7 +16,7 @@ func BenchmarkWorkers(b *testing.B) {
 	const seeds = 2000
 	job := load(b, "safe/fence")
 	defer runtime.KeepAlive(make([]byte, 48<<20)) // the command's spacing of collections
-	var took [3]time.Duration // by the number of workers
+	var took [3]time.Duration                     // by the number of workers
 	for b.Loop() {
 		for workers := 1; workers <= 2; workers++ {
 			began := time.Now()
