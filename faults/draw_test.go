@@ -12,6 +12,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/history"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 func TestDrawnFaultsAreValidAndKeepWithinTheirBounds(t *testing.T) {

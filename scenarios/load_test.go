@@ -18,6 +18,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/settings"
 	"github.com/rmqsim/rmqsim/scenarios"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 const (

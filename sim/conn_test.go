@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/sim"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 // line is a client that sends numbers to a server.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/checker/linear"
 	. "github.com/rmqsim/rmqsim/model/history"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 // recorder writes the history of one queue and one row by hand.

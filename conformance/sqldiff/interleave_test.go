@@ -15,6 +15,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/conformance/mysqld"
 	"github.com/rmqsim/rmqsim/model/mysql"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 const (
@@ -34,17 +35,6 @@ const (
 )
 
 var minSteps = flag.Int("steps", 10, "the fewest statements in an interleaving; 1 shrinks a failure best")
-
-// seedByDefault makes a plain go test a short batch that is always the same.
-func seedByDefault() {
-	given := map[string]bool{}
-	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "100", "rapid.nofailfile": "true"} {
-		if !given[name] {
-			_ = flag.Set(name, value) // these are valid
-		}
-	}
-}
 
 func TestInterleavingsAgree(t *testing.T) {
 	r := newRig(t)

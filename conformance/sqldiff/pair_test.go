@@ -28,7 +28,6 @@ var (
 
 func TestMain(m *testing.M) {
 	flag.Parse()
-	seedByDefault()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// Nothing here needs to outlive a crash, so the private server never syncs.
 	// The binary log stays on, as by default: without it an UPDATE that changes nothing still writes the row.

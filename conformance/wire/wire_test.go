@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 // echoServer answers each request with its own code.

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/model/mysql"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 const items = "CREATE TABLE items (id INT PRIMARY KEY, u INT NOT NULL UNIQUE, k INT NOT NULL, v INT NOT NULL, KEY (k))"

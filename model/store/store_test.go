@@ -15,6 +15,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/store"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 // machine is a disk, and the store of the process that now runs on it.

@@ -13,6 +13,7 @@ import (
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/scenarios/result"
 	"github.com/rmqsim/rmqsim/scenarios/runner"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 func load(t *testing.T, name string, set ...string) *runner.Job {

@@ -17,6 +17,7 @@ import (
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/scenarios/result"
 	"github.com/rmqsim/rmqsim/scenarios/runner"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 func load(t require.TestingT, names []string, set ...string) []*runner.Job {

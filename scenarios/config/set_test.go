@@ -11,6 +11,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/model/settings"
 	"github.com/rmqsim/rmqsim/scenarios/config"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 func TestSetReachesEveryKindOfField(t *testing.T) {

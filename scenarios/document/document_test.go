@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/scenarios/document"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 func parse(t require.TestingT, text string) *document.Node {

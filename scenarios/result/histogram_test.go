@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/scenarios/result"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 var durations = rapid.SliceOfN(rapid.Map(rapid.Int64Range(0, 1<<45), func(us int64) time.Duration {

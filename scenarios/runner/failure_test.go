@@ -10,6 +10,7 @@ import (
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/scenarios/result"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 func TestAnyTextSurvivesAFailureFile(t *testing.T) {

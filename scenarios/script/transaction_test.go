@@ -9,6 +9,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/mysql"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 const transactional = `

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/model/mysql/value"
+	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 var decimals = rapid.Custom(func(t *rapid.T) value.Value {
