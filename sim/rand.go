@@ -12,12 +12,17 @@ type Rand struct{ state uint64 }
 
 // NewRand returns the stream of that name under seed.
 func NewRand(seed uint64, name string) Rand {
-	r := Rand{seed}
-	state := r.Uint64()
+	state := Scramble(seed)
 	for i := range len(name) {
 		state = (state ^ uint64(name[i])) * 0x100000001b3
 	}
 	return Rand{state}
+}
+
+// Scramble is a hash that loses nothing: the first number of the stream whose state is x.
+func Scramble(x uint64) uint64 {
+	r := Rand{x}
+	return r.Uint64()
 }
 
 // Stream returns the stream of that name in this run.

@@ -119,19 +119,16 @@ func (b *Broker) Stop() {
 	b.store.Close()
 }
 
-// Backlog is the work that a broker still has to do.
-type Backlog struct {
-	Halves, Delayed, Undispatched int
+// OpenHalves is how many halves the scan has yet to pass.
+func (b *Broker) OpenHalves() int {
+	return max(b.store.Queue(b.system.half).End()-b.scanner.halfCursor(), 0)
 }
 
-// Backlog counts it.
-func (b *Broker) Backlog() Backlog {
-	return Backlog{
-		Halves:       max(b.store.Queue(b.system.half).End()-b.scanner.halfCursor(), 0),
-		Delayed:      b.delays.pending(),
-		Undispatched: b.store.Undispatched(),
-	}
-}
+// Delayed is how many messages wait for their delay.
+func (b *Broker) Delayed() int { return b.delays.pending() }
+
+// Undispatched is how many records cannot be read yet.
+func (b *Broker) Undispatched() int { return b.store.Undispatched() }
 
 // Appends is how many records the log holds.
 func (b *Broker) Appends() int { return b.store.Len() }

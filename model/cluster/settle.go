@@ -119,9 +119,9 @@ var pendingWork = []struct {
 	name  string
 	count func(*Run) int
 }{
-	{"open halves", onBroker(func(r *Run) int { return r.broker.Backlog().Halves })},
-	{"delayed messages", onBroker(func(r *Run) int { return r.broker.Backlog().Delayed })},
-	{"records not yet dispatched", onBroker(func(r *Run) int { return r.broker.Backlog().Undispatched })},
+	{"open halves", onBroker(func(r *Run) int { return r.broker.OpenHalves() })},
+	{"delayed messages", onBroker(func(r *Run) int { return r.broker.Delayed() })},
+	{"records not yet dispatched", onBroker(func(r *Run) int { return r.broker.Undispatched() })},
 	{history.PendingMessages, onBroker((*Run).unconsumed)},
 	{"processes that are not up", (*Run).down},
 	{"requests", perProcess(func(p *process) int { return p.requests.Pending() })},

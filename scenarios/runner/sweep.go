@@ -12,6 +12,7 @@ import (
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/sim"
 )
 
 // rerunOneIn is how many seeds there are for each one that is run twice.
@@ -153,7 +154,7 @@ func (w *worker) work(ctx context.Context, s *sweep) *share {
 	mine := &share{}
 	for index, ok := s.take(ctx); ok; index, ok = s.take(ctx) {
 		seed := s.first + uint64(index)*s.step
-		if mine.halt = w.try(&mine.counter, seed, w.RerunAll || seed == s.rerun || scramble(seed)%rerunOneIn == 0); mine.halt != nil {
+		if mine.halt = w.try(&mine.counter, seed, w.RerunAll || seed == s.rerun || sim.Scramble(seed)%rerunOneIn == 0); mine.halt != nil {
 			mine.haltAt = index
 			s.halted.Store(true)
 		}
@@ -196,7 +197,7 @@ type counter struct {
 func (c *counter) add(plan *faults.Plan, o *outcome) error {
 	c.Requests += int64(o.verdict.Figures.Requests)
 	c.Events += int64(len(o.history.Events))
-	c.Digest += result.Digest(scramble(scramble(plan.Seed) ^ o.history.Digest()))
+	c.Digest += result.Digest(sim.Scramble(sim.Scramble(plan.Seed) ^ o.history.Digest()))
 	c.Figures.Add(o.verdict)
 	c.addFaults(plan, o.history)
 	for p := range checker.ProbeCount {
@@ -257,12 +258,4 @@ func (c *counter) total() *result.Tally {
 		}
 	}
 	return &c.Tally
-}
-
-// scramble is SplitMix64's output function: a hash that loses nothing.
-func scramble(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
 }
