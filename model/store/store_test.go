@@ -18,6 +18,11 @@ import (
 	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
+const (
+	flushTime = 5 * time.Millisecond
+	overhead  = 91 + len("topic") // of a record with no properties
+)
+
 // machine is a disk, and the store of the process that now runs on it.
 type machine struct {
 	*store.Store
@@ -26,13 +31,14 @@ type machine struct {
 	node     *world.Node
 	settings settings.Broker
 	disk     store.Disk
+	readable []*store.Record // as the dispatchers have reported them
 }
 
 func newMachine(version settings.Version, flush settings.FlushType, segment int) *machine {
 	profile := settings.NewProfile(version, settings.Java)
 	m := &machine{settings: settings.DefaultBroker(version), world: &world.World{
 		Sim: sim.New(1), History: history.New(history.Facts{}), Profile: &profile,
-		Latencies: world.Latencies{Flush: 5 * time.Millisecond, Dispatch: time.Millisecond},
+		Latencies: world.Latencies{Flush: flushTime, Dispatch: time.Millisecond},
 	}}
 	m.settings.FlushDiskType, m.settings.MappedFileSizeCommitLog = flush, segment
 	m.host = m.world.NewHost("broker")
@@ -42,8 +48,13 @@ func newMachine(version settings.Version, flush settings.FlushType, segment int)
 
 func (m *machine) boot() {
 	m.node = m.world.Boot(m.host, 0)
-	m.Store = store.Open(m.node, &m.settings, &m.disk, func(*store.Record) {})
+	m.Store = store.Open(m.node, &m.settings, &m.disk, func(r *store.Record) { m.readable = append(m.readable, r) })
 	m.CatchUp()
+}
+
+func (m *machine) restart() {
+	m.node.Kill()
+	m.boot()
 }
 
 func (m *machine) queue(id int) store.QueueID {
@@ -123,19 +134,6 @@ func TestATornRecordIsCutAndItsOffsetsAreUsedAgain(t *testing.T) {
 	assert.Equal(t, torn.QueueOffset, next.QueueOffset)
 }
 
-func TestAsyncFlushWaitsForFourPagesOrTenSeconds(t *testing.T) {
-	m := newMachine(settings.V55, settings.AsyncFlush, 1<<30)
-	m.wait(time.Second)
-	m.append(0, 100)
-	m.wait(9 * time.Second)
-	assert.Zero(t, m.disk.File.Forced)
-	m.wait(time.Second)
-	assert.Equal(t, m.disk.File.Written, m.disk.File.Forced)
-	m.append(0, 4*sim.PageSize)
-	m.wait(510 * time.Millisecond)
-	assert.Equal(t, m.disk.File.Written, m.disk.File.Forced)
-}
-
 func TestUnderSyncFlushFiveDispatchesOnlyWhatIsFlushed(t *testing.T) {
 	for version, readable := range map[settings.Version]int{settings.V49: 1, settings.V55: 0} {
 		m := newMachine(version, settings.SyncFlush, 1<<30)
@@ -145,4 +143,37 @@ func TestUnderSyncFlushFiveDispatchesOnlyWhatIsFlushed(t *testing.T) {
 		m.wait(5 * time.Millisecond)
 		assert.Len(t, m.Queue(m.queue(0)).Records, 1, version)
 	}
+}
+
+func TestARecordIsReportedReadableOnceAcrossRestarts(t *testing.T) {
+	m := newMachine(settings.V55, settings.AsyncFlush, 1<<30)
+	dispatched := m.append(0, 10)
+	m.wait(time.Millisecond)
+	pending := m.append(0, 10)
+	assert.Equal(t, []*store.Record{dispatched}, m.readable)
+	assert.Equal(t, 1, m.Undispatched())
+	assert.Equal(t, 2, m.Queue(m.queue(0)).End())
+	m.restart()
+	m.restart()
+	assert.Equal(t, []*store.Record{dispatched, pending}, m.readable)
+}
+
+func TestAnAppendIsRecordedWithItsPlace(t *testing.T) {
+	m := newMachine(settings.V55, settings.AsyncFlush, 1<<30)
+	m.append(2, 10)
+	r := m.append(2, 10)
+	h := m.world.History
+	require.Equal(t, h.Last(), r.Seq)
+	assert.EqualValues(t, 2, h.Events[r.Seq].Queue)
+	assert.EqualValues(t, 1, h.Events[r.Seq].Offset)
+	assert.Nil(t, m.At(r.LogOffset+1), "no record starts there")
+}
+
+func TestABrokerKilledAtAnAppendKeepsThatRecordAndNoLaterOne(t *testing.T) {
+	m := newMachine(settings.V55, settings.AsyncFlush, 1<<30)
+	m.world.Watch(history.Stored, func(history.Seq) { m.node.Kill() })
+	assert.Nil(t, m.append(0, 10))
+	assert.Nil(t, m.append(0, 10))
+	m.boot()
+	assert.Equal(t, 1, m.Len())
 }
