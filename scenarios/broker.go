@@ -1,7 +1,9 @@
 package scenarios
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/model/settings"
 	"github.com/rmqsim/rmqsim/scenarios/config"
@@ -46,68 +48,117 @@ func readSettings[S config.Settings](l *loader, n *document.Node, s *S, own ...s
 	}
 }
 
+// brokerLayer is one of the places that the broker's settings come from.
+type brokerLayer struct {
+	name    string
+	broker  settings.Broker
+	decides func(key string) bool
+	file    *config.BrokerConf // nil for keys
+}
+
+// readBroker gives each setting the value of the first of these that has one: --set,
+// the file of --broker-conf, the scenario's keys, and the file of its conf.
 func (l *loader) readBroker() {
 	if n := l.root.Get("broker"); n == nil || n.Kind == document.Null {
 		l.root.Put(&document.Node{Kind: document.Map, Key: "broker", File: l.root.File, Line: l.root.Line})
 	}
 	n := l.root.Get("broker")
+	layers := l.brokerLayers(n)
+	if l.Err != nil {
+		return
+	}
+	l.keepRecordedNotices(n)
+	l.noticeFiles(layers)
 	l.spec.Broker = settings.DefaultBroker(l.spec.Profile.Version)
-	if l.recorded != nil && l.options.BrokerConf == "" {
-		l.confNotices = l.recorded.Notices
-	}
-	conf := l.readConf(n.Get("conf"))
-	if conf != nil {
-		l.spec.Broker = conf.Broker
-	}
-	readSettings(l, n, &l.spec.Broker, "conf")
-	if conf != nil && l.Err == nil {
-		l.inlineConf(n, conf)
-	}
-}
-
-// readConf reads the file of --broker-conf, or else the one that the scenario names.
-func (l *loader) readConf(n *document.Node) *config.BrokerConf {
-	file := Source{Path: l.options.BrokerConf}
-	if file.Path != "" {
-		n = &document.Node{File: "--broker-conf"}
-	} else if n != nil {
-		file = l.fileNamedBy(n)
-	}
-	if n == nil || l.Err != nil {
-		return nil
-	}
-	data, err := file.bytes()
-	if l.check(n, err); err != nil {
-		return nil
-	}
-	var conf *config.BrokerConf
-	conf, l.Err = config.ReadBrokerConf(file.Path, data, l.spec.Profile.Version)
-	return conf
-}
-
-// inlineConf puts the settings that the file changed in the place of its name. The
-// rest of the file is kept nowhere, as it may hold passwords.
-func (l *loader) inlineConf(n *document.Node, conf *config.BrokerConf) {
-	for _, finding := range conf.Findings {
-		if n.Get(finding.Key) == nil {
-			l.confNotices = append(l.confNotices, finding.String())
+	for i, preset := range config.List(&l.spec.Broker, l.spec.Profile) {
+		rivals := slices.DeleteFunc(slices.Clone(layers), func(layer brokerLayer) bool { return !layer.decides(preset.Key) })
+		if len(rivals) == 0 {
+			continue
 		}
-	}
-	for _, unmodelled := range conf.Unmodelled {
-		l.confNotices = append(l.confNotices, unmodelled.String())
-	}
-	profile := l.spec.Profile
-	untouched := settings.DefaultBroker(profile.Version)
-	defaults, effective := config.List(&untouched, profile), config.List(&l.spec.Broker, profile)
-	for i, setting := range config.List(&conf.Broker, profile) {
-		switch setting {
-		case defaults[i]:
-		case effective[i]:
+		winner, setting := rivals[0], config.List(&rivals[0].broker, l.spec.Profile)[i]
+		l.check(n, config.Set(&l.spec.Broker, l.spec.Profile, setting.Key, setting.Value))
+		for _, loser := range rivals[1:] {
+			if lost := config.List(&loser.broker, l.spec.Profile)[i]; lost != setting && (winner.file != nil || loser.file != nil) {
+				l.noticeConf(fmt.Sprintf("%s=%s from %s wins over %s from %s", setting.Key, setting.Value, winner.name, lost.Value, loser.name))
+			}
+		}
+		// A file's settings take the place of its name. The rest of it is kept nowhere, as it may hold passwords.
+		if winner.file != nil && (setting != preset || n.Get(setting.Key) != nil) {
 			n.Put(document.NewScalar(setting.Key, setting.Value))
-		default:
-			l.confNotices = append(l.confNotices, "the scenario's "+setting.Key+"="+effective[i].Value+
-				" wins over "+setting.Value+" in the broker's file")
 		}
 	}
 	n.Children = slices.DeleteFunc(n.Children, func(entry *document.Node) bool { return entry.Key == "conf" })
+}
+
+// brokerLayers begins with the strongest, which is --set. A file that --set names comes next.
+func (l *loader) brokerLayers(n *document.Node) []brokerLayer {
+	keys := settings.DefaultBroker(l.spec.Profile.Version)
+	readSettings(l, n, &keys, "conf")
+	recorded := l.recorded.setOnBroker()
+	written := func(key string) bool { return n.Get(key) != nil }
+	set := func(key string) bool { return written(key) && (n.Get(key).FromFlag() || recorded.Get(key) != nil) }
+
+	layers := []brokerLayer{{name: "--set", broker: keys, decides: set}}
+	addFile := func(at *document.Node, file Source) {
+		if conf := l.readConf(at, file); conf != nil {
+			layers = append(layers, brokerLayer{file.Path, conf.Broker, conf.Decides, conf})
+		}
+	}
+	conf := n.Get("conf")
+	if set("conf") {
+		addFile(conf, l.fileNamedBy(conf))
+	}
+	if path := l.options.BrokerConf; path != "" {
+		addFile(&document.Node{File: "--broker-conf"}, Source{Path: path})
+	}
+	layers = append(layers, brokerLayer{name: "the scenario", broker: keys, decides: func(key string) bool { return written(key) && !set(key) }})
+	if written("conf") && !set("conf") {
+		addFile(conf, l.fileNamedBy(conf))
+	}
+	return layers
+}
+
+func (l *loader) readConf(at *document.Node, file Source) (conf *config.BrokerConf) {
+	data, err := file.bytes()
+	if l.check(at, err); l.Err == nil {
+		conf, l.Err = config.ReadBrokerConfToRun(file.Path, data, l.spec.Profile.Version)
+	}
+	return conf
+}
+
+// keepRecordedNotices keeps those of a failure file that today's flags leave true.
+func (l *loader) keepRecordedNotices(n *document.Node) {
+	if l.recorded == nil || l.options.BrokerConf != "" || n.Get("conf") != nil {
+		return
+	}
+	l.confNotices = slices.DeleteFunc(slices.Clone(l.recorded.Notices), func(notice string) bool {
+		return slices.ContainsFunc(n.Children, func(entry *document.Node) bool {
+			return entry.FromFlag() && strings.Contains(notice, entry.Key+"=")
+		})
+	})
+}
+
+// noticeFiles tells of the lines that mislead, unless a stronger layer makes them moot,
+// and of those that are not modelled.
+func (l *loader) noticeFiles(layers []brokerLayer) {
+	for i, layer := range layers {
+		if layer.file == nil {
+			continue
+		}
+		for _, finding := range layer.file.Findings {
+			if !slices.ContainsFunc(layers[:i], func(stronger brokerLayer) bool { return finding.Key != "" && stronger.decides(finding.Key) }) {
+				l.noticeConf(finding.String())
+			}
+		}
+		for _, unmodelled := range layer.file.Unmodelled {
+			l.noticeConf(unmodelled.String())
+		}
+	}
+}
+
+// noticeConf says a thing once, though two layers may be the same file.
+func (l *loader) noticeConf(notice string) {
+	if !slices.Contains(l.confNotices, notice) {
+		l.confNotices = append(l.confNotices, notice)
+	}
 }

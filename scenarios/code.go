@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -71,7 +72,8 @@ func (l *loader) readSchema() {
 	}
 	schema, err := mysql.ParseSchema(l.schema.Text)
 	if mistake, ok := errors.AsType[*mysql.Mistake](err); ok {
-		err = &app.Mistake{File: l.schema.File, Line: l.schema.Line + max(mistake.Line-1, 0), Cause: mistake.Cause}
+		err = &app.Mistake{File: l.schema.File, Line: l.schema.Line + max(mistake.Line-1, 0), Cause: config.Conceal(mistake.Cause)}
+		l.Err = misplaced(l.schema.File, l.schema.Text, "a schema")
 	}
 	l.check(n, err)
 	l.spec.Schema = schema
@@ -116,6 +118,8 @@ func (l *loader) readScript() {
 		names := l.program.Names
 		l.spec.Uses = app.Dependencies{Redis: names("redis"), Calls: names("call"), Replica: names("replica")}
 		l.spec.Uses.Immunity = strings.Contains(l.script.Text, app.ImmunityProperty)
+	} else {
+		l.Err = cmp.Or(misplaced(l.script.File, l.script.Text, "a script"), l.Err)
 	}
 }
 

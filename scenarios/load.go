@@ -1,10 +1,12 @@
 package scenarios
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/scenarios/config"
 	"github.com/rmqsim/rmqsim/scenarios/document"
 	"github.com/rmqsim/rmqsim/scenarios/script"
 )
@@ -65,7 +67,11 @@ func newLoader(source Source, o Options) *loader {
 }
 
 func (l *loader) load(file, text string) (*Scenario, error) {
-	if l.root, l.Err = document.Parse(file, text); l.Err != nil {
+	l.root, l.Err = document.Parse(file, text)
+	if l.root.Get("services") == nil {
+		l.Err = cmp.Or(misplaced(file, text, "a scenario"), l.Err)
+	}
+	if l.Err != nil {
 		return nil, l.Err
 	}
 	l.root.Key = "the scenario"
@@ -79,6 +85,21 @@ func (l *loader) load(file, text string) (*Scenario, error) {
 		}
 	}
 	return l.finish(), nil
+}
+
+// misplaced returns an error if a text that is not what was wanted is a configuration.
+// That error takes the place of a parser's, which might quote a password.
+func misplaced(file, text, wanted string) error {
+	switch kind := config.KindOf([]byte(text)); kind {
+	case config.BrokerFile:
+		return fmt.Errorf("%s is %s, not %s: give it with --broker-conf, or to simrun conf", file, kind, wanted)
+	case config.SpringFile:
+		return fmt.Errorf("%s is %s, not %s: give it to simrun conf", file, kind, wanted)
+	case config.SecretsFile:
+		return fmt.Errorf("%s is %s, not %s", file, kind, wanted)
+	default:
+		return nil
+	}
 }
 
 func (l *loader) applyFlags() {

@@ -42,6 +42,18 @@ func (r *Resolved) flagsThen(o Options) Options {
 	return Options{Set: slices.Concat(r.Set, o.Set), BrokerConf: cmp.Or(o.BrokerConf, r.BrokerConf)}
 }
 
+// setOnBroker returns the keys of broker that the recorded --set gave. r may be nil.
+func (r *Resolved) setOnBroker() *document.Node {
+	if r == nil {
+		return nil
+	}
+	root := &document.Node{Kind: document.Map}
+	for _, assignment := range r.Set {
+		_ = root.Set(assignment) // one that fails here changes something that it did not give
+	}
+	return root.Get("broker")
+}
+
 func (r *Resolved) firstLine() int { return min(max(r.ScriptLine, 1), maxCount) }
 
 // Load reads the scenario as it was recorded. Its script keeps its file and lines.

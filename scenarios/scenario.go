@@ -92,5 +92,5 @@ type Measurement struct {
 // Options change a scenario as it is loaded.
 type Options struct {
 	Set        []string // PATH=VALUE, applied in order
-	BrokerConf string   // a file that takes the place of broker.conf
+	BrokerConf string   // a broker.conf, whose settings win over the scenario's and lose to Set
 }

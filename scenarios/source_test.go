@@ -86,7 +86,7 @@ func TestResolvedNeedsNoOtherFile(t *testing.T) {
 	assert.Equal(t, 4, s.Spec.Broker.TransactionCheckMax)
 	assert.Equal(t, settings.Millis(7), s.Spec.Broker.SyncFlushTimeout)
 	notices := strings.Join(s.Notices, "\n")
-	for _, want := range []string{"transactionTimeOut", "SYNC_MASTER", "syncFlushTimeout=7 wins over 8"} {
+	for _, want := range []string{"transactionTimeOut", "SYNC_MASTER", "syncFlushTimeout=7 from the scenario wins over 8 from a/b.conf"} {
 		assert.Contains(t, notices, want)
 	}
 	assert.NotContains(t, notices+s.Resolved.Text, "hunter2")
@@ -102,13 +102,6 @@ func TestResolvedNeedsNoOtherFile(t *testing.T) {
 	assert.Equal(t, []any{"a/app.star", 3, script}, []any{file, line, text})
 	_, err = s.Resolved.LoadCurrent(scenarios.Options{})
 	assert.ErrorIs(t, err, fs.ErrNotExist)
-}
-
-func TestTheFlagsBrokerConfTakesThePlaceOfTheScenarios(t *testing.T) {
-	inFolder(t, map[string]string{"s.yaml": minimal + "broker: {conf: absent.conf}", "real.conf": "transactionCheckMax=2"})
-	s, err := scenarios.Load("s", scenarios.Options{BrokerConf: "real.conf"})
-	require.NoError(t, err)
-	assert.Equal(t, mustParse(t, minimal, "broker.transactionCheckMax=2").Input, s.Input)
 }
 
 func TestInputIsTheSameHoweverTheFileWasSaved(t *testing.T) {

@@ -6,11 +6,11 @@ about: An order service that tells shipping of each order with a transactional m
 rocketmq: "5.5"   # or "4.9"
 client: java      # or go
 
-# Real key names and units. What is not given has the broker's default.
+# Real key names, units and defaults. --set wins over --broker-conf, that over keys here, and they over conf.
 broker:
-  # conf: broker.conf   # your own file, read as the broker reads it; keys here win
-  transactionTimeOut: 6000
-  transactionCheckMax: 15
+  # conf: broker.conf   # your own file, read as the broker reads it
+  # transactionTimeOut: 6000
+  # transactionCheckMax: 15
 
 # MySQL's tables, and any rows that they start with. Or the name of a .sql file.
 schema: |

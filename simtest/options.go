@@ -25,6 +25,7 @@ type Option func(*options)
 
 type options struct {
 	scenario scenarios.Options
+	confs    []string
 	seeds    runner.Seeds
 	workers  int
 	twice    bool
@@ -40,8 +41,8 @@ func Set(assignments ...string) Option {
 	return func(o *options) { o.scenario.Set = append(o.scenario.Set, assignments...) }
 }
 
-// BrokerConf reads a broker.conf as the broker does.
-func BrokerConf(path string) Option { return func(o *options) { o.scenario.BrokerConf = path } }
+// BrokerConf reads a broker.conf as the broker does. A test takes one, and Set wins over it.
+func BrokerConf(path string) Option { return func(o *options) { o.confs = append(o.confs, path) } }
 
 // Expect turns a test into the record of a known bug. It passes if these kinds of
 // violation, such as "lost-message", are all found, and no other is.
@@ -67,6 +68,11 @@ func collect(given []Option) (*options, error) {
 	}
 	if o.seeds.Count < 1 {
 		return nil, fmt.Errorf("simtest.Seeds(%d): a test needs at least one seed", o.seeds.Count)
+	}
+	for _, path := range o.confs {
+		if o.scenario.BrokerConf = path; path == "" || path != o.confs[0] {
+			return nil, fmt.Errorf("simtest.BrokerConf was given %q: a test has one broker, and needs the name of one file", o.confs)
+		}
 	}
 	return o, nil
 }

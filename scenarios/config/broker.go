@@ -15,7 +15,13 @@ type BrokerConf struct {
 	Findings   []Finding // in the order of their lines
 	Unmodelled []Unmodelled
 
-	origins map[string]string // for each key that the file sets, where
+	origins   map[string]string // for each key that the file sets, where
+	forBroker bool              // some line sets a key of some broker, or was meant to
+}
+
+// Decides reports whether the file sets that key, or tries to and so leaves the broker its default.
+func (c *BrokerConf) Decides(key string) bool {
+	return c.origins[key] != "" || slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Key == key })
 }
 
 // ReadBrokerConf reads data as that version's BrokerStartup does. It returns an
@@ -39,6 +45,8 @@ func ReadBrokerConf(name string, data []byte, version settings.Version) (*Broker
 	}
 	conf.Unmodelled = f.unmodelled()
 	conf.Findings = f.findings(&conf.Broker)
+	conf.forBroker = slices.ContainsFunc(entries, func(e entry) bool { return anyBrokerHas(e.key) }) ||
+		slices.ContainsFunc(conf.Findings, func(f Finding) bool { return f.Key != "" })
 	return conf, nil
 }
 

@@ -103,7 +103,7 @@ func stated(t *testing.T, text, pattern string) time.Duration {
 func TestStatedTimesBoundTheSimulatedChecksClosely(t *testing.T) {
 	const latency, slack = 50 * time.Millisecond, 3 * time.Second
 	for _, version := range []string{"4.9", "5.5"} {
-		for _, conf := range []string{"", "transactionCheckMax=0", "transactionTimeOut=20000\ntransactionCheckInterval=4000"} {
+		for _, conf := range []string{"brokerName=a", "transactionCheckMax=0", "transactionTimeOut=20000\ntransactionCheckInterval=4000"} {
 			first, last := checkAges(t, version, conf)
 			firstCheck := consequence(t, version, conf, "First check")
 			for name, margin := range map[string]time.Duration{

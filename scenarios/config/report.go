@@ -39,7 +39,9 @@ func Examine(name string, data []byte, version string, profiles []string) (*Repo
 	profile := settings.NewProfile(settings.Version(version), settings.Java)
 	report := &Report{Format: 1, File: name, Findings: []Finding{}, Unmodelled: []Unmodelled{}}
 	var err error
-	switch read := springReader(name, data); {
+	switch read, kind := springReader(name, data), KindOf(data); {
+	case kind == ScenarioFile, kind == SpringFile && read == nil:
+		err = notBrokerConf(name, kind)
 	case read != nil:
 		err = report.addSpring(read, data, profile, profiles)
 	case len(profiles) > 0:
@@ -79,6 +81,9 @@ func (r *Report) addBroker(data []byte, profile settings.Profile) error {
 	conf, err := ReadBrokerConf(r.File, data, profile.Version)
 	if err != nil {
 		return err
+	}
+	if !conf.forBroker && len(conf.Findings) == 0 && len(data) > 0 {
+		return notBrokerConf(r.File, UnknownFile)
 	}
 	r.Reader = fmt.Sprintf("the RocketMQ %s broker", profile.Version)
 	for _, setting := range List(&conf.Broker, profile) {

@@ -104,11 +104,11 @@ func parseStrictly(field reflect.Value, text string) error {
 		field.SetInt(n)
 	case field.Kind() == reflect.Bool:
 		if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
-			return fmt.Errorf("%q is neither true nor false", text)
+			return fmt.Errorf("%q is neither true nor false", Conceal(text))
 		}
 		field.SetBool(strings.EqualFold(text, "true"))
 	case isFlushType(field) && !slices.Contains(flushTypes, text):
-		return fmt.Errorf("%q is neither %s nor %s", text, settings.AsyncFlush, settings.SyncFlush)
+		return fmt.Errorf("%q is neither %s nor %s", Conceal(text), settings.AsyncFlush, settings.SyncFlush)
 	default:
 		field.SetString(text)
 	}
@@ -119,12 +119,12 @@ func isMillis(field reflect.Value) bool { return field.Type() == reflect.TypeFor
 
 func notANumber(field reflect.Value, text string) error {
 	if !isMillis(field) {
-		return fmt.Errorf("%q is not a whole number", text)
+		return fmt.Errorf("%q is not a whole number", Conceal(text))
 	}
 	if ms, ok := millisOf(text); ok {
 		return fmt.Errorf("%q has a unit, and the real setting is in milliseconds: write %d", text, ms)
 	}
-	return fmt.Errorf("%q is not a whole number of milliseconds", text)
+	return fmt.Errorf("%q is not a whole number of milliseconds", Conceal(text))
 }
 
 // lacking names the broker or client of the profile if it has no such key.
@@ -152,7 +152,7 @@ func unknownKey[S Settings](key string, siblings []string) error {
 	if truth, invented := inventedKeys[key]; invented {
 		return fmt.Errorf("unknown key %q: %s", key, truth)
 	}
-	return fmt.Errorf("unknown key %q%s", key, Suggest(key, append(Keys[S](), siblings...)))
+	return fmt.Errorf("unknown key %q%s", Conceal(key), Suggest(key, append(Keys[S](), siblings...)))
 }
 
 // ownerOf says which kind of settings has that key, if any does.

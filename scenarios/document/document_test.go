@@ -58,7 +58,7 @@ func TestRefusals(t *testing.T) {
 		"brackets":       {"a: " + strings.Repeat("[", 50_000), "limit of 32 levels"},
 		"dashes":         {strings.Repeat("- ", 50_000), "limit of 32 levels"},
 		"indents":        {deep.String(), "limit of 32 levels"},
-		"own alias":      {"a: &a [*a]", "f.yaml:1: *a names no anchor"},
+		"own alias":      {"a: &a [*a]", "f.yaml:1: a value begins with * and names no anchor"},
 		"twice":          {"a: 1\nb: 2\na: 3", "f.yaml:3: "},
 		"two documents":  {"a: 1\n---\nb: 2", "f.yaml:3: a second YAML document"},
 		"tag":            {"a: !include x", "f.yaml:1: YAML tags"},

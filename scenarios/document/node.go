@@ -6,8 +6,10 @@ package document
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/scenarios/config"
 )
 
 // Kind is the shape of a Node.
@@ -111,6 +113,15 @@ func (n *Node) describe() string {
 	case Map:
 		return "keys and values"
 	default:
-		return fmt.Sprintf("%.60q", n.Text)
+		return fmt.Sprintf("%.60q", config.Conceal(n.Text))
 	}
+}
+
+// shownKey is as much of a key as an error may quote. Where a line of some other
+// format was taken for a key, the rest is its value.
+func shownKey(key string) string {
+	if i := strings.IndexAny(key, "=:：＝"); i >= 0 {
+		return key[:i] + "..."
+	}
+	return key
 }

@@ -2,6 +2,7 @@ package document
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -78,12 +79,15 @@ func (b *builder) syntaxTree(text string) (file *ast.File, err error) {
 	file, err = parser.Parse(tokens, 0)
 	if bad, ok := errors.AsType[yaml.Error](err); ok {
 		at := b.at(bad.GetToken())
-		return nil, at.Errorf("this is not valid YAML: %s%s", bad.GetMessage(), likelyCause(text, at.Line, bad.GetMessage()))
+		return nil, at.Errorf("this is not valid YAML: %s%s", quotation.ReplaceAllString(bad.GetMessage(), "this"), likelyCause(text, at.Line, bad.GetMessage()))
 	} else if err != nil {
-		return nil, b.at(nil).Errorf("this is not valid YAML: %v", err)
+		return nil, b.at(nil).Errorf("this is not valid YAML")
 	}
 	return file, nil
 }
+
+// quotation is a piece of the file in one of the parser's messages. It may be of a password.
+var quotation = regexp.MustCompile(`"(\\.|[^"\\])+"`)
 
 // likelyCause looks for the usual slips on a line that the parser refused.
 func likelyCause(text string, line int, refusal string) string {
@@ -168,11 +172,11 @@ func (b *builder) build(source ast.Node, depth int) (n *Node, err error) {
 	case *ast.AliasNode:
 		name := source.Value.GetToken().Value
 		if b.anchors[name] == nil {
-			return nil, n.Errorf("*%s names no anchor above it", name)
+			return nil, n.Errorf("a value begins with * and names no anchor above it: put it in quotes")
 		}
 		return b.copy(b.anchors[name], depth)
 	case *ast.TagNode:
-		err = n.Errorf("YAML tags such as %s are not used here: remove it, or quote the text", source.Start.Value)
+		err = n.Errorf("YAML tags, which begin with !, are not used here: remove it, or quote the text")
 	case *ast.LiteralNode:
 		n.Kind, n.Style, n.Text = Scalar, Literal, source.Value.Value
 		if strings.HasPrefix(source.Start.Value, ">") {
@@ -222,7 +226,7 @@ func (b *builder) fillMap(n *Node, source *ast.MappingNode, depth int) error {
 		case entry.Key.IsMergeKey():
 			merged = append(merged, value.Items()...)
 		case seen[value.Key]:
-			return value.Errorf("%s is given twice", value.Key)
+			return value.Errorf("%s is given twice", shownKey(value.Key))
 		default:
 			seen[value.Key] = true
 			n.Children = append(n.Children, value)

@@ -34,12 +34,16 @@ func (r *Reader) Entries(n *Node) []*Node {
 		return nil
 	}
 	if n.Kind != Map {
-		r.Fail(n, "%s needs keys and values, not %s%s", n.Key, n.describe(), colonHint(n.Text))
+		found := "a text" // which may be a whole file of some other format, passwords and all
+		if n.Kind == List {
+			found = n.describe()
+		}
+		r.Fail(n, "%s needs keys and values, not %s%s", n.Key, found, colonHint(n.Text))
 		return nil
 	}
 	for _, entry := range n.Children {
 		if hint := colonHint(entry.Key); hint != "" && entry.Kind == Null {
-			r.Fail(entry, "%q has no value%s", entry.Key, hint)
+			r.Fail(entry, "%q has no value%s", config.Conceal(entry.Key), hint)
 		}
 	}
 	return n.Children
@@ -61,7 +65,7 @@ func (r *Reader) Only(n *Node, keys ...string) {
 		if why := r.Explain(entry.Key); why != "" {
 			r.Fail(entry, "%s", why)
 		}
-		r.Fail(entry, "unknown key %q in %s%s", entry.Key, n.Key, suggest(entry.Key, keys))
+		r.Fail(entry, "unknown key %q in %s%s", shownKey(entry.Key), n.Key, suggest(entry.Key, keys))
 	}
 }
 
@@ -112,7 +116,7 @@ func (r *Reader) Text(n *Node, fallback string) string {
 func (r *Reader) Choice(n *Node, fallback string, choices ...string) string {
 	text := r.Text(n, fallback)
 	if n != nil && !slices.Contains(choices, text) {
-		r.Fail(n, "%s cannot be %.60q%s", n.Key, text, suggest(text, choices))
+		r.Fail(n, "%s cannot be %.60q%s", n.Key, config.Conceal(text), suggest(text, choices))
 		return fallback
 	}
 	return text

@@ -5,13 +5,15 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/rmqsim/rmqsim/scenarios/config"
 )
 
 // Set applies one --set PATH=VALUE. The path's keys, and indexes from 0, are
 // joined by dots. The value is plain text, unless it begins with a bracket or a
 // quote, which makes it YAML. An empty value removes what the path names.
 func (n *Node) Set(assignment string) error {
-	flag := &builder{file: "--set " + assignment}
+	flag := &builder{file: "--set " + config.Conceal(assignment)}
 	path, text, found := strings.Cut(assignment, "=")
 	steps := strings.Split(strings.NewReplacer("[", ".", "]", "").Replace(strings.TrimSpace(path)), ".")
 	switch {

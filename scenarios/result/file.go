@@ -42,6 +42,9 @@ func Read(path string) (*Suite, error) {
 		return nil, fmt.Errorf("%s: a newer simrun wrote it, in format %d; this one reads up to %d", path, version.Format, Format)
 	}
 	var suite Suite
+	if !json.Valid(data) { // the decoder's error would quote the file
+		return nil, fmt.Errorf("%s: not the JSON result of simrun run: it is not JSON, or is cut short", path)
+	}
 	if err := json.Unmarshal(data, &suite); err != nil {
 		return nil, fmt.Errorf("%s: not the JSON result of simrun run: %w", path, err)
 	}

@@ -1,0 +1,87 @@
+package config
+
+// This file tells kinds of file apart, so that one given in the place of another is
+// refused by name: it is neither read as if it were empty, nor quoted.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/model/settings"
+)
+
+// Kind is a sort of file, as a message names it.
+type Kind string
+
+// The kinds.
+const (
+	UnknownFile  Kind = ""
+	BrokerFile   Kind = "a broker's configuration"
+	SpringFile   Kind = "a Spring application's configuration"
+	SecretsFile  Kind = "a file of passwords"
+	ScenarioFile Kind = "a scenario or a failure file"
+)
+
+// KindOf judges a file by the keys that begin its lines. Read as properties, YAML
+// has such keys too.
+func KindOf(data []byte) Kind {
+	entries, _ := readProperties("", []byte(strings.TrimPrefix(string(data), byteOrderMark)))
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return strings.TrimLeft(e.lines[0], blanks) != e.lines[0] })
+	var broker, spring, scenario, secret int
+	for _, e := range entries {
+		section, _, dotted := strings.Cut(relaxed(e.key), ".")
+		switch {
+		case anyBrokerHas(e.key):
+			broker++
+		case slices.Contains([]string{"schema", "services", "workload", "faults", "broker", "violation", "plan"}, e.key):
+			scenario++
+		case section == "spring", section == "rocketmq" && (dotted || e.value == "" || e.value[0] == '#'):
+			spring++
+		case secretAssignment.MatchString(e.lines[0]):
+			secret++
+		}
+	}
+	switch {
+	case scenario >= 2:
+		return ScenarioFile
+	case spring > broker:
+		return SpringFile
+	case spring == 0 && broker > 0 && 2*(broker+secret) >= len(entries):
+		return BrokerFile
+	case secret > 0 && 2*secret >= len(entries):
+		return SecretsFile
+	}
+	return UnknownFile
+}
+
+// ReadBrokerConfToRun is ReadBrokerConf for a file that a verdict will rest on. A broker
+// starts with any file, but one that tells it nothing was surely given by mistake.
+func ReadBrokerConfToRun(name string, data []byte, version settings.Version) (*BrokerConf, error) {
+	kind := KindOf(data)
+	switch {
+	case kind == SpringFile, kind == ScenarioFile:
+		return nil, notBrokerConf(name, kind)
+	case kind != BrokerFile && springReader(name, data) != nil:
+		return nil, fmt.Errorf("%s is YAML or a Spring application's properties, not a broker.conf", name)
+	}
+	conf, err := ReadBrokerConf(name, data, version)
+	if err != nil || conf.forBroker {
+		return conf, err
+	}
+	if len(conf.Findings) > 0 {
+		return nil, fmt.Errorf("%w\n%s", notBrokerConf(name, UnknownFile), conf.Findings[0])
+	}
+	return nil, notBrokerConf(name, UnknownFile)
+}
+
+func notBrokerConf(name string, kind Kind) error {
+	switch kind {
+	case SpringFile:
+		return fmt.Errorf("%s: it is %s, not a broker.conf: simrun conf reads it if its name ends in .yml or .properties, "+
+			"and a scenario takes client settings under its services", name, kind)
+	case ScenarioFile:
+		return fmt.Errorf("%s: it is %s, not a broker.conf", name, kind)
+	}
+	return fmt.Errorf("%s: it holds no broker setting; name the broker.conf that your broker starts with", name)
+}
