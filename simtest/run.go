@@ -33,6 +33,14 @@ func Run(t testing.TB, describe func(*System), with ...Option) {
 }
 
 func runTest(t testing.TB, describe func(*System), with []Option) (report string, passed bool, err error) {
+	var outputs *files.Outputs
+	if out := os.Getenv(outVariable); out != "" && os.Getenv(replayVariable) == "" {
+		outputs = &files.Outputs{Dir: within(out, t.Name())}
+		defer outputs.Release()
+		if err := outputs.Claim(); err != nil {
+			return "", false, err
+		}
+	}
 	o, err := collect(with)
 	if err != nil {
 		return "", false, err
@@ -52,22 +60,18 @@ func runTest(t testing.TB, describe func(*System), with []Option) (report string
 		return "", false, err
 	}
 	report = reports.Terminal{}.Account(scenario)
-	if out := os.Getenv(outVariable); out != "" && err == nil {
-		page, err := writeReport(within(out, s.name), scenario)
-		return report + "\nreport: " + page + "\n", passes(scenario), err
+	if outputs != nil {
+		suite := &result.Suite{Format: result.Format, Scenarios: []*result.Scenario{scenario}}
+		if err != nil {
+			suite.Stopped = "an error ended the test"
+		}
+		report, err = report+"\nreport: "+outputs.Report()+"\n", errors.Join(err, outputs.Publish(suite))
 	}
 	return report, passes(scenario), err
 }
 
 func passes(s *result.Scenario) bool {
 	return s.Verdict == result.Pass || s.Verdict == result.AsExpected
-}
-
-func writeReport(dir string, s *result.Scenario) (string, error) {
-	if err := files.Prepare(dir); err != nil {
-		return "", err
-	}
-	return files.Suite(dir, &result.Suite{Format: result.Format, Scenarios: []*result.Scenario{s}})
 }
 
 // Finding is the runs that broke a guarantee in one way.

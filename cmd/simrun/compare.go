@@ -49,7 +49,7 @@ func (f *compareFlags) run(names []string) error {
 	if err != nil {
 		return err
 	}
-	if err := files.Prepare(f.out); err != nil {
+	if err := files.PrepareComparison(f.out); err != nil {
 		return err
 	}
 	ctx, end := attend(&f.runner)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/scenarios/result"
@@ -36,6 +37,40 @@ func (p *parsed) Set(text string) error {
 	return p.parse(text)
 }
 
+// single is a flag with one value. Left to itself, it would drop an earlier one unseen.
+type single struct {
+	pflag.Value
+	given bool
+}
+
+func (s *single) Set(text string) error {
+	if s.given {
+		return fmt.Errorf("it takes one value, and was given %q already", s.String())
+	}
+	s.given = true
+	return s.Value.Set(text)
+}
+
+func takeOnce(flag *pflag.Flag) {
+	if _, repeats := flag.Value.(pflag.SliceValue); !repeats && flag.Value.Type() != "bool" {
+		flag.Value = &single{Value: flag.Value}
+	}
+}
+
+func flagError(c *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nsee %s --help", err, c.CommandPath())
+}
+
+// fileName refuses an empty name, such as a shell variable that was never set gives.
+func fileName(into *string) *parsed {
+	return &parsed{kind: "FILE", parse: func(text string) error {
+		if *into = text; text == "" {
+			return errors.New("give a file")
+		}
+		return nil
+	}}
+}
+
 func wholeNumber[N int | int64 | uint64](into *N, least, most uint64) *parsed {
 	return &parsed{kind: "N", parse: func(text string) error {
 		n, err := strconv.ParseUint(text, 10, 64)
@@ -59,7 +94,7 @@ func positiveTime(into *time.Duration) *parsed {
 func addScenarioFlags(c *cobra.Command, o *scenarios.Options) {
 	c.Flags().SortFlags = false
 	c.Flags().StringArrayVar(&o.Set, "set", nil, "change the scenario: `PATH=VALUE`, such as broker.transactionCheckMax=5; may be repeated")
-	c.Flags().StringVar(&o.BrokerConf, "broker-conf", "", "take the broker's settings from this `FILE`")
+	c.Flags().Var(fileName(&o.BrokerConf), "broker-conf", "take the broker's settings from this `FILE`, which wins over the scenario")
 	c.ValidArgsFunction = completeScenario
 }
 

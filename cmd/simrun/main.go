@@ -3,19 +3,18 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/scenarios/config"
 	"github.com/rmqsim/rmqsim/scenarios/result"
 	"github.com/rmqsim/rmqsim/scenarios/runner"
 )
@@ -72,7 +71,7 @@ func execute() (code exitCode) {
 		return code
 	}
 	prefix := "simrun: "
-	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+	for line := range strings.SplitSeq(strings.TrimSpace(concealArguments(err.Error())), "\n") {
 		fmt.Fprintln(os.Stderr, prefix+reports.Printable(strings.ReplaceAll(line, "\t", "  ")))
 		prefix = "  "
 	}
@@ -81,6 +80,20 @@ func execute() (code exitCode) {
 		return exitNoVerdict
 	}
 	return exitBadInput
+}
+
+// concealArguments hides any password in the arguments that a message repeats.
+func concealArguments(message string) string {
+	for _, argument := range os.Args[1:] {
+		if strings.HasPrefix(argument, "-") {
+			_, argument, _ = strings.Cut(argument, "=")
+		}
+		shown := config.Conceal(argument)
+		if shown != argument {
+			message = strings.NewReplacer(strconv.Quote(argument), strconv.Quote(shown), argument, shown).Replace(message)
+		}
+	}
+	return message
 }
 
 func newRootCommand() *cobra.Command {
@@ -101,9 +114,7 @@ Exit codes: 0 as expected; 1 a violation, or an expected one not found; 2 bad in
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nsee %s --help", err, c.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(
 		newRunCommand(),
 		newReplayCommand(),
@@ -115,14 +126,8 @@ Exit codes: 0 as expected; 1 a violation, or an expected one not found; 2 bad in
 		newConfCommand(),
 		newVersionCommand(),
 	)
+	for _, c := range root.Commands() {
+		c.Flags().VisitAll(takeOnce)
+	}
 	return root
-}
-
-// attend begins a sweep that a person may be watching. The context ends at the
-// first Ctrl-C or SIGTERM, and a second one kills the process. Calling end takes
-// the progress bar away; signals stay caught, so that the reports get written.
-func attend(r *runner.Runner) (_ context.Context, end func()) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, showProgress(r)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
+	"github.com/rmqsim/rmqsim/scenarios/result"
 	"github.com/rmqsim/rmqsim/scenarios/runner"
 )
 
@@ -55,9 +56,6 @@ func (f *plotFlags) run(c *cobra.Command, names []string) error {
 	if f.key != "" && len(jobs) > 1 {
 		return errors.New("--key goes with one scenario or failure file")
 	}
-	if err := files.Prepare(f.out); err != nil {
-		return err
-	}
 	subjects := make([]files.Subject, len(jobs))
 	for i, job := range jobs {
 		if subjects[i], err = f.subject(c, job); err != nil {
@@ -79,7 +77,9 @@ func (f *plotFlags) subject(c *cobra.Command, job *runner.Job) (s files.Subject,
 		s.Key = job.Failure.Violation.Key
 	}
 	if s.Run.Requests >= manyRequests || c.Flags().Changed("seeds") {
-		s.Sweep, err = f.runner.Count(c.Context(), job, runner.Seeds{First: f.seed, Count: f.seeds})
+		s.Sweep = func() (*result.Scenario, error) {
+			return f.runner.Count(c.Context(), job, runner.Seeds{First: f.seed, Count: f.seeds})
+		}
 	}
-	return s, err
+	return s, nil
 }

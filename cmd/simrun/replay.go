@@ -73,6 +73,9 @@ func (f *replayFlags) run(c *cobra.Command, name string) error {
 	if _, err := scenarios.FindOne(name); err != nil {
 		return err
 	}
+	if err := files.CheckPage(f.html); err != nil {
+		return err
+	}
 	jobs, err := f.runner.LoadRecorded([]string{name}, f.options)
 	if err != nil {
 		return err

@@ -6,9 +6,11 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
@@ -47,15 +49,19 @@ Given a failure file, it tries that file's faults on the scenario as it is today
 
 func (f *runFlags) run(names []string) error {
 	began := time.Now()
+	f.outputs.Shard, f.runner.Out = f.seeds.Shard, f.outputs.Dir
+	defer f.outputs.Release()
+	if err := f.outputs.Claim(); err != nil {
+		return err
+	}
 	if f.seeds.Shard != nil && (f.seeds.For > 0 || f.randomSeed) {
 		return errors.New("--shard needs a fixed range of seeds, so it cannot go with --duration or --seed random")
 	}
-	f.runner.Out = f.out
 	jobs, err := f.runner.Load(names, f.options)
 	if err != nil {
 		return err
 	}
-	if err := files.Prepare(f.out); err != nil {
+	if err := f.outputs.Begin(); err != nil {
 		return err
 	}
 	ctx, end := attend(&f.runner)
@@ -77,15 +83,22 @@ that are missing, repeated, unfinished or from different inputs.`,
 		Example: `  simrun run scenarios --seeds 100000 --shard 1/2
   simrun run scenarios --seeds 100000 --shard 2/2
   simrun merge simrun-out/shard-*.json`,
-		Args: takes(1, math.MaxInt),
-		RunE: func(_ *cobra.Command, paths []string) error {
+		RunE: func(c *cobra.Command, paths []string) error {
 			began := time.Now()
+			f.outputs.Inputs = paths
+			defer f.outputs.Release()
+			if err := errors.Join(f.outputs.Claim(), takes(1, math.MaxInt)(c, paths)); err != nil {
+				return err
+			}
 			suite, err := result.MergeFiles(paths...)
 			if err != nil {
 				return err
 			}
 			if err := f.publish(suite, began); err != nil {
 				return err
+			}
+			if len(suite.Scenarios) == 0 {
+				fmt.Fprintln(os.Stderr, "There is no verdict:", reports.Printable(suite.Stopped))
 			}
 			return exitFor(suite.Verdict())
 		},
@@ -96,22 +109,40 @@ that are missing, repeated, unfinished or from different inputs.`,
 
 // suiteFlags say where a suite's result goes.
 type suiteFlags struct {
-	out, junit string
-	json       bool
+	outputs files.Outputs
+	json    bool
 }
 
 func (f *suiteFlags) add(c *cobra.Command) {
-	addOutFlag(c, &f.out, "the report, the result and failure files")
+	addOutFlag(c, &f.outputs.Dir, "the report, the result and failure files")
 	addFormatFlag(c, &f.json)
-	c.Flags().StringVar(&f.junit, "junit", "", "also write JUnit XML to this `FILE`")
+	c.Flags().StringVar(&f.outputs.JUnit, "junit", "", "also write JUnit XML to this `FILE`")
+	c.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		withdrawVerdicts(c.Name())
+		return flagError(c, err)
+	})
 }
 
-// publish writes a result to each place, even if another place fails.
+// withdrawVerdicts leaves no earlier pass behind a command line that has a bad flag.
+// Parsing stopped there, so it looks again for the flags that name outputs.
+func withdrawVerdicts(command string) {
+	var outputs files.Outputs
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.StringVar(&outputs.Dir, "out", scenarios.DefaultOut, "")
+	flags.StringVar(&outputs.JUnit, "junit", "", "")
+	shard := flags.String("shard", "", "")
+	// The bad flag is the error to tell of.
+	_ = flags.Parse(os.Args[1:])
+	_ = shardFlag(&outputs.Shard).Set(*shard)
+	outputs.Inputs = slices.DeleteFunc(flags.Args(), func(word string) bool { return word == command })
+	_ = outputs.Claim()
+	outputs.Release()
+}
+
 func (f *suiteFlags) publish(suite *result.Suite, began time.Time) error {
-	report, err := files.Suite(f.out, suite)
-	if f.junit != "" {
-		err = errors.Join(err, result.WriteFile(f.junit, func(w io.Writer) error { return reports.JUnit(w, suite) }))
-	}
+	err := f.outputs.Publish(suite)
 	switch {
 	case len(suite.Scenarios) == 0:
 		return err
@@ -119,7 +150,7 @@ func (f *suiteFlags) publish(suite *result.Suite, began time.Time) error {
 		return errors.Join(err, reports.JSON(os.Stdout, suite))
 	}
 	if err = errors.Join(err, terminal(os.Stdout).Summary(os.Stdout, suite)); err == nil {
-		fmt.Fprintf(os.Stderr, "Took %v. The report is %s\n", time.Since(began).Round(time.Millisecond), reports.Printable(report))
+		fmt.Fprintf(os.Stderr, "Took %v. The report is %s\n", time.Since(began).Round(time.Millisecond), reports.Printable(f.outputs.Report()))
 	}
 	return err
 }

@@ -1,4 +1,5 @@
-// Package files names and writes the reports, pages and plots of a command.
+// Package files names and writes the reports, pages and plots of a command. It
+// replaces no file that it did not write.
 package files
 
 import (
@@ -9,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/page"
 	"github.com/rmqsim/rmqsim/scenarios/result"
 )
@@ -26,25 +26,6 @@ func Prepare(dir string) error {
 		return fmt.Errorf("cannot write to %s: %w", dir, errors.Unwrap(err))
 	}
 	return os.Remove(probe)
-}
-
-// Suite writes a suite's result and pages, and returns the path of the report.
-// A finding that has a run and a failure file gets a page beside that file.
-func Suite(dir string, suite *result.Suite) (string, error) {
-	var failures []error
-	for _, scenario := range suite.Scenarios {
-		for i := range scenario.Violations {
-			failures = append(failures, findingPage(dir, &scenario.Violations[i]))
-		}
-	}
-	name := "result.json"
-	if shard := suite.Shard; shard != nil {
-		name = fmt.Sprintf("shard-%d-of-%d.json", shard.Index, shard.Of)
-	}
-	report := filepath.Join(dir, "report.html")
-	return report, errors.Join(append(failures,
-		result.WriteFile(filepath.Join(dir, name), func(w io.Writer) error { return reports.JSON(w, suite) }),
-		result.WriteFile(report, func(w io.Writer) error { return page.Suite(w, suite) }))...)
 }
 
 func findingPage(dir string, f *result.Finding) error {
@@ -69,7 +50,10 @@ func keyOf(f *result.Finding) string {
 	return ""
 }
 
+// CheckPage says why Page would refuse the path, if it would.
+func CheckPage(path string) error { return runPage.check(path) }
+
 // Page writes one run's page, which opens on key unless that is empty.
 func Page(path string, run *result.Run, key string) error {
-	return result.WriteFile(path, func(w io.Writer) error { return page.Run(w, run, key) })
+	return runPage.write(path, func(w io.Writer) error { return page.Run(w, run, key) })
 }

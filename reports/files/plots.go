@@ -1,9 +1,10 @@
 package files
 
 import (
+	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/rmqsim/rmqsim/reports/plot"
@@ -15,63 +16,106 @@ type Subject struct {
 	Run *result.Run
 	// Key picks the events of the timing plot. If it is empty, the plot picks.
 	Key string
-	// Sweep, if set, is drawn as a latency plot, and the run's backlog with it.
-	Sweep *result.Scenario
+	// Sweep, if set, gives the sweep for a latency plot. The run's backlog is drawn with it.
+	Sweep func() (*result.Scenario, error)
 }
 
 // Plots draws each subject, and of several an overview. It returns the paths that it wrote.
 func Plots(dir string, subjects []Subject) ([]string, error) {
-	g := gallery{dir: dir, taken: map[string]bool{}}
+	g := gallery{dir: dir}
 	var runs []*result.Run
 	for _, s := range subjects {
 		runs = append(runs, s.Run)
 	}
 	if len(runs) > 1 {
-		g.add("overview", plot.Overview(runs))
+		g.add("overview", ready(plot.Overview(runs)))
 	}
 	for _, s := range subjects {
-		name := g.add(result.Slug(s.Run.Name), plot.Timing(s.Run, s.Key))
-		if s.Sweep != nil {
-			g.add(name+"-latency", plot.Latency(s.Sweep))
-			g.add(name+"-backlog", plot.Backlog(s.Run))
+		name := g.add(result.Slug(s.Run.Name), ready(plot.Timing(s.Run, s.Key)))
+		if s.Sweep == nil {
+			continue
 		}
+		g.add(name+"-latency", func() (*plot.Figure, error) {
+			sweep, err := s.Sweep()
+			if err != nil {
+				return nil, err
+			}
+			return plot.Latency(sweep), nil
+		})
+		g.add(name+"-backlog", ready(plot.Backlog(s.Run)))
 	}
-	return g.written, g.err
+	return g.write()
 }
+
+// PrepareComparison is Prepare for the files that Comparison will write.
+func PrepareComparison(dir string) error { return comparisonGallery(dir, nil).prepare() }
 
 // Comparison draws a comparison, and returns the paths that it wrote.
 func Comparison(dir string, c *result.Comparison) ([]string, error) {
-	g := gallery{dir: dir, taken: map[string]bool{}}
-	g.add("compare", plot.Comparison(c))
-	return g.written, g.err
+	return comparisonGallery(dir, c).write()
 }
 
-// gallery writes figures into a folder until one fails.
+func comparisonGallery(dir string, c *result.Comparison) *gallery {
+	g := &gallery{dir: dir}
+	g.add("compare", func() (*plot.Figure, error) { return plot.Comparison(c), nil })
+	return g
+}
+
+// gallery is figures that go into one folder, each in both formats.
 type gallery struct {
-	dir     string
-	taken   map[string]bool // in lower case, which is all that some file systems tell apart
-	written []string
-	err     error
+	dir      string
+	pictures []picture
 }
 
-// add writes a figure in both formats, with a number after its name if another has that name.
-func (g *gallery) add(wanted string, figure *plot.Figure) (name string) {
+type picture struct {
+	name string
+	draw drawing
+}
+
+// drawing makes a figure, which may take a sweep.
+type drawing func() (*plot.Figure, error)
+
+func ready(figure *plot.Figure) drawing { return func() (*plot.Figure, error) { return figure, nil } }
+
+// add puts a number after the name if another has it. Some file systems do not tell cases apart.
+func (g *gallery) add(wanted string, draw drawing) (name string) {
 	name = wanted
-	for n := 2; g.taken[strings.ToLower(name)]; n++ {
+	for n := 2; slices.ContainsFunc(g.pictures, func(p picture) bool { return strings.EqualFold(p.name, name) }); n++ {
 		name = fmt.Sprint(wanted, "-", n)
 	}
-	g.taken[strings.ToLower(name)] = true
-	g.write(name+".svg", figure.SVG)
-	g.write(name+".png", figure.PNG)
+	g.pictures = append(g.pictures, picture{name, draw})
 	return name
 }
 
-func (g *gallery) write(name string, content func(io.Writer) error) {
-	if g.err != nil {
-		return
+func (g *gallery) paths(p picture) (svg, png string) {
+	return filepath.Join(g.dir, p.name+".svg"), filepath.Join(g.dir, p.name+".png")
+}
+
+func (g *gallery) prepare() error {
+	for _, p := range g.pictures {
+		svg, png := g.paths(p)
+		if err := errors.Join(svgPlot.check(svg), pngPlot.check(png)); err != nil {
+			return err
+		}
 	}
-	path := filepath.Join(g.dir, name)
-	if g.err = result.WriteFile(path, content); g.err == nil {
-		g.written = append(g.written, path)
+	return Prepare(g.dir)
+}
+
+// write draws nothing if any name is taken, and otherwise goes on until a figure fails.
+func (g *gallery) write() (written []string, _ error) {
+	if err := g.prepare(); err != nil {
+		return nil, err
 	}
+	for _, p := range g.pictures {
+		figure, err := p.draw()
+		if err != nil {
+			return written, err
+		}
+		svg, png := g.paths(p)
+		if err := errors.Join(svgPlot.write(svg, figure.SVG), pngPlot.write(png, figure.PNG)); err != nil {
+			return written, err
+		}
+		written = append(written, svg, png)
+	}
+	return written, nil
 }

@@ -44,9 +44,9 @@ func report(t *testing.T, seeds int64, names []string, set ...string) (*result.S
 	require.NoError(t, err)
 	suite, err := r.Run(t.Context(), jobs, runner.Seeds{First: 1, Count: seeds})
 	require.NoError(t, err)
-	path, err := files.Suite(r.Out, suite)
-	require.NoError(t, err)
-	return suite, path
+	outputs := files.Outputs{Dir: r.Out}
+	require.NoError(t, outputs.Publish(suite))
+	return suite, outputs.Report()
 }
 
 // threeOrders loses o-4, and delivers the other two.
@@ -75,8 +75,7 @@ func TestAFindingsPageOpensOnItsOwnKey(t *testing.T) {
 	run.Diagnoses = append(run.Diagnoses, checker.Diagnosis{Violation: own})
 	scenario := &result.Scenario{Tally: result.Tally{Violations: []result.Finding{{Kind: own.Kind, File: "x.failure.yaml", Run: run}}}}
 	dir := t.TempDir()
-	_, err := files.Suite(dir, &result.Suite{Scenarios: []*result.Scenario{scenario}})
-	require.NoError(t, err)
+	require.NoError(t, (&files.Outputs{Dir: dir}).Publish(&result.Suite{Scenarios: []*result.Scenario{scenario}}))
 	assert.Equal(t, "o-2", eval[string](open(t, filepath.Join(dir, "x.html")), `key.value`))
 }
 

@@ -8,6 +8,7 @@ import (
 	"image/color"
 	"io"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgimg"
@@ -33,6 +34,15 @@ const (
 	mostPixels = 12e6
 )
 
+// What tells a plot from other pictures.
+const (
+	// FontFamily is that of an SVG. Few readers have Liberation Sans, and Arial and Helvetica have its widths.
+	FontFamily = "Liberation Sans,Arial,Helvetica,sans-serif"
+	// PNGMark is a text chunk, with its length and checksum. It follows the first PNGHeaderSize bytes.
+	PNGMark       = "\x00\x00\x00\x0ftEXtSoftware\x00rmqsim\xf4\x5c\x9c\x56"
+	PNGHeaderSize = 33
+)
+
 // SVG writes the figure with its text as text.
 func (f *Figure) SVG(w io.Writer) error {
 	s := f.sheet(false)
@@ -40,9 +50,8 @@ func (f *Figure) SVG(w io.Writer) error {
 	s.paint(canvas)
 	var svg bytes.Buffer
 	_, err := canvas.WriteTo(&svg)
-	// Few readers have Liberation Sans, and Arial and Helvetica have its widths.
-	const family = `style="font-family:Liberation Sans`
-	_, errWrite := w.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")))
+	const family = `style="font-family:`
+	_, errWrite := w.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family+"Liberation Sans"), []byte(family+FontFamily)))
 	return cmp.Or(err, errWrite)
 }
 
@@ -53,7 +62,11 @@ func (f *Figure) PNG(w io.Writer) error {
 	dpi := min(sharpDPI, 72*math.Sqrt(mostPixels/(s.width*s.height)))
 	canvas := vgimg.NewWith(vgimg.UseWH(vg.Length(s.width), vg.Length(s.height)), vgimg.UseDPI(int(dpi)))
 	s.paint(canvas)
-	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
+	var png bytes.Buffer
+	if _, err := (vgimg.PngCanvas{Canvas: canvas}).WriteTo(&png); err != nil {
+		return err
+	}
+	_, err := w.Write(slices.Insert(png.Bytes(), PNGHeaderSize, []byte(PNGMark)...))
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -165,21 +166,33 @@ var (
 )
 
 // write stores f in dir and returns its path. The name ends in a hash of the
-// content, so one failure never takes the place of another.
+// content, so one failure never takes the place of another, and in a number too if a
+// person has changed the file of that name.
 func (f *Failure) write(dir, scenario string) (string, error) {
 	body, err := f.marshal()
 	if err != nil {
 		return "", err
 	}
-	sum := sha256.Sum256(body)
-	name := fmt.Sprintf("%s-%s-%x%s", result.Slug(scenario), result.Slug(string(f.Violation.Kind)), sum[:5], FailureEnding)
-	path := filepath.Join(dir, name)
+	header := failureHeader
+	if f.Scenario == nil {
+		header = goFailureHeader
+	}
+	sum, text := sha256.Sum256(body), header+string(body)
+	stem := filepath.Join(dir, fmt.Sprintf("%s-%s-%x", result.Slug(scenario), result.Slug(string(f.Violation.Kind)), sum[:5]))
+	path := stem + FailureEnding
+	for n := 2; holdsOther(path, text); n++ {
+		path = fmt.Sprint(stem, "-", n, FailureEnding)
+	}
 	return filepath.ToSlash(path), result.WriteFile(path, func(w io.Writer) error {
-		header := failureHeader
-		if f.Scenario == nil {
-			header = goFailureHeader
-		}
-		_, err := fmt.Fprintf(w, "%s%s", header, body)
+		_, err := io.WriteString(w, text)
 		return err
 	})
+}
+
+func holdsOther(path, text string) bool {
+	if _, err := os.Stat(path); err != nil {
+		return false
+	}
+	held, err := os.ReadFile(path)
+	return err != nil || strings.ReplaceAll(string(held), "\r\n", "\n") != text // git may have changed its line ends
 }

@@ -80,7 +80,7 @@ type Seeds struct {
 // Run sweeps each job in turn. When ctx ends, it finishes the seeds that have
 // begun and explains what they found.
 //
-// The suite is never nil: with an error, it holds the jobs that came before. The
+// The suite is never nil: with an error, it holds what was found before. The
 // error is a *Runaway, wraps an *app.Mistake, or comes from writing a file.
 func (r *Runner) Run(ctx context.Context, jobs []*Job, seeds Seeds) (*result.Suite, error) {
 	suite := &result.Suite{Format: result.Format, Shard: seeds.Shard, Scenarios: []*result.Scenario{}}

@@ -130,6 +130,33 @@ func TestTheWatchdogNamesAStuckRunAndKeepsEarlierResults(t *testing.T) {
 	assert.Equal(t, result.Inconclusive, suite.Verdict())
 }
 
+func TestASweepThatIsEndedKeepsWhatItFound(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	job := load(t, "testdata/shop.yaml")
+	before := sweep(t, &runner.Runner{}, job, 100)
+	for name, trouble := range map[string]func() error{
+		"stuck":   func() error { <-release; return nil },
+		"mistake": func() error { return &app.Mistake{File: "a.star", Line: 3, Cause: "no such name"} },
+	} {
+		r := meddling(func(seed uint64, _ *history.History) error {
+			if seed == 101 {
+				return trouble()
+			}
+			return nil
+		})
+		r.Workers, r.Out, r.Watchdog.RunTime = 1, t.TempDir(), 500*time.Millisecond
+
+		suite, err := r.Run(t.Context(), []*runner.Job{job}, runner.Seeds{First: 1})
+
+		require.ErrorContains(t, err, "in seed 101", name)
+		require.Equal(t, result.Fail, suite.Verdict(), name)
+		found := suite.Scenarios[0].Violations[0]
+		assert.Equal(t, before.Violations[0].Seeds, found.Seeds, name)
+		assert.FileExists(t, found.File, name)
+	}
+}
+
 func TestAnInterruptedSweepEqualsAShorterOne(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,15 +21,15 @@ import (
 const rerunOneIn = 64
 
 // Sweep runs a job's seeds, then shrinks and explains the lowest seed of each
-// kind and cause. If only that second part fails, the result comes with the error.
+// kind and cause. An error comes with the result, unless nothing was found before it.
 func (r *Runner) Sweep(ctx context.Context, job *Job, seeds Seeds) (*result.Scenario, error) {
 	c := crew{Runner: r, job: job}
 	defer c.close()
 	scenario, extent, err := c.count(ctx, seeds)
-	if err != nil {
+	if err != nil && len(scenario.Violations) == 0 {
 		return nil, err
 	}
-	err = c.explainAll(scenario)
+	err = cmp.Or(err, c.explainAll(scenario))
 	scenario.Judge(extent)
 	return scenario, err
 }
@@ -37,9 +39,7 @@ func (r *Runner) Count(ctx context.Context, job *Job, seeds Seeds) (*result.Scen
 	c := crew{Runner: r, job: job}
 	defer c.close()
 	scenario, extent, err := c.count(ctx, seeds)
-	if err == nil {
-		scenario.Judge(extent)
-	}
+	scenario.Judge(extent)
 	return scenario, err
 }
 
@@ -52,10 +52,8 @@ func (c *crew) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 	}
 	part := whole.shard(seeds.Shard)
 	var err error
-	if scenario.Tally, err = c.tally(ctx, part, whole.first); err != nil {
-		return nil, extent, err
-	}
-	if ctx.Err() != nil && scenario.Seeds < part.count {
+	scenario.Tally, err = c.tally(ctx, part, whole.first)
+	if err != nil || ctx.Err() != nil && scenario.Seeds < part.count {
 		extent = result.CutShort
 	}
 	for i := range scenario.Violations {
@@ -65,7 +63,7 @@ func (c *crew) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 	if job.Failure != nil && scenario.Seeds > 0 {
 		noticeUnfired(scenario, len(job.Failure.Plan.Faults))
 	}
-	return scenario, extent, nil
+	return scenario, extent, err
 }
 
 // noticeUnfired tells of recorded faults that the mended application gives no
@@ -103,6 +101,9 @@ func (s *sweep) take(ctx context.Context) (index int64, ok bool) {
 
 // share is one worker's part of a sweep.
 type share struct {
+	// The worker holds the lock but for its runs, so that what it has counted can be
+	// read when the watchdog leaves it behind.
+	sync.Mutex
 	counter
 	// halt is why the worker stopped the sweep at the seed with index haltAt.
 	halt   error
@@ -111,21 +112,23 @@ type share struct {
 
 func (c *crew) tally(ctx context.Context, seeds span, rerun uint64) (result.Tally, error) {
 	s := &sweep{span: seeds, rerun: rerun}
-	defer s.halted.Store(true) // the watchdog may leave workers behind
-	shares := make([]*share, min(int64(c.cores()), seeds.count))
-	err := c.run(len(shares), func(i int, w *worker) { shares[i] = w.work(ctx, s) }, func() { c.report(c.job, s) })
-	if err != nil {
-		return result.Tally{}, err
-	}
+	shares := make([]share, min(int64(c.cores()), seeds.count))
+	err := c.run(len(shares), func(i int, w *worker) { w.work(ctx, s, &shares[i]) }, func() { c.report(c.job, s) })
+	s.halted.Store(true) // the watchdog may leave workers behind
 	var total result.Tally
 	var halter *share
-	for _, share := range shares {
+	for i := range shares {
+		share := &shares[i]
+		share.Lock()
+		defer share.Unlock()
 		total.Merge(share.total())
 		if share.halt != nil && (halter == nil || share.haltAt < halter.haltAt) {
 			halter = share
 		}
 	}
 	switch {
+	case err != nil:
+		return total, err
 	case halter == nil:
 	case !errors.Is(halter.halt, errTooLong):
 		return total, halter.halt
@@ -150,34 +153,39 @@ func (r *Runner) report(job *Job, s *sweep) {
 	}
 }
 
-func (w *worker) work(ctx context.Context, s *sweep) *share {
-	mine := &share{}
+func (w *worker) work(ctx context.Context, s *sweep, mine *share) {
+	mine.Lock()
+	defer mine.Unlock()
 	for index, ok := s.take(ctx); ok; index, ok = s.take(ctx) {
 		seed := s.first + uint64(index)*s.step
-		if mine.halt = w.try(&mine.counter, seed, w.RerunAll || seed == s.rerun || sim.Scramble(seed)%rerunOneIn == 0); mine.halt != nil {
+		if mine.halt = w.try(mine, seed, w.RerunAll || seed == s.rerun || sim.Scramble(seed)%rerunOneIn == 0); mine.halt != nil {
 			mine.haltAt = index
 			s.halted.Store(true)
 		}
 	}
-	return mine
 }
 
 // try runs one seed and counts what it shows. An error halts the sweep.
-func (w *worker) try(c *counter, seed uint64, twice bool) error {
-	c.Seeds++
+func (w *worker) try(c *share, seed uint64, twice bool) error {
 	play := w.play
 	if twice {
-		c.Reruns++
 		play = w.playTwice
 	}
-	err := w.attempt(func() error {
-		plan := w.job.plan(seed)
-		o, err := play(&plan, false)
-		if err != nil {
-			return err
-		}
-		return c.add(&plan, &o)
+	var plan faults.Plan
+	var o outcome
+	c.Unlock()
+	err := w.attempt(func() (err error) {
+		plan = w.job.plan(seed)
+		o, err = play(&plan, false)
+		return err
 	})
+	c.Lock()
+	if c.Seeds++; twice {
+		c.Reruns++
+	}
+	if err == nil {
+		err = w.attempt(func() error { return c.add(&plan, &o) })
+	}
 	halt := w.note(&c.Tally, seed, err)
 	if d := (*doubt)(nil); errors.As(err, &d) && d.kind == result.TooLong {
 		return errTooLong

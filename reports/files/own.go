@@ -1,0 +1,126 @@
+package files
+
+// This file knows simrun's own files by their content, so that no other is replaced.
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/reports/plot"
+	"github.com/rmqsim/rmqsim/scenarios/result"
+)
+
+// kind is a sort of output. A file is replaced only by one of its own kind, so
+// that --junit cannot take the place of a failure file.
+type kind struct {
+	name string
+	// wrote judges a file, given its first headSize bytes.
+	wrote func(path, head string) bool
+}
+
+const headSize = 32 << 10
+
+var (
+	resultFile = kind{"a result", isResult}
+	reportPage = kind{"a report", matching(pageStart + `\w+ · rmqsim report</title>`)}
+	runPage    = kind{"the page of a run", matching(pageStart + `[^<]* · rmqsim</title>`)}
+	junitFile  = kind{"a JUnit file", matching(`^<\?xml .*\r?\n<testsuites name="simrun" `)}
+	svgPlot    = kind{"a plot", matching(`(?s)^<\?xml .*Plotinum VG.*font-family:` + plot.FontFamily)}
+	pngPlot    = kind{"a plot", isPNGPlot}
+)
+
+const pageStart = `(?s)^<!doctype html>.*?<title>`
+
+func matching(pattern string) func(_, head string) bool {
+	return func(_, head string) bool { return regexp.MustCompile(pattern).MatchString(head) }
+}
+
+func isResult(path, _ string) bool {
+	suite, err := result.Read(path)
+	return err == nil && !slices.ContainsFunc(suite.Scenarios, func(s *result.Scenario) bool { return s.Input == "" || s.Verdict == "" })
+}
+
+// isPNGPlot also knows the first release's plots, which have no mark. They come bare from
+// Go's encoder, and are as wide as some columns of figures or else lie beside their SVG.
+func isPNGPlot(path, head string) bool {
+	const widthAt, columnWidth, firstPixels = 16, 1560, "\x00\x00\x80\x00IDAT"
+	rest := head[min(plot.PNGHeaderSize, len(head)):]
+	if !strings.HasPrefix(rest, firstPixels) {
+		return strings.HasPrefix(rest, plot.PNGMark)
+	}
+	twin, _ := headOf(strings.TrimSuffix(path, ".png") + ".svg")
+	return binary.BigEndian.Uint32([]byte(head[widthAt:]))%columnWidth == 0 || svgPlot.wrote("", twin)
+}
+
+// headOf is empty where there is nothing to lose: no file, an empty one, a pipe or a device.
+func headOf(path string) (string, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", nil
+	case err != nil:
+		return "", errors.Unwrap(err)
+	case info.IsDir():
+		return "", errors.New("it is a folder")
+	case isStream(path):
+		return "", nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", errors.Unwrap(err)
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	head, err := io.ReadAll(io.LimitReader(file, headSize))
+	return string(head), err
+}
+
+// isStream reports whether what is written to path adds to what was written before.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() || ownStream(path) != nil
+}
+
+// ownStream returns standard output or error if path is a link to it, as /dev/stdout
+// is. To open that anew would empty the log that the shell sends it to.
+func ownStream(path string) *os.File {
+	link, linkErr := os.Lstat(path)
+	target, err := os.Stat(path)
+	if linkErr != nil || err != nil || link.Mode().IsRegular() {
+		return nil
+	}
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := stream.Stat(); err == nil && os.SameFile(info, target) {
+			return stream
+		}
+	}
+	return nil
+}
+
+// check says why a file of this kind may not be written at path, if it may not.
+func (k kind) check(path string) error {
+	head, err := headOf(path)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	if head != "" && !k.wrote(path, head) {
+		return fmt.Errorf("%s is not %s that simrun wrote, so it will not be replaced: move it, or send the output elsewhere", path, k.name)
+	}
+	return nil
+}
+
+func (k kind) write(path string, content func(io.Writer) error) error {
+	if stream := ownStream(path); stream != nil {
+		return content(stream)
+	}
+	if err := k.check(path); err != nil {
+		return err
+	}
+	return result.WriteFile(path, content)
+}
