@@ -143,7 +143,7 @@ var powerLoss = &rule{
 	cause:   "power-loss",
 	kinds:   []Kind{LostMessage, LostEffect, NotLinearizable},
 	summary: "The broker lost power before it had flushed a record that others relied on",
-	remedy: "Set flushDiskType=SYNC_FLUSH. Commits, retries and delayed deliveries wait for no flush even then, " +
+	remedy: "Set flushDiskType=SYNC_FLUSH. Retries and delayed deliveries wait for no flush even then, " +
 		"so reconcile after a power loss.",
 	find: func(m *matter) *finding {
 		loss := m.trail.last(is(history.RecordLost))

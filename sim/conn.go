@@ -27,6 +27,7 @@ type Conn struct {
 	accept  func(*Conn)
 	latency time.Duration
 	closed  bool
+	heard   time.Duration
 
 	outbox      Queue[Packet]
 	room        [2]Packet // the outbox's first memory, which is all that most need
@@ -60,6 +61,9 @@ func (c *Conn) Closed() bool { return c.closed }
 
 // Established reports whether the far end has ever accepted the connection.
 func (c *Conn) Established() bool { return c.peer.process != nil }
+
+// Heard is when a packet last reached this end, by the awake clock.
+func (c *Conn) Heard() time.Duration { return c.heard }
 
 // Send sends a packet, unless this end is closed.
 func (c *Conn) Send(packet Packet) {
@@ -100,6 +104,7 @@ func (c *Conn) arrived() {
 		server.deliver((*greeting)(far))
 	}
 	if !far.closed {
+		far.heard = c.host.sim.Awake()
 		far.process.deliver(packet)
 	}
 }

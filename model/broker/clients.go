@@ -50,12 +50,16 @@ type clientTable struct {
 func (b *Broker) startClientTable() {
 	b.clients.turn = b.node.Host.Rand.Below(1 << 16)
 	b.node.Every(expirySweep, expirySweep, func() {
-		silent := func(c *Channel) bool { return b.node.Awake()-c.heard > channelExpiry }
+		silent := func(c *Channel) bool { return b.expiryClock()-c.heard > channelExpiry }
 		for i := slices.IndexFunc(b.clients.channels, silent); i >= 0; i = slices.IndexFunc(b.clients.channels, silent) {
 			b.clients.channels[i].close()
 		}
 	})
 }
+
+// expiryClock is the time of day, less the calm stretches whose heartbeats were
+// skipped. Setting it forward makes every channel look silent.
+func (b *Broker) expiryClock() time.Duration { return b.node.Awake() + b.node.Host.Skew }
 
 // Accept serves a new connection.
 func (b *Broker) Accept(conn *sim.Conn) *Channel {
@@ -73,7 +77,7 @@ func (c *Channel) Heartbeat(beat *Heartbeat) {
 	} else {
 		known = c.last.Producers
 	}
-	c.last, c.heard = beat, b.node.Awake()
+	c.last, c.heard = beat, b.expiryClock()
 	for _, group := range beat.Producers {
 		if !slices.Contains(known, group) {
 			b.node.Record(history.Event{Kind: history.Registered, Group: group, Text: beat.Actor})

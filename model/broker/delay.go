@@ -110,6 +110,7 @@ func (b *Broker) deliverDelayed(r *store.Record) {
 
 // ClockChanged tells the broker that its host's clock was set.
 func (b *Broker) ClockChanged() {
+	b.node.World.Disturb(0) // channels may expire
 	for id := range b.delays.tasks {
 		b.delays.wake(id)
 	}

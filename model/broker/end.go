@@ -55,12 +55,17 @@ func (c *Channel) End(request EndRequest) {
 	}
 }
 
-// commit appends the real message and only then settles the half. A crash in
-// between leaves it open, to be checked and delivered again.
+// commit appends the real message, waits for it as a send does, and only then
+// settles the half, even if the flush timed out. A crash or a scan in between
+// finds the half open, to be checked and delivered again.
 func (b *Broker) commit(half *store.Record, end history.Seq) {
 	e := history.Event{Kind: history.Committed, Topic: half.Target.Topic, Ref: half.Seq, Since: end}
-	if b.store.Append(half.Copy(half.Target), e) != nil {
+	switch stored := b.store.Append(half.Copy(half.Target), e); {
+	case stored == nil:
+	case b.store.Durable():
 		b.ops.settle(half)
+	default:
+		b.store.AwaitFlush(stored, func(bool) { b.ops.settle(half) })
 	}
 }
 

@@ -16,7 +16,7 @@ type opBuffer struct {
 	broker   *Broker
 	offsets  []int
 	size     int
-	due      time.Duration // of the next write; Never before the first op
+	due      time.Duration // of the next write, by the host's clock; Never before the first op
 	watching bool
 }
 
@@ -31,9 +31,9 @@ func (o *opBuffer) settle(half *store.Record) {
 	o.offsets = append(o.offsets, half.QueueOffset)
 	o.size += store.OpEntrySize(half.QueueOffset)
 	if o.due == sim.Never {
-		o.due = b.node.Now() + o.interval()
+		o.due = b.node.Clock() + o.interval()
 		if b.FirstOps > 0 {
-			o.due = min(o.due, b.FirstOps)
+			o.due = min(o.due, b.FirstOps+b.node.Host.Skew)
 		}
 	}
 	if !b.profile.BatchesOps || o.size > b.Settings.TransactionOpMsgMaxSize {
@@ -44,14 +44,15 @@ func (o *opBuffer) settle(half *store.Record) {
 }
 
 func (o *opBuffer) writeWhenDue() {
-	wait := o.due - o.broker.node.Now()
+	wait := o.due - o.broker.node.Clock()
 	switch {
 	case len(o.offsets) == 0:
 	case wait <= 0:
 		o.write()
 	case !o.watching:
 		o.watching = true
-		o.broker.node.After(wait, func() {
+		// The thread looks again each interval, in case the clock is set meanwhile.
+		o.broker.node.After(min(wait, o.interval()), func() {
 			o.watching = false
 			o.writeWhenDue()
 		})
@@ -64,6 +65,6 @@ func (o *opBuffer) last() { o.writeWhenDue() }
 func (o *opBuffer) write() {
 	b := o.broker
 	op := store.Record{Content: &store.Content{Settles: o.offsets}, Queue: b.system.op, Born: b.node.Millis()}
-	o.offsets, o.size, o.due = nil, 0, b.node.Now()+o.interval()
+	o.offsets, o.size, o.due = nil, 0, b.node.Clock()+o.interval()
 	b.store.Append(op, history.Event{Kind: history.OpStored, Count: int32(len(op.Settles))})
 }

@@ -23,7 +23,7 @@ const (
 	// firstPoll is 10 ms in the real client, which is before it has finished starting.
 	firstPoll      = 0
 	firstHeartbeat = time.Second
-	// callTimeout bounds the client's own calls, such as a route lookup.
+	// callTimeout bounds the client's own calls, such as a heartbeat or a route lookup.
 	callTimeout = 3 * time.Second
 )
 
@@ -51,8 +51,9 @@ type Client struct {
 	firstGroup history.Name
 	producers  []*Producer
 	consumers  []*Consumer
-	heartbeat  func(*broker.Channel) // kept until the groups change
+	heartbeat  remoting.Request[*broker.Channel, struct{}] // kept until the groups change
 	rebalancer rebalancer
+	scheduler  scheduler
 	sends      uint32
 }
 
@@ -73,12 +74,14 @@ func (c *Client) start(group history.Name, common *settings.Common) {
 	}
 	c.settings, c.firstGroup, c.made = common, group, c.node.Awake()
 	c.nameServer = remoting.NewLink(c.node, c.NameServer)
+	c.nameServer.ReadTimeout = c.profile.ReadTimeout
+	c.scheduler.shared = c.profile.SharesScheduler
 	c.rebalancer = rebalancer{client: c, last: c.made}
 	if c.profile.PollsDefaultTopic {
 		c.route(c.node.Intern(broker.DefaultTopic))
 	}
-	c.node.Every(firstPoll, common.PollNameServerInterval.Duration(), c.pollRoutes)
-	c.node.Every(firstHeartbeat, common.HeartbeatBrokerInterval.Duration(), c.heartbeatAll)
+	c.node.Every(firstPoll, common.PollNameServerInterval.Duration(), c.scheduler.task(c.pollRoutes))
+	c.node.Every(firstHeartbeat, common.HeartbeatBrokerInterval.Duration(), c.scheduler.task(c.heartbeatAll))
 }
 
 // link returns the way to a broker, and from then on the broker gets heartbeats.
@@ -89,8 +92,9 @@ func (c *Client) link(name history.Name) *remoting.Link[*broker.Channel] {
 		}
 	}
 	link := remoting.NewLink(c.node, c.Brokers[name])
+	link.ReadTimeout = c.profile.ReadTimeout
 	if c.profile.HeartbeatsOnConnect {
-		link.OnConnect = func() { c.heartbeatTo(link) }
+		link.OnConnect = func() { remoting.Ask(link, callTimeout, c.heartbeatRequest(), func(struct{}, error) {}) }
 	}
 	c.brokers = append(c.brokers, brokerLink{name, link})
 	return link
@@ -98,23 +102,18 @@ func (c *Client) link(name history.Name) *remoting.Link[*broker.Channel] {
 
 // heartbeatAll reaches only the brokers in routes that the client has fetched. A
 // producer that has fetched none is never asked about a transaction.
-func (c *Client) heartbeatAll() {
-	for _, b := range c.brokers {
-		c.heartbeatTo(b.Link)
-	}
-}
+func (c *Client) heartbeatAll(done func()) { c.heartbeatEach(c.brokers, done) }
 
-// afterHeartbeat calls then when the first broker has answered what was sent to it so far.
-func (c *Client) afterHeartbeat(then func()) {
-	if len(c.brokers) == 0 {
-		then()
+// heartbeatEach waits for each broker's answer, or for the timeout, before it goes on.
+func (c *Client) heartbeatEach(brokers []brokerLink, done func()) {
+	if len(brokers) == 0 {
+		done()
 		return
 	}
-	answer := func(_ *broker.Channel, reply remoting.Reply[struct{}]) { reply.Answer(struct{}{}) }
-	remoting.Ask(c.brokers[0].Link, callTimeout, answer, func(struct{}, error) { then() })
+	remoting.Ask(brokers[0].Link, callTimeout, c.heartbeatRequest(), func(struct{}, error) { c.heartbeatEach(brokers[1:], done) })
 }
 
-func (c *Client) heartbeatTo(link *remoting.Link[*broker.Channel]) {
+func (c *Client) heartbeatRequest() remoting.Request[*broker.Channel, struct{}] {
 	if c.heartbeat == nil {
 		beat := &broker.Heartbeat{Client: c, ID: c.ID, Actor: c.node.Name}
 		for _, p := range c.producers {
@@ -123,9 +122,12 @@ func (c *Client) heartbeatTo(link *remoting.Link[*broker.Channel]) {
 		for _, consumer := range c.consumers {
 			beat.Consumers = append(beat.Consumers, &consumer.Subscription)
 		}
-		c.heartbeat = func(channel *broker.Channel) { channel.Heartbeat(beat) }
+		c.heartbeat = func(channel *broker.Channel, reply remoting.Reply[struct{}]) {
+			channel.Heartbeat(beat)
+			reply.Answer(struct{}{})
+		}
 	}
-	link.Tell(c.heartbeat)
+	return c.heartbeat
 }
 
 // CheckTransaction is ClientRemotingProcessor.checkTransactionState.

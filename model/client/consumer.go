@@ -65,7 +65,11 @@ func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscript
 		consumer.pool = consumer.newPool(c.consumers[first].pool)
 		consumer.retryPool = c.consumers[first].retryPool
 	}
-	consumer.updater = sim.NewTicker(process, firstOffsetUpdate, c.settings.PersistConsumerOffsetInterval.Duration(), consumer.sendOffsets)
+	update := c.scheduler.task(func(done func()) {
+		consumer.sendOffsets()
+		done()
+	})
+	consumer.updater = sim.NewTicker(process, firstOffsetUpdate, c.settings.PersistConsumerOffsetInterval.Duration(), update)
 	consumer.sweeper = sim.NewTicker(process, consumer.timeout(), consumer.timeout(), func() { process.Go(consumer.sweep) })
 	c.consumers = append(c.consumers, consumer)
 	c.fetchRoutes(consumer.routes, func() {
@@ -73,8 +77,7 @@ func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscript
 			c.Crash("its consumer found no route to its topic")
 			return
 		}
-		c.heartbeatAll()
-		c.afterHeartbeat(c.rebalancer.wake)
+		c.heartbeatAll(c.rebalancer.wake)
 		started()
 	})
 }
@@ -112,7 +115,7 @@ type delivery struct {
 	queue      *processQueue
 	record     *store.Record
 	reconsumes int32
-	began      time.Duration // when the listener was last called, or Never
+	began      time.Duration // when the listener was last called, by the host's clock, or Never
 	done       bool
 }
 
@@ -132,7 +135,7 @@ func (c *Consumer) consume(task *sim.Task, d *delivery) {
 	}
 	node, profile := c.client.node, c.client.profile
 	t := node.NewThread(task, d.record.Key)
-	d.began = node.Now()
+	d.began = node.Clock()
 	c.sweeper.Wake()
 	t.Consumed = t.Record(history.Event{Kind: history.Consumed, Group: c.Group, Topic: d.record.Topic, Ref: d.record.Seq, Count: d.reconsumes})
 	if t.Proceed() != nil {

@@ -41,7 +41,7 @@ func (c *Client) StartProducer(spec *app.Producer, check Listener, started func(
 	c.producers = append(c.producers, p)
 	ready := func() {
 		if c.profile.HeartbeatsAtStart {
-			c.heartbeatAll()
+			c.heartbeatAll(func() {})
 		}
 		started()
 	}

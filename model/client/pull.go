@@ -46,7 +46,7 @@ func (c *Consumer) take(mq messageQueue) {
 	query := func(channel *broker.Channel, reply remoting.Reply[int]) {
 		channel.QueryOffset(c.Group, mq.QueueID, reply)
 	}
-	remoting.Ask(q.link(), callTimeout, query, func(offset int, err error) {
+	remoting.Ask(q.link(), c.client.profile.OffsetQueryTimeout, query, func(offset int, err error) {
 		if err != nil {
 			q.giveUp()
 			c.client.rebalancer.unbalanced()
@@ -84,7 +84,7 @@ func (q *processQueue) pull() {
 		Group: c.Group, Queue: q.QueueID, Offset: q.next, Count: c.settings.PullBatchSize,
 		Commit: q.committed, Hold: c.client.profile.PullHold,
 	}
-	remoting.Ask(q.link(), c.client.noticedAfter(pullTimeout), q.ask, q.answer)
+	remoting.AskAsync(q.link(), c.client.noticedAfter(pullTimeout), q.ask, q.answer)
 }
 
 // noticedAfter is how long it takes to give up on an asynchronous call

@@ -55,10 +55,12 @@ func (c *Client) learn(r *route, shares []namesrv.Share) {
 	c.node.World.Disturb(0)
 }
 
-func (c *Client) pollRoutes() {
-	if len(c.routes) > 0 {
-		c.fetchRoutes(c.routes, func() {})
+func (c *Client) pollRoutes(done func()) {
+	if len(c.routes) == 0 {
+		done()
+		return
 	}
+	c.fetchRoutes(c.routes, done)
 }
 
 // fetchRoutes looks the topics up, and calls done whether or not that worked.

@@ -75,7 +75,7 @@ func (c *Consumer) sweep(task *sim.Task) {
 	for _, q := range slices.Clone(c.queues) {
 		for i := 0; i < sweepLimit && q.count > 0 && !q.dropped; i++ {
 			d := q.window.Items()[0]
-			if d.began == sim.Never || node.Now()-d.began <= c.timeout() {
+			if d.began == sim.Never || node.Clock()-d.began <= c.timeout() {
 				break
 			}
 			level := broker.FirstRetryLevel

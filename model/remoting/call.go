@@ -30,8 +30,15 @@ func Invoke[S, R any](task *sim.Task, l *Link[S], timeout time.Duration, request
 	return c.result, nil
 }
 
-// Ask makes an asynchronous call. done gets a result or an error.
+// Ask is Invoke for a thread that is written as callbacks. done gets a result or an error.
 func Ask[S, R any](l *Link[S], timeout time.Duration, request Request[S, R], done func(R, error)) {
+	c := &call[S, R]{request: request, done: done}
+	c.blocks = true
+	c.start(l, timeout)
+}
+
+// AskAsync makes an asynchronous call, whose timeout leaves an open connection open.
+func AskAsync[S, R any](l *Link[S], timeout time.Duration, request Request[S, R], done func(R, error)) {
 	c := &call[S, R]{request: request, done: done}
 	c.start(l, timeout)
 }

@@ -31,6 +31,8 @@ type Link[S any] struct {
 	Address *Address[S]
 	// OnConnect is called after the request that opened a new connection.
 	OnConnect func()
+	// ReadTimeout, if set, closes a connection on which nothing has come for that long.
+	ReadTimeout time.Duration
 
 	node  *world.Node
 	wire  *wire[S]
@@ -77,7 +79,28 @@ func (l *Link[S]) connect() (w *wire[S], fresh bool) {
 	})
 	opened.near.OnClose = func() { l.closed(opened.near) }
 	l.wire = opened
+	if l.ReadTimeout > 0 {
+		l.watchReads(opened.near, l.ReadTimeout)
+	}
 	return opened, true
+}
+
+func (l *Link[S]) watchReads(conn *sim.Conn, after time.Duration) {
+	l.node.Chore(after, func() {
+		switch left := conn.Heard() + l.ReadTimeout - l.node.Awake(); {
+		case conn.Closed():
+		case left > 0:
+			l.watchReads(conn, left)
+		default:
+			l.hangUp(conn)
+		}
+	})
+}
+
+// hangUp closes conn, and so loses whatever the server has sent and is still on its way.
+func (l *Link[S]) hangUp(conn *sim.Conn) {
+	conn.Close()
+	l.node.After(0, conn.OnClose)
 }
 
 func (l *Link[S]) send(w *wire[S], fresh bool, packet sim.Packet) {
@@ -116,8 +139,7 @@ func (l *Link[S]) fail(match func(*pending) bool, err error) {
 // giveUp closes the connection of a call that timed out, if the client would.
 func (l *Link[S]) giveUp(p *pending) {
 	if !p.conn.Closed() && (!p.conn.Established() || p.blocks && l.node.World.Profile.ClosesOnTimeout) {
-		p.conn.Close()
-		l.node.After(0, p.conn.OnClose)
+		l.hangUp(p.conn)
 	}
 }
 

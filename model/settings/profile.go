@@ -55,7 +55,8 @@ type ClientTraits struct {
 	HeartbeatsAtStart    bool // starting a producer sends a heartbeat to the brokers that are known
 	HeartbeatsOnConnect  bool // a new connection registers the client at once
 	FailsCallsOnClose    bool // calls in flight fail when the connection closes, not at their timeout
-	ClosesOnTimeout      bool // a call that times out closes its connection
+	ClosesOnTimeout      bool // a synchronous call that times out closes its connection
+	SharesScheduler      bool // heartbeats, route polls and offset updates take turns on one thread
 	RefusesDelayedHalf   bool // a transactional send with a delay level fails; others drop the level
 	RetriesBusy          bool // SYSTEM_BUSY is retried
 	TimeoutPerAttempt    bool // each send attempt has its own timeout
@@ -74,6 +75,8 @@ type ClientTraits struct {
 	PullHold             time.Duration
 	PullErrorPause       time.Duration
 	SendBackTimeout      time.Duration
+	OffsetQueryTimeout   time.Duration
+	ReadTimeout          time.Duration // if set, a connection that is silent for so long is closed
 }
 
 // Bugs switches on real faults of RocketMQ that later releases fixed.
@@ -102,6 +105,7 @@ func NewProfile(version Version, client Client) Profile {
 			TimeoutPerAttempt: true, ChecksFirstGroupOnly: true, QueuesAllChecks: true, Panics: true,
 			PoolPerTopic: true, ExpiryLevelRises: true, NeedsRouteToStart: true,
 			PullHold: 20 * time.Second, PullErrorPause: 3 * time.Second, SendBackTimeout: 3 * time.Second,
+			OffsetQueryTimeout: 3 * time.Second, ReadTimeout: 120 * time.Second,
 		}
 		p.Bugs = Bugs{DelayedHalf: true, SendBackReplyIgnored: true}
 		return p
@@ -109,8 +113,9 @@ func NewProfile(version Version, client Client) Profile {
 	p.ClientTraits = ClientTraits{
 		PollsDefaultTopic: !five, DeclaresTopics: five, HeartbeatsOnConnect: five, FailsCallsOnClose: five,
 		HeartbeatsAtStart: true, ClosesOnTimeout: true, RefusesDelayedHalf: five, RetriesBusy: five, ResendsOnSendBack: true, IgnoresExpiredResult: five,
-		CorrectsOffsetAtOnce: five, PacesRebalance: five, RebalanceFindsRoutes: !five, SweepsTimeouts: true,
+		CorrectsOffsetAtOnce: five, PacesRebalance: five, RebalanceFindsRoutes: !five, SweepsTimeouts: true, SharesScheduler: true,
 		PullHold: 15 * time.Second, PullErrorPause: time.Second, SendBackTimeout: 5 * time.Second,
+		OffsetQueryTimeout: 5 * time.Second,
 	}
 	return p
 }
