@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -112,4 +113,53 @@ func TestARemoteCallOutlivesItsCaller(t *testing.T) {
 func TestWorkThatNeverEndsIsUnsettled(t *testing.T) {
 	r := shop{consume: "sleep(\"3h\")\nreturn ACK", set: []string{"settle=10m"}}.run(t)
 	assert.Equal(t, []string{"unconsumed messages"}, r.texts(history.Unsettled, text))
+}
+
+func TestACleanStopWaitsForListenersAsLongAsItIsTold(t *testing.T) {
+	for _, c := range []struct {
+		wait, takes string
+		stop        time.Duration
+		deliveries  int
+	}{
+		{"0", "600ms", 3100 * ms, 2},
+		{"1000", "600ms", 3600 * ms, 1},
+		{"1000", "2s", 4100 * ms, 2},
+		{"1000", "1ms", 3100 * ms, 1},
+	} {
+		r := shop{
+			consume: "sleep(\"" + c.takes + "\")\nreturn ACK", set: []string{"services.shipping.consumer.awaitTerminationMillisWhenShutdown=" + c.wait},
+			faults: []string{"{do: restart, target: shipping, at: 3100ms}"},
+		}.run(t)
+		r.assertTimes(t, history.Stop, 20*ms, c.stop)
+		assert.Equal(t, c.deliveries, r.count(history.Consumed), c)
+	}
+}
+
+func TestACallerGivesUpOnASlowCalleeThatGoesOn(t *testing.T) {
+	for takes, want := range map[time.Duration]struct {
+		ok    string
+		ended time.Duration
+	}{2 * time.Second: {"True", 5 * time.Second}, time.Minute: {"False", 6 * time.Second}} {
+		r := shop{
+			consume: "print(attempt(call, pack, msg.key).ok)\nsleep(\"2m\")\nreturn ACK",
+			more:    fmt.Sprintf("def pack(key):\n    sleep(%q)\n    effect(\"pack\", key)", takes),
+		}.run(t)
+		assert.Equal(t, []string{want.ok}, r.texts(history.Print, text))
+		r.assertTimes(t, history.CallDone, 50*ms, want.ended)
+		r.assertTimes(t, history.Effect, 50*ms, 3*time.Second+takes)
+		r.assertTimes(t, history.ConsumeAnswer, 50*ms, want.ended+2*time.Minute)
+	}
+}
+
+func TestACalleesStatementsHaveTheirOwnLines(t *testing.T) {
+	const call, insert = "call(db.transaction, pack, msg.key)", `db.exec("INSERT INTO shipments VALUES (?)", key)`
+	s := shop{consume: call + "\nreturn ACK", more: "def pack(key):\n    " + insert}
+	r, lines := s.run(t), strings.Split(s.yaml(), "\n")
+	var code []string
+	for seq, e := range r.Events {
+		if e.Kind == history.SQL && r.Text(e.Actor) == history.Remote {
+			code = append(code, strings.TrimSpace(lines[r.Notes[history.Seq(seq)].Line-1]))
+		}
+	}
+	assert.Equal(t, []string{call, insert, call}, code, "BEGIN, INSERT and COMMIT")
 }

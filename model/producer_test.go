@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -171,4 +172,37 @@ func TestAFlushTimeoutRollsBackWithoutRunningTheListener(t *testing.T) {
 	assert.Equal(t, []string{"FLUSH_DISK_TIMEOUT"}, r.texts(history.SendAcked, text))
 	assert.Zero(t, r.count(history.LocalBegin))
 	assert.Equal(t, 1, r.count(history.RolledBack))
+}
+
+func TestSettingsThatGoIgnoresChangeNothing(t *testing.T) {
+	slow := shop{
+		set:    []string{goClient, "broker.flushDiskType=SYNC_FLUSH", "broker.syncFlushTimeout=1000", "workload.requests=3", "workload.every=10s"},
+		faults: []string{"{do: slow-disk, by: 2s, for: 5s}", "{do: pause, target: broker, at: 12s, for: 5s}"},
+	}
+	plain := slow.run(t)
+	for _, setting := range []string{
+		"orders.producer.sendMsgTimeout=10000", "orders.producer.retryAnotherBrokerWhenNotStoreOK=true",
+		"orders.producer.heartbeatBrokerInterval=500", "shipping.consumer.pollNameServerInterval=500",
+		"shipping.consumer.persistConsumerOffsetInterval=60000",
+	} {
+		changed := slow
+		changed.set = append(slices.Clip(slow.set), "services."+setting)
+		r := changed.run(t)
+		assert.Equal(t, plain.Events, r.Events, setting)
+		assert.Equal(t, plain.steps, r.steps, setting)
+	}
+	slow.set = append(slow.set, "services.orders.producer.sendMsgTimeout=10000", "bugs.send-timeout-ignored=false")
+	assert.Equal(t, 1, plain.count(history.SendFailed))
+	assert.Zero(t, slow.run(t).count(history.SendFailed), "a later client heeds the timeout")
+}
+
+func TestAConsumerFindsTheBrokerOnlyForProducersOfItsInstanceName(t *testing.T) {
+	for name, asked := range map[string]bool{"": true, ", instanceName: other": false} {
+		r := shop{
+			set:    []string{goClient, "services.orders.consumer={group: audit, topic: t, owed: none, effects: none" + name + "}"},
+			faults: []string{"{do: kill, target: orders, at: local-commit}"},
+		}.run(t)
+		assert.Equal(t, asked, r.count(history.Check) == 1, name)
+		assert.Equal(t, asked, r.Facts.Producers[0].RegistersAtStart, name)
+	}
 }

@@ -84,7 +84,7 @@ func runSeed(t *testing.T, scenario *scenarios.Scenario, seed uint64) run {
 	c := cluster.New(scenario.Spec, scenario.NewApplication())
 	defer c.Close()
 	plan := faults.Draw(scenario.Spec, &scenario.Faults, seed)
-	h, err := faults.Run(c, &plan, cluster.Options{Holds: checker.New().TruthHolds})
+	h, err := faults.Run(c, &plan, cluster.Options{Explain: true, Holds: checker.New().TruthHolds})
 	require.NoError(t, err)
 	r := run{h, c.Steps()}
 	t.Cleanup(func() {

@@ -150,7 +150,7 @@ measured: [{event: check, key: x, ms: 5502}]
 func TestEveryKey(t *testing.T) {
 	s := mustParse(t, full)
 	assert.Equal(t, `Every key, 订单 "quoted".`, s.About)
-	assert.Equal(t, settings.Bugs{ImmunityClockRace: true, SendBackReplyIgnored: true}, s.Spec.Profile.Bugs)
+	assert.Equal(t, settings.Bugs{ImmunityClockRace: true, SendBackReplyIgnored: true, SendTimeoutIgnored: true}, s.Spec.Profile.Bugs)
 	assert.Equal(t, settings.Millis(60000), s.Spec.Broker.TransactionCheckInterval)
 	assert.Equal(t, "1s 2s", s.Spec.Broker.MessageDelayLevel)
 	assert.Equal(t, app.Dependencies{Redis: true, Calls: true, Immunity: true}, s.Spec.Uses)
@@ -178,9 +178,19 @@ func TestEveryKey(t *testing.T) {
 	assert.Equal(t, []scenarios.Limit{{Figure: scenarios.LatencyP99, Max: 2e9}, {Figure: scenarios.Checks, Max: 7}}, s.Limits)
 	assert.Equal(t, []scenarios.Measurement{{Event: history.Check, Key: "x", Nth: 1, From: history.HalfSent, Elapsed: 5502 * time.Millisecond}}, s.Measured)
 
-	require.Len(t, s.Notices, 2)
-	assert.Contains(t, s.Notices[0], "declares_topic has no effect on pg")
-	assert.Contains(t, s.Notices[1], "intervals of plain have no effect")
+	require.Len(t, s.Notices, 3)
+	assert.Equal(t, "sendMsgTimeout=500 has no effect on pg: the go client always acts as with 3000", s.Notices[0])
+	assert.Contains(t, s.Notices[1], "declares_topic has no effect on pg")
+	assert.Contains(t, s.Notices[2], "heartbeatBrokerInterval=10 has no effect on plain")
+}
+
+func TestIntervalsComeFromTheFirstOfAnInstanceName(t *testing.T) {
+	second := func(more string) []string {
+		return mustParse(t, minimal, "services.orders.producer=",
+			"services.orders.producers=[{group: pg, topic: created}, {group: other, topic: created, heartbeatBrokerInterval: 10"+more+"}]").Notices
+	}
+	assert.Equal(t, []string{"the heartbeat, route and offset intervals of other have no effect: orders shares one client, which takes them from pg"}, second(""))
+	assert.Empty(t, second(", instanceName: own"))
 }
 
 func TestMixes(t *testing.T) {

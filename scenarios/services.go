@@ -106,13 +106,15 @@ func (l *loader) parts(n *document.Node) []*document.Node {
 
 func (l *loader) readProducer(n *document.Node, service *app.Service, bindings *script.ServiceBindings) {
 	p := app.Producer{Settings: settings.DefaultProducer(l.spec.Profile.Client)}
-	readSettings(l, n, &p.Settings, "group", "topic", "transactional", "lazy", "declares_topic", "execute", "check")
+	readSettings(l, n, &p.Settings, "group", "topic", "transactional", "lazy", "declares_topic", "instanceName", "execute", "check")
 	p.Group, p.Topic = l.groupAndTopic(n)
 	p.Transactional = l.Bool(n.Get("transactional"), true)
 	p.Lazy = l.Bool(n.Get("lazy"), false)
 	p.DeclaresTopic = l.Bool(n.Get("declares_topic"), false)
-	if slices.ContainsFunc(service.Producers, func(other app.Producer) bool { return other.Group == p.Group }) {
-		l.Fail(n, "the producer group %s is in this service already, and the real client refuses a second", p.Group)
+	p.InstanceName = l.Text(n.Get("instanceName"), "")
+	noticeIgnored(l, p.Group, p.Settings, l.spec.Profile.ProducerInEffect(p.Settings))
+	if slices.ContainsFunc(service.Producers, func(other app.Producer) bool { return other.Group == p.Group && other.InstanceName == p.InstanceName }) {
+		l.Fail(n, "the producer group %s is in this service already, and the real client refuses a second with the same instanceName", p.Group)
 	}
 	if profile := l.spec.Profile; p.DeclaresTopic && !profile.DeclaresTopics {
 		l.notice("declares_topic has no effect on %s: the %s client with RocketMQ %s cannot declare topics", p.Group, profile.Client, profile.Version)
@@ -147,9 +149,13 @@ func (l *loader) groupAndTopic(n *document.Node) (group, topic string) {
 
 func (l *loader) readConsumer(n *document.Node, service *app.Service, bindings *script.ServiceBindings) {
 	c := app.Consumer{Settings: settings.DefaultConsumer(l.spec.Profile.Client)}
-	readSettings(l, n, &c.Settings, "group", "topic", "tags", "consume", "owed", "effects")
+	readSettings(l, n, &c.Settings, "group", "topic", "tags", "instanceName", "consume", "owed", "effects")
 	c.Group, c.Topic = l.groupAndTopic(n)
 	c.Tags = l.readTags(n.Get("tags"))
+	c.InstanceName = l.Text(n.Get("instanceName"), "")
+	inEffect := c.Settings
+	inEffect.Common = l.spec.Profile.CommonInEffect(c.Settings.Common)
+	noticeIgnored(l, c.Group, c.Settings, inEffect)
 	functions := script.ConsumerBindings{Consume: l.function(n, "consume", script.Consume)}
 	if c.ChecksOwed = !n.Get("owed").Is("none"); c.ChecksOwed {
 		if n.Get("owed") == nil && !l.program.Defines("owed") {
@@ -184,28 +190,44 @@ func (l *loader) readTags(n *document.Node) string {
 	return strings.Join(tags, "||")
 }
 
+// noticeIgnored reports settings that the real client does not follow.
+func noticeIgnored[S config.Settings](l *loader, group string, given, inEffect S) {
+	if given == inEffect {
+		return
+	}
+	profile := l.spec.Profile
+	fixed := config.List(&inEffect, profile)
+	for i, setting := range config.List(&given, profile) {
+		if setting != fixed[i] {
+			l.notice("%s=%s has no effect on %s: the %s client always acts as with %s", setting.Key, setting.Value, group, profile.Client, fixed[i].Value)
+		}
+	}
+}
+
 // noticeSharedClient reports settings that lose to those of the client that is made first.
 func (l *loader) noticeSharedClient(service *app.Service) {
 	type client struct {
-		group  string
-		common settings.Common
+		group, instance string
+		common          settings.Common
 	}
 	var eager, lazy []client
 	for _, p := range service.Producers {
-		if p.Lazy {
-			lazy = append(lazy, client{p.Group, p.Settings.Common})
+		if c := (client{p.Group, p.InstanceName, p.Settings.Common}); p.Lazy {
+			lazy = append(lazy, c)
 		} else {
-			eager = append(eager, client{p.Group, p.Settings.Common})
+			eager = append(eager, c)
 		}
 	}
 	for _, c := range service.Consumers {
-		eager = append(eager, client{c.Group, c.Settings.Common})
+		eager = append(eager, client{c.Group, c.InstanceName, c.Settings.Common})
 	}
-	defaults := settings.DefaultProducer(l.spec.Profile.Client).Common
+	profile := l.spec.Profile
+	defaults := settings.DefaultProducer(profile.Client).Common
 	for _, c := range slices.Concat(eager, lazy) {
-		if len(eager) > 0 && c.common != defaults && c.common != eager[0].common {
+		first := slices.IndexFunc(eager, func(other client) bool { return other.instance == c.instance })
+		if first >= 0 && profile.CommonInEffect(c.common) != defaults && c.common != eager[first].common {
 			l.notice("the heartbeat, route and offset intervals of %s have no effect: %s shares one client, which takes them from %s",
-				c.group, service.Name, eager[0].group)
+				c.group, service.Name, eager[first].group)
 		}
 	}
 }
@@ -230,20 +252,20 @@ func (l *loader) checkSubscriptions(nodes []*document.Node) {
 	}
 }
 
-// checkAgainstGroup compares a consumer with the earlier ones of its group. Within a
-// service they are one client; across services they are judged as one.
+// checkAgainstGroup compares a consumer with the earlier ones of its group. Under one
+// instance name of a service they are one client; all are judged as one.
 func (l *loader) checkAgainstGroup(n *document.Node, service, consumer int) {
 	c, functions := l.spec.Services[service].Consumers[consumer], l.bindings.Services[service].Consumers[consumer]
 	for s := range service + 1 {
 		for i, other := range l.spec.Services[s].Consumers {
-			theirs := l.bindings.Services[s].Consumers[i]
+			theirs, together := l.bindings.Services[s].Consumers[i], s == service && other.InstanceName == c.InstanceName
 			switch {
 			case s == service && i == consumer:
 				return
 			case other.Group != c.Group:
-			case s == service && other.Topic == c.Topic:
+			case together && other.Topic == c.Topic:
 				l.Fail(n, `%s subscribes to %s twice in one service: join the tags with "||"`, c.Group, c.Topic)
-			case s == service && other.Settings != c.Settings:
+			case together && other.Settings != c.Settings:
 				l.Fail(n, "the subscriptions of %s in one service belong to one consumer, so give them the same client settings", c.Group)
 			case other.Topic == c.Topic && (theirs.Owed != functions.Owed || theirs.Effects != functions.Effects || other.Effects != c.Effects):
 				l.Fail(n, "%s on %s is judged as a whole, so give it the same owed and effects as in %s", c.Group, c.Topic, l.spec.Services[s].Name)

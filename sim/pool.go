@@ -12,6 +12,7 @@ type Pool[T any] struct {
 	waiting Queue[T]
 	first   T // the item of the task that is starting
 	work    func(*Task)
+	drained func() // set by Shutdown
 }
 
 // NewPool returns an idle pool.
@@ -24,6 +25,8 @@ func NewPool[T any](p *Process, core, most, backlog int, handle func(*Task, T)) 
 // Submit runs item now or later, or reports false.
 func (p *Pool[T]) Submit(item T) bool {
 	switch {
+	case p.drained != nil:
+		return false
 	case p.busy >= p.core && p.waiting.Len() < p.backlog:
 		p.waiting.Push(item)
 	case p.busy < max(p.core, p.most):
@@ -41,7 +44,19 @@ func (p *Pool[T]) drain(t *Task) {
 	for t.Proceed() == nil && p.waiting.Len() > 0 {
 		p.handle(t, p.waiting.Pop())
 	}
-	p.busy--
+	if p.busy--; p.busy == 0 && p.drained != nil {
+		p.drained()
+	}
+}
+
+// Shutdown refuses further items. It reports true if it will call drained, once
+// those that it has are done, and false if it has none or was shut down before.
+func (p *Pool[T]) Shutdown(drained func()) bool {
+	if p.drained != nil {
+		return false
+	}
+	p.drained = drained
+	return p.busy > 0
 }
 
 // Pending is how many items are running or waiting.

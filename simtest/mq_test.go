@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -87,6 +88,34 @@ func TestChecksReachOnlyTheFirstClientOfAnInstanceName(t *testing.T) {
 	passes(t, second.describe, scripted("{do: lose-end, key: o-2}")...)
 }
 
+func TestOneGroupUnderTwoInstanceNames(t *testing.T) {
+	checked, consumed := map[string]bool{}, map[string]bool{}
+	twin := shop{
+		check: func(_ *simtest.Process, m *primitive.MessageExt) primitive.LocalTransactionState {
+			checked[string(m.Body)] = true
+			return commit
+		},
+		consume: func(_ context.Context, p *simtest.Process, m *primitive.MessageExt) consumer.ConsumeResult {
+			consumed[string(m.Body)] = true
+			return ship(p.DB(), m)
+		},
+	}
+	passes(t, shop{
+		boot: func(p *simtest.Process) error {
+			l, name := listeners{twin, p}, fmt.Sprint(p.Rand().Uint64())
+			sender := must(p.NewTransactionProducer(l, producer.WithGroupName("pg"), producer.WithInstanceName(name)))
+			receiver := must(p.NewPushConsumer(consumer.WithGroupName("cg"), consumer.WithInstance(name)))
+			return errors.Join(receiver.Subscribe("orders", consumer.MessageSelector{}, l.Consume), sender.Start(), receiver.Start())
+		},
+		execute: func(p *simtest.Process, m *primitive.Message) primitive.LocalTransactionState {
+			store(p.DB(), m)
+			return unknown
+		},
+	}.describe, append(calm, simtest.Set("workload.requests=8", "timing.scan_phase=20s"))...)
+	assert.Len(t, checked, 4, "the two take checks in turn")
+	assert.Len(t, consumed, 4, "and have two queues each")
+}
+
 func TestTheClientsOptionsTakeEffect(t *testing.T) {
 	var tries int32
 	finds(t, "dead-letter", shop{
@@ -111,7 +140,7 @@ func TestTheClientsOptionsTakeEffect(t *testing.T) {
 	passes(t, shop{producerOptions: []producer.Option{producer.WithRetry(1), producer.WithSendMsgTimeout(time.Second), producer.WithInterceptor(timed)}}.describe,
 		scripted("{do: pause, target: broker, at: 2300ms, for: 10s}")...)
 	assert.ErrorIs(t, failure, mqerrors.ErrRequestTimeout)
-	assert.InDelta(t, 2*time.Second, took, float64(time.Millisecond))
+	assert.InDelta(t, 6*time.Second, took, float64(time.Millisecond), "v2.1.2 ignores WithSendMsgTimeout")
 }
 
 func TestAConsumersInterceptorIsCalled(t *testing.T) {

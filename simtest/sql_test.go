@@ -4,9 +4,13 @@ package simtest_test
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"math"
+	"net"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -191,6 +195,40 @@ func TestALostReplyToACommitIsAnInvalidConnection(t *testing.T) {
 	}}
 	finds(t, "lost-message", careless.describe, scripted("{do: ambiguous-commit, key: o-2}")...)
 	assert.ErrorIs(t, failure, mysql.ErrInvalidConn)
+}
+
+func TestARefusedConnectionIsADialError(t *testing.T) {
+	var failure error
+	passes(t, shop{request: func(_ context.Context, p *simtest.Process, key string) error {
+		if key == "o-2" {
+			_, failure = p.DB().Exec("DELETE FROM things")
+		}
+		return nil
+	}}.describe, append(scripted("{do: kill, target: mysql, at: 2100ms, restart: 200ms}"), simtest.Set("workload.requests=30"))...)
+	assert.ErrorIs(t, failure, syscall.ECONNREFUSED)
+	assert.NotErrorIs(t, failure, mysql.ErrInvalidConn)
+	if dial, is := errors.AsType[*net.OpError](failure); assert.True(t, is) {
+		assert.Equal(t, "dial", dial.Op)
+	}
+}
+
+type serial uint64
+
+func (s serial) Value() (driver.Value, error) { return uint64(s), nil }
+
+func TestLargeUnsignedArguments(t *testing.T) {
+	type id uint64
+	const large = math.MaxUint64 - 1
+	inRequest(t, func(_ context.Context, p *simtest.Process) {
+		for _, arg := range []any{uint64(large), id(large), new(uint64(large)), serial(large), new(serial(large))} {
+			var got uint64
+			assert.NoError(t, p.DB().QueryRow("SELECT ?", arg).Scan(&got), "%T", arg)
+			assert.Equal(t, uint64(large), got, "%T", arg)
+		}
+		var null sql.NullInt64
+		assert.NoError(t, p.DB().QueryRow("SELECT ?", (*serial)(nil)).Scan(&null))
+		assert.False(t, null.Valid)
+	})
 }
 
 func TestAReplicaLags(t *testing.T) {

@@ -151,3 +151,30 @@ func TestARemoteCallCanTakeEffectAfterItsCallerGaveUp(t *testing.T) {
 	passes(t, describe, scripted("{do: call-error, key: o-2}")...)
 	finds(t, "duplicate-effect", describe, scripted("{do: call-timeout, key: o-2}")...)
 }
+
+func TestACallerGivesUpOnASlowStandIn(t *testing.T) {
+	var slow func(context.Context, string) (string, error)
+	var failure error
+	var began, gaveUp, applied time.Time
+	passes(t, shop{
+		boot: func(p *simtest.Process) error {
+			slow = simtest.Remote(p, "slow", func(_ context.Context, key string) (string, error) {
+				time.Sleep(time.Minute)
+				applied = time.Now()
+				return key, nil
+			})
+			return nil
+		},
+		request: func(ctx context.Context, _ *simtest.Process, key string) error {
+			if key == "o-1" {
+				began = time.Now()
+				_, failure = slow(ctx, key)
+				gaveUp = time.Now()
+			}
+			return nil
+		},
+	}.describe, calm...)
+	assert.ErrorContains(t, failure, "timed out")
+	assert.WithinDuration(t, began.Add(3*time.Second), gaveUp, 50*time.Millisecond)
+	assert.WithinDuration(t, began.Add(time.Minute), applied, 50*time.Millisecond)
+}

@@ -51,6 +51,8 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		return "a consumer group with several subscriptions or services"
 	case repeatsGroup(spec.Facts().Subscriptions):
 		return "a consumer group with several subscriptions"
+	case slices.ContainsFunc(spec.Services, namesInstances):
+		return "instance names"
 	case spec.Schema.Preloaded():
 		return "preloaded rows"
 	case spec.Profile.Bugs != settings.NewProfile(spec.Profile.Version, spec.Profile.Client).Bugs:
@@ -59,6 +61,11 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		return lackingGoSetting(spec)
 	}
 	return ""
+}
+
+func namesInstances(s app.Service) bool {
+	return slices.ContainsFunc(s.Producers, func(p app.Producer) bool { return p.InstanceName != "" }) ||
+		slices.ContainsFunc(s.Consumers, func(c app.Consumer) bool { return c.InstanceName != "" })
 }
 
 func sharesAGroup(spec *app.Spec) bool {

@@ -5,6 +5,7 @@
 package app
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -63,6 +64,7 @@ type Producer struct {
 	Transactional bool
 	Lazy          bool // made at its first send, not at boot
 	DeclaresTopic bool
+	InstanceName  string `json:",omitempty"` // those of a process with the same one share a client
 	Settings      settings.Producer
 	Place         Place `json:"-"`
 }
@@ -73,19 +75,20 @@ type Place uint8
 
 // The places.
 const (
-	AsStarted Place = iota // the process has one client, and starts what it makes at once
+	AsStarted Place = iota // the process starts what it makes at once
 	First
 	Later
 )
 
 // Consumer is a push consumer that each instance of a service has.
 type Consumer struct {
-	Group      string
-	Topic      string
-	Tags       string // "" or "*" for all, or tags joined by "||"
-	ChecksOwed bool
-	Effects    history.EffectSource
-	Settings   settings.Consumer
+	Group        string
+	Topic        string
+	Tags         string // "" or "*" for all, or tags joined by "||"
+	InstanceName string `json:",omitempty"`
+	ChecksOwed   bool
+	Effects      history.EffectSource
+	Settings     settings.Consumer
 }
 
 // Job runs on each instance, Every after its boot and after each run ends.
@@ -140,8 +143,9 @@ func (s *Spec) describe(service *Service, facts *history.Facts) {
 	for i := range service.Instances {
 		facts.Instances = append(facts.Instances, history.Instance{Name: service.InstanceName(i), Service: service.Name})
 	}
-	findsBroker := len(service.Consumers) > 0 || s.Profile.PollsDefaultTopic && s.Broker.AutoCreateTopicEnable
 	for _, p := range service.Producers {
+		findsBroker := s.Profile.PollsDefaultTopic && s.Broker.AutoCreateTopicEnable ||
+			slices.ContainsFunc(service.Consumers, func(c Consumer) bool { return c.InstanceName == p.InstanceName })
 		facts.Producers = append(facts.Producers, history.Producer{
 			Service: service.Name, Group: p.Group, Topic: p.Topic,
 			RegistersAtStart: !p.Lazy && (findsBroker || p.DeclaresTopic && s.Profile.DeclaresTopics),

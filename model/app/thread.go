@@ -2,6 +2,7 @@ package app
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -72,6 +73,10 @@ type Session interface {
 // been applied, an open transaction is rolled back, and the Session fails from
 // then on: release it and open another.
 var ErrConnection = errors.New("communications link failure")
+
+// ErrRefused is an ErrConnection that came before there was a connection, so
+// nothing was applied. JDBC has the same words for both.
+var ErrRefused = fmt.Errorf("%w", ErrConnection)
 
 // Message is a message as an application sends or sees it. One that it is handed
 // is its own to keep.

@@ -1,5 +1,5 @@
 // Package client is the RocketMQ client inside one process: the transactional
-// producer, the push consumer, and the MQClientInstance that they share, with its
+// producer, the push consumer, and the MQClientInstance that they may share, with its
 // routes, connections and heartbeats. The profile makes it the Java or the Go client.
 //
 // It leaves out asynchronous and batch sends, orderly and broadcast consumption,
@@ -39,10 +39,11 @@ type Config struct {
 // Client is MQClientInstance. It starts with its first producer or consumer.
 type Client struct {
 	Config
+	instance string
 	node     *world.Node
 	profile  *settings.Profile
-	settings *settings.Common // nil until it starts
-	made     time.Duration    // when it started, by the awake clock
+	settings settings.Common // those in effect; zero until it starts
+	made     time.Duration   // when it started, by the awake clock
 
 	nameServer *remoting.Link[*namesrv.Channel]
 	brokers    []brokerLink // those seen in a route
@@ -62,16 +63,12 @@ type brokerLink struct {
 	*remoting.Link[*broker.Channel]
 }
 
-// New returns a client that has not started.
-func New(node *world.Node, config Config) *Client {
-	return &Client{Config: config, node: node, profile: node.World.Profile}
-}
-
-func (c *Client) start(group history.Name, common *settings.Common) {
+func (c *Client) start(group history.Name, common settings.Common) {
 	c.heartbeat = nil // the groups are about to change
-	if c.settings != nil {
+	if c.nameServer != nil {
 		return
 	}
+	common = c.profile.CommonInEffect(common)
 	c.settings, c.firstGroup, c.made = common, group, c.node.Awake()
 	c.nameServer = remoting.NewLink(c.node, c.NameServer)
 	c.nameServer.ReadTimeout = c.profile.ReadTimeout
@@ -150,22 +147,3 @@ func (c *Client) CheckTransaction(request broker.CheckRequest) {
 
 // MembersChanged is the broker's notice that a consumer joined or left.
 func (c *Client) MembersChanged() { c.rebalancer.wake() }
-
-// Stop is a clean shutdown: the offsets are sent, and listeners are not waited
-// for. The caller then ends the process.
-func (c *Client) Stop() {
-	for _, consumer := range c.consumers {
-		consumer.sendOffsets()
-	}
-}
-
-// Checks is how many checks are running or waiting.
-func (c *Client) Checks() int {
-	pending := 0
-	for _, p := range c.producers {
-		if p.checks != nil {
-			pending += p.checks.Pending()
-		}
-	}
-	return pending
-}

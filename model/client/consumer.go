@@ -54,7 +54,7 @@ func Subscribe(h *history.History, spec *app.Consumer) broker.Subscription {
 func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscription, listener Listener, started func()) {
 	s, process := &spec.Settings, c.node.Process
 	consumer := &Consumer{Subscription: subscription, client: c, settings: s, listener: listener}
-	c.start(subscription.Group, &s.Common)
+	c.start(subscription.Group, s.Common)
 	consumer.Version = c.node.Clock()
 	consumer.routes = append(make([]*route, 0, 2), c.route(subscription.Topic))
 	if first := slices.IndexFunc(c.consumers, consumer.sameGroup); first < 0 {
@@ -167,15 +167,20 @@ func (c *Consumer) sendOffsets() {
 	}
 }
 
-// Unconsumed is how many messages the client holds, or has yet to pull from
-// queues that it owns. end says where a queue ends.
-func (c *Client) Unconsumed(end func(broker history.Name, queue store.QueueID) int) int {
-	pending, handling := 0, 0
-	for _, consumer := range c.consumers {
-		handling = max(handling, consumer.pool.Pending(), consumer.retryPool.Pending())
-		for _, q := range consumer.queues {
-			pending += q.count + max(end(q.broker, q.QueueID)-q.next, 0)
+// drain gives the listeners that are running or waiting their time to finish at a
+// clean stop, and starts no others. Subscriptions that share a pool wait once.
+func (c *Consumer) drain(done func()) {
+	wait, node := c.settings.AwaitTerminationMillisWhenShutdown.Duration(), c.client.node
+	over := false
+	end := func() {
+		if !over {
+			over = true
+			done()
 		}
 	}
-	return max(pending, handling) // a listener may outlive its queue
+	if !c.pool.Shutdown(func() { node.After(0, end) }) || wait == 0 {
+		end()
+		return
+	}
+	node.After(wait, end)
 }

@@ -29,7 +29,7 @@ type Producer struct {
 // StartProducer makes a producer and calls started when it is ready.
 func (c *Client) StartProducer(spec *app.Producer, check Listener, started func()) *Producer {
 	p := &Producer{
-		sender: sender{client: c, settings: &spec.Settings, turn: c.node.Host.Rand.Below(1 << 16)},
+		sender: sender{client: c, settings: c.profile.ProducerInEffect(spec.Settings), turn: c.node.Host.Rand.Below(1 << 16)},
 		group:  c.node.Intern(spec.Group), place: spec.Place, check: check,
 	}
 	if s := &spec.Settings; spec.Transactional && c.profile.QueuesAllChecks {
@@ -37,7 +37,7 @@ func (c *Client) StartProducer(spec *app.Producer, check Listener, started func(
 	} else if spec.Transactional {
 		p.checks = sim.NewPool(c.node.Process, s.CheckThreadPoolMinSize, s.CheckThreadPoolMaxSize, s.CheckRequestHoldMax, p.answerCheck)
 	}
-	c.start(p.group, &spec.Settings.Common)
+	c.start(p.group, spec.Settings.Common)
 	c.producers = append(c.producers, p)
 	ready := func() {
 		if c.profile.HeartbeatsAtStart {

@@ -27,7 +27,7 @@ var (
 // sender is DefaultMQProducerImpl.sendDefaultImpl.
 type sender struct {
 	client   *Client
-	settings *settings.Producer
+	settings settings.Producer
 	turn     int
 }
 

@@ -41,8 +41,7 @@ func (c *Consumer) resend(t *world.Thread, d *delivery) bool {
 	event := t.Record(history.Event{
 		Kind: history.SendBack, Group: c.Group, Ref: d.record.Seq, Value: int64(level), Count: retry.Reconsumes, Outcome: history.Failed,
 	})
-	defaults := settings.DefaultProducer(c.client.profile.Client)
-	inner := sender{client: c.client, settings: &defaults}
+	inner := sender{client: c.client, settings: settings.DefaultProducer(c.client.profile.Client)}
 	err := inner.send(t, &sending{
 		request: broker.SendRequest{Content: d.record.Content, DelayLevel: level, Retry: &retry, Event: event},
 		topic:   c.RetryTopic,

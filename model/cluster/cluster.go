@@ -169,7 +169,10 @@ func (p *brokerProgram) boot(node *world.Node) {
 	p.config.FirstScan, p.config.FirstOps = 0, 0
 }
 
-func (p *brokerProgram) stop() { p.run.broker.Stop() }
+func (p *brokerProgram) stop(stopped func()) {
+	p.run.broker.Stop()
+	stopped()
+}
 
 func (p *brokerProgram) died(host *sim.Host, powerLost bool) {
 	p.run.broker = nil
@@ -184,7 +187,7 @@ func (r *Run) addMySQL() { r.MySQL = r.addMachine(history.MySQL, 0, mysqlProgram
 type mysqlProgram struct{ run *Run }
 
 func (p mysqlProgram) boot(node *world.Node) { p.run.cluster.database.Start(node.Process) }
-func (p mysqlProgram) stop()                 {}
+func (p mysqlProgram) stop(stopped func())   { stopped() }
 
 // died may be called from inside the engine, which must finish its step first.
 func (p mysqlProgram) died(*sim.Host, bool) { p.run.After(0, p.run.cluster.database.Crash) }

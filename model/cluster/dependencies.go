@@ -11,7 +11,7 @@ import (
 	"github.com/rmqsim/rmqsim/sim"
 )
 
-// dependencyTimeout is how long a caller waits for Redis or a remote service that has gone quiet.
+// dependencyTimeout is how long a caller waits for Redis or a remote service. The callee goes on.
 const dependencyTimeout = 3 * time.Second
 
 var (
@@ -73,10 +73,17 @@ func (t *thread) call(callee func(app.Thread) error) error {
 		return t.failAfter(dependencyTimeout, errCallTimeout)
 	}
 	var result error
-	r.serve(trip, t.Origin, callee, func(err error) {
-		result = err
-		t.Node.After(trip, t.Task.Resume)
-	})
+	waiting := true
+	endAfter := func(d time.Duration, err error) {
+		t.Node.After(d, func() {
+			if waiting {
+				waiting, result = false, err
+				t.Task.Resume()
+			}
+		})
+	}
+	r.serve(trip, t.Origin, callee, func(err error) { endAfter(trip, err) })
+	endAfter(dependencyTimeout, errCallTimeout)
 	if err := t.Park(); err != nil {
 		return err
 	}

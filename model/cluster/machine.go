@@ -14,8 +14,8 @@ const supervisorDelay = 5 * time.Second
 // program is what runs on a machine.
 type program interface {
 	boot(*world.Node)
-	// stop is the program's part of a clean stop.
-	stop()
+	// stop is the program's part of a clean stop, which may take time.
+	stop(stopped func())
 	// died is called the instant that its process ends, for any reason.
 	died(host *sim.Host, powerLost bool)
 }
@@ -70,9 +70,11 @@ func (m *Machine) Stop(down time.Duration) {
 			m.Kill(down)
 			return
 		}
-		if m.program.stop(); !node.Dead() {
-			m.end(history.Event{Kind: history.Stop}, down)
-		}
+		m.program.stop(func() {
+			if !node.Dead() {
+				m.end(history.Event{Kind: history.Stop}, down)
+			}
+		})
 	})
 }
 

@@ -44,7 +44,7 @@ type process struct {
 
 	instance  *instance
 	app       app.Instance
-	client    *client.Client
+	client    *client.Manager
 	producers []*client.Producer
 	requests  *sim.Pool[request] // nil until it is ready
 	admin     *remoting.Link[*broker.Channel]
@@ -72,7 +72,7 @@ func (i *instance) boot(node *world.Node) {
 	p := &process{run: r, node: node, instance: i, producers: make([]*client.Producer, len(i.service.Producers))}
 	i.process = p
 	p.app = r.cluster.application.Boot(i.service.index)
-	p.client = client.New(node, client.Config{
+	p.client = client.NewManager(node, client.Config{
 		ID:         broker.ClientID(node.Name)<<32 | broker.ClientID(i.machine.boots),
 		NameServer: &r.nameServer, Brokers: r.brokers, Crash: i.machine.crash,
 	})
@@ -83,7 +83,7 @@ func (i *instance) boot(node *world.Node) {
 	}
 }
 
-func (i *instance) stop() { i.process.client.Stop() }
+func (i *instance) stop(stopped func()) { i.process.client.Stop(stopped) }
 
 func (i *instance) died(*sim.Host, bool) { i.process = nil }
 
@@ -106,12 +106,13 @@ func (p *process) startClients(n int) {
 }
 
 func (p *process) startProducer(n int, started func()) {
-	p.producers[n] = p.client.StartProducer(&p.instance.service.Producers[n], p.listener(p.app.Check, n), started)
+	spec := &p.instance.service.Producers[n]
+	p.producers[n] = p.client.Instance(spec.InstanceName).StartProducer(spec, p.listener(p.app.Check, n), started)
 }
 
 func (p *process) startConsumer(n int, started func()) {
 	s := p.instance.service
-	p.client.StartConsumer(&s.Consumers[n], s.subscriptions[n], p.listener(p.app.Consume, n), started)
+	p.client.Instance(s.Consumers[n].InstanceName).StartConsumer(&s.Consumers[n], s.subscriptions[n], p.listener(p.app.Consume, n), started)
 }
 
 func (p *process) producer(n int) *client.Producer {

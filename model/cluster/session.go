@@ -114,7 +114,8 @@ func (s *session) roundTrip() (*mysql.Result, error) {
 			return nil, t.failAfter(wait+2*s.process.run.SQL, errLockTimeout)
 		}
 	}
-	if t.Suffers(world.StatementFails) {
+	cut := t.Suffers(world.StatementFails)
+	if cut {
 		s.near.Reset()
 	}
 	s.near.Send((*statementPacket)(s))
@@ -124,6 +125,9 @@ func (s *session) roundTrip() (*mysql.Result, error) {
 	}
 	if s.near.Closed() && s.waiting {
 		s.waiting = false
+		if !cut && !s.near.Established() {
+			return nil, app.ErrRefused
+		}
 		return nil, app.ErrConnection
 	}
 	return s.result, s.err

@@ -1,7 +1,7 @@
 package settings
 
 // Common is the settings of ClientConfig. The producers and consumers of one
-// process share one client, which takes them from whichever is made first.
+// instance name share one client, which takes them from whichever is made first.
 type Common struct {
 	HeartbeatBrokerInterval       Millis `key:"heartbeatBrokerInterval"`
 	PollNameServerInterval        Millis `key:"pollNameServerInterval"`
@@ -10,6 +10,14 @@ type Common struct {
 
 var defaultCommon = Common{
 	HeartbeatBrokerInterval: 30000, PollNameServerInterval: 30000, PersistConsumerOffsetInterval: 5000,
+}
+
+// CommonInEffect returns c with the default for each setting that the client ignores.
+func (p *Profile) CommonInEffect(c Common) Common {
+	if p.FixedIntervals {
+		return defaultCommon
+	}
+	return c
 }
 
 // Producer is the settings of TransactionMQProducer.
@@ -35,6 +43,18 @@ func DefaultProducer(client Client) Producer {
 	return p
 }
 
+// ProducerInEffect returns s with the default for each setting that the client ignores.
+func (p *Profile) ProducerInEffect(s Producer) Producer {
+	s.Common = p.CommonInEffect(s.Common)
+	if p.Bugs.SendTimeoutIgnored {
+		s.SendMsgTimeout = DefaultProducer(p.Client).SendMsgTimeout
+	}
+	if p.TakesAnyStatus {
+		s.RetryAnotherBrokerWhenNotStoreOK = false
+	}
+	return s
+}
+
 // Consumer is the settings of DefaultMQPushConsumer.
 type Consumer struct {
 	Common
@@ -46,6 +66,8 @@ type Consumer struct {
 	PullBatchSize              int `key:"pullBatchSize"`
 	PullThresholdForQueue      int `key:"pullThresholdForQueue"`
 	ConsumeConcurrentlyMaxSpan int `key:"consumeConcurrentlyMaxSpan"`
+
+	AwaitTerminationMillisWhenShutdown Millis `key:"awaitTerminationMillisWhenShutdown"` // Spring's container sets 1000
 }
 
 // DefaultConsumer returns that client's defaults.
@@ -55,7 +77,7 @@ func DefaultConsumer(client Client) Consumer {
 		MaxReconsumeTimes: -1, PullBatchSize: 32, PullThresholdForQueue: 1000, ConsumeConcurrentlyMaxSpan: 2000,
 	}
 	if client == Go {
-		c.PullThresholdForQueue, c.ConsumeConcurrentlyMaxSpan = 25600, 1000
+		c.PullThresholdForQueue, c.ConsumeConcurrentlyMaxSpan = 1024, 1000
 	}
 	return c
 }

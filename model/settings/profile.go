@@ -58,6 +58,9 @@ type ClientTraits struct {
 	ClosesOnTimeout      bool // a synchronous call that times out closes its connection
 	SharesScheduler      bool // heartbeats, route polls and offset updates take turns on one thread
 	RefusesDelayedHalf   bool // a transactional send with a delay level fails; others drop the level
+	FixedIntervals       bool // heartbeats, route polls and offset updates keep their default periods
+	TakesAnyStatus       bool // a send that was stored is never retried, whatever its status
+	StopsAtOnce          bool // a clean stop cannot wait for listeners
 	RetriesBusy          bool // SYSTEM_BUSY is retried
 	TimeoutPerAttempt    bool // each send attempt has its own timeout
 	ChecksFirstGroupOnly bool // checks reach only the producer that was made first
@@ -90,6 +93,9 @@ type Bugs struct {
 	// SendBackReplyIgnored: the Go client to v2.1.2 takes any reply to a send-back,
 	// even an error, for success.
 	SendBackReplyIgnored bool `key:"send-back-reply-ignored"`
+	// SendTimeoutIgnored: the Go client to v2.1.2 gives each attempt at a send 3 s,
+	// whatever WithSendMsgTimeout says.
+	SendTimeoutIgnored bool `key:"send-timeout-ignored"`
 }
 
 // NewProfile returns the behaviour of that broker with that client.
@@ -104,10 +110,11 @@ func NewProfile(version Version, client Client) Profile {
 		p.ClientTraits = ClientTraits{
 			TimeoutPerAttempt: true, ChecksFirstGroupOnly: true, QueuesAllChecks: true, Panics: true,
 			PoolPerTopic: true, ExpiryLevelRises: true, NeedsRouteToStart: true,
+			FixedIntervals: true, TakesAnyStatus: true, StopsAtOnce: true,
 			PullHold: 20 * time.Second, PullErrorPause: 3 * time.Second, SendBackTimeout: 3 * time.Second,
 			OffsetQueryTimeout: 3 * time.Second, ReadTimeout: 120 * time.Second,
 		}
-		p.Bugs = Bugs{DelayedHalf: true, SendBackReplyIgnored: true}
+		p.Bugs = Bugs{DelayedHalf: true, SendBackReplyIgnored: true, SendTimeoutIgnored: true}
 		return p
 	}
 	p.ClientTraits = ClientTraits{

@@ -41,7 +41,7 @@ var (
 		sendMsgMaxTimeoutPerRequest sendLatencyFaultEnable createTopicKey autoBatch maxMessageSize defaultTopicQueueNums`)
 	otherConsumerKeys = strings.Fields(`consumeFromWhere consumeTimestamp messageModel consumeMessageBatchMaxSize
 		pullInterval pullThresholdSizeForQueue pullThresholdForTopic pullThresholdSizeForTopic pullBatchSizeInBytes
-		suspendCurrentQueueTimeMillis awaitTerminationMillisWhenShutdown allocateMessageQueueStrategy`)
+		suspendCurrentQueueTimeMillis allocateMessageQueueStrategy`)
 )
 
 // isRealKey reports whether the real broker or client that S stands for has that key.

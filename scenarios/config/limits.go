@@ -56,6 +56,8 @@ var spans = map[string]span{
 	"pullBatchSize":              {1, 1024},
 	"pullThresholdForQueue":      {1, 65535},
 	"consumeConcurrentlyMaxSpan": {1, 65535},
+
+	"awaitTerminationMillisWhenShutdown": {0, javaInt},
 }
 
 // Check returns an error if s cannot be simulated, or if the real client would

@@ -138,6 +138,10 @@ func lacking(profile settings.Profile, key string) string {
 		if profile.QueuesAllChecks {
 			return "the Go client, which runs one check at a time,"
 		}
+	case "awaitTerminationMillisWhenShutdown":
+		if profile.StopsAtOnce {
+			return "the Go client, which does not wait for its listeners,"
+		}
 	}
 	return ""
 }

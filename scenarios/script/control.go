@@ -56,7 +56,7 @@ func (t *task) callRemote(a arguments) (starlark.Value, error) {
 	application, depth, line := t.application, t.depth+1, t.lineFor(fn)
 	var result starlark.Value
 	err := t.thread.Call(fn.Name(), func(remote app.Thread) (err error) {
-		callee := application.begin(call{setting: inRemote, thread: remote, depth: depth, line: line})
+		callee := application.begin(call{setting: inRemote, thread: remote, depth: depth, callLine: line})
 		defer application.end(callee)
 		result, err = callee.enter(fn, a.rest(), a.restNamed())
 		return err

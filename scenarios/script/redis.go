@@ -108,7 +108,7 @@ func (t *task) redisAtomic(a arguments) (starlark.Value, error) {
 	}
 	application, line := t.application, t.lineFor(fn)
 	return t.redis("EVAL", fn.Name(), func(store *redis.Store, now time.Duration) (starlark.Value, error) {
-		server := application.begin(call{setting: inAtomic, store: store, storeAt: now, line: line})
+		server := application.begin(call{setting: inAtomic, store: store, storeAt: now, callLine: line})
 		defer application.end(server)
 		return server.enter(fn, a.rest(), a.restNamed())
 	})

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -76,6 +77,7 @@ type call struct {
 	sending sending
 
 	line          int // if not 0, where the task is, which its stack cannot tell
+	callLine      int // where it is while no function of the script is on its stack
 	depth         int // how many remote calls led here
 	waits, sleeps int
 	cancelled     error
@@ -135,13 +137,13 @@ func (t *task) Position() (file string, line int) {
 	for depth := 0; line == 0 && depth < t.interpreter.CallStackDepth(); depth++ {
 		line = int(t.interpreter.CallFrame(depth).Pos.Line)
 	}
-	if line == 0 {
+	if line = cmp.Or(line, t.callLine); line == 0 {
 		return "", 0
 	}
 	return t.application.program.source.File, line
 }
 
-// lineFor is the line to start a task with that will run fn for this one. A
+// lineFor is the callLine of a task that will run fn for this one. A
 // built-in has no line of its own, so it takes that of the call.
 func (t *task) lineFor(fn starlark.Callable) (line int) {
 	if _, own := fn.(*starlark.Function); !own {
@@ -169,14 +171,15 @@ func (t *task) enter(fn starlark.Value, args starlark.Tuple, keywords []starlark
 	if errors.Is(err, app.ErrKilled) {
 		return nil, app.ErrKilled
 	}
+	line := cmp.Or(t.line, t.callLine)
 	if t.cancelled != nil && !isFatal(err) {
-		return nil, t.application.program.mistake(lineOfError(err, t.line), "%v", t.cancelled)
+		return nil, t.application.program.mistake(lineOfError(err, line), "%v", t.cancelled)
 	}
 	if failed := asFailure(err); failed != nil && t.setting != inTruth {
-		t.line = lineOfError(err, t.line)
+		t.line = lineOfError(err, line)
 		return nil, failed.cause
 	}
-	return nil, t.application.program.asMistake(err, t.line)
+	return nil, t.application.program.asMistake(err, line)
 }
 
 // wait counts a step that blocks or adds to the history.

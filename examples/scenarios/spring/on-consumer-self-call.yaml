@@ -5,7 +5,7 @@ services:
     instances: 2
     producer: {group: pg-order, topic: order-created, declares_topic: true}
   shipping:
-    consumer: {group: cg-ship, topic: order-created}
+    consumer: {group: cg-ship, topic: order-created, awaitTerminationMillisWhenShutdown: 1000}
 workload: {service: orders, requests: 20, every: 200ms}
 app: |
   def request(id):

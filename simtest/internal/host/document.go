@@ -60,7 +60,8 @@ func (b *Blueprint) document(r *rehearsal) *document.Node {
 	for _, invariant := range b.Invariants {
 		invariants.Children = append(invariants.Children, writerAt(invariant.Where).text("invariants", invariant.Name))
 	}
-	bugs := w.node(document.Map, "bugs", w.text("send-back-reply-ignored", strconv.FormatBool(!mq.ChecksSendBack())))
+	bugs := w.node(document.Map, "bugs", w.text("send-back-reply-ignored", strconv.FormatBool(!mq.ChecksSendBack())),
+		w.text("send-timeout-ignored", strconv.FormatBool(!mq.HeedsSendTimeout())))
 	return w.node(document.Map, "the scenario", w.text("client", "go"), bugs, schema, services, workload, invariants)
 }
 

@@ -6,6 +6,7 @@ package mq
 
 import (
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/rmqsim/rmqsim/model/app"
@@ -25,6 +26,7 @@ type Entry struct {
 	Group         string
 	Topic         string // of a producer, the first that it sent to, if any
 	Tags          string
+	Instance      string // the number of its instance name, as the name itself may be random; none for the first
 	Settings      []Setting
 	Transactional bool
 	Lazy          bool // it started after the boot
@@ -46,13 +48,20 @@ type Clients struct {
 	mu        sync.Mutex
 	booted    bool
 	instances []string // the instance names in use
-	producers map[string]*Producer
-	consumers map[string]*Consumer
+	started   []member
+	producers map[int]*Producer // by their place in the service
+	consumers map[int]*Consumer
+}
+
+// member is a group's producer or consumer on one client, which allows only one.
+type member struct {
+	group, instance string
+	consumes        bool
 }
 
 // New returns the clients of a process of that service.
 func New(process *lockstep.Process, service *app.Service) *Clients {
-	return &Clients{process: process, service: service, producers: map[string]*Producer{}, consumers: map[string]*Consumer{}}
+	return &Clients{process: process, service: service, producers: map[int]*Producer{}, consumers: map[int]*Consumer{}}
 }
 
 // Rehearse returns clients that reach no broker, and write down what they are asked.
@@ -80,10 +89,42 @@ func (c *Clients) newEntry(o options) *Entry {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if instance := o.text("InstanceName") + "@" + o.text("UnitName"); !slices.Contains(c.instances, instance) {
-		c.instances, e.Place = append(c.instances, instance), app.First
+	name := o.text("InstanceName") + "@" + o.text("UnitName")
+	if !slices.Contains(c.instances, name) {
+		c.instances, e.Place = append(c.instances, name), app.First
+	}
+	if i := slices.Index(c.instances, name); i > 0 {
+		e.Instance = strconv.Itoa(i + 1)
+		e.Settings = []Setting{{"instanceName", e.Instance}}
 	}
 	return e
+}
+
+// admit reports whether m is the first of its kind. The caller holds the lock.
+func (c *Clients) admit(m member) bool {
+	if slices.Contains(c.started, m) {
+		return false
+	}
+	c.started = append(c.started, m)
+	return true
+}
+
+// claim gives client its place among the service's producers or consumers, or
+// returns -1. Faults may change the order in which instance names first turn up,
+// so a free place of the group will do if its own is not there.
+func claim[Spec, Client any](c *Clients, taken map[int]*Client, client *Client, specs []Spec, fits func(*Spec) (group, instance bool)) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	place := -1
+	for i := range specs {
+		if group, instance := fits(&specs[i]); group && taken[i] == nil && (instance || place < 0) {
+			place = i
+		}
+	}
+	if place >= 0 {
+		taken[place] = client
+	}
+	return place
 }
 
 // enrol puts e in the place of its like from an earlier boot, if there is one.

@@ -58,7 +58,7 @@ func (c *Clients) NewConsumer(given []consumer.Option) (*Consumer, error) {
 	}
 	made := &Consumer{clients: c, entry: c.newEntry(o), interceptor: o.interceptor()}
 	if c.rehearsing() {
-		made.entry.Settings = o.settings(consumerSettings)
+		made.entry.Settings = append(made.entry.Settings, o.settings(consumerSettings)...)
 	}
 	return made, nil
 }
@@ -96,12 +96,13 @@ func (c *Consumer) register() (first bool, err error) {
 	clients := c.clients
 	clients.mu.Lock()
 	defer clients.mu.Unlock()
-	if other := clients.consumers[c.entry.Group]; other == c {
+	if c.started {
 		return false, nil
-	} else if other != nil {
+	}
+	if !clients.admit(member{c.entry.Group, c.entry.Instance, true}) {
 		return false, mqerrors.ErrCreated
 	}
-	clients.consumers[c.entry.Group], c.started = c, true
+	c.started = true
 	return true, nil
 }
 
@@ -110,10 +111,14 @@ func (c *Consumer) join(e *Entry) error {
 	if clients.rehearsing() {
 		clients.mu.Lock()
 		defer clients.mu.Unlock()
-		clients.roster.Consumers = enrol(clients.roster.Consumers, e, func(other *Entry) bool { return other.Name() == e.Name() })
+		clients.roster.Consumers = enrol(clients.roster.Consumers, e, func(other *Entry) bool {
+			return other.Name() == e.Name() && other.Instance == e.Instance
+		})
 		return nil
 	}
-	index := slices.IndexFunc(clients.service.Consumers, func(spec app.Consumer) bool { return spec.Group == e.Group && spec.Topic == e.Topic })
+	index := claim(clients, clients.consumers, c, clients.service.Consumers, func(spec *app.Consumer) (bool, bool) {
+		return spec.Group == e.Group && spec.Topic == e.Topic, spec.InstanceName == e.Instance
+	})
 	if index < 0 {
 		return clients.refuseUnknown(e.Name())
 	}
@@ -138,7 +143,7 @@ func (c *Consumer) GetOffsetDiffMap() map[string]int64 {
 // an error. Simulation.
 func (c *Clients) Consume(t cluster.Proxy, index int, m *app.Message, heed func(error)) (history.Outcome, error) {
 	spec := &c.service.Consumers[index]
-	target, message := c.consumers[spec.Group], incoming(m, t.Skew())
+	target, message := c.consumers[index], incoming(m, t.Skew())
 	message.Topic = spec.Topic
 	concurrently := primitive.NewConsumeConcurrentlyContext()
 	concurrently.MQ = *message.Queue

@@ -34,6 +34,7 @@ type Producer struct {
 	listener    primitive.TransactionListener
 	interceptor primitive.Interceptor
 	index       int // among the service's producers
+	started     bool
 	running     atomic.Bool
 }
 
@@ -45,7 +46,7 @@ func (c *Clients) NewProducer(listener primitive.TransactionListener, given []pr
 	}
 	p := &Producer{clients: c, entry: c.newEntry(o), listener: listener, interceptor: o.interceptor()}
 	if c.rehearsing() {
-		p.entry.Transactional, p.entry.Settings = listener != nil, o.settings(producerSettings)
+		p.entry.Transactional, p.entry.Settings = listener != nil, append(p.entry.Settings, o.settings(producerSettings)...)
 	}
 	return p, nil
 }
@@ -60,24 +61,30 @@ func (p *Producer) Start() error {
 	if c.rehearsing() {
 		return nil
 	}
-	if p.index = slices.IndexFunc(c.service.Producers, func(spec app.Producer) bool { return spec.Group == p.entry.Group }); p.index < 0 {
+	p.index = claim(c, c.producers, p, c.service.Producers, func(spec *app.Producer) (bool, bool) {
+		return spec.Group == p.entry.Group, spec.InstanceName == p.entry.Instance
+	})
+	if p.index < 0 {
 		return c.refuseUnknown(p.entry.Group)
 	}
-	return c.process.Do(lockstep.Call{About: p.entry.Group, Serve: func(t *lockstep.Turn) error { return t.StartProducer(p.index) }})
+	return c.process.Do(lockstep.Call{About: [2]string{p.entry.Group, p.entry.Instance}, Serve: func(t *lockstep.Turn) error { return t.StartProducer(p.index) }})
 }
 
 func (p *Producer) register() (first bool, err error) {
 	c := p.clients
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if other := c.producers[p.entry.Group]; other == p {
+	if p.started {
 		return false, nil
-	} else if other != nil {
+	}
+	if !c.admit(member{group: p.entry.Group, instance: p.entry.Instance}) {
 		return false, mqerrors.ErrProducerCreated
 	}
-	if c.producers[p.entry.Group] = p; c.rehearsing() {
+	if p.started = true; c.rehearsing() {
 		p.entry.Lazy = c.booted
-		c.roster.Producers = enrol(c.roster.Producers, p.entry, func(other *Entry) bool { return other.Group == p.entry.Group })
+		c.roster.Producers = enrol(c.roster.Producers, p.entry, func(other *Entry) bool {
+			return other.Group == p.entry.Group && other.Instance == p.entry.Instance
+		})
 	}
 	return true, nil
 }
@@ -169,7 +176,7 @@ func (p *Producer) ask(t cluster.Proxy, key string, listener func() primitive.Lo
 
 // Check is that of an app.Instance. Simulation.
 func (c *Clients) Check(t cluster.Proxy, producer int, m *app.Message) (history.Outcome, error) {
-	p, message := c.producers[c.service.Producers[producer].Group], incoming(m, t.Skew())
+	p, message := c.producers[producer], incoming(m, t.Skew())
 	return p.ask(t, m.Key, func() primitive.LocalTransactionState { return p.listener.CheckLocalTransaction(message) })
 }
 

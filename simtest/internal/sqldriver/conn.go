@@ -5,9 +5,12 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"net"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	realdriver "github.com/go-sql-driver/mysql"
 
@@ -16,8 +19,12 @@ import (
 	"github.com/rmqsim/rmqsim/simtest/internal/lockstep"
 )
 
+// serverAddress is only for the text of errors.
+var serverAddress = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 3306}
+
 // conn is a driver.Conn and its driver.Tx. database/sql locks it around each call.
 type conn struct {
+	converter
 	pool   *Pool
 	lease  *lease
 	broken bool
@@ -67,6 +74,8 @@ func (c *conn) translate(err error) error {
 		return c.pool.process.Refuse("%s", mistake.Cause)
 	}
 	switch {
+	case errors.Is(err, app.ErrRefused):
+		return &net.OpError{Op: "dial", Net: "tcp", Addr: serverAddress, Err: os.NewSyscallError("connect", syscall.ECONNREFUSED)}
 	case errors.Is(err, app.ErrConnection):
 		return realdriver.ErrInvalidConn
 	case errors.Is(err, app.ErrKilled):

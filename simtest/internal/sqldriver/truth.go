@@ -16,10 +16,13 @@ var ErrReadOnly = errors.New("the ground truth can only run queries")
 
 // OpenTruth returns a handle that reads the committed state in no time. It must be
 // used from the simulation's side.
-func OpenTruth(truth app.Truth) *sql.DB { return sql.OpenDB(truthConn{truth}) }
+func OpenTruth(truth app.Truth) *sql.DB { return sql.OpenDB(truthConn{truth: truth}) }
 
 // truthConn has no state, so it is its own connector.
-type truthConn struct{ truth app.Truth }
+type truthConn struct {
+	converter
+	truth app.Truth
+}
 
 func (c truthConn) Connect(context.Context) (driver.Conn, error) { return c, nil }
 func (c truthConn) Driver() driver.Driver                        { return realdriver.MySQLDriver{} }

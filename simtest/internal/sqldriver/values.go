@@ -5,12 +5,45 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/mysql"
 )
+
+// converter makes a connection a driver.NamedValueChecker.
+type converter struct{}
+
+// CheckNamedValue keeps unsigned integers whole, as the real driver does.
+// database/sql, which converts all else, would refuse or wrap those from 2^63 on.
+func (converter) CheckNamedValue(arg *driver.NamedValue) (err error) {
+	for {
+		value := reflect.ValueOf(arg.Value)
+		valuer, converts := arg.Value.(driver.Valuer)
+		switch pointer := value.Kind() == reflect.Pointer; {
+		case pointer && value.IsNil():
+			return driver.ErrSkip
+		case converts:
+			if arg.Value, err = valuer.Value(); err != nil {
+				return err
+			}
+			if _, unsigned := arg.Value.(uint64); unsigned || driver.IsValue(arg.Value) {
+				return nil
+			}
+			return fmt.Errorf("non-Value type %T returned from Value", arg.Value)
+		case pointer:
+			arg.Value = value.Elem().Interface()
+		case value.CanUint():
+			arg.Value = value.Uint()
+			return nil
+		default:
+			return driver.ErrSkip
+		}
+	}
+}
 
 // arguments converts what database/sql has already narrowed to driver values.
 func arguments(args []driver.NamedValue) ([]mysql.Value, error) {
@@ -34,6 +67,11 @@ func argument(arg driver.Value) (mysql.Value, error) {
 		return mysql.Text(v), nil
 	case int64:
 		return mysql.Int(v), nil
+	case uint64:
+		if v <= math.MaxInt64 {
+			return mysql.Int(int64(v)), nil
+		}
+		return mysql.ParseDecimal(strconv.FormatUint(v, 10))
 	case float64:
 		return mysql.ParseDecimal(strconv.FormatFloat(v, 'f', -1, 64))
 	case bool:
