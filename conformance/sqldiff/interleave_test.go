@@ -15,6 +15,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/conformance/mysqld"
 	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/mysql/mysqltest"
 	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
@@ -61,6 +62,30 @@ func TestInterleavingsAgree(t *testing.T) {
 	t.Log("agreed:", seen)
 }
 
+func TestClaimsAboutLocksHoldOnTheRealServer(t *testing.T) {
+	r := newRig(t)
+	for _, claim := range mysqltest.Interleavings() {
+		t.Run(claim.Claim, func(t *testing.T) {
+			in := interleaving{table: "t, u", schema: mysqltest.Schema, connections: mysqltest.Connections}
+			for i := range in.connections {
+				in.steps = append(in.steps, step{i, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"}, step{i, "BEGIN"})
+			}
+			for _, s := range claim.Steps {
+				in.steps = append(in.steps, step{s.Connection, s.SQL})
+			}
+			// The closing commits are left out: they may wake two statements, which then race.
+			turns := simulate(t, in, 0)[:len(in.steps)]
+			var report string
+			for range tries {
+				if _, report = r.replay(t, in, [][]turn{turns}); report == "" {
+					return
+				}
+			}
+			t.Fatal(report)
+		})
+	}
+}
+
 func tally(seen map[string]int, turns []turn) {
 	for _, turn := range turns {
 		seen["statements"]++
@@ -84,7 +109,7 @@ func (t turn) String() string {
 }
 
 // simulate runs an interleaving on the model, commits, and reads the table.
-func simulate(t *rapid.T, in interleaving, races int) (turns []turn) {
+func simulate(t require.TestingT, in interleaving, races int) (turns []turn) {
 	db := model(t, in.schema, races)
 	prepare := func(sql string) *mysql.Statement {
 		st, err := db.Prepare(sql)
@@ -136,7 +161,7 @@ type realClient struct {
 }
 
 func newRig(t *testing.T) *rig {
-	conns := realDatabase(t, 5)
+	conns := realDatabase(t, 2+mysqltest.Connections)
 	r := &rig{monitor: conns[0], holder: conns[1]}
 	for _, conn := range conns[2:] {
 		c := &realClient{conn: conn}
@@ -149,7 +174,7 @@ func newRig(t *testing.T) *rig {
 
 // replay runs an interleaving on the real server, and returns which of the
 // model's outcomes it had. If it had none, the report tells the story so far.
-func (r *rig) replay(t *rapid.T, in interleaving, outcomes [][]turn) (followed int, report string) {
+func (r *rig) replay(t require.TestingT, in interleaving, outcomes [][]turn) (followed int, report string) {
 	run(t, r.monitor, in.schema)
 	run(t, r.holder, holdPurge)
 	defer r.clean(t, in.table)
@@ -178,7 +203,7 @@ func (c *realClient) send(st *mysql.Statement) {
 }
 
 // settle lets each statement finish or block, those that are expected to finish first.
-func (r *rig) settle(t *rapid.T, expected []string) []string {
+func (r *rig) settle(t require.TestingT, expected []string) []string {
 	answers := make([]string, len(expected))
 	for i, want := range expected {
 		if want != waiting {
@@ -196,7 +221,7 @@ func (r *rig) settle(t *rapid.T, expected []string) []string {
 }
 
 // await returns a client's answer, or waiting once the server has shown it blocked for so long.
-func (r *rig) await(t *rapid.T, c *realClient, long time.Duration) string {
+func (r *rig) await(t require.TestingT, c *realClient, long time.Duration) string {
 	poll := max(long/10, time.Millisecond)
 	for blockedFor := time.Duration(0); c.pending != nil; {
 		select {
@@ -216,14 +241,14 @@ func (r *rig) await(t *rapid.T, c *realClient, long time.Duration) string {
 
 // isBlocked finds the client's transaction by its table lock. A record lock may
 // bear the thread of another, who moved it.
-func (r *rig) isBlocked(t *rapid.T, c *realClient) (blocked bool) {
+func (r *rig) isBlocked(t require.TestingT, c *realClient) (blocked bool) {
 	query := fmt.Sprintf(`SELECT EXISTS (SELECT 1 FROM performance_schema.data_locks GROUP BY ENGINE_TRANSACTION_ID
 		HAVING SUM(LOCK_STATUS = 'WAITING') AND SUM(LOCK_TYPE = 'TABLE' AND THREAD_ID = %d))`, c.thread)
 	require.NoError(t, r.monitor.QueryRowContext(context.Background(), query).Scan(&blocked))
 	return blocked
 }
 
-func (r *rig) locks(t *rapid.T) string {
+func (r *rig) locks(t require.TestingT) string {
 	const query = `SELECT GROUP_CONCAT(CONCAT_WS(' ', ENGINE_TRANSACTION_ID, INDEX_NAME, LOCK_MODE, LOCK_STATUS, LOCK_DATA) SEPARATOR '\n')
 		FROM performance_schema.data_locks WHERE OBJECT_SCHEMA = DATABASE()`
 	var locks sql.NullString
@@ -232,7 +257,7 @@ func (r *rig) locks(t *rapid.T) string {
 }
 
 // clean ends every transaction, which frees those who wait, and drops the table.
-func (r *rig) clean(t *rapid.T, table string) {
+func (r *rig) clean(t require.TestingT, table string) {
 	for busy := true; busy; {
 		busy = false
 		for _, c := range r.clients {

@@ -75,9 +75,7 @@ func (ch *change) add(tx *transaction, x *index) error {
 			return err
 		}
 	}
-	if x.Declared < len(x.Parts) {
-		ch.key = plan.AppendKey(ch.key, x.Parts[x.Declared:], ch.after)
-	}
+	ch.key = plan.AppendKey(ch.key, x.Parts[x.Declared:], ch.after)
 	if bytes.Compare(next.key, ch.key) <= 0 {
 		next = x.ceiling(ch.key)
 	}

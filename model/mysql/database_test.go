@@ -152,6 +152,12 @@ func TestObserverIsToldOfCurrentReadsAndOfEnds(t *testing.T) {
 	}, d.lines)
 }
 
+func TestObserverIsNotToldOfARowThatTheReaderHasDeleted(t *testing.T) {
+	d := &diary{contents: map[uint64]int{}}
+	startWith(t, parse(t, shop), mysql.Options{Observer: d}).in("DELETE FROM stock WHERE sku = 'a'", readStock+" FOR UPDATE")
+	assert.Empty(t, d.lines)
+}
+
 func TestObserverIsToldOfSixteenRowsAtMost(t *testing.T) {
 	d := &diary{contents: map[uint64]int{}}
 	startWith(t, preloaded(t, "", 100), mysql.Options{Observer: d}).client().do("SELECT * FROM log")

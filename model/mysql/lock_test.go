@@ -1,11 +1,15 @@
 package mysql_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rmqsim/rmqsim/model/mysql/mysqltest"
 )
 
 const spaced = `
@@ -14,6 +18,42 @@ INSERT INTO t VALUES (10, 10, 0), (20, 20, 0), (30, 30, 0);`
 
 func (s *server) inReadCommitted(statements ...string) *client {
 	return s.in(append([]string{"COMMIT", "SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "BEGIN"}, statements...)...)
+}
+
+func TestInterleavingsEndAsOnARealServer(t *testing.T) {
+	for _, in := range mysqltest.Interleavings() {
+		t.Run(in.Claim, func(t *testing.T) {
+			s := start(t, mysqltest.Schema)
+			s.in("SELECT * FROM t") // holds back the purge
+			var clients [mysqltest.Connections]*client
+			for i := range clients {
+				clients[i] = s.in()
+			}
+			for _, step := range in.Steps {
+				var waited [mysqltest.Connections]bool
+				for i, c := range clients {
+					waited[i] = c.answer == waiting
+				}
+				outcome := clients[step.Connection].do(step.SQL)
+				for i, c := range clients {
+					if waited[i] && c.answer != waiting {
+						outcome += fmt.Sprintf(", %c: %s", 'A'+i, c.answer)
+					}
+				}
+				require.Equal(t, step.Outcome, outcome, step.SQL)
+			}
+		})
+	}
+}
+
+func TestAWaitThatTimedOutAddsNoWeight(t *testing.T) {
+	s := start(t, spaced)
+	const lock10, lock20 = "SELECT id FROM t WHERE id = 10 FOR UPDATE", "SELECT id FROM t WHERE id = 20 FOR UPDATE"
+	a, b := s.in(lock10), s.in("SET innodb_lock_wait_timeout = 1", lock20)
+	assert.Equal(t, "error 1205", b.timed(lock10))
+	a.expect(lock20, waiting)
+	b.expect(lock10, "error 1213") // the last to wait loses a tie
+	a.got("20")
 }
 
 func TestWhatALockingReadBlocks(t *testing.T) {

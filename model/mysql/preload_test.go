@@ -61,6 +61,15 @@ func TestLockingScanOfALargeTableLocksAllOfIt(t *testing.T) {
 	c.expect("DELETE FROM log WHERE id = 501", "1 rows", "DELETE FROM log WHERE id = 8", waiting)
 }
 
+func TestNoWaitScanOfALargeTableFailsOnlyWhileARowIsLocked(t *testing.T) {
+	const scan = "SELECT id FROM log WHERE tx = 'old-7' FOR UPDATE NOWAIT"
+	s := startWith(t, preloaded(t, "", 20_000), mysql.Options{})
+	a, b := s.in("DELETE FROM log WHERE id = 500"), s.client()
+	b.expect(scan, "error 3572")
+	a.do("COMMIT")
+	b.expect(scan, "8")
+}
+
 func TestRunsShareAPreloadAndNotItsChanges(t *testing.T) {
 	schema := preloaded(t, "", 1000)
 	for range 4 {

@@ -73,7 +73,7 @@ func (sc *scan) visitLocking(r *plan.Range, s spot, inside bool) (bool, error) {
 	} else {
 		sc.closing = !rec.deleted
 	}
-	matched := inside && (!rec.deleted || rec.writer == &sc.c.tx) && sc.read(spot{record: rec})
+	matched := inside && (!rec.deleted || r.Unique && rec.writer == &sc.c.tx) && sc.read(spot{record: rec})
 	if !matched && sc.c.env.Err == nil {
 		sc.unlockRow(rec, held, inside)
 	}

@@ -120,6 +120,7 @@ func TestARecordThatDoesNotFitOpensTheNextSegment(t *testing.T) {
 	assert.EqualValues(t, 91+1000+len("topic"), first.Size)
 	assert.EqualValues(t, 1096, m.append(0, 4096-1096-96-8).LogOffset, "it leaves just room for the filler")
 	assert.EqualValues(t, 4096, m.append(0, 1).LogOffset)
+	assert.EqualValues(t, 8192, m.append(0, 4096-97-96-7).LogOffset, "it would leave a byte too few")
 }
 
 func TestATornRecordIsCutAndItsOffsetsAreUsedAgain(t *testing.T) {
