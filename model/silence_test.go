@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -79,6 +80,15 @@ func TestABrokerClockSetBackWithholdsOps(t *testing.T) {
 		}.run(t)
 		r.assertTimes(t, history.OpStored, 100*ms, 3*time.Second, second)
 	}
+}
+
+func TestHalvesWhoseOpsAreWithheldAreChecked(t *testing.T) {
+	r := shop{
+		set:    []string{"workload.requests=6", "workload.every=2s"},
+		faults: []string{"{do: clock-skew, target: broker, at: 4s, by: -20s, for: 5m}"},
+	}.run(t)
+	assert.Equal(t, []string{"o-2", "o-3", "o-4", "o-5", "o-6"}, r.texts(history.Check, key))
+	r.assertTimes(t, history.CheckSent, 0, slices.Repeat([]time.Duration{15 * time.Second}, 5)...)
 }
 
 func TestABrokerClockSetForwardExpiresChannels(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/rocketmq-client-go/v2/consumer"
 	"github.com/apache/rocketmq-client-go/v2/primitive"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/simtest"
 )
@@ -174,7 +175,7 @@ func TestACallerGivesUpOnASlowStandIn(t *testing.T) {
 			return nil
 		},
 	}.describe, calm...)
-	assert.ErrorContains(t, failure, "timed out")
+	require.ErrorContains(t, failure, "timed out")
 	assert.WithinDuration(t, began.Add(3*time.Second), gaveUp, 50*time.Millisecond)
 	assert.WithinDuration(t, began.Add(time.Minute), applied, 50*time.Millisecond)
 }
