@@ -30,11 +30,14 @@ func TestAPlotReplacesOnlyAPlot(t *testing.T) {
 	_, err = png.Decode(bytes.NewReader(marked))
 	require.NoError(t, err)
 
-	firstRelease := bytes.Replace(marked, []byte(plot.PNGMark), nil, 1)
-	require.NoError(t, os.WriteFile(written[1], firstRelease, 0o600))
-	require.NoError(t, os.Remove(written[0]))
-	_, err = files.Plots(dir, subjects)
-	require.NoError(t, err)
+	var nearlyBlank bytes.Buffer
+	require.NoError(t, png.Encode(&nearlyBlank, image.NewYCbCr(image.Rect(0, 0, 1560, 10), image.YCbCrSubsampleRatio444)))
+	for _, firstRelease := range [][]byte{bytes.Replace(marked, []byte(plot.PNGMark), nil, 1), nearlyBlank.Bytes()} {
+		require.NoError(t, os.WriteFile(written[1], firstRelease, 0o600))
+		require.NoError(t, os.Remove(written[0]))
+		_, err = files.Plots(dir, subjects)
+		require.NoError(t, err)
+	}
 
 	var other bytes.Buffer
 	require.NoError(t, png.Encode(&other, image.NewGray(image.Rect(0, 0, 1560, 10))))

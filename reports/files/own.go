@@ -47,16 +47,28 @@ func isResult(path, _ string) bool {
 	return err == nil && !slices.ContainsFunc(suite.Scenarios, func(s *result.Scenario) bool { return s.Input == "" || s.Verdict == "" })
 }
 
-// isPNGPlot also knows the first release's plots, which have no mark. They come bare from
-// Go's encoder, and are as wide as some columns of figures or else lie beside their SVG.
 func isPNGPlot(path, head string) bool {
-	const widthAt, columnWidth, firstPixels = 16, 1560, "\x00\x00\x80\x00IDAT"
-	rest := head[min(plot.PNGHeaderSize, len(head)):]
-	if !strings.HasPrefix(rest, firstPixels) {
-		return strings.HasPrefix(rest, plot.PNGMark)
+	return strings.HasPrefix(head[min(plot.PNGHeaderSize, len(head)):], plot.PNGMark) || isUnmarkedPlot(path, head)
+}
+
+// isUnmarkedPlot knows the PNGs of the first release. They are bare RGB from Go's encoder,
+// as wide as some columns of figures. Only a huge one is narrower, and its SVG vouches for it.
+func isUnmarkedPlot(path, head string) bool {
+	const rgb, columnWidth, fullChunk = 2, 1560, 1 << 15
+	var png struct {
+		_             [16]byte
+		Width, _      uint32
+		_, ColourType uint8
+		_             [7]byte
+		FirstSize     uint32
+		FirstChunk    [4]byte
+	}
+	if _, err := binary.Decode([]byte(head), binary.BigEndian, &png); err != nil ||
+		png.ColourType != rgb || string(png.FirstChunk[:]) != "IDAT" || png.FirstSize > fullChunk {
+		return false
 	}
 	twin, _ := headOf(strings.TrimSuffix(path, ".png") + ".svg")
-	return binary.BigEndian.Uint32([]byte(head[widthAt:]))%columnWidth == 0 || svgPlot.wrote("", twin)
+	return png.Width%columnWidth == 0 || png.FirstSize == fullChunk && svgPlot.wrote("", twin)
 }
 
 // headOf is empty where there is nothing to lose: no file, an empty one, a pipe or a device.
