@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,6 +17,9 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"simrun": mai
 
 // Each script starts with testdata/shop.yaml, whose consumer does not dedupe.
 func TestScripts(t *testing.T) {
+	if signal.Ignored(hangUp) { // under nohup, the scripts' processes would ignore it too
+		signal.Notify(make(chan os.Signal, 1), hangUp)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
