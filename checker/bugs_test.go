@@ -251,6 +251,13 @@ func noDedupe(c code) code {
 }
 
 var consumerBugs = []planted{
+	{checker.PhantomEffect, "effect-before-commit", "nothing took it back", "call(", shop{code: recorded(code{
+		"execute(msg)": `call(effect, "ship", msg.key) | return ROLLBACK`, "consume(msg)": ship + " | return ACK",
+	})}},
+	{checker.PhantomEffect, "effect-by-job", "The job sweep", "effect(", shop{
+		set:  []string{"services.shipping.jobs=[{run: sweep, every: 10s}]"},
+		code: recorded(code{"execute(msg)": "return ROLLBACK", "consume(msg)": ship + " | return ACK", "sweep()": `if not memory: effect("ship", "o-1") | memory[1] = 1`}),
+	}},
 	{checker.LostEffect, "mark-before-effect", "its process died", "redis.set", shop{faults: "{do: kill, target: shipping, at: redis}", code: setnxFirst}},
 	{checker.LostEffect, "mark-before-effect", "its process died", "redis.set", shop{
 		faults: "{do: redis-timeout}, {do: kill, target: shipping, at: consumed, after: 1s}", code: setnxFirst,

@@ -39,10 +39,12 @@ var rules = []*rule{
 	// Nothing reached the broker.
 	lostUpstream, outboxSkipped, commitThenSend, neverSent,
 	// The consumer.
-	markBeforeEffect, retrySkipped, ackDespiteFailure,
+	transactionLeftOpen, markBeforeEffect, retrySkipped, ackDespiteFailure,
 	sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
 	ackWithoutEffect, outageOutlastsRetries, poisonMessage,
 	repeatWithoutRedelivery, markRemoved, checkThenAct, effectBeforeMark, markExpired, delayReplay, noDedupe,
+	// An effect that no delivery brought about.
+	effectBeforeCommit, effectByJob,
 	// The machine, and the end of the run.
 	powerLoss, stillPending,
 	unknownCause,

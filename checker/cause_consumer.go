@@ -8,6 +8,35 @@ import (
 
 // The causes of a delivered message that had no effect.
 
+var transactionLeftOpen = &rule{
+	cause:   "transaction-left-open",
+	kinds:   []Kind{LeakedTransaction, LostEffect},
+	summary: "A path through the code neither commits nor rolls back its transaction",
+	remedy:  "End the transaction on every path: defer its Rollback as soon as it has begun, and commit before you answer.",
+	find: func(m *matter) *finding {
+		begin := m.at(m.leaked.Ref)
+		if m.Kind == LostEffect && m.leaked.found() {
+			begin = m.unendedTransaction(m.ack())
+		}
+		if !begin.found() {
+			return nil
+		}
+		steps := m.thread(begin).after(begin)
+		return because("The transaction that begins here was never ended, so it keeps its connection and its locks, and what it wrote is not committed.").
+			shownBy(steps.first(is(history.SQL)), steps.first(is(history.ConsumeAnswer, history.CheckAnswer, history.RequestDone))).blaming(begin)
+	},
+}
+
+// unendedTransaction is the statement that began a transaction in which the call
+// wrote, with no failure and no end.
+func (m *matter) unendedTransaction(c call) event {
+	write := c.steps.last(is(history.SQL))
+	if write.Queue&history.SQLWrites == 0 || write.Queue&history.SQLCommits != 0 || c.steps.after(write).first(isRollback).found() {
+		return noEvent
+	}
+	return c.steps.before(write).last(func(e event) bool { return e.Kind == history.SQL && e.Queue == 0 })
+}
+
 var markBeforeEffect = &rule{
 	cause:   "mark-before-effect",
 	kinds:   []Kind{LostEffect},

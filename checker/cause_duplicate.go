@@ -25,6 +25,10 @@ var repeatWithoutRedelivery = &rule{
 			return nil
 		}
 		effects := m.trail.all(func(e event) bool { return e.Kind == history.Effect && e.Text == m.shown.Text })
+		if byJob := m.jobChange(); len(effects) == 0 && byJob.found() {
+			return because("No message was applied twice, but the job %s wrote for this key too.", m.text(m.jobOf(byJob).Text)).
+				shownBy(m.ack().steps.last(isLasting)).blaming(m.writeBehind(byJob))
+		}
 		if len(effects) == 0 && len(m.deliveries) > 0 {
 			effects = m.trail.after(m.deliveries[0].begin).all(isLasting)
 		}

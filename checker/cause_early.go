@@ -5,7 +5,7 @@ import "github.com/rmqsim/rmqsim/model/history"
 // The causes of a message that became consumable while it was not owed. They also
 // explain a consumer that accepted it, found no order and did nothing.
 
-var unowedKinds = []Kind{PhantomMessage, EarlyMessage, LostEffect}
+var unowedKinds = []Kind{PhantomMessage, PhantomEffect, EarlyMessage, LostEffect}
 
 var sendThenCommit = &rule{
 	cause:   "send-then-commit",
@@ -14,7 +14,7 @@ var sendThenCommit = &rule{
 	remedy:  "Send a transactional message and commit in its listener, or relay the message from a table.",
 	find: onUnowed(history.Sent, func(m *matter, send event) *finding {
 		rest := m.thread(send).after(send)
-		if commit := rest.first(isCommit); m.Kind != PhantomMessage {
+		if commit := rest.first(isCommit); !m.neverOwed() {
 			return because("A plain message is consumable at once, and this one was sent before the order was committed.").
 				shownBy(commit).blaming(send)
 		}
@@ -38,7 +38,7 @@ var commitBeforeCommit = &rule{
 		if open := write.found() && write.Queue&history.SQLCommits == 0 && !closed.found(); !open && !commit.found() {
 			return nil
 		}
-		if commit.found() && m.Kind != PhantomMessage {
+		if commit.found() && !m.neverOwed() {
 			return because("The listener answered COMMIT %v before MySQL committed.", between(answer, commit)).
 				shownBy(write, commit).blaming(answer)
 		}
@@ -111,7 +111,7 @@ var checkWithoutOrder = &rule{
 func onUnowed(kind history.Kind, find func(*matter, event) *finding) func(*matter) *finding {
 	return func(m *matter) *finding {
 		owed := m.trail.first(func(e event) bool { return e.Kind == history.Owed && e.Group == m.group && e.Topic == m.topic })
-		if m.Kind == LostEffect && owed.Outcome != history.No {
+		if m.Kind == LostEffect && owed.Outcome != history.No || m.Kind == PhantomEffect && len(m.deliveries) == 0 {
 			return nil
 		}
 		release := m.releaseBefore(owed.or(m.shown))
@@ -125,6 +125,8 @@ func onUnowed(kind history.Kind, find func(*matter, event) *finding) func(*matte
 		return f
 	}
 }
+
+func (m *matter) neverOwed() bool { return m.Kind == PhantomMessage || m.Kind == PhantomEffect }
 
 // releaseBefore is the send or the COMMIT that first made the key consumable.
 func (m *matter) releaseBefore(e event) event {

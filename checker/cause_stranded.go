@@ -54,7 +54,7 @@ var offsetReused = &rule{
 
 var misdirectedEnd = &rule{
 	cause:   "misdirected-end",
-	kinds:   []Kind{PhantomMessage, EarlyMessage, LostMessage},
+	kinds:   []Kind{PhantomMessage, PhantomEffect, EarlyMessage, LostMessage},
 	summary: "After a power loss, the end request of a lost half ended another half that had taken its offsets",
 	remedy:  "Have the consumer look the order up before it acts, and reconcile after a power loss.",
 	find: func(m *matter) *finding {

@@ -16,6 +16,10 @@ import (
 // Checker judges one history after another. Once it has grown to their size it
 // allocates nothing for one that passes. Each worker needs its own.
 type Checker struct {
+	// Allowed is the kinds that the caller tolerates. What such a violation leads to
+	// is then reported by itself.
+	Allowed []Kind
+
 	ledger   ledger
 	observer observer
 	linear   linear.Checker
@@ -30,14 +34,17 @@ func New() *Checker { return &Checker{} }
 func (c *Checker) Judge(h *history.History) *Verdict {
 	v := &c.verdict
 	c.ledger.read(h)
-	v.Owed = c.ledger.owedCount()
-	v.Violations = c.ledger.violations(v.Violations[:0])
+	v.Groups = c.ledger.activity(v.Groups[:0])
+	v.Violations = c.ledger.violations(v.Violations[:0], c.Allowed)
 	v.Violations = appendUntimely(v.Violations, h)
 	result := c.linear.Check(h)
 	for _, at := range result.Illegal {
 		v.Violations = append(v.Violations, notLinearizable(h, at))
 	}
 	v.OutOfBudget = result.OutOfBudget
+	if at := c.ledger.leaked; at != 0 {
+		v.Violations = append(v.Violations, Violation{Kind: LeakedTransaction, Key: h.Text(h.Events[at].Key), At: at})
+	}
 	if at := c.ledger.unsettled; at != 0 {
 		v.Violations = append(v.Violations, Violation{Kind: Unsettled, At: at})
 	}
@@ -63,7 +70,7 @@ func (c *Checker) nameCauses(h *history.History) {
 // out the broker's own guarantees, which no reconciler can mend.
 func (c *Checker) TruthHolds(h *history.History) bool {
 	c.ledger.read(h)
-	c.verdict.Violations = c.ledger.violations(c.verdict.Violations[:0])
+	c.verdict.Violations = c.ledger.violations(c.verdict.Violations[:0], c.Allowed)
 	return len(c.verdict.Violations) == 0
 }
 

@@ -53,6 +53,23 @@ var histories = []struct {
 		r.consume("o-1", Ack, "ship")
 		r.add("o-1", Event{Kind: Effect, Group: r.Intern("cg-other"), Text: r.Intern("ship")})
 	}},
+	{"an effect for a key that is not owed", EffectsAsked, checker.PhantomEffect, func(r *recorder) { r.finish("o-1", No, 1) }},
+	{"an effect for a key that may be owed", EffectsAsked, good, func(r *recorder) { r.finish("o-1", Either, 1) }},
+	{"an effect for a key that was owed", EffectsAsked, good, func(r *recorder) {
+		r.publish("o-1", Yes)
+		r.finish("o-1", No, 1)
+	}},
+	{"a lost message whose effects a job supplies", EffectsAsked, good, func(r *recorder) {
+		r.Add(Event{Kind: DBCommit, Count: 1})
+		r.finish("o-1", Yes, 1, 1)
+	}},
+	{"a lost message of which a job supplies one effect", EffectsAsked, checker.LostMessage, func(r *recorder) {
+		r.Add(Event{Kind: DBCommit, Count: 1})
+		r.finish("o-1", Yes, 1, 0)
+	}},
+	{"a transaction that is left open", EffectsOff, checker.LeakedTransaction, func(r *recorder) {
+		r.Add(Event{Kind: Unsettled, Text: r.Intern(PendingTransactions), Count: 1})
+	}},
 	{"an effect that a reconciler supplies", EffectsRecorded, good, func(r *recorder) {
 		r.reconcile("o-1", "ship")
 		r.consume("o-2", Ack, "ship")
@@ -174,7 +191,7 @@ func TestGoodAndBadHistories(t *testing.T) {
 }
 
 func TestTruthHoldsAsksOnlyTheGroundTruth(t *testing.T) {
-	brokers := []checker.Kind{good, checker.EarlyDelay, checker.WrongRetry, checker.NotLinearizable, checker.Unsettled}
+	brokers := []checker.Kind{good, checker.EarlyDelay, checker.WrongRetry, checker.NotLinearizable, checker.LeakedTransaction, checker.Unsettled}
 	for _, c := range histories {
 		r := newRecorder(c.effects)
 		c.write(r)
@@ -195,7 +212,7 @@ func TestViolationsNameTheirKeyAndComeInOrder(t *testing.T) {
 		{Kind: checker.PhantomMessage, Cause: "send-then-commit", Key: "o-2", Group: group, Topic: topic, At: 9},
 		{Kind: checker.LostMessage, Cause: checker.UnknownCause, Key: "o-1", Group: group, Topic: topic, At: 13},
 	}, verdict.Violations)
-	assert.Equal(t, 2, verdict.Owed)
+	assert.Equal(t, 2, verdict.Groups[0].Owed)
 }
 
 func TestFiguresAndBacklog(t *testing.T) {

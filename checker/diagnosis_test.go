@@ -24,7 +24,8 @@ type planted struct {
 }
 
 func TestEachPlantedBugIsDiagnosed(t *testing.T) {
-	untested := checker.Causes()
+	// Only Go code can leave a transaction open, so simtest plants that bug.
+	untested := slices.DeleteFunc(checker.Causes(), func(c checker.Cause) bool { return c == "transaction-left-open" })
 	for _, bug := range slices.Concat(producerBugs, brokerBugs, consumerBugs) {
 		untested = slices.DeleteFunc(untested, func(c checker.Cause) bool { return c == bug.cause })
 		t.Run(string(bug.cause), func(t *testing.T) {

@@ -24,11 +24,7 @@ type Diagnosis struct {
 
 // Explain diagnoses v, which Judge found in h or in an equal history.
 func Explain(h *history.History, v Violation) Diagnosis {
-	c := New()
-	c.ledger.read(h)
-	c.observer.read(h, &c.ledger)
-	c.inquiry.read(h, &c.observer.halves)
-	m := c.inquiry.open(v)
+	m := newInquiry(h).open(v)
 	r, f := m.diagnose()
 	if r == unknownCause {
 		f.shownBy(m.landmarks()...)
@@ -61,7 +57,14 @@ func (m *matter) story() string {
 		return fmt.Sprintf("%s could be consumed by %s before it was committed", order, m.Group)
 	case LostEffect:
 		return fmt.Sprintf("%s was delivered to %s and %s is missing", order, m.Group, m.effectShown())
+	case PhantomEffect:
+		return fmt.Sprintf("%s has %s, and was never owed to %s", order, m.effectShown(), m.Group)
+	case LeakedTransaction:
+		return fmt.Sprintf("the code left %s open for good", counted(int(m.shown.Count), "database transaction"))
 	case DuplicateEffect:
+		if m.Group == "" {
+			return fmt.Sprintf("%s had %s %d times", order, m.effectShown(), m.timesApplied())
+		}
 		return fmt.Sprintf("%s had %s %d times in %s", order, m.effectShown(), m.timesApplied(), m.Group)
 	case DeadLetter:
 		return fmt.Sprintf("%s ended in the dead-letter queue of %s without its effect", order, m.Group)

@@ -16,7 +16,16 @@ type inquiry struct {
 	relayed   map[history.Name]trail // by topic: what jobs sent
 	lost      trail                  // the records that power losses took
 	unsettled trail
+	leaked    event
 	matter    matter // the one in hand
+}
+
+func newInquiry(h *history.History) *inquiry {
+	c := New()
+	c.ledger.read(h)
+	c.observer.read(h, &c.ledger)
+	c.inquiry.read(h, &c.observer.halves)
+	return &c.inquiry
 }
 
 func (q *inquiry) read(h *history.History, halves *halves) {
@@ -26,7 +35,7 @@ func (q *inquiry) read(h *history.History, halves *halves) {
 	q.byRow.build(h, rowWritten)
 	q.deaths, q.checks = map[history.Name]trail{}, map[history.Name]trail{}
 	q.signs, q.relayed = map[history.Name]trail{}, map[history.Name]trail{}
-	q.lost, q.unsettled = q.lost[:0], q.unsettled[:0]
+	q.lost, q.unsettled, q.leaked = q.lost[:0], q.unsettled[:0], noEvent
 	for seq := range history.Seq(len(h.Events)) {
 		q.file(q.at(seq))
 	}
@@ -47,7 +56,11 @@ func (q *inquiry) file(e event) {
 	case history.RecordLost:
 		q.lost = append(q.lost, e)
 	case history.Unsettled:
-		q.unsettled = append(q.unsettled, e)
+		if q.text(e.Text) == history.PendingTransactions {
+			q.leaked = e
+		} else {
+			q.unsettled = append(q.unsettled, e)
+		}
 	}
 }
 

@@ -10,20 +10,19 @@ import (
 type ledger struct {
 	h             *history.History
 	subscriptions []subscription
-	first         []int32   // by key: one more than the index of its first account
-	accounts      []account // a run of one per subscription for each key
-	effects       []history.Seq
+	first         []int32       // by key: one more than the index of its first account
+	accounts      []account     // a run of one per subscription for each key
 	broken        []history.Seq // the invariants that failed
+	leaked        history.Seq
 	unsettled     history.Seq
-
-	tallies []tally // index 0 stands for none
-	own     []bool  // by effect name: whether the group in hand records it
+	background    bool // work that no request or message set off has changed something
+	recorded
 }
 
 // subscription is a consumer group and one of its topics.
 type subscription struct {
 	group, topic history.Name
-	effects      history.EffectSource
+	*history.Subscription
 }
 
 // account is the dealings of one key with one subscription, each as the event
@@ -38,13 +37,8 @@ type account struct {
 	deadLetter history.Seq
 	lacking    history.Seq // an effect that is missing
 	repeated   history.Seq // an effect that is there more than once
+	applied    history.Seq // an effect that the run brought about
 	tallies    int32       // the newest of its recorded effects
-}
-
-// tally is one name in an account's list of recorded effects.
-type tally struct {
-	name history.Name
-	next int32
 }
 
 func (l *ledger) read(h *history.History) {
@@ -65,33 +59,51 @@ func (l *ledger) read(h *history.History) {
 			}
 		case history.Effect:
 			l.effects = append(l.effects, seq)
+		case history.Job:
+			l.jobs = append(l.jobs, e.Thread)
+		case history.DBCommit, history.Redis, history.CallDone:
+			l.background = l.background || e.Key == 0 && leavesTrace(e)
 		case history.Invariant:
 			if e.Outcome == history.Failed {
 				l.broken = append(l.broken, seq)
 			}
 		case history.Unsettled:
-			earliest(&l.unsettled, seq)
+			if h.Text(e.Text) == history.PendingTransactions {
+				l.leaked = seq
+			} else {
+				earliest(&l.unsettled, seq)
+			}
 		}
 	}
-	for i, s := range l.subscriptions {
-		if s.effects == history.EffectsRecorded {
-			l.countRecorded(i)
-		}
+	l.countRecorded()
+}
+
+// leavesTrace reports whether e may have changed something outside its process.
+func leavesTrace(e *history.Event) bool {
+	switch e.Kind {
+	case history.LocalCommit, history.DBCommit, history.Redis:
+		return e.Count > 0
+	case history.Effect, history.CallDone:
+		return true
+	default:
+		return false
 	}
 }
 
 func (l *ledger) reset(h *history.History) {
-	l.h, l.unsettled = h, 0
+	l.h, l.leaked, l.unsettled, l.background = h, 0, 0, false
 	l.first = zeroed(l.first, h.NameCount())
-	l.accounts, l.effects, l.broken = l.accounts[:0], l.effects[:0], l.broken[:0]
-	l.tallies = zeroed(l.tallies, 1)
+	l.accounts, l.broken = l.accounts[:0], l.broken[:0]
+	l.recorded.reset()
 	l.subscriptions = l.subscriptions[:0]
-	for _, s := range h.Facts.Subscriptions {
+	for i := range h.Facts.Subscriptions {
+		s := &h.Facts.Subscriptions[i]
 		group, hasGroup := h.Lookup(s.Group)
 		topic, hasTopic := h.Lookup(s.Topic)
 		// Without both names no event concerns it. Several services may share it.
-		if sub := (subscription{group, topic, s.Effects}); hasGroup && hasTopic && !slices.Contains(l.subscriptions, sub) {
-			l.subscriptions = append(l.subscriptions, sub)
+		same := func(other subscription) bool { return other.group == group && other.topic == topic }
+		if hasGroup && hasTopic && !slices.ContainsFunc(l.subscriptions, same) {
+			l.subscriptions = append(l.subscriptions, subscription{group, topic, s})
 		}
 	}
 }
@@ -133,47 +145,13 @@ func (l *ledger) post(a *account, e *history.Event, seq history.Seq) {
 		} else if e.Count > 1 {
 			earliest(&a.repeated, seq)
 		}
+		if e.Count > 0 && e.Queue&history.ThereAtStart == 0 {
+			earliest(&a.applied, seq)
+		}
 	}
 }
 
 func (l *ledger) outcome(seq history.Seq) history.Outcome { return l.h.Events[seq].Outcome }
-
-// countRecorded counts the Effect events of a subscription's group. An effect of
-// no group, such as a reconciler's, counts if the group records that name too.
-func (l *ledger) countRecorded(index int) {
-	s := l.subscriptions[index]
-	l.own = zeroed(l.own, l.h.NameCount())
-	for _, seq := range l.effects {
-		if e := &l.h.Events[seq]; l.isOf(e, s) {
-			l.own[e.Text] = true
-		}
-	}
-	for _, seq := range l.effects {
-		if e := &l.h.Events[seq]; l.isOf(e, s) || e.Group == 0 && l.own[e.Text] {
-			a := l.account(e.Key, index)
-			if l.tally(a, e.Text) {
-				earliest(&a.repeated, seq)
-			}
-		}
-	}
-}
-
-// isOf reports whether an effect came from a delivery to that subscription.
-func (l *ledger) isOf(effect *history.Event, s subscription) bool {
-	return effect.Group == s.group && (effect.Ref == 0 || l.h.Events[effect.Ref].Topic == s.topic)
-}
-
-// tally adds an effect to a, and reports whether it was there already.
-func (l *ledger) tally(a *account, name history.Name) bool {
-	for i := a.tallies; i != 0; i = l.tallies[i].next {
-		if l.tallies[i].name == name {
-			return true
-		}
-	}
-	l.tallies = append(l.tallies, tally{name, a.tallies})
-	a.tallies = int32(len(l.tallies) - 1)
-	return false
-}
 
 // earliest sets *first to seq unless it is set.
 func earliest(first *history.Seq, seq history.Seq) {

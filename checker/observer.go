@@ -32,6 +32,9 @@ func (o *observer) read(h *history.History, l *ledger) {
 	o.halves.reset(h)
 	for i := range h.Events {
 		e, seq := &h.Events[i], history.Seq(i)
+		if leavesTrace(e) {
+			o.figures.Changes++
+		}
 		switch e.Kind {
 		case history.Kill, history.Stop, history.PowerLoss:
 			o.seeDeath(&o.names[e.Actor], seq)

@@ -15,11 +15,23 @@ type Verdict struct {
 	// OutOfBudget says that a linearizability search gave up, so that the absence
 	// of violations proves nothing.
 	OutOfBudget bool
-	// Owed is how many keys were owed at the end, summed over the subscriptions.
-	// A sweep in which it is always 0 has tested nothing.
-	Owed    int
+	// Groups says how far the run put each subscription to the test.
+	Groups  []Activity
 	Probes  ProbeSet
 	Figures Figures
+}
+
+// Activity is what became of one consumer group on one topic, in keys.
+type Activity struct {
+	Group, Topic string
+	Owed         int
+	Delivered    int
+	Acked        int
+	Mended       int // owed and never delivered, but a job supplied their effects
+	// Awaited says that a key was seen to lack an effect as it became consumable.
+	Awaited bool
+	// Unlisted is an owed key that only its message told of, if there is one.
+	Unlisted string
 }
 
 // Violation is one broken guarantee. Its strings outlive the history.
@@ -44,6 +56,7 @@ type Figures struct {
 	Discards    int
 	DeadLetters int
 	Appends     int // records in the commit log
+	Changes     int // commits, effects, writes to Redis and remote calls
 	PeakPending int // the most halves at once that were neither ended nor discarded
 }
 
@@ -53,23 +66,25 @@ type Kind string
 
 // The built-in kinds.
 const (
-	LostMessage     Kind = "lost-message"
-	PhantomMessage  Kind = "phantom-message"
-	EarlyMessage    Kind = "early-message"
-	LostEffect      Kind = "lost-effect"
-	DuplicateEffect Kind = "duplicate-effect"
-	DeadLetter      Kind = "dead-letter"
-	EarlyDelay      Kind = "early-delay"
-	WrongRetry      Kind = "wrong-retry"
-	NotLinearizable Kind = "not-linearizable"
-	Unsettled       Kind = "unsettled"
+	LostMessage       Kind = "lost-message"
+	PhantomMessage    Kind = "phantom-message"
+	EarlyMessage      Kind = "early-message"
+	LostEffect        Kind = "lost-effect"
+	PhantomEffect     Kind = "phantom-effect"
+	DuplicateEffect   Kind = "duplicate-effect"
+	DeadLetter        Kind = "dead-letter"
+	EarlyDelay        Kind = "early-delay"
+	WrongRetry        Kind = "wrong-retry"
+	NotLinearizable   Kind = "not-linearizable"
+	LeakedTransaction Kind = "leaked-transaction"
+	Unsettled         Kind = "unsettled"
 )
 
 // Kinds lists the built-in kinds.
 func Kinds() []Kind {
 	return []Kind{
-		LostMessage, PhantomMessage, EarlyMessage, LostEffect, DuplicateEffect,
-		DeadLetter, EarlyDelay, WrongRetry, NotLinearizable, Unsettled,
+		LostMessage, PhantomMessage, EarlyMessage, LostEffect, PhantomEffect, DuplicateEffect,
+		DeadLetter, EarlyDelay, WrongRetry, NotLinearizable, LeakedTransaction, Unsettled,
 	}
 }
 

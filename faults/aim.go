@@ -13,6 +13,7 @@ type side uint8
 const (
 	producers side = iota // a service that sends
 	consumers             // a service that consumes
+	workers               // a service that has jobs
 	theBroker
 	theDatabase
 	anyone // whoever takes the step
@@ -59,6 +60,16 @@ var (
 	committing = []step{{history.SQL, 3}}
 	requested  = at(history.Request)
 	failing    = at(history.SendBack)
+)
+
+// jobAims is for the changes that a job makes, whenever it has some to make.
+var (
+	changing = []step{{history.SQL, 4}, {history.DBCommit, 2}, {history.Redis, 2}, {history.CallDone, 2}}
+	jobAims  = []aim{
+		{Kill, workers, changing}, {Pause, workers, changing}, {SlowSQL, workers, changing},
+		{SQLError, workers, changing}, {LockTimeout, workers, changing}, {AmbiguousCommit, workers, changing}, {BrokerBusy, workers, changing},
+		{RedisError, workers, changing}, {RedisTimeout, workers, changing}, {CallError, workers, changing}, {CallTimeout, workers, changing},
+	}
 )
 
 // stages is the life of an order. An aim that stands twice is twice as likely.

@@ -41,6 +41,9 @@ func (f Fault) String() string {
 			fmt.Fprintf(&line, " #%d", f.Nth)
 		}
 		say(" of %s", f.Key)
+		if f.Background {
+			line.WriteString(" among the changes of jobs")
+		}
 	}
 	say(", for %s", timeIfSet(f.For))
 	say(", down %s", timeIfSet(f.Restart))

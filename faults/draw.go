@@ -16,7 +16,7 @@ import (
 // own rate for each stage, so that no kind is always there to mask another.
 func Draw(spec *app.Spec, policy *Policy, seed uint64) Plan {
 	plan := Plan{
-		Seed: seed, Timing: drawTiming(spec, policy, seed), Horizon: spec.LastRequest() + policy.Window,
+		Seed: seed, Timing: drawTiming(spec, policy, seed), Linger: linger(spec, policy, seed),
 		Faults: append(make([]Fault, 0, len(policy.Script)+8), policy.Script...),
 	}
 	if policy.Mix == None {
@@ -32,6 +32,12 @@ func Draw(spec *app.Spec, policy *Policy, seed uint64) Plan {
 	}
 	for range d.Below(3) {
 		d.strikeAnywhere()
+	}
+	if spec.Background > 0 && (plan.Linger > 0 || d.Percent(30)) {
+		d.followJob()
+	}
+	if policy.Mix == Chosen {
+		d.takeTurn(policy.Kinds[seed%uint64(len(policy.Kinds))])
 	}
 	if len(plan.Faults) == len(policy.Script) {
 		d.strikeAnywhere()
@@ -67,8 +73,8 @@ func (d *drawer) swarm() {
 }
 
 func (d *drawer) allows(kind Description) bool {
-	if d.policy.Mix == Chosen {
-		return slices.Contains(d.policy.Kinds, kind.Kind)
+	if d.policy.Mix == Chosen && !slices.Contains(d.policy.Kinds, kind.Kind) {
+		return false
 	}
 	switch uses := d.spec.Uses; kind.Kind {
 	case RedisError, RedisTimeout:
@@ -77,8 +83,10 @@ func (d *drawer) allows(kind Description) bool {
 		return uses.Calls
 	case ReplicaLag:
 		return uses.Replica
+	case Unregistered:
+		return d.transactional
 	}
-	return kind.shape&harsh == 0 || d.policy.Mix == Harsh
+	return kind.shape&harsh == 0 || d.policy.Mix != Standard
 }
 
 func (d *drawer) requests() int {
@@ -115,6 +123,30 @@ func (d *drawer) followOrder() {
 			d.aimAt(a, step, load, index)
 		}
 	}
+}
+
+// takeTurn adds a fault of that kind if there is none, so that a few seeds try every chosen kind.
+func (d *drawer) takeTurn(kind Kind) {
+	if !slices.ContainsFunc(d.plan.Faults, func(f Fault) bool { return f.Do == kind }) && d.allows(Description{Kind: kind}) {
+		d.kinds = []Kind{kind}
+		d.strikeAnywhere()
+	}
+}
+
+// followJob aims a fault at one of the changes that a job makes.
+func (d *drawer) followJob() {
+	a, found := choose(d, jobAims, d.mayAim)
+	if !found {
+		return
+	}
+	s, _ := choose(d, a.steps, d.reaches)
+	f := Fault{Do: a.do, At: Trigger{Event: s.event}, Background: true}
+	if nth := 1 + d.Below(s.times<<d.Below(3)); nth > 1 {
+		f.Nth = nth
+	}
+	service, _ := choose(d, d.spec.Services, func(s app.Service) bool { return len(s.Jobs) > 0 || s.StartsClients })
+	f.Target = service.Name
+	d.add(f)
 }
 
 func (d *drawer) mayAim(a aim) bool {
@@ -157,11 +189,11 @@ func (d *drawer) aimAt(a aim, s step, load *app.Load, index int) {
 	if !d.pickTarget(&f, a.on, load) {
 		return
 	}
-	occurrences := s.times
+	occurrences := s.times * d.turns(f.Target, a.on)
 	if d.Percent(15) { // by count alone, for work that goes under another key or none
 		f.Key, occurrences = "", s.times*(index+1)
-	} else if d.Percent(10) { // a later try
-		occurrences *= 2
+	} else if d.Percent(15) { // a later try
+		occurrences <<= 1 + d.Below(4)
 	}
 	if nth := 1 + d.Below(occurrences); nth > 1 {
 		f.Nth = nth
@@ -170,6 +202,15 @@ func (d *drawer) aimAt(a aim, s step, load *app.Load, index int) {
 		f.After = d.scaled(time.Millisecond, 10*time.Second)
 	}
 	d.add(f)
+}
+
+// turns is how many listeners and handlers of the target may work on one order, if it consumes.
+func (d *drawer) turns(target string, on side) int {
+	i := slices.IndexFunc(d.spec.Services, func(s app.Service) bool { return s.Name == target })
+	if on != consumers || i < 0 {
+		return 1
+	}
+	return len(d.spec.Services[i].Consumers) + min(len(d.spec.Services[i].Producers), 1)
 }
 
 func (d *drawer) pickTarget(f *Fault, on side, load *app.Load) bool {
@@ -189,7 +230,7 @@ func (d *drawer) pickTarget(f *Fault, on side, load *app.Load) bool {
 		// As in a deployment, or when a rack goes.
 		f.All = service.Instances > 1 && !f.Do.is(trap) && d.Percent(25)
 		return found
-	case anyone:
+	case anyone, workers:
 	}
 	return true
 }
@@ -200,7 +241,7 @@ func (d *drawer) strikeAnywhere() {
 		return
 	}
 	f := Fault{Do: d.kinds[d.Below(len(d.kinds))]}
-	latest := d.plan.Horizon
+	latest := d.spec.LastRequest() + d.policy.Window
 	if d.Percent(75) {
 		latest = min(latest, d.spec.LastRequest()+2*time.Second)
 	}
@@ -269,4 +310,14 @@ func scaled(r *sim.Rand, low, high time.Duration) time.Duration {
 	}
 	from := low << r.Below(doublings)
 	return r.Between(from, min(2*from, high)).Truncate(low)
+}
+
+// Faultless is the plan of a run in which nothing goes wrong.
+func Faultless(spec *app.Spec, policy *Policy) Plan {
+	return Plan{Seed: 1, Timing: drawTiming(spec, &Policy{Mix: None, Timing: pinPhase(policy.Timing, spec)}, 1)}
+}
+
+func pinPhase(t Timing, spec *app.Spec) Timing {
+	t.ScanPhase = cmp.Or(t.ScanPhase, spec.Broker.TransactionCheckInterval.Duration())
+	return t
 }

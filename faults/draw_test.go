@@ -23,13 +23,12 @@ func TestDrawnFaultsAreValidAndKeepWithinTheirBounds(t *testing.T) {
 		plan := s.draw(rapid.IntRange(1, 1<<30).Draw(t, "seed"))
 		for _, f := range plan.Faults {
 			require.NoError(t, f.Validate(s.Spec), f.String())
+			assert.LessOrEqual(t, f.At.Time, s.Spec.LastRequest()+s.Faults.Window)
 		}
-		horizon := s.Spec.LastRequest() + s.Faults.Window
 		h, _ := s.play(t, plan)
 		for _, e := range h.Events {
 			if e.Kind == history.Fault {
 				assert.LessOrEqual(t, time.Duration(e.Value), s.Faults.MaxOutage)
-				assert.LessOrEqual(t, e.At+time.Duration(e.Value), horizon+s.Faults.MaxOutage)
 			}
 		}
 	})

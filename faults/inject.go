@@ -125,7 +125,7 @@ func (in *injection) disarm() { in.run.Disarm(mishaps[in.Do], in) }
 
 // Spring makes an injection a world.Trap.
 func (in *injection) Spring(victim world.Origin) (time.Duration, bool) {
-	if in.key != "" && in.run.History.Text(victim.Key) != in.key || in.For == 0 && !in.inTime(0) {
+	if in.key != "" && in.run.History.Text(victim.Key) != in.key || in.thread != 0 && victim.ID != in.thread || in.For == 0 && !in.inTime(0) {
 		return 0, false
 	}
 	if in.target() != "" && !slices.ContainsFunc(in.targets, func(m *cluster.Machine) bool { return m.Name == victim.Actor }) {
@@ -135,5 +135,6 @@ func (in *injection) Spring(victim world.Origin) (time.Duration, bool) {
 		in.disarm()
 	}
 	in.record(victim, in.By)
+	in.run.Extend(in.run.Now())
 	return in.By, true
 }

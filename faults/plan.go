@@ -14,8 +14,10 @@ type Plan struct {
 	Faults []Fault `yaml:"faults"`
 	// Only, if not empty, is the keys of the workload that are still requested.
 	Only []string `yaml:"only,omitempty"`
-	// Horizon is when drawn faults that have not fired are called off.
-	Horizon time.Duration `yaml:"horizon"`
+	// Linger is how long jobs go on once the run has come to rest.
+	Linger time.Duration `yaml:"linger,omitempty"`
+	// Horizon, which only stored plans have, is when drawn faults that have not fired are called off.
+	Horizon time.Duration `yaml:"horizon,omitempty"`
 }
 
 // Timing is the phases and latencies of a run. In a Policy, zero means "draw it".
@@ -42,6 +44,8 @@ type Fault struct {
 	At  Trigger `yaml:"at,omitempty"`
 	// Key narrows the event, and the step that is hit, to one key.
 	Key string `yaml:"key,omitempty"`
+	// Background narrows the event to the changes that no request or message set off, such as a job's.
+	Background bool `yaml:"background,omitempty"`
 	// Nth picks the occurrence of the event, from 1. Zero means the first.
 	Nth     int           `yaml:"nth,omitempty"`
 	After   time.Duration `yaml:"after,omitempty"`
@@ -91,8 +95,8 @@ func (t *Trigger) UnmarshalText(text []byte) error {
 type Policy struct {
 	Mix       Mix
 	Kinds     []Kind        // for the Chosen mix
-	Window    time.Duration // drawn faults start no later than this after the last request
-	MaxOutage time.Duration // and each lasts at most this long
+	Window    time.Duration // faults at random times start no later than this after the last request
+	MaxOutage time.Duration // each drawn fault lasts at most this long
 	Script    []Fault
 	Timing    Timing
 }

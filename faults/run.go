@@ -16,7 +16,7 @@ const dispatchLag = time.Millisecond
 func Run(c *cluster.Cluster, plan *Plan, options cluster.Options) (*history.History, error) {
 	t := &plan.Timing
 	run := c.Begin(cluster.Conditions{
-		Seed: plan.Seed, Jitter: t.Jitter, FirstScan: t.ScanPhase, FirstOps: t.OpPhase, Only: plan.Only,
+		Seed: plan.Seed, Jitter: t.Jitter, FirstScan: t.ScanPhase, FirstOps: t.OpPhase, Only: plan.Only, Linger: plan.Linger,
 		Latencies: world.Latencies{Network: t.Network, SQL: t.SQL, Call: t.Call, Flush: t.Flush, Dispatch: dispatchLag},
 	}, options)
 	injections := make([]injection, len(plan.Faults))

@@ -83,6 +83,7 @@ func (s *shrinker) shrink() {
 		for i := range s.best.Faults {
 			s.simplifyFault(i)
 		}
+		s.shorten(0, func(p *Plan) *time.Duration { return &p.Linger })
 		s.roundTiming()
 	}
 }

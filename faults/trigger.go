@@ -22,6 +22,7 @@ type injection struct {
 	seen    int
 	cause   history.Seq
 	key     string // what it is narrowed to
+	thread  int32  // the same, or 0
 }
 
 // prepare waits for the fault's time or event.
@@ -89,7 +90,7 @@ func (in *injection) observe(seq history.Seq) {
 	}
 	h := in.run.History
 	e := &h.Events[seq]
-	if in.Key != "" && h.Text(e.Key) != in.Key {
+	if in.Key != "" && h.Text(e.Key) != in.Key || in.Background && !changesInBackground(e) {
 		return
 	}
 	own := slices.IndexFunc(in.targets, func(m *cluster.Machine) bool { return m.Name == e.Actor })
@@ -106,6 +107,9 @@ func (in *injection) observe(seq history.Seq) {
 	if in.For == 0 {
 		in.key = h.Text(e.Key)
 	}
+	if in.Background && in.For == 0 {
+		in.thread = e.Thread
+	}
 	if in.After > 0 {
 		in.fireAfter(in.After)
 	} else if in.inTime(0) {
@@ -113,8 +117,23 @@ func (in *injection) observe(seq history.Seq) {
 	}
 }
 
+// changesInBackground leaves out the steps of a job that finds nothing to do.
+func changesInBackground(e *history.Event) bool {
+	switch {
+	case e.Key != 0:
+		return false
+	case e.Kind == history.SQL:
+		return e.Queue&history.SQLWrites != 0 && e.Count > 0
+	case e.Kind == history.Redis:
+		return e.Count > 0
+	}
+	return true
+}
+
 // inTime reports whether the fault may still start d from now.
-func (in *injection) inTime(d time.Duration) bool { return !in.Drawn || in.run.Now()+d <= in.horizon }
+func (in *injection) inTime(d time.Duration) bool {
+	return !in.Drawn || in.horizon == 0 || in.run.Now()+d <= in.horizon
+}
 
 func (in *injection) fireAfter(d time.Duration) {
 	if in.inTime(d) {

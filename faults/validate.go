@@ -29,6 +29,8 @@ func (f *Fault) Validate(spec *app.Spec) error {
 		return fmt.Errorf("%s comes after the run, too late for a fault", f.At.Event)
 	case f.Nth > 0 && f.At.Event == history.Begin:
 		return errors.New("nth needs an event in at")
+	case f.Background && (f.At.Event == history.Begin || f.Key != ""):
+		return errors.New("background needs an event in at, and no key")
 	case f.Key != "" && f.At.Event == history.Begin && !f.Do.is(trap):
 		return errors.New("key needs an event in at")
 	}

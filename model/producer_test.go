@@ -196,6 +196,20 @@ func TestSettingsThatGoIgnoresChangeNothing(t *testing.T) {
 	assert.Zero(t, slow.run(t).count(history.SendFailed), "a later client heeds the timeout")
 }
 
+func TestAJavaConsumerRegistersNoProducerUnlessTheyShareAnInstanceName(t *testing.T) {
+	for name, asked := range map[string]bool{"": false, ", instanceName: both": true} {
+		r := shop{
+			set: []string{
+				"services.orders.producer={group: pg, topic: t" + name + "}",
+				"services.orders.consumer={group: audit, topic: t, owed: none, effects: none" + name + "}",
+			},
+			faults: []string{"{do: kill, target: orders, at: local-commit}"},
+		}.run(t)
+		assert.Equal(t, asked, r.count(history.Check) == 1, name)
+		assert.Equal(t, asked, r.Facts.Producers[0].RegistersAtStart, name)
+	}
+}
+
 func TestAConsumerFindsTheBrokerOnlyForProducersOfItsInstanceName(t *testing.T) {
 	for name, asked := range map[string]bool{"": true, ", instanceName: other": false} {
 		r := shop{

@@ -21,6 +21,7 @@ func passing(name string) *result.Scenario {
 	}}
 	s.Seeds, s.Requests, s.Events = 1000, 20_000, 1_234_567
 	s.Figures = result.Figures{Owed: 20_000, Deliveries: 20_000, Repeats: 31, Checks: 1, Appends: 65_000, PeakPending: 7}
+	s.Fired = map[string]int64{"kill": 900}
 	s.Figures.Latency.Add(12_345 * time.Microsecond)
 	s.Judge(result.Whole)
 	return s

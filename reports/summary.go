@@ -72,6 +72,9 @@ func Mix(setup *result.Setup) string {
 	if setup.Mix == result.RecordedMix {
 		return "as recorded"
 	}
+	if setup.Mix == result.VariedMix {
+		return "as recorded, and near that"
+	}
 	if len(setup.Script) > 0 {
 		parts = append(parts, fmt.Sprintf("%d scripted", len(setup.Script)))
 	}
@@ -163,6 +166,9 @@ func (s *screen) figures(scenario *result.Scenario) {
 		Counted(scenario.Requests, "request"), Counted(f.Repeats, "repeat"), Counted(f.Checks, "check"),
 		Counted(f.Discards, "discard"), Counted(f.DeadLetters, "dead letter"),
 	}, ", ")})
+	if f.Mended > 0 {
+		s.field("mended", span{plain, Counted(f.Mended, "key") + " whose message was lost and whose effects a job supplied"})
+	}
 	s.field("broker", span{plain, fmt.Sprintf("%.1f log appends a request, pending halves peak at %s", scenario.PerRequest(f.Appends), Number(f.PeakPending))})
 }
 

@@ -14,6 +14,8 @@ type functions interface {
 	Names(builtin string) bool
 	Mentions(text string) bool
 	Reaches(function, builtin string) bool
+	EffectNames(function string) []string
+	Spare(name string) bool
 }
 
 // compiled is Go code, of which the loader can rule nothing out.
@@ -24,6 +26,8 @@ func (compiled) Defines(string) bool              { return true }
 func (compiled) Names(string) bool                { return true }
 func (compiled) Mentions(string) bool             { return true }
 func (compiled) Reaches(string, string) bool      { return true }
+func (compiled) EffectNames(string) []string      { return nil }
+func (compiled) Spare(string) bool                { return false }
 
 // Hosted reads a scenario that has no app, because it is built around Go code. It
 // applies o to root. The caller fills in NewApplication and Spec.Uses.

@@ -89,7 +89,7 @@ func TestDefaults(t *testing.T) {
 		{Group: "pg", Topic: "created", Transactional: true, Settings: settings.DefaultProducer(settings.Java)},
 	}}, s.Spec.Services[0])
 	assert.Equal(t, []app.Consumer{
-		{Group: "cg", Topic: "created", ChecksOwed: true, Effects: history.EffectsAsked, Settings: settings.DefaultConsumer(settings.Java)},
+		{Group: "cg", Topic: "created", ChecksOwed: true, Effects: history.EffectsAsked, EffectsFunc: "effects", Settings: settings.DefaultConsumer(settings.Java)},
 	}, s.Spec.Services[1].Consumers)
 	assert.Len(t, s.Spec.Workload[0].Keys, 20)
 	assert.Equal(t, 5800*time.Millisecond, s.Spec.LastRequest())
@@ -187,9 +187,10 @@ func TestEveryKey(t *testing.T) {
 func TestIntervalsComeFromTheFirstOfAnInstanceName(t *testing.T) {
 	second := func(more string) []string {
 		return mustParse(t, minimal, "services.orders.producer=",
-			"services.orders.producers=[{group: pg, topic: created}, {group: other, topic: created, heartbeatBrokerInterval: 10"+more+"}]").Notices
+			"services.orders.producers=[{group: pg, topic: created, instanceName: one}, {group: other, topic: created, heartbeatBrokerInterval: 10"+more+"}]").Notices
 	}
-	assert.Equal(t, []string{"the heartbeat, route and offset intervals of other have no effect: orders shares one client, which takes them from pg"}, second(""))
+	assert.Equal(t, []string{"the heartbeat, route and offset intervals of other have no effect: orders shares one client, which takes them from pg"}, second(", instanceName: one"))
+	assert.Empty(t, second(""), "Java gives it a client of its own")
 	assert.Empty(t, second(", instanceName: own"))
 }
 

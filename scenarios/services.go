@@ -45,7 +45,22 @@ func (l *loader) readServices() {
 	}
 	if l.Err == nil {
 		l.checkSubscriptions(services)
+		l.spec.Background = meanJobInterval(l.spec.Services)
 	}
+}
+
+// meanJobInterval is the time between two runs of any jobs, or zero if there are none.
+func meanJobInterval(services []app.Service) time.Duration {
+	var runs time.Duration // in the longest time
+	for _, service := range services {
+		for _, job := range service.Jobs {
+			runs += time.Duration(service.Instances) * (document.Longest / job.Every)
+		}
+	}
+	if runs == 0 {
+		return 0
+	}
+	return document.Longest / runs
 }
 
 func (l *loader) readService(n *document.Node) {
@@ -63,10 +78,11 @@ func (l *loader) readService(n *document.Node) {
 		l.readConsumer(item, &service, &bindings)
 	}
 	for _, item := range l.parts(n.Get("jobs")) {
-		l.Only(item, "run", "every")
+		l.Only(item, "run", "every", "may_fail")
 		service.Jobs = append(service.Jobs, app.Job{
-			Name:  l.namedFunction(l.Need(item, "run"), script.Routine),
-			Every: l.Duration(l.Need(item, "every"), 0, time.Millisecond, document.Longest),
+			Name:    l.namedFunction(l.Need(item, "run"), script.Routine),
+			Every:   l.Duration(l.Need(item, "every"), 0, time.Millisecond, document.Longest),
+			MayFail: l.Bool(item.Get("may_fail"), false),
 		})
 	}
 	if n.FromFlag() && len(service.Producers)+len(service.Consumers)+len(service.Jobs) == 0 && !service.HasStart {
@@ -149,7 +165,7 @@ func (l *loader) groupAndTopic(n *document.Node) (group, topic string) {
 
 func (l *loader) readConsumer(n *document.Node, service *app.Service, bindings *script.ServiceBindings) {
 	c := app.Consumer{Settings: settings.DefaultConsumer(l.spec.Profile.Client)}
-	readSettings(l, n, &c.Settings, "group", "topic", "tags", "instanceName", "consume", "owed", "effects")
+	readSettings(l, n, &c.Settings, "group", "topic", "tags", "instanceName", "consume", "owed", "effects", "keys", "may_idle")
 	c.Group, c.Topic = l.groupAndTopic(n)
 	c.Tags = l.readTags(n.Get("tags"))
 	c.InstanceName = l.Text(n.Get("instanceName"), "")
@@ -172,6 +188,14 @@ func (l *loader) readConsumer(n *document.Node, service *app.Service, bindings *
 	default:
 		l.Fail(n, `nothing counts the effects of %s: define effects(key), call effect() in %s, or write "effects: none" to go without the checks that need them`, c.Group, functions.Consume)
 	}
+	switch keys := n.Get("keys"); {
+	case keys.Is("none"):
+		c.Keys = app.KeysOff
+	case keys != nil || l.program.Spare("keys"):
+		c.Keys, functions.Keys = app.KeysListed, l.function(n, "keys", script.Keys)
+	}
+	c.MayIdle = l.Bool(n.Get("may_idle"), false)
+	c.EffectsFunc, c.EffectNames = functions.Effects, l.program.EffectNames(functions.Consume)
 	service.Consumers = append(service.Consumers, c)
 	bindings.Consumers = append(bindings.Consumers, functions)
 }
@@ -212,14 +236,14 @@ func (l *loader) noticeSharedClient(service *app.Service) {
 	}
 	var eager, lazy []client
 	for _, p := range service.Producers {
-		if c := (client{p.Group, p.InstanceName, p.Settings.Common}); p.Lazy {
+		if c := (client{p.Group, p.Client(&l.spec.Profile), p.Settings.Common}); p.Lazy {
 			lazy = append(lazy, c)
 		} else {
 			eager = append(eager, c)
 		}
 	}
 	for _, c := range service.Consumers {
-		eager = append(eager, client{c.Group, c.InstanceName, c.Settings.Common})
+		eager = append(eager, client{c.Group, c.Client(&l.spec.Profile), c.Settings.Common})
 	}
 	profile := l.spec.Profile
 	defaults := settings.DefaultProducer(profile.Client).Common
@@ -267,8 +291,9 @@ func (l *loader) checkAgainstGroup(n *document.Node, service, consumer int) {
 				l.Fail(n, `%s subscribes to %s twice in one service: join the tags with "||"`, c.Group, c.Topic)
 			case together && other.Settings != c.Settings:
 				l.Fail(n, "the subscriptions of %s in one service belong to one consumer, so give them the same client settings", c.Group)
-			case other.Topic == c.Topic && (theirs.Owed != functions.Owed || theirs.Effects != functions.Effects || other.Effects != c.Effects):
-				l.Fail(n, "%s on %s is judged as a whole, so give it the same owed and effects as in %s", c.Group, c.Topic, l.spec.Services[s].Name)
+			case other.Topic == c.Topic && (theirs.Owed != functions.Owed || theirs.Effects != functions.Effects || other.Effects != c.Effects ||
+				theirs.Keys != functions.Keys || other.Keys != c.Keys):
+				l.Fail(n, "%s on %s is judged as a whole, so give it the same owed, effects and keys as in %s", c.Group, c.Topic, l.spec.Services[s].Name)
 			}
 		}
 	}

@@ -202,7 +202,7 @@ func TestPanicsActAsInTheRealClient(t *testing.T) {
 				return ship(p.DB(), m)
 			},
 		}.describe(s)
-	}, calm...)
+	}, append(calm, simtest.Set("workload.0.may_fail=true"))...)
 	assert.Equal(t, 2, boots)
 	assert.GreaterOrEqual(t, redelivered.Minute(), 15)
 }

@@ -116,8 +116,8 @@ type search struct {
 	runner runner.Runner
 	job    *runner.Job
 	seeds  runner.Seeds
-	paths  map[*runner.Job]string // of saved failures
-	rerun  string                 // the command that runs the test, if there is one
+	paths  map[*runner.Failure]string // of saved failures
+	rerun  string                     // the command that runs the test, if there is one
 }
 
 func newSearch(tb testing.TB, name string, describe func(*System), o *options) (*search, error) {
@@ -129,7 +129,7 @@ func newSearch(tb testing.TB, name string, describe func(*System), o *options) (
 	if err != nil {
 		return nil, err
 	}
-	s := &search{Production: production, name: name, job: &runner.Job{Scenario: production.Scenario}, seeds: o.seeds, paths: map[*runner.Job]string{}}
+	s := &search{Production: production, name: name, job: &runner.Job{Scenario: production.Scenario}, seeds: o.seeds, paths: map[*runner.Failure]string{}}
 	s.runner = runner.Runner{Workers: o.workers, RerunAll: o.twice, NewStage: production.NewStage, Command: s.command}
 	if tb != nil {
 		s.rerun = rerunCommand(tb)

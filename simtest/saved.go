@@ -28,17 +28,18 @@ func within(dir, test string) string {
 // savedThenSeeds returns the first saved failure that still fails, or else the sweep.
 func (s *search) savedThenSeeds() (*result.Scenario, error) {
 	dir := within(savedFolder, s.name)
+	s.runner.Out, s.runner.OnlyNew = dir, true
 	paths, _ := filepath.Glob(filepath.Join(dir, "*"+runner.FailureEnding)) // a slug is no bad pattern
 	for _, path := range paths {
 		job, err := s.load(filepath.ToSlash(path))
 		if err != nil {
 			return nil, err
 		}
+		job.Regression = true
 		if scenario, err := s.sweep(job); err != nil || !passes(scenario) {
 			return scenario, err
 		}
 	}
-	s.runner.Out, s.runner.OnlyUnexpected = dir, true
 	scenario, err := s.sweep(s.job)
 	if err == nil && len(paths) > 0 {
 		scenario.Setup.Notices = append(scenario.Setup.Notices, fmt.Sprintf("saved failures that were tried first: %d, in %s", len(paths), dir))
@@ -59,13 +60,13 @@ func (s *search) load(path string) (*runner.Job, error) {
 		return nil, fmt.Errorf("%s no longer fits this test, so mend it or delete it: %w", path, err)
 	}
 	job := &runner.Job{Scenario: s.Scenario, Failure: failure}
-	s.paths[job] = path
+	s.paths[failure] = path
 	return job, nil
 }
 
 // command is that of a runner.Runner.
 func (s *search) command(job *runner.Job, seed uint64, file string) string {
-	what := cmp.Or(file, s.paths[job], strconv.FormatUint(seed, 10))
+	what := cmp.Or(file, s.paths[job.Failure], strconv.FormatUint(seed, 10))
 	if s.rerun == "" {
 		return "seed " + what
 	}

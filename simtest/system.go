@@ -8,6 +8,7 @@
 package simtest
 
 import (
+	"cmp"
 	"database/sql"
 	"time"
 
@@ -56,11 +57,13 @@ type Workload struct {
 	// Start is when the first comes, by default at 2s, and Every the time from each to
 	// the next, by default 200ms.
 	Start, Every time.Duration
+	// MayFail says that most requests are meant to fail even with no fault, as in a flash sale.
+	MayFail bool
 }
 
 // Workload adds a stream of requests.
 func (s *System) Workload(w Workload) {
-	load := host.Load{Handler: w.Handler, Requests: w.Requests, Keys: w.Keys, Start: w.Start, Every: w.Every}
+	load := host.Load{Handler: w.Handler, Requests: w.Requests, Keys: w.Keys, Start: w.Start, Every: w.Every, MayFail: w.MayFail}
 	declare(&s.blueprint.Workload, w.Service, source.CallSite(), load)
 }
 
@@ -84,6 +87,16 @@ func (s *System) Owed(group string, owed func(db *sql.DB, key string) (bool, err
 func (s *System) Effect(group, name string, count func(db *sql.DB, key string) (int, error)) {
 	declare(&s.blueprint.Effects, group, source.CallSite(), host.Effect{Name: name, Count: count})
 }
+
+// Keys lists further keys to judge for a group, such as order numbers that the code
+// makes up and no column holds. Those that were requested or sent, and the other values
+// of the columns that hold them, are judged anyway. A nil function turns the latter off.
+func (s *System) Keys(group string, keys func(db *sql.DB) ([]string, error)) {
+	declare(&s.blueprint.Keys, group, source.CallSite(), keys)
+}
+
+// MayIdle says that a group is not meant to be owed or given any key under this workload.
+func (s *System) MayIdle(group string) { declare(&s.blueprint.Idle, group, source.CallSite(), true) }
 
 // Invariant adds a check of the state that each run ends in. An error is a
 // violation whose kind is name.
@@ -109,5 +122,20 @@ func Count(query string) func(db *sql.DB, key string) (int, error) {
 	return func(db *sql.DB, key string) (n int, err error) {
 		err = db.QueryRow(query, key).Scan(&n)
 		return n, err
+	}
+}
+
+// List makes a function for [System.Keys] from a query of one column.
+func List(query string) func(db *sql.DB) ([]string, error) {
+	return func(db *sql.DB) (keys []string, err error) {
+		rows, err := db.Query(query)
+		if err != nil {
+			return nil, err
+		}
+		for err == nil && rows.Next() {
+			keys = append(keys, "")
+			err = rows.Scan(&keys[len(keys)-1])
+		}
+		return keys, cmp.Or(err, rows.Close())
 	}
 }

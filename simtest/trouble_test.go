@@ -131,7 +131,7 @@ func TestMistakesInTheCode(t *testing.T) {
 	}))
 	refused(t, "", "WithConsumerOrder is not modelled", shop{consumerOptions: []consumer.Option{consumer.WithConsumerOrder(true)}}.describe)
 	refused(t, "", "fails to boot, with no faults: no licence", shop{boot: func(*simtest.Process) error { return errors.New("no licence") }}.describe)
-	refused(t, "", "every request fails: no stock", shop{request: func(context.Context, *simtest.Process, string) error { return errors.New("no stock") }}.describe)
+	refused(t, "", "3 of 3 requests to shop fail with no fault: no stock", shop{request: func(context.Context, *simtest.Process, string) error { return errors.New("no stock") }}.describe)
 	refused(t, "keyless", "WithKeys", shop{boot: func(p *simtest.Process) error {
 		plain := must(p.NewProducer())
 		must(0, plain.Start())

@@ -71,7 +71,7 @@ func (r *run) fireAfter(f *fault, d time.Duration) {
 }
 
 func (r *run) calledOff(f *fault, in time.Duration) bool {
-	return f.Drawn && r.now()+in > r.plan.Horizon
+	return f.Drawn && r.plan.Horizon > 0 && r.now()+in > r.plan.Horizon
 }
 
 func (r *run) fire(f *fault) {

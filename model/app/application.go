@@ -22,6 +22,8 @@ type Application interface {
 	Owed(truth Truth, service, consumer int, key string) (history.Outcome, error)
 	// Effects calls count for each effect that the key should have, in a fixed order.
 	Effects(truth Truth, service, consumer int, key string, count func(name string, n int)) error
+	// Keys lists further keys to judge.
+	Keys(truth Truth, service, consumer int) ([]string, error)
 	// Invariant says whether the invariant holds, and if not, perhaps why.
 	Invariant(truth Truth, invariant int) (holds bool, why string, err error)
 }

@@ -25,6 +25,9 @@ type Spec struct {
 	Invariants []string      // their names
 	Settle     time.Duration // how long after the last fault pending work may take
 	Uses       Dependencies
+	// Background is the mean time between two steps that nobody asked for, such as
+	// runs of a job. It is zero if there are none.
+	Background time.Duration `json:"-"`
 }
 
 // Dependencies says what an application may reach besides MySQL and the broker,
@@ -69,6 +72,23 @@ type Producer struct {
 	Place         Place `json:"-"`
 }
 
+// Client names the client that it uses within its process.
+func (p *Producer) Client(profile *settings.Profile) string {
+	return clientOf(profile, p.InstanceName, "producer ", p.Group)
+}
+
+// Client names the client that it uses within its process.
+func (c *Consumer) Client(profile *settings.Profile) string {
+	return clientOf(profile, c.InstanceName, "consumer ", c.Group)
+}
+
+func clientOf(profile *settings.Profile, instanceName, role, group string) string {
+	if instanceName == "" && profile.ClientForEach {
+		return role + group
+	}
+	return instanceName
+}
+
 // Place says whether a producer was the first to be made on its client. In the Go
 // client, checks reach no other.
 type Place uint8
@@ -89,12 +109,28 @@ type Consumer struct {
 	ChecksOwed   bool
 	Effects      history.EffectSource
 	Settings     settings.Consumer
+	Keys         KeySource `json:",omitzero"`
+	MayIdle      bool      `json:",omitzero"` // it need not be owed or given anything
+	// EffectsFunc and EffectNames are those of a history.Subscription.
+	EffectsFunc string   `json:"-"`
+	EffectNames []string `json:"-"`
 }
+
+// KeySource says which keys are judged for a consumer, besides those that were requested or sent.
+type KeySource uint8
+
+// The sources of keys.
+const (
+	KeysStored KeySource = iota // the other values of the columns that hold those
+	KeysListed                  // the same, and what Application.Keys lists
+	KeysOff                     // none
+)
 
 // Job runs on each instance, Every after its boot and after each run ends.
 type Job struct {
-	Name  string
-	Every time.Duration
+	Name    string
+	Every   time.Duration
+	MayFail bool `json:",omitzero"` // even with no fault
 }
 
 // Load is a stream of requests: key i arrives at Start + i*Every, at the next
@@ -104,6 +140,7 @@ type Load struct {
 	Keys    []string
 	Start   time.Duration
 	Every   time.Duration
+	MayFail bool `json:",omitzero"` // most of its requests, even with no fault
 }
 
 // At is when request i arrives.
@@ -145,7 +182,7 @@ func (s *Spec) describe(service *Service, facts *history.Facts) {
 	}
 	for _, p := range service.Producers {
 		findsBroker := s.Profile.PollsDefaultTopic && s.Broker.AutoCreateTopicEnable ||
-			slices.ContainsFunc(service.Consumers, func(c Consumer) bool { return c.InstanceName == p.InstanceName })
+			slices.ContainsFunc(service.Consumers, func(c Consumer) bool { return c.Client(&s.Profile) == p.Client(&s.Profile) })
 		facts.Producers = append(facts.Producers, history.Producer{
 			Service: service.Name, Group: p.Group, Topic: p.Topic,
 			RegistersAtStart: !p.Lazy && (findsBroker || p.DeclaresTopic && s.Profile.DeclaresTopics),
@@ -155,7 +192,7 @@ func (s *Spec) describe(service *Service, facts *history.Facts) {
 		facts.Subscriptions = append(facts.Subscriptions, history.Subscription{
 			Service: service.Name, Group: c.Group, Topic: c.Topic, Tags: c.Tags,
 			MaxRetries: c.Settings.MaxRetries(), RetryLevel: c.Settings.DelayLevelWhenNextConsume,
-			ChecksOwed: c.ChecksOwed, Effects: c.Effects,
+			ChecksOwed: c.ChecksOwed, Effects: c.Effects, EffectsFunc: c.EffectsFunc, EffectNames: c.EffectNames,
 		})
 	}
 }

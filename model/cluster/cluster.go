@@ -31,7 +31,10 @@ type Cluster struct {
 	history     *history.History
 	database    *mysql.Database
 	sessions    sessionTable
+	connected   []*session // the same, in the order that they connected
 	redis       *redis.Store
+	keys        keySet
+	initial     *committedState // nil until it is needed
 }
 
 // New returns a cluster for that deployment of the application.
@@ -60,6 +63,8 @@ type Conditions struct {
 	FirstScan, FirstOps time.Duration
 	// Only, if not empty, is the keys of the workload that are requested.
 	Only []string
+	// Linger is how long background work goes on once the run has come to rest.
+	Linger time.Duration
 }
 
 // Options say how a run is made.
@@ -103,10 +108,12 @@ func (c *Cluster) Begin(conditions Conditions, options Options) *Run {
 	c.database.Reset()
 	c.redis.Reset()
 	clear(c.sessions)
+	c.connected = c.connected[:0]
 	r := &Run{cluster: c, conditions: conditions, holds: options.Holds, guest: options.Guest, World: world.World{
 		Sim: c.sim, History: c.history, Profile: &c.Spec.Profile, Latencies: conditions.Latencies, Explain: options.Explain,
 	}}
-	r.truth.run = r
+	c.keys.reset(c.history)
+	r.truth = truth{run: r, keys: &c.keys, state: committedState{now: c.sim.Now, database: c.database, redis: c.redis}}
 	r.addNameServer()
 	r.addBroker()
 	r.addMySQL()

@@ -27,7 +27,10 @@ func (table sessionTable) Ended(engine *mysql.Session, committed bool, writes []
 	if !committed {
 		return
 	}
-	for _, row := range writes {
+	truth := &s.process.run.truth
+	truth.touch(s.origin.Key)
+	for i, row := range writes {
+		truth.keys.commit(&writes[i])
 		s.recordRow(history.RowWrite, end, row)
 	}
 	for _, effect := range effects {

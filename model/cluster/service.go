@@ -107,12 +107,12 @@ func (p *process) startClients(n int) {
 
 func (p *process) startProducer(n int, started func()) {
 	spec := &p.instance.service.Producers[n]
-	p.producers[n] = p.client.Instance(spec.InstanceName).StartProducer(spec, p.listener(p.app.Check, n), started)
+	p.producers[n] = p.client.Instance(spec.Client(p.run.Profile)).StartProducer(spec, p.listener(p.app.Check, n), started)
 }
 
 func (p *process) startConsumer(n int, started func()) {
 	s := p.instance.service
-	p.client.Instance(s.Consumers[n].InstanceName).StartConsumer(&s.Consumers[n], s.subscriptions[n], p.listener(p.app.Consume, n), started)
+	p.client.Instance(s.Consumers[n].Client(p.run.Profile)).StartConsumer(&s.Consumers[n], s.subscriptions[n], p.listener(p.app.Consume, n), started)
 }
 
 func (p *process) producer(n int) *client.Producer {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -22,6 +23,7 @@ type session struct {
 	waiting bool
 	// inTransaction is the server's state as of its last reply.
 	inTransaction bool
+	began         history.Seq // the statement that opened the transaction
 	effects       []pendingEffect
 
 	// The statement under way, which may outlive the thread.
@@ -89,8 +91,14 @@ func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 	}
 	e := s.event(result, err, autocommit)
 	e.Text, e.Since, e.Value = t.Node.Intern(sql), s.since, int64(r.Now()-began)
-	if seq := t.Record(e); r.Explain {
-		s.note.Detail = describeStatement(args, result, err)
+	seq := t.Record(e)
+	if autocommit {
+		s.began = seq
+	}
+	if r.Explain {
+		if s.note.Detail = describeStatement(args, result, err); err != nil {
+			s.note.Error = err.Error()
+		}
 		r.History.Notes[seq] = s.note
 	}
 	if err := t.unlessKilled(err); err != nil {
@@ -163,7 +171,7 @@ func (s *session) accept(far *sim.Conn) {
 	} else {
 		s.engine = c.database.Open()
 	}
-	c.sessions[s.engine] = s
+	c.sessions[s.engine], c.connected = s, append(c.connected, s)
 	s.far, far.OnClose = far, s.hangUp
 }
 
@@ -172,7 +180,9 @@ func (s *session) accept(far *sim.Conn) {
 func (s *session) hangUp() {
 	if !s.executing {
 		s.engine.Close()
-		delete(s.process.run.cluster.sessions, s.engine)
+		c := s.process.run.cluster
+		delete(c.sessions, s.engine)
+		c.connected = slices.DeleteFunc(c.connected, func(other *session) bool { return other == s })
 	}
 }
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -20,6 +21,7 @@ type settling struct {
 	judged   uint64
 	rejected bool
 	lull     lull
+	lingered bool
 }
 
 // Extend keeps the run going until at least t.
@@ -69,6 +71,11 @@ func (r *Run) settled() bool {
 	if !r.guestFinished() || !r.calm || !finished || r.InFlight() > 0 || r.rejected && r.judged == r.version() {
 		return false
 	}
+	if r.conditions.Linger > 0 && !r.lingered {
+		r.lingered = true
+		r.Extend(r.Now() + r.conditions.Linger)
+		return false
+	}
 	before := len(r.History.Events)
 	r.truth.recordFinal()
 	if jobs == 0 && r.guest == nil || r.holds == nil || r.Err != nil || r.holds(r.History) {
@@ -110,7 +117,12 @@ func (r *Run) version() uint64 {
 func (r *Run) recordPending() {
 	for _, work := range pendingWork {
 		if count := work.count(r); count > 0 {
-			r.Record(history.Event{Kind: history.Unsettled, Text: r.History.Intern(work.name), Count: int32(count)})
+			e := history.Event{Kind: history.Unsettled, Text: r.History.Intern(work.name), Count: int32(count)}
+			if work.name == history.PendingTransactions {
+				e.Ref = slices.Min(r.idleTransactions())
+				e.Key, e.Thread = r.History.Events[e.Ref].Key, r.History.Events[e.Ref].Thread
+			}
+			r.Record(e)
 		}
 	}
 }
@@ -127,6 +139,23 @@ var pendingWork = []struct {
 	{"requests", perProcess(func(p *process) int { return p.requests.Pending() })},
 	{"checks", perProcess(func(p *process) int { return p.client.Checks() })},
 	{"remote calls", func(r *Run) int { return r.calls }},
+	{history.PendingTransactions, func(r *Run) int { return len(r.idleTransactions()) }},
+}
+
+// idleTransactions lists the statement that began each transaction that a guest has
+// left open: a handler's, or one of background work that has outlasted its period.
+// A script's transactions end with the call that began them.
+func (r *Run) idleTransactions() (began []history.Seq) {
+	if r.guest == nil {
+		return nil
+	}
+	for _, s := range r.cluster.connected {
+		open := s.inTransaction && !s.waiting && s.thread != nil && !s.near.Closed()
+		if open && (s.origin.Key != 0 || r.Now()-r.History.Events[s.since].At > r.guest.Period()) {
+			began = append(began, s.began)
+		}
+	}
+	return began
 }
 
 func onBroker(count func(*Run) int) func(*Run) int {

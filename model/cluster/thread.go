@@ -88,7 +88,7 @@ func (t *thread) beforeSend(m *app.Message) error {
 	if t.process.client == nil {
 		return errNoClients
 	}
-	t.process.run.truth.meet(t.Node.Intern(m.Key))
+	t.process.run.truth.sent(t.Node.Intern(m.Key))
 	return t.Proceed()
 }
 

@@ -47,7 +47,7 @@ func (r *Run) startLoad(n int, only map[string]bool) {
 func (r *Run) deliver(req request) {
 	load := &r.cluster.Spec.Workload[req.load]
 	s, key := r.services[load.Service], r.History.Intern(load.Keys[req.index])
-	r.truth.meet(key)
+	r.truth.requested(key)
 	if !s.opened {
 		s.early = append(s.early, req)
 		return
@@ -59,7 +59,7 @@ func (r *Run) deliver(req request) {
 		}
 	}
 	actor := r.History.Intern(s.Name)
-	refused := r.Record(history.Event{Kind: history.Request, Actor: actor, Key: key})
+	refused := r.Record(history.Event{Kind: history.Request, Actor: actor, Key: key, Count: int32(req.load)})
 	r.Record(history.Event{
 		Kind: history.RequestDone, Actor: actor, Key: key, Ref: refused,
 		Outcome: history.Failed, Text: r.History.Intern("no instance is up"),
@@ -72,11 +72,13 @@ func (p *process) handle(task *sim.Task, req request) {
 	}
 	key := p.run.cluster.Spec.Workload[req.load].Keys[req.index]
 	t := p.wrap(p.node.NewThread(task, p.node.Intern(key)))
-	began := t.Record(history.Event{Kind: history.Request})
+	began := t.Record(history.Event{Kind: history.Request, Count: int32(req.load)})
 	if t.Proceed() != nil {
 		return
 	}
 	err := p.run.screen(p.app.Request(t, req.load, key))
-	t.Where = nil
+	if err == nil {
+		t.Where = nil
+	}
 	t.Record(history.Event{Kind: history.RequestDone, Ref: began, Outcome: outcomeOf(err), Text: t.Failure(err)})
 }

@@ -56,6 +56,10 @@ type Subscription struct {
 	RetryLevel int
 	ChecksOwed bool
 	Effects    EffectSource
+	// EffectsFunc names the function that counts them, which groups may share.
+	EffectsFunc string
+	// EffectNames has, among other texts, the names that its listener may record.
+	EffectNames []string
 }
 
 // EffectSource says how a subscription's effects are counted.

@@ -42,6 +42,7 @@ type Note struct {
 	File   string // where the application was, if it caused the event
 	Line   int
 	Detail string // such as a statement's arguments and result
+	Error  string // of a statement that failed
 }
 
 // History is the events of one run, in the order that they happened.

@@ -27,7 +27,7 @@ const (
 	// Heal is the end of the lasting fault Ref.
 	Heal
 
-	// Request is the workload asking Actor to handle Key.
+	// Request is the workload asking Actor to handle Key, for its load number Count.
 	Request
 	// RequestDone ends the Request Ref: OK, or Failed with Text. When no instance
 	// is up, both events have the service as Actor.
@@ -180,9 +180,9 @@ const (
 	Effect
 
 	// Owed is the ground truth (Yes, No or Either) for Key, Group and Topic when
-	// the key first became consumable there, at the Visible Ref.
+	// the key first became consumable there, at the Visible Ref. Queue holds the truth flags.
 	Owed
-	// FinalOwed is the same at the end, for every key requested or sent.
+	// FinalOwed is the same at the end, for every key that is judged.
 	FinalOwed
 	// FinalEffects says that Key has the effect Text (empty if it is unnamed)
 	// Count times for Group and Topic at the end.
@@ -190,7 +190,8 @@ const (
 	// Invariant is the scenario's invariant Group at the end: OK, or Failed with Text.
 	Invariant
 	// Unsettled says that Count pieces of work of the sort Text were still pending
-	// when the run was cut off.
+	// when the run was cut off. For PendingTransactions, Ref is the statement that
+	// began the oldest, and Key and Thread are that statement's.
 	Unsettled
 
 	// KindCount is the number of kinds.
@@ -205,6 +206,19 @@ const (
 	SQLReplica                   // it ran on the replica
 	SQLWaited                    // it waited for a lock
 	SQLReads                     // a SELECT of any sort
+)
+
+// Flags in the Queue field of an Owed, FinalOwed or FinalEffects event.
+const (
+	// EffectAwaited says that the key lacked an effect as it became consumable. It is
+	// looked for only until one key of the group has shown it.
+	EffectAwaited int16 = 1 << iota
+	// OwedEarlier says that a key which never became consumable was due at some time.
+	OwedEarlier
+	// Unlisted says that only a message told of this key, so others like it may be unknown.
+	Unlisted
+	// ThereAtStart says that the effect of a key that is not owed was counted before the run too.
+	ThereAtStart
 )
 
 // Why a check was dropped.
@@ -223,8 +237,11 @@ const (
 	EndNoHalf  = "its half is not in the log"
 )
 
-// PendingMessages is the Text of the Unsettled event for messages that a group has yet to consume.
-const PendingMessages = "unconsumed messages"
+// Texts of an Unsettled event.
+const (
+	PendingMessages     = "unconsumed messages"
+	PendingTransactions = "open transactions"
+)
 
 // IsAppend reports whether events of this kind are appends to the commit log.
 func (k Kind) IsAppend() bool {

@@ -86,6 +86,8 @@ type Clock interface {
 type RowImage struct {
 	Table, Key string
 	Hash       uint64 // 0 if the row is absent
+	// Values is the content of a row that was written, and is valid only during the call.
+	Values []Value
 }
 
 // Observer is told what sessions read and write. It must not call the Database.

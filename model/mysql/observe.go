@@ -65,7 +65,7 @@ func (c *connection) writtenImages() []RowImage {
 		if r := u.record; u.first && r.row == r {
 			image := RowImage{Table: r.index.table.Name, Key: r.rowName()}
 			if !r.deleted {
-				image.Hash = value.Hash(r.newest.values)
+				image.Hash, image.Values = value.Hash(r.newest.values), r.newest.values
 			}
 			c.images = append(c.images, image)
 		}

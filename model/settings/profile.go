@@ -50,6 +50,7 @@ type BrokerTraits struct {
 
 // ClientTraits are the ways in which clients differ.
 type ClientTraits struct {
+	ClientForEach        bool // with no instance name, each producer and consumer has a client of its own
 	PollsDefaultTopic    bool // a producer finds brokers through TBW102 before it sends
 	DeclaresTopics       bool // a producer can be given its topics at start
 	HeartbeatsAtStart    bool // starting a producer sends a heartbeat to the brokers that are known
@@ -118,7 +119,7 @@ func NewProfile(version Version, client Client) Profile {
 		return p
 	}
 	p.ClientTraits = ClientTraits{
-		PollsDefaultTopic: !five, DeclaresTopics: five, HeartbeatsOnConnect: five, FailsCallsOnClose: five,
+		ClientForEach: true, PollsDefaultTopic: !five, DeclaresTopics: five, HeartbeatsOnConnect: five, FailsCallsOnClose: five,
 		HeartbeatsAtStart: true, ClosesOnTimeout: true, RefusesDelayedHalf: five, RetriesBusy: five, ResendsOnSendBack: true, IgnoresExpiredResult: five,
 		CorrectsOffsetAtOnce: five, PacesRebalance: five, RebalanceFindsRoutes: !five, SweepsTimeouts: true, SharesScheduler: true,
 		PullHold: 15 * time.Second, PullErrorPause: time.Second, SendBackTimeout: 5 * time.Second,

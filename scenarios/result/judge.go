@@ -16,8 +16,12 @@ type Terms struct {
 	// Latency holds the limits that only a whole sweep can break.
 	Latency []LatencyLimit `json:"latency,omitempty"`
 	// MayOweNothing says that the runs test something even if no key is ever owed.
-	MayOweNothing bool `json:"may_owe_nothing,omitempty"`
-	// OneRun says that this is one chosen run, which answers for neither Expect nor Latency.
+	MayOweNothing bool         `json:"may_owe_nothing,omitempty"`
+	Groups        []GroupTerms `json:"groups,omitempty"`
+	// OtherChecks says that there are checks which need no owed key: invariants, limits or counted effects.
+	OtherChecks bool `json:"other_checks,omitempty"`
+	// OneRun says that this is one chosen run and perhaps others near it, which do not
+	// answer for what only a sweep can show.
 	OneRun bool `json:"one_run,omitempty"`
 }
 
@@ -122,22 +126,6 @@ func (s *Scenario) tooSlow() (reasons []string) {
 	for _, limit := range s.Terms.Latency {
 		if got := s.Figures.Latency.Percentile(limit.Percent); !s.Terms.OneRun && got > time.Duration(limit.Max) {
 			reasons = append(reasons, fmt.Sprintf("latency_p%d is %v, over its limit of %v", limit.Percent, got, limit.Max))
-		}
-	}
-	return reasons
-}
-
-// untested lists the ways in which the sweep did not try what it set out to.
-func (s *Scenario) untested() (reasons []string) {
-	if s.Seeds == 0 {
-		return []string{"no seed was run"}
-	}
-	if s.Figures.Owed == 0 && !s.Terms.MayOweNothing && !s.has(Expected) && !s.has(Unexpected) {
-		reasons = append(reasons, "no key was ever owed, so nothing could have been lost: look at owed() and the workload, or say with counts what to see")
-	}
-	for i, fault := range s.Setup.Script {
-		if i >= len(s.ScriptFired) || s.ScriptFired[i] == 0 {
-			reasons = append(reasons, "a scripted fault never fired: "+fault)
 		}
 	}
 	return reasons

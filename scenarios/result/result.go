@@ -70,7 +70,7 @@ const (
 type Setup struct {
 	RocketMQ  string   `json:"rocketmq"`
 	Client    string   `json:"client"`
-	Mix       string   `json:"mix"`             // of random faults: standard, harsh, chosen, none or RecordedMix
+	Mix       string   `json:"mix"`             // of random faults: standard, harsh, chosen, none, RecordedMix or VariedMix
 	Kinds     []string `json:"kinds,omitempty"` // of a chosen mix
 	Window    Duration `json:"window"`
 	MaxOutage Duration `json:"max_outage"`
@@ -78,10 +78,15 @@ type Setup struct {
 	Script    []string `json:"script,omitempty"`
 	ChecksOff []string `json:"checks_off,omitempty"`
 	Notices   []string `json:"notices,omitempty"`
+	// Failing has a sentence for each part of the application that fails with no fault.
+	Failing []string `json:"failing,omitempty"`
 }
 
-// RecordedMix is the mix of a run whose faults come from a failure file.
-const RecordedMix = "recorded"
+// The mixes of runs whose faults come from a failure file.
+const (
+	RecordedMix = "recorded"
+	VariedMix   = "varied" // the recorded plan, and plans near it
+)
 
 // Finding is the violations that have one kind and one cause. All that follows
 // FirstSeed describes that seed's run, after shrinking.

@@ -21,6 +21,7 @@ type Tally struct {
 	// Reruns is how many seeds were run twice, to see that they repeat.
 	Reruns  int64   `json:"reruns"`
 	Figures Figures `json:"figures"`
+	Groups  []Group `json:"groups,omitempty"`
 	// Fired is how many faults of each kind took effect.
 	Fired map[string]int64 `json:"faults_fired,omitempty"`
 	// ScriptFired is in how many seeds each fault of Setup.Script did.
@@ -34,16 +35,19 @@ type Figures struct {
 	// Latency is the time from a producer's commit to the first delivery.
 	Latency Histogram `json:"latency"`
 	// Owed counts keys for each consumer group. Of them, Lost never had their
-	// effect, and Duplicated had it more than once.
+	// effect, Duplicated had it more than once, and Mended had it from a job, as
+	// their message was lost.
 	Owed        int64 `json:"owed"`
 	Lost        int64 `json:"lost"`
 	Duplicated  int64 `json:"duplicated"`
+	Mended      int64 `json:"mended"`
 	Deliveries  int64 `json:"deliveries"`
 	Repeats     int64 `json:"repeats"` // deliveries of a key that the group had been given before
 	Checks      int64 `json:"checks"`
 	Discards    int64 `json:"discards"`
 	DeadLetters int64 `json:"dead_letters"`
 	Appends     int64 `json:"appends"`
+	Changes     int64 `json:"changes"` // commits, effects, writes to Redis and remote calls
 	// PeakPending is the most halves that were pending at once, in any one run.
 	PeakPending int64 `json:"peak_pending"`
 }
@@ -61,8 +65,11 @@ func (f *Figures) Add(v *checker.Verdict) {
 			f.Duplicated++
 		}
 	}
+	for _, group := range v.Groups {
+		f.Owed, f.Mended = f.Owed+int64(group.Owed), f.Mended+int64(group.Mended)
+	}
 	f.merge(&Figures{
-		Owed: int64(v.Owed), Deliveries: int64(v.Figures.Deliveries), Repeats: int64(v.Figures.Repeats),
+		Changes: int64(v.Figures.Changes), Deliveries: int64(v.Figures.Deliveries), Repeats: int64(v.Figures.Repeats),
 		Checks: int64(v.Figures.Checks), Discards: int64(v.Figures.Discards), DeadLetters: int64(v.Figures.DeadLetters),
 		Appends: int64(v.Figures.Appends), PeakPending: int64(v.Figures.PeakPending),
 	})
@@ -73,6 +80,8 @@ func (f *Figures) merge(other *Figures) {
 	f.Owed += other.Owed
 	f.Lost += other.Lost
 	f.Duplicated += other.Duplicated
+	f.Mended += other.Mended
+	f.Changes += other.Changes
 	f.Deliveries += other.Deliveries
 	f.Repeats += other.Repeats
 	f.Checks += other.Checks
@@ -111,6 +120,9 @@ func (t *Tally) Merge(other *Tally) {
 	t.Figures.merge(&other.Figures)
 	for i := range other.Violations {
 		t.AddFinding(&other.Violations[i])
+	}
+	for _, group := range other.Groups {
+		t.addGroup(group)
 	}
 	for _, doubt := range other.Doubts {
 		t.AddDoubt(doubt)

@@ -19,7 +19,7 @@ func (r *Runner) command(job *Job, seed uint64, file string) string {
 	words := []string{"simrun", "replay", operand(job.source.Path)}
 	if job.Failure == nil {
 		words = append(words, "--seed", strconv.FormatUint(seed, 10))
-	} else if job.current {
+	} else if job.Regression {
 		words[1] = "run"
 	}
 	for _, set := range job.options.Set {

@@ -26,6 +26,15 @@ func (c *crew) run(n int, work func(i int, w *worker), tick func()) error {
 	return w.blame(w.seed.Load(), runaway)
 }
 
+// first runs work on one of the workers.
+func (c *crew) first(work func(*worker) error) error {
+	var err error
+	if runaway := c.run(1, func(_ int, w *worker) { err = w.attempt(func() error { return work(w) }) }, func() {}); runaway != nil {
+		return runaway
+	}
+	return err
+}
+
 func (c *crew) close() {
 	for _, w := range c.workers {
 		w.close()
@@ -36,9 +45,5 @@ func (c *crew) close() {
 func (r *Runner) alone(job *Job, work func(*worker) error) error {
 	c := crew{Runner: r, job: job}
 	defer c.close()
-	var err error
-	if runaway := c.run(1, func(_ int, w *worker) { err = work(w) }, func() {}); runaway != nil {
-		return runaway
-	}
-	return err
+	return c.first(work)
 }

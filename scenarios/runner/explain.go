@@ -72,7 +72,7 @@ func (w *worker) explain(f *result.Finding) error {
 	diagnosis := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d checker.Diagnosis) bool { return classOf(d.Violation) == wanted })]
 	tell(f, f.Run, diagnosis)
 	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Key: diagnosis.Key, Story: diagnosis.Story}
-	if terms := w.job.terms(); w.Out != "" && (!w.OnlyUnexpected || terms.Standing(f.Kind, f.Cause) == result.Unexpected) {
+	if w.Out != "" && (!w.OnlyNew || w.job.isNews(f)) {
 		if f.File, err = failure.write(w.Out, w.job.Scenario.Name); err != nil {
 			return err
 		}
@@ -80,6 +80,12 @@ func (w *worker) explain(f *result.Finding) error {
 	}
 	setReplay(f.Run, f.Replay)
 	return nil
+}
+
+// isNews reports whether a finding is unexpected, and has no failure file yet.
+func (j *Job) isNews(f *result.Finding) bool {
+	terms := j.terms()
+	return terms.Standing(f.Kind, f.Cause) == result.Unexpected && (j.Failure == nil || f.FirstSeed != j.Failure.Plan.Seed)
 }
 
 // reproduce runs a plan twice, and finds in it a violation that it has shown before.

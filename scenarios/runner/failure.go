@@ -104,9 +104,9 @@ func (f *Failure) Fits(spec *app.Spec) error {
 		}
 	}
 	t := f.Plan.Timing
-	for _, d := range []time.Duration{t.ScanPhase, t.OpPhase, t.Network, t.SQL, t.Call, t.Flush, f.Plan.Horizon} {
+	for _, d := range []time.Duration{t.ScanPhase, t.OpPhase, t.Network, t.SQL, t.Call, t.Flush, f.Plan.Linger, f.Plan.Horizon} {
 		if d < 0 || d > longestTiming {
-			return errors.New("the plan's timing and horizon must be from 0s to 366 days")
+			return errors.New("the plan's timing, linger and horizon must be from 0s to 366 days")
 		}
 	}
 	if t.Jitter < 0 || t.Jitter > mostJitter {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/scenarios/result"
@@ -21,11 +22,14 @@ import (
 type Job struct {
 	Scenario *scenarios.Scenario
 	Failure  *Failure
+	// Regression says that Scenario is today's, and not the one that Failure holds. The
+	// job passes only if plans near the recorded one do not show its violation either.
+	Regression bool
 
 	// Where the job came from, and how it was changed on the way.
 	source  scenarios.Source
 	options scenarios.Options
-	current bool // a failure file's scenario is today's, and not the one it holds
+	varied  bool // a regression test has gone on to those plans
 }
 
 // Load finds and reads files, folders and built-in names, and with none, the
@@ -67,7 +71,7 @@ func within(path, dir string) bool {
 
 // resolve loads the scenario of the job's failure file.
 func (j *Job) resolve() (*scenarios.Scenario, error) {
-	if !j.current {
+	if !j.Regression {
 		return j.Failure.Scenario.Load(j.options)
 	}
 	scenario, err := j.Failure.Scenario.LoadCurrent(j.options)
@@ -80,7 +84,7 @@ func (j *Job) resolve() (*scenarios.Scenario, error) {
 func (r *Runner) loadAll(sources []scenarios.Source, o scenarios.Options, current bool) ([]*Job, error) {
 	jobs := make([]*Job, len(sources))
 	for i, source := range sources {
-		jobs[i] = &Job{source: source, options: o, current: current}
+		jobs[i] = &Job{source: source, options: o, Regression: current}
 		if err := r.guard(source.Path, jobs[i].load); err != nil {
 			return nil, err
 		}
@@ -94,6 +98,7 @@ func (j *Job) load() error {
 		return err
 	}
 	if !isFailure(j.source.Path, data) {
+		j.Regression = false
 		j.Scenario, err = j.source.Load(j.options)
 		return err
 	}
@@ -114,7 +119,7 @@ func (j *Job) load() error {
 
 // Name is the scenario's name, or for a regression test, its failure file's.
 func (j *Job) Name() string {
-	if j.Failure != nil && j.current {
+	if j.Regression && j.source.Path != "" {
 		return j.source.Name()
 	}
 	return j.Scenario.Name
@@ -125,10 +130,13 @@ func (j *Job) random() bool {
 }
 
 func (j *Job) plan(seed uint64) faults.Plan {
-	if j.Failure != nil {
-		return j.Failure.Plan
+	switch {
+	case j.Failure == nil:
+		return faults.Draw(j.Scenario.Spec, &j.Scenario.Faults, seed)
+	case j.varied && seed != j.Failure.Plan.Seed:
+		return faults.Vary(&j.Failure.Plan, j.Scenario.Spec, &j.Scenario.Faults, seed)
 	}
-	return faults.Draw(j.Scenario.Spec, &j.Scenario.Faults, seed)
+	return j.Failure.Plan
 }
 
 // counts is the scenario's counts, if they apply: a shrunk plan has lost faults
@@ -158,11 +166,14 @@ func (j *Job) setup() result.Setup {
 	setup := result.Setup{
 		RocketMQ: string(spec.Profile.Version), Client: string(spec.Profile.Client), Mix: string(policy.Mix),
 		Window: result.Duration(policy.Window), MaxOutage: result.Duration(policy.MaxOutage),
-		Script: describe(policy.Script), ChecksOff: checksOff(spec.Facts().Subscriptions), Notices: j.Scenario.Notices,
+		Script: describe(policy.Script), ChecksOff: checksOff(spec), Notices: j.Scenario.Notices,
 	}
 	if j.Failure != nil {
 		scripted := slices.DeleteFunc(slices.Clone(j.Failure.Plan.Faults), func(f faults.Fault) bool { return f.Drawn })
 		setup.Mix, setup.Script = result.RecordedMix, describe(scripted)
+		if j.varied {
+			setup.Mix = result.VariedMix
+		}
 		return setup
 	}
 	for _, kind := range policy.Kinds {
@@ -178,13 +189,28 @@ func describe(plan []faults.Fault) (lines []string) {
 	return lines
 }
 
-func checksOff(subscriptions []history.Subscription) (off []string) {
-	for _, s := range subscriptions {
-		if !s.ChecksOwed {
-			off = append(off, fmt.Sprintf("lost, phantom and early messages for %s on %s (owed: none)", s.Group, s.Topic))
+// judgedConsumers has one consumer for each group and topic.
+func judgedConsumers(spec *app.Spec) (all []app.Consumer) {
+	for _, service := range spec.Services {
+		for _, c := range service.Consumers {
+			if !slices.ContainsFunc(all, func(other app.Consumer) bool { return other.Group == c.Group && other.Topic == c.Topic }) {
+				all = append(all, c)
+			}
 		}
-		if s.Effects == history.EffectsOff {
-			off = append(off, fmt.Sprintf("lost and duplicate effects for %s on %s (effects: none)", s.Group, s.Topic))
+	}
+	return all
+}
+
+func checksOff(spec *app.Spec) (off []string) {
+	for _, c := range judgedConsumers(spec) {
+		if !c.ChecksOwed {
+			off = append(off, fmt.Sprintf("lost, phantom and early messages for %s on %s (owed: none)", c.Group, c.Topic))
+		}
+		if c.Effects == history.EffectsOff {
+			off = append(off, fmt.Sprintf("lost and duplicate effects for %s on %s (effects: none)", c.Group, c.Topic))
+		}
+		if c.Keys == app.KeysOff {
+			off = append(off, fmt.Sprintf("keys that were neither requested nor sent, for %s on %s (keys: none)", c.Group, c.Topic))
 		}
 	}
 	return off
@@ -193,7 +219,17 @@ func checksOff(subscriptions []history.Subscription) (off []string) {
 func (j *Job) terms() result.Terms {
 	// A failure's plan has shown that it tests something, even where the mended
 	// application owes nothing under it.
-	terms := result.Terms{OneRun: j.Failure != nil, MayOweNothing: j.Failure != nil || len(j.Scenario.Counts) > 0}
+	spec := j.Scenario.Spec
+	terms := result.Terms{
+		OneRun: j.Failure != nil, MayOweNothing: j.Failure != nil && !j.varied || len(j.Scenario.Counts) > 0,
+		OtherChecks: len(spec.Invariants)+len(j.Scenario.Limits) > 0,
+	}
+	for _, c := range judgedConsumers(spec) {
+		terms.OtherChecks = terms.OtherChecks || c.Effects != history.EffectsOff && !c.MayIdle
+		terms.Groups = append(terms.Groups, result.GroupTerms{
+			Group: c.Group, Topic: c.Topic, MayIdle: c.MayIdle, Owed: c.ChecksOwed, Effects: c.Effects == history.EffectsAsked,
+		})
+	}
 	for _, e := range j.Scenario.Expect {
 		terms.Expect = append(terms.Expect, result.Expectation{Kind: checker.Kind(e.Kind), Cause: checker.Cause(e.Cause)})
 	}

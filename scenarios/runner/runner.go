@@ -26,8 +26,9 @@ type Runner struct {
 	// Out is the folder for failure files.
 	Out      string
 	Watchdog Watchdog
-	// OnlyUnexpected writes no file for a violation that is expected or allowed.
-	OnlyUnexpected bool
+	// OnlyNew writes no file for a violation that is expected or allowed, or that a
+	// failure file's own plan shows.
+	OnlyNew bool
 	// RerunAll runs every seed twice, and not only a sample.
 	RerunAll bool
 	// NewStage makes the Stage of one worker. The default is a simulated cluster.
@@ -138,6 +139,8 @@ func (s Seeds) of(job *Job) span {
 		whole.deadline = time.Now().Add(s.For)
 	}
 	switch {
+	case job.varied:
+		whole = span{first: job.Failure.Plan.Seed, step: 1, count: variations}
 	case job.Failure != nil:
 		whole.first, whole.count = job.Failure.Plan.Seed, 1
 	case s.Count > 0:

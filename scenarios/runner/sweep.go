@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -44,6 +43,7 @@ func (r *Runner) Count(ctx context.Context, job *Job, seeds Seeds) (*result.Scen
 }
 
 func (c *crew) count(ctx context.Context, seeds Seeds) (*result.Scenario, result.Extent, error) {
+	err := c.widen()
 	job := c.job
 	whole := seeds.of(job)
 	scenario, extent := job.blank(whole.first), result.Whole
@@ -51,8 +51,14 @@ func (c *crew) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 		scenario.AllSeeds, extent = whole.count, result.OneShard
 	}
 	part := whole.shard(seeds.Shard)
-	var err error
-	scenario.Tally, err = c.tally(ctx, part, whole.first)
+	if err == nil && (job.Failure == nil || job.varied) {
+		scenario.Setup.Failing, err = c.failingRoutines()
+	}
+	if _, stuck := errors.AsType[*Runaway](err); !stuck {
+		var inSeed error // it says how to see it again, so it comes first
+		scenario.Tally, inSeed = c.tally(ctx, part, whole.first)
+		err = cmp.Or(inSeed, err)
+	}
 	if err != nil || ctx.Err() != nil && scenario.Seeds < part.count {
 		extent = result.CutShort
 	}
@@ -60,23 +66,7 @@ func (c *crew) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 		f := &scenario.Violations[i]
 		f.Replay = c.command(job, f.FirstSeed, "")
 	}
-	if job.Failure != nil && scenario.Seeds > 0 {
-		noticeUnfired(scenario, len(job.Failure.Plan.Faults))
-	}
 	return scenario, extent, err
-}
-
-// noticeUnfired tells of recorded faults that the mended application gives no
-// occasion for, such as one at the delivery of a message that is no longer sent.
-func noticeUnfired(scenario *result.Scenario, recorded int) {
-	unfired := int64(recorded)
-	for _, n := range scenario.Fired {
-		unfired -= n
-	}
-	if unfired > 0 {
-		notice := fmt.Sprintf("recorded faults that no longer fire: %d of %d", unfired, recorded)
-		scenario.Setup.Notices = append(slices.Clip(scenario.Setup.Notices), notice)
-	}
 }
 
 // sweep hands out seeds in order, and each one that is handed out is finished. So
@@ -207,6 +197,7 @@ func (c *counter) add(plan *faults.Plan, o *outcome) error {
 	c.Events += int64(len(o.history.Events))
 	c.Digest += result.Digest(sim.Scramble(sim.Scramble(plan.Seed) ^ o.history.Digest()))
 	c.Figures.Add(o.verdict)
+	c.AddActivity(o.verdict.Groups)
 	c.addFaults(plan, o.history)
 	for p := range checker.ProbeCount {
 		if o.verdict.Probes.Has(p) {

@@ -74,22 +74,32 @@ type doubt struct {
 
 func (d *doubt) Error() string { return d.text }
 
-// play runs a plan and judges it.
-func (w *worker) play(plan *faults.Plan, explain bool) (o outcome, err error) {
+// simulate runs a plan. The history is valid until the worker's next run.
+func (w *worker) simulate(plan *faults.Plan, options cluster.Options) (*history.History, error) {
 	w.seed.Store(plan.Seed)
 	w.beats.Add(1)
 	defer w.beats.Add(1)
 	if w.stage == nil {
-		w.stage, w.checker = w.newStage(w.job.Scenario), checker.New()
+		w.stage, w.checker = w.newStage(w.job.Scenario), &checker.Checker{Allowed: w.job.terms().Allow}
 	}
-	o.history, err = w.stage.Play(plan, cluster.Options{Explain: explain, Holds: w.checker.TruthHolds})
-	if limit := (*cluster.LimitError)(nil); errors.As(err, &limit) {
-		return o, &doubt{result.TooLong, err.Error()}
-	} else if err != nil {
+	h, err := w.stage.Play(plan, options)
+	if _, is := errors.AsType[*cluster.LimitError](err); is {
+		return nil, &doubt{result.TooLong, err.Error()}
+	}
+	return h, err
+}
+
+// play runs a plan and judges it.
+func (w *worker) play(plan *faults.Plan, explain bool) (o outcome, err error) {
+	holds := func(h *history.History) bool { return w.checker.TruthHolds(h) }
+	if o.history, err = w.simulate(plan, cluster.Options{Explain: explain, Holds: holds}); err != nil {
 		return o, err
 	}
 	o.verdict = w.checker.Judge(o.history)
 	o.breaches = w.job.breaches(o.history, &o.verdict.Figures)
+	if w.job.varied && plan.Seed != w.job.Failure.Plan.Seed {
+		w.job.keepRecurring(&o)
+	}
 	return o, nil
 }
 

@@ -30,7 +30,10 @@ type ServiceBindings struct {
 type ProducerBindings struct{ Execute, Check string }
 
 // ConsumerBindings is a consumer's listener and its ground truth.
-type ConsumerBindings struct{ Consume, Owed, Effects string }
+type ConsumerBindings struct {
+	Consume, Owed, Effects string
+	Keys                   string `json:",omitzero"`
+}
 
 // application is a script on one worker.
 type application struct {
@@ -127,6 +130,29 @@ func (a *application) Effects(truth app.Truth, service, consumer int, key string
 		count(string(text), n)
 	}
 	return nil
+}
+
+func (a *application) Keys(truth app.Truth, service, consumer int) (keys []string, err error) {
+	name := a.bindings.Services[service].Consumers[consumer].Keys
+	result, err := a.ask(truth, name, nil)
+	if err != nil {
+		return nil, err
+	}
+	list, ok := result.(starlark.Iterable)
+	if !ok {
+		return nil, a.wrongResult(name, Keys, result)
+	}
+	for item := range starlark.Elements(list) {
+		switch key := item.(type) {
+		case starlark.String:
+			keys = append(keys, string(key))
+		case starlark.Int:
+			keys = append(keys, key.String())
+		default:
+			return nil, a.wrongResult(name, Keys, starlark.NewList([]starlark.Value{item}))
+		}
+	}
+	return keys, nil
 }
 
 func asCount(v starlark.Value) (int, bool) {

@@ -13,6 +13,7 @@ type outline struct {
 	functions map[string]*syntax.DefStmt
 	constants map[string]syntax.Expr     // globals that one assignment sets
 	mentions  map[string]map[string]bool // for each global, the globals and built-ins that it names
+	texts     map[string][]string        // for each global, its string literals
 	builtins  map[string]bool            // those named anywhere
 	called    map[string]bool            // the globals that are named outside their own def
 	literals  map[string]bool
@@ -27,18 +28,18 @@ func placeOf(id *syntax.Ident) place { return place{id.NamePos.Line, id.NamePos.
 func newOutline(file *syntax.File) *outline {
 	o := &outline{
 		functions: map[string]*syntax.DefStmt{}, constants: map[string]syntax.Expr{},
-		mentions: map[string]map[string]bool{}, builtins: map[string]bool{},
+		mentions: map[string]map[string]bool{}, texts: map[string][]string{}, builtins: map[string]bool{},
 		called: map[string]bool{}, literals: map[string]bool{}, answers: map[place]bool{},
 	}
 	for _, statement := range file.Stmts {
-		names := o.read(statement)
+		names, texts := o.read(statement)
 		switch s := statement.(type) {
 		case *syntax.DefStmt:
 			delete(names, s.Name.Name)
-			o.functions[s.Name.Name], o.mentions[s.Name.Name] = s, names
+			o.functions[s.Name.Name], o.mentions[s.Name.Name], o.texts[s.Name.Name] = s, names, texts
 		case *syntax.AssignStmt:
 			if id, ok := s.LHS.(*syntax.Ident); ok {
-				o.constants[id.Name], o.mentions[id.Name] = s.RHS, names
+				o.constants[id.Name], o.mentions[id.Name], o.texts[id.Name] = s.RHS, names, texts
 			}
 		}
 		maps.Copy(o.called, names)
@@ -46,12 +47,13 @@ func newOutline(file *syntax.File) *outline {
 	return o
 }
 
-// read notes what a statement holds, and returns the globals and built-ins that it names.
-func (o *outline) read(statement syntax.Stmt) map[string]bool {
-	names := map[string]bool{}
+// read notes what a statement holds, and returns the globals and built-ins that it
+// names, and its string literals.
+func (o *outline) read(statement syntax.Stmt) (names map[string]bool, texts []string) {
+	names = map[string]bool{}
 	syntax.Walk(statement, func(n syntax.Node) bool {
 		if literal, ok := n.(*syntax.Literal); ok && literal.Token == syntax.STRING {
-			o.literals[literal.Value.(string)] = true
+			o.literals[literal.Value.(string)], texts = true, append(texts, literal.Value.(string))
 		}
 		if name := nameIn(n, resolve.Global); name != "" {
 			names[name] = true
@@ -62,7 +64,7 @@ func (o *outline) read(statement syntax.Stmt) map[string]bool {
 		}
 		return true
 	})
-	return names
+	return names, texts
 }
 
 // nameIn returns the name that n is, if it is bound in that scope.

@@ -125,6 +125,23 @@ func (p *Program) Reaches(function, builtin string) bool {
 	return p.outline.reaches(function, builtin, map[string]bool{})
 }
 
+// EffectNames lists the texts in a function, and in all that it names, if it can
+// record an effect. The names of its effects are among them.
+func (p *Program) EffectNames(function string) (texts []string) {
+	if !p.Reaches(function, "effect") {
+		return nil
+	}
+	reached := map[string]bool{}
+	p.outline.reaches(function, "", reached)
+	for _, name := range slices.Sorted(maps.Keys(reached)) {
+		texts = append(texts, p.outline.texts[name]...)
+	}
+	return texts
+}
+
+// Spare reports whether the script has such a function with no parameter, and never names it.
+func (p *Program) Spare(name string) bool { return slices.Contains(p.Uncalled(), Function{Name: name}) }
+
 // Uncalled lists the functions that the script itself never names, in order.
 func (p *Program) Uncalled() []Function {
 	var uncalled []Function

@@ -24,6 +24,7 @@ var (
 	Consume   = &Role{"msg", "ACK or RETRY", []string{"ACK", "RETRY"}}
 	Owed      = &Role{"key", "True, False or None", []string{"bool", "None"}}
 	Effects   = &Role{"key", "a count, or a dict of named counts", []string{"int", "dict"}}
+	Keys      = &Role{"", "a list of keys", []string{"list"}}
 	Invariant = &Role{"", "True, False or a text", []string{"bool", "string"}}
 	Request   = &Role{param: "key"}
 	Routine   = &Role{} // a start function or a job

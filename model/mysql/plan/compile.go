@@ -16,6 +16,7 @@ type compiler struct {
 	source
 	catalog  *Catalog
 	scope    *scope
+	tables   []string
 	slots    int
 	uses     slotSet // by the expression being compiled
 	compiled map[ast.ExprNode]operand
@@ -62,7 +63,7 @@ func compileOne(catalog *Catalog, sql string) (st *Statement, err error) {
 
 func (c *compiler) statement() *Statement {
 	kind, action := c.action()
-	return &Statement{Params: len(c.params), Kind: kind, Catalog: c.catalog, Slots: c.slots, Action: action}
+	return &Statement{Params: len(c.params), Kind: kind, Catalog: c.catalog, Tables: c.tables, Slots: c.slots, Action: action}
 }
 
 func (c *compiler) action() (Kind, Action) {

@@ -28,6 +28,7 @@ type Statement struct {
 	Kind   Kind
 
 	Catalog *Catalog // the tables that it was compiled against
+	Tables  []string // the names of those that it uses
 	Slots   int      // the length of Env.Rows that it needs; they must start as nil
 	Action  Action
 }

@@ -46,6 +46,7 @@ func (c *compiler) table(name *ast.TableName) *Table {
 		}
 		panic(c.mistake(name.Name.O, "unknown table %s (the schema has %s)", name.Name.O, list(names)))
 	}
+	c.tables = append(c.tables, table.Name)
 	return table
 }
 

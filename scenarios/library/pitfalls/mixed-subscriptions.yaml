@@ -16,7 +16,10 @@ services:
 workload: {service: orders, requests: 20, every: 200ms}
 app: |
   def request(key):
-      mq.send_in_transaction("order-created", key, tag="goods")
+      mq.send_in_transaction("order-created", key, tag="voucher" if is_voucher(key) else "goods")
+
+  def is_voucher(key):
+      return key.endswith("5")
 
   def execute(msg):
       db.exec("INSERT INTO orders VALUES (?, 'placed')", msg.key)

@@ -23,6 +23,8 @@ type Blueprint struct {
 	Workload   []Declared[Load]
 	Owed       []Declared[func(db *sql.DB, key string) (bool, error)] // by group or group/topic
 	Effects    []Declared[Effect]                                     // the same
+	Keys       []Declared[func(db *sql.DB) ([]string, error)]         // the same
+	Idle       []Declared[bool]                                       // the same
 	Invariants []Declared[func(db *sql.DB) error]
 }
 
@@ -65,6 +67,7 @@ type Load struct {
 	Requests     int
 	Keys         []string
 	Start, Every time.Duration
+	MayFail      bool
 }
 
 // Effect counts how often a message has had one of its effects.

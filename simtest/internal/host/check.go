@@ -30,7 +30,7 @@ func (b *Blueprint) check() error {
 			return load.Where.Position().Mistake("a workload needs a Service and a Handler")
 		}
 	}
-	return cmp.Or(once(b.Schemas, "the schema"), once(b.Services, "the service "), once(b.Owed, "Owed for "), b.checkEffects())
+	return cmp.Or(once(b.Schemas, "the schema"), once(b.Services, "the service "), once(b.Owed, "Owed for "), once(b.Keys, "Keys for "), b.checkEffects())
 }
 
 func once[T any](list []Declared[T], what string) error {
@@ -71,7 +71,7 @@ func (r *rehearsal) check(b *Blueprint) error {
 		names = append(names, nameAmong(subscriptions, e))
 		unjudged = cmp.Or(unjudged, b.judges(e, names[len(names)-1]))
 	}
-	return cmp.Or(known(b.Owed, names), known(b.Effects, names), unjudged)
+	return cmp.Or(known(b.Owed, names), known(b.Effects, names), known(b.Keys, names), known(b.Idle, names), unjudged)
 }
 
 // nameAmong is what the ground truth calls a subscription: its group, and its topic
@@ -128,7 +128,9 @@ func (b *Blueprint) matchesService(s *app.Service, roster *mq.Roster) bool {
 		}) &&
 		slices.EqualFunc(s.Consumers, roster.Consumers, func(c app.Consumer, e *mq.Entry) bool {
 			owed, effect := covering(b.Owed, e.Group, e.Topic), covering(b.Effects, e.Group, e.Topic)
-			return c.Group == e.Group && c.Topic == e.Topic && (!c.ChecksOwed || owed != nil && owed.Value != nil) &&
+			keys := covering(b.Keys, e.Group, e.Topic)
+			return c.Group == e.Group && c.Topic == e.Topic && (c.Keys != app.KeysListed || keys != nil && keys.Value != nil) &&
+				(!c.ChecksOwed || owed != nil && owed.Value != nil) &&
 				(c.Effects == history.EffectsOff || effect != nil && effect.Value.Count != nil)
 		})
 }

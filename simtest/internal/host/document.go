@@ -75,8 +75,11 @@ func (b *Blueprint) service(service Declared[Service], r *rehearsal) *document.N
 	}
 	for _, e := range roster.Consumers {
 		w, owed, effect := writer(e.Where), covering(b.Owed, e.Group, e.Topic), covering(b.Effects, e.Group, e.Topic)
+		keys := covering(b.Keys, e.Group, e.Topic)
 		consumers.Children = append(consumers.Children, w.client("consumers", e, e.Topic, w.unless(e.Tags == "", "tags", e.Tags),
-			w.unless(owed == nil || owed.Value != nil, "owed", "none"), w.unless(effect == nil || effect.Value.Count != nil, "effects", "none")))
+			w.unless(owed == nil || owed.Value != nil, "owed", "none"), w.unless(effect == nil || effect.Value.Count != nil, "effects", "none"),
+			w.unless(keys == nil || keys.Value != nil, "keys", "none"), w.unless(keys == nil || keys.Value == nil, "keys", "keys"),
+			w.unless(covering(b.Idle, e.Group, e.Topic) == nil, "may_idle", "true")))
 	}
 	return w.node(document.Map, service.Name, w.text("instances", strconv.Itoa(service.Value.Instances)), producers, consumers)
 }
@@ -103,7 +106,8 @@ func (w writer) client(key string, e *mq.Entry, topic string, more ...*document.
 func (w writer) load(declared Declared[Load]) *document.Node {
 	load := declared.Value
 	n := w.node(document.Map, "workload", w.text("service", declared.Name), w.text("run", load.Handler),
-		w.unless(load.Requests == 0, "requests", strconv.Itoa(load.Requests)), w.duration("start", load.Start), w.duration("every", load.Every))
+		w.unless(load.Requests == 0, "requests", strconv.Itoa(load.Requests)), w.duration("start", load.Start), w.duration("every", load.Every),
+		w.unless(!load.MayFail, "may_fail", "true"))
 	if len(load.Keys) > 0 {
 		keys := w.node(document.List, "keys")
 		for _, key := range load.Keys {

@@ -104,9 +104,7 @@ func (p *Process) Request(t app.Thread, load int, key string) error {
 		return p.declared.Where.Position().Mistake("the workload calls the handler %q, which this boot function does not pass to Process.Handle%s",
 			name, config.Suggest(name, slices.Sorted(maps.Keys(p.handlers))))
 	}
-	err := p.enter(t.(cluster.Proxy), key, func() error { return handler(p.Context(), key) })
-	p.run.rehearsal.noteRequest(err)
-	return err
+	return p.enter(t.(cluster.Proxy), key, func() error { return handler(p.Context(), key) })
 }
 
 // Check asks a transaction listener.

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"errors"
 	"sync"
 	"testing"
@@ -32,11 +31,9 @@ type rehearsal struct {
 	rosters map[string]*mq.Roster // by service
 	boots   map[string]error      // how each service's last boot ended
 
-	served  bool
-	refusal error // of the first request that failed
-
 	lastCall map[source.Position]time.Duration
 	calls    int
+	watched  time.Duration // for how long those were counted
 	period   time.Duration
 
 	mu   sync.Mutex
@@ -66,7 +63,7 @@ func Produce(t *testing.T, name string, build func(*Blueprint), o scenarios.Opti
 }
 
 func (p *Production) rehearse(name string, b *Blueprint) (*rehearsal, error) {
-	r := &rehearsal{rosters: map[string]*mq.Roster{}, boots: map[string]error{}, lastCall: map[source.Position]time.Duration{}}
+	r := &rehearsal{rosters: map[string]*mq.Roster{}, boots: map[string]error{}, lastCall: map[source.Position]time.Duration{}, watched: rehearsalTime}
 	for _, service := range b.Services {
 		r.rosters[service.Name] = &mq.Roster{}
 	}
@@ -106,15 +103,17 @@ func (p *Production) load(name string, b *Blueprint, root *document.Node, o scen
 func (r *rehearsal) complete(s *scenarios.Scenario) {
 	s.UsesChance = true
 	s.Spec.Profile.ResendsOnSendBack = mq.ChecksSendBack()
+	instances := 1
 	for _, service := range s.Spec.Services {
 		roster := r.rosters[service.Name]
+		instances = max(instances, service.Instances)
 		s.Spec.Uses.Immunity = s.Spec.Uses.Immunity || roster.Immunity
 		for i := range service.Producers {
 			service.Producers[i].Place = roster.Producers[i].Place
 		}
 	}
-	if !r.served && r.refusal != nil {
-		s.Notices = append(s.Notices, "with no faults and no deliveries, every request fails: "+r.refusal.Error())
+	if r.calls > 0 {
+		s.Spec.Background = r.watched / time.Duration(r.calls*instances)
 	}
 }
 
@@ -130,12 +129,6 @@ func (r *rehearsal) noteBoot(service string, err error) {
 	}
 }
 
-func (r *rehearsal) noteRequest(err error) {
-	if r != nil {
-		r.served, r.refusal = r.served || err == nil, cmp.Or(r.refusal, err)
-	}
-}
-
 // watch takes the period to be the longest that any line waits to make its next call.
 func (r *rehearsal) watch(loop *lockstep.Loop) {
 	if r == nil {
@@ -146,6 +139,7 @@ func (r *rehearsal) watch(loop *lockstep.Loop) {
 		const margin = time.Second
 		r.period, r.lastCall[where] = max(r.period, now-max(since, r.lastCall[where])+margin), now
 		if r.calls++; r.calls > rehearsalCalls {
+			r.watched = max(now, time.Second)
 			return errSeenEnough
 		}
 		return nil

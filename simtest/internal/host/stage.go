@@ -52,7 +52,7 @@ func (s *stage) Play(plan *faults.Plan, o cluster.Options) (*history.History, er
 	var h *history.History
 	err := s.Theatre.Run(func(loop *lockstep.Loop) (err error) {
 		defer c.Close()
-		r := &run{Production: s.Production, loop: loop, rand: sim.NewRand(plan.Seed, "application")}
+		r := &run{Production: s.Production, loop: loop, rand: sim.NewRand(plan.Seed, "application"), truths: map[app.Truth]*sql.DB{}}
 		loop.Finally = r.close
 		s.build(&r.blueprint)
 		cast.Application, o.Guest = r, r
@@ -74,7 +74,7 @@ type run struct {
 	blueprint Blueprint
 	loop      *lockstep.Loop
 	rand      sim.Rand
-	truth     *sql.DB
+	truths    map[app.Truth]*sql.DB
 
 	mu  sync.Mutex
 	dbs []*sql.DB

@@ -46,6 +46,16 @@ func (r *run) Effects(truth app.Truth, service, consumer int, key string, count 
 	return nil
 }
 
+func (r *run) Keys(truth app.Truth, service, consumer int) (keys []string, err error) {
+	c := &r.Scenario.Spec.Services[service].Consumers[consumer]
+	declared := covering(r.blueprint.Keys, c.Group, c.Topic)
+	err = r.consult(truth, declared.Where, func(db *sql.DB) (err error) {
+		keys, err = declared.Value(db)
+		return err
+	})
+	return keys, err
+}
+
 func (r *run) Invariant(truth app.Truth, invariant int) (holds bool, why string, err error) {
 	declared := find(r.blueprint.Invariants, r.Scenario.Spec.Invariants[invariant])
 	err = r.consult(truth, declared.Where, func(db *sql.DB) error {
@@ -63,9 +73,9 @@ func (r *run) Invariant(truth app.Truth, invariant int) (holds bool, why string,
 
 // consult runs a function of the ground truth, whose failure is a mistake in the test.
 func (r *run) consult(truth app.Truth, where source.Site, ask func(*sql.DB) error) (err error) {
-	if r.truth == nil {
-		r.truth = sqldriver.OpenTruth(truth)
-		r.keep(r.truth)
+	if r.truths[truth] == nil {
+		r.truths[truth] = sqldriver.OpenTruth(truth)
+		r.keep(r.truths[truth])
 	}
 	defer func(began time.Time) {
 		if cause := recover(); cause != nil {
@@ -77,5 +87,5 @@ func (r *run) consult(truth app.Truth, where source.Site, ask func(*sql.DB) erro
 			err = where.Position().Mistake("the ground truth failed: %v", err)
 		}
 	}(time.Now())
-	return ask(r.truth)
+	return ask(r.truths[truth])
 }

@@ -1,6 +1,8 @@
 package lockstep
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -31,6 +33,8 @@ const (
 	mostLeaks  = 20_000
 )
 
+var errLibraryLeak = errors.New("a library's goroutine outlives its run and keeps its memory: end every transaction, and close all rows")
+
 // Theatre makes a bubble for each run, so that each sees the same clock and no
 // goroutine of another. It is safe for concurrent use.
 type Theatre struct {
@@ -43,10 +47,10 @@ type Theatre struct {
 // Leak tells of a goroutine that has outlived its run, or returns nil.
 func (th *Theatre) Leak() error {
 	where := th.leaker.Load()
-	if where == nil {
+	if where == nil || where.File == "" { // one of database/sql's waits for a transaction, which is a finding
 		return nil
 	}
-	return where.Mistake("a goroutine outlives its run and keeps its memory: end each with Process.Context, and end every transaction")
+	return where.Mistake("a goroutine outlives its run and keeps its memory: end each with Process.Context")
 }
 
 // performance is one bubble, as seen from outside it.
@@ -64,7 +68,7 @@ type performance struct {
 func (th *Theatre) Run(play func(*Loop) error) error {
 	p, over := &performance{}, make(chan struct{})
 	drain := longDrain
-	if th.Leak() != nil {
+	if th.leaker.Load() != nil {
 		drain = shortDrain
 	}
 	go func() {
@@ -111,11 +115,11 @@ func (p *performance) perform(play func(*Loop) error, drain time.Duration) {
 }
 
 func (th *Theatre) noteLeak(p *performance) error {
-	if th.Leak() == nil {
+	if th.leaker.Load() == nil {
 		th.leaker.Store(new(p.culprit(func(source.Goroutine) bool { return true }).Position()))
 	}
 	if th.leaks.Add(1) > mostLeaks {
-		return fmt.Errorf("%w (the limit is %d such runs)", th.Leak(), mostLeaks)
+		return fmt.Errorf("%w (the limit is %d such runs)", cmp.Or(th.Leak(), errLibraryLeak), mostLeaks)
 	}
 	return nil
 }
