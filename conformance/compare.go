@@ -49,6 +49,7 @@ func (c *Case) Compare(recorded *history.History) (Comparison, error) {
 			return Comparison{}, err
 		}
 		simulated, found := timelinesOf(h), violations(judge, h)
+		actual.align(simulated)
 		d := actual.distanceTo(simulated)
 		if !slices.Equal(found, result.Real) {
 			d.differing++

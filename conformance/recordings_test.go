@@ -2,7 +2,10 @@ package conformance_test
 
 import (
 	"bytes"
+	"encoding/json"
+	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,8 +15,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/conformance"
 	"github.com/rmqsim/rmqsim/conformance/rig"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -43,9 +49,25 @@ func entryNamed(t *testing.T, name string) conformance.Entry {
 	return conformance.Entry{}
 }
 
+// floorsFile has, for each recording, the fewest seeds that must agree with it.
+const floorsFile = "floors.json"
+
+var update = flag.Bool("update", false, "set each recording's floor to the number of seeds that now agree")
+
+func readFloors(t *testing.T) (floors map[string]int) {
+	data, err := os.ReadFile(floorsFile)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(data, &floors))
+	return floors
+}
+
+func fullName(entry conformance.Entry) string { return string(entry.Version) + "/" + entry.Name }
+
 func TestSimulatorDoesWhatTheRealStackDid(t *testing.T) {
+	floors := readFloors(t)
 	for _, entry := range suite(t) {
-		t.Run(string(entry.Version)+"/"+entry.Name, func(t *testing.T) {
+		name := fullName(entry)
+		t.Run(name, func(t *testing.T) {
 			c, recording := open(t, entry)
 			require.Equal(t, conformance.Releases[entry.Version], recording.RocketMQ)
 			require.Equal(t, rig.BrokerSettings(c.Scenario.Spec), recording.Broker, "the case has changed since it was recorded")
@@ -53,10 +75,69 @@ func TestSimulatorDoesWhatTheRealStackDid(t *testing.T) {
 			comparison, err := c.Compare(recording.History)
 			require.NoError(t, err)
 			t.Log(comparison)
-			if comparison.Agreeing == 0 {
-				t.Errorf("%v\n%s", comparison, comparison.Table)
+			require.Positive(t, comparison.Agreeing, comparison.Table)
+			if *update {
+				floors[name] = comparison.Agreeing
 			}
+			assert.GreaterOrEqual(t, comparison.Agreeing, floors[name], "fewer seeds agree than %s asks: see docs/fidelity.md", floorsFile)
 		})
+	}
+	if *update {
+		data, err := json.MarshalIndent(floors, "", "  ")
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(floorsFile, append(data, '\n'), 0o600))
+	}
+}
+
+func TestEveryRecordingHasAFloor(t *testing.T) {
+	var names []string
+	for _, entry := range suite(t) {
+		names = append(names, fullName(entry))
+	}
+	assert.ElementsMatch(t, names, slices.Collect(maps.Keys(readFloors(t))), "add one with: go test ./conformance -run Simulator -update")
+}
+
+// lockedCheck loads a case whose check waits for the local transaction's row lock. Once it is released, each of the
+// two listeners takes as long as it is told to answer.
+func lockedCheck(t *testing.T, local, check string) *conformance.Case {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))
+	delays := fmt.Appendf(nil, "LOCAL, CHECK = %q, %q\n", local, check)
+	script, err := os.ReadFile("testdata/locked-check.star")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "locked-check.star"), append(delays, script...), 0o600))
+	c, err := conformance.Source{Path: filepath.Join(dir, "locked-check.yaml"), Seed: 1}.Load()
+	require.NoError(t, err)
+	return c
+}
+
+func simulate(t *testing.T, c *conformance.Case) *history.History {
+	simulator := cluster.New(c.Scenario.Spec, c.Scenario.NewApplication())
+	t.Cleanup(simulator.Close)
+	h, err := faults.Run(simulator, &c.Plan, cluster.Options{Holds: checker.New().TruthHolds})
+	require.NoError(t, err)
+	return h
+}
+
+func TestTwoThreadsOfAProcessMayAnswerInEitherOrderOnlyWithinMilliseconds(t *testing.T) {
+	for name, c := range map[string]struct {
+		realLead, simulatedLead string // of the check in the real run, and of the local transaction in the simulated ones
+		oneThread, agrees       bool
+	}{
+		"a race in both runs":         {realLead: "4ms", simulatedLead: "4ms", agrees: true},
+		"far apart in the real run":   {realLead: "100ms", simulatedLead: "4ms"},
+		"far apart in the simulation": {realLead: "4ms", simulatedLead: "100ms"},
+		"one thread":                  {realLead: "4ms", simulatedLead: "4ms", oneThread: true},
+	} {
+		recorded := simulate(t, lockedCheck(t, c.realLead, "0s"))
+		local, check := first(recorded, history.LocalAnswer), first(recorded, history.CheckAnswer)
+		require.Less(t, check.At, local.At)
+		if c.oneThread {
+			check.Thread = local.Thread
+		}
+		comparison, err := lockedCheck(t, "0s", c.simulatedLead).Compare(recorded)
+		require.NoError(t, err)
+		assert.Equal(t, c.agrees, comparison.Agreeing > 0, "%s: %v\n%s", name, comparison, comparison.Table)
 	}
 }
 

@@ -14,10 +14,21 @@ import (
 // machine, and narrow enough to tell the shortest waits of the broker, which are a second long.
 const Tolerance = 500 * time.Millisecond
 
+// raceWindow is how close in time two threads' steps must be for their order to be left to the scheduler.
+const raceWindow = 10 * time.Millisecond
+
 // step is an event as it is compared.
 type step struct {
-	at   time.Duration
-	what string
+	at     time.Duration
+	what   string
+	actor  history.Name
+	thread int32 // 0 if no thread of an application took it
+}
+
+// races reports whether two threads of one process took the steps at about the same time.
+func (s step) races(other step) bool {
+	return s.actor == other.actor && s.thread != 0 && other.thread != 0 && s.thread != other.thread &&
+		(s.at-other.at).Abs() <= raceWindow
 }
 
 // timelines are each key's steps, in order.
@@ -29,7 +40,7 @@ func timelinesOf(h *history.History) timelines {
 		if detail, compared := detailOf(h, &e); compared {
 			key := h.Text(e.Key) + sideline(h, &e)
 			what := strings.TrimSpace(fmt.Sprint(h.Text(e.Actor), " ", e.Kind, " ", detail))
-			all[key] = append(all[key], step{e.At, what})
+			all[key] = append(all[key], step{e.At, what, e.Actor, e.Thread})
 		}
 	}
 	return all
@@ -74,6 +85,34 @@ func detailOf(h *history.History, e *history.Event) (detail string, compared boo
 	default:
 		return "", false
 	}
+}
+
+// align puts each key's steps in the order of the real run, where they raced in both runs.
+func (actual timelines) align(simulated timelines) {
+	for key, steps := range simulated {
+		want := actual[key]
+		for i := range min(len(want), len(steps)) {
+			if n := overtaken(want[i:], steps[i:]); n > 0 {
+				copy(steps[i:], slices.Concat(steps[i+n:i+n+1], steps[i:i+n]))
+			}
+		}
+	}
+}
+
+// overtaken is how many simulated steps come before the first real one. It is 0 unless it raced with each of them in both runs.
+func overtaken(actual, simulated []step) int {
+	n := max(actual[0].indexIn(simulated), 0)
+	for _, passed := range simulated[:n] {
+		if i := passed.indexIn(actual); i < 0 || !actual[0].races(actual[i]) || !simulated[n].races(passed) {
+			return 0
+		}
+	}
+	return n
+}
+
+// indexIn finds the first of the other run's steps that is the same as s, or returns -1.
+func (s step) indexIn(steps []step) int {
+	return slices.IndexFunc(steps, func(other step) bool { return other.what == s.what })
 }
 
 // distance is how unlike two runs are.
