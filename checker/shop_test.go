@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/checker"
-	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/search/draw"
 )
 
 // shop is a small application for the simulator. A test replaces parts of it to
@@ -78,8 +78,8 @@ func stage(t testing.TB, scenario *scenarios.Scenario, explain bool) func(seed u
 	t.Cleanup(c.Close)
 	holds := checker.New().TruthHolds
 	return func(seed uint64) *history.History {
-		plan := faults.Draw(scenario.Spec, &scenario.Faults, seed)
-		h, err := faults.Run(c, &plan, cluster.Options{Explain: explain, Holds: holds})
+		plan := draw.Plan(scenario.Spec, &scenario.Faults, seed)
+		h, err := c.Run(&plan, cluster.Options{Explain: explain, Holds: holds})
 		require.NoError(t, err)
 		return h
 	}

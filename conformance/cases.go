@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/faults"
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/draw"
 )
 
 // Releases are the real releases that stand for each version.
@@ -31,7 +32,7 @@ type Case struct {
 
 // Load reads the case.
 func (s Source) Load() (*Case, error) {
-	jobs, err := new(runner.Runner).LoadRecorded([]string{s.Path}, scenarios.Options{Set: s.Set})
+	jobs, err := new(search.Runner).LoadRecorded([]string{s.Path}, scenarios.Options{Set: s.Set})
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +43,7 @@ func (s Source) Load() (*Case, error) {
 	if failure := jobs[0].Failure; failure != nil {
 		c.Plan, c.Found = failure.Plan, violation(string(failure.Violation.Kind), failure.Violation.Key)
 	} else {
-		c.Plan = faults.Draw(c.Scenario.Spec, &c.Scenario.Faults, s.Seed)
+		c.Plan = draw.Plan(c.Scenario.Spec, &c.Scenario.Faults, s.Seed)
 	}
 	return c, nil
 }

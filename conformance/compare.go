@@ -44,7 +44,7 @@ func (c *Case) Compare(recorded *history.History) (Comparison, error) {
 	var closest distance
 	for i := range uint64(Seeds) {
 		plan.Seed, plan.Timing.Network = c.Plan.Seed+i, time.Duration(1+i/2)*time.Millisecond
-		h, err := faults.Run(simulator, &plan, cluster.Options{Holds: judge.TruthHolds})
+		h, err := simulator.Run(&plan, cluster.Options{Holds: judge.TruthHolds})
 		if err != nil {
 			return Comparison{}, err
 		}

@@ -18,7 +18,6 @@ import (
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/conformance"
 	"github.com/rmqsim/rmqsim/conformance/rig"
-	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -114,7 +113,7 @@ func lockedCheck(t *testing.T, local, check string) *conformance.Case {
 func simulate(t *testing.T, c *conformance.Case) *history.History {
 	simulator := cluster.New(c.Scenario.Spec, c.Scenario.NewApplication())
 	t.Cleanup(simulator.Close)
-	h, err := faults.Run(simulator, &c.Plan, cluster.Options{Holds: checker.New().TruthHolds})
+	h, err := simulator.Run(&c.Plan, cluster.Options{Holds: checker.New().TruthHolds})
 	require.NoError(t, err)
 	return h
 }

@@ -1,11 +1,10 @@
 // Package faults says what goes wrong in a run. A Plan is plain data: it is drawn
-// from a seed, injected into a cluster, shrunk, and stored in failure files.
+// and shrunk by the search, injected into a simulated or a real system, and stored in failure files.
 //
 // Nothing is injected that the real system cannot suffer. The network behaves
 // like TCP, so a message is lost only with its connection or in an expired queue.
 package faults
 
-import "slices"
 
 // Kind is a sort of fault, by the name that scenarios use.
 type Kind string
@@ -40,69 +39,75 @@ const (
 	CallTimeout     Kind = "call-timeout"
 )
 
-// shape is which of a Fault's fields a kind uses.
-type shape uint16
+// Traits says what a kind can be aimed at, and which of a Fault's fields it uses.
+type Traits uint16
 
+// The traits.
 const (
-	onService  shape = 1 << iota // the target may be a service or an instance
-	onBroker                     // ... the broker
-	onMySQL                      // ... MySQL
-	restarts                     // it takes Restart
-	lasts                        // it needs For
-	sized                        // it needs By
-	maybeSized                   // it takes By
-	linked                       // it takes Peer
-	trap                         // it hits the next matching step, or with For, all of them
-	harsh                        // it is not in the standard mix
+	OnService  Traits = 1 << iota // the target may be a service or an instance
+	OnBroker                     // ... the broker
+	OnMySQL                      // ... MySQL
+	Restarts                     // it takes Restart
+	Lasts                        // it needs For
+	Sized                        // it needs By
+	MaybeSized                   // it takes By
+	Linked                       // it takes Peer
+	Trap                         // it hits the next matching step, or with For, all of them
+	OnlyHarsh                    // it is not in the standard mix
 
-	onAny = onService | onBroker | onMySQL
+	OnAny = OnService | OnBroker | OnMySQL
 )
 
 // Description is a kind and what it does.
 type Description struct {
 	Kind  Kind
 	Does  string
-	shape shape
+	traits Traits
 }
 
 // Kinds describes every kind, in the order of the manual.
 var Kinds = []Description{
-	{Kill, "kill -9; the page cache survives", onAny | restarts},
-	{Restart, "a clean stop and a start", onAny | restarts},
-	{PowerLoss, "the machine goes silent and loses what it had not flushed", onAny | restarts | harsh},
-	{Pause, "the process freezes, as in a long GC", onAny | lasts},
-	{ClockSkew, "the machine's clock is off", onService | onBroker | lasts | sized | harsh},
-	{Partition, "packets between two machines wait until it heals", onAny | lasts | linked},
-	{Reset, "connections are reset, and what is in flight is lost", onAny | linked},
-	{NetworkDelay, "packets between two machines take longer", onAny | lasts | sized | linked},
-	{LoseSendReply, "a send is stored, and its connection breaks before the reply", onService | trap},
-	{LoseEnd, "the end request of a local transaction expires in the broker's queue", onService | trap},
-	{LoseCheck, "a check is lost with its connection", onService | trap},
-	{LoseAnswer, "the answer to a check expires in the broker's queue", onService | trap},
-	{LoseSendBack, "a send-back is lost with its connection", onService | trap},
-	{Unregistered, "the broker does not know the producer, so checks find no channel", onService | lasts},
-	{AnswerUnknown, "the listener's answer becomes UNKNOWN", onService | trap},
-	{BrokerBusy, "the broker refuses sends and send-backs with SYSTEM_BUSY", onService | trap},
-	{SlowDisk, "the broker's flushes take longer", onBroker | lasts | sized},
-	{SlowSQL, "a statement takes longer to reach MySQL", onService | trap | sized},
-	{SQLError, "the connection to MySQL breaks before a statement runs", onService | trap},
-	{LockTimeout, "a write or locking read waits behind another application's lock and fails with 1205; its transaction lives on", onService | trap | maybeSized},
-	{AmbiguousCommit, "a commit is applied, and its connection breaks before the reply", onService | trap},
-	{ReplicaLag, "the read replica falls behind", onMySQL | lasts | sized},
-	{RedisError, "a Redis command fails and is not applied", onService | trap},
-	{RedisTimeout, "a Redis command is applied and times out", onService | trap},
-	{CallError, "a remote call fails and is not applied", onService | trap},
-	{CallTimeout, "a remote call times out, and is applied before or after that", onService | trap | maybeSized},
+	{Kill, "kill -9; the page cache survives", OnAny | Restarts},
+	{Restart, "a clean stop and a start", OnAny | Restarts},
+	{PowerLoss, "the machine goes silent and loses what it had not flushed", OnAny | Restarts | OnlyHarsh},
+	{Pause, "the process freezes, as in a long GC", OnAny | Lasts},
+	{ClockSkew, "the machine's clock is off", OnService | OnBroker | Lasts | Sized | OnlyHarsh},
+	{Partition, "packets between two machines wait until it heals", OnAny | Lasts | Linked},
+	{Reset, "connections are reset, and what is in flight is lost", OnAny | Linked},
+	{NetworkDelay, "packets between two machines take longer", OnAny | Lasts | Sized | Linked},
+	{LoseSendReply, "a send is stored, and its connection breaks before the reply", OnService | Trap},
+	{LoseEnd, "the end request of a local transaction expires in the broker's queue", OnService | Trap},
+	{LoseCheck, "a check is lost with its connection", OnService | Trap},
+	{LoseAnswer, "the answer to a check expires in the broker's queue", OnService | Trap},
+	{LoseSendBack, "a send-back is lost with its connection", OnService | Trap},
+	{Unregistered, "the broker does not know the producer, so checks find no channel", OnService | Lasts},
+	{AnswerUnknown, "the listener's answer becomes UNKNOWN", OnService | Trap},
+	{BrokerBusy, "the broker refuses sends and send-backs with SYSTEM_BUSY", OnService | Trap},
+	{SlowDisk, "the broker's flushes take longer", OnBroker | Lasts | Sized},
+	{SlowSQL, "a statement takes longer to reach MySQL", OnService | Trap | Sized},
+	{SQLError, "the connection to MySQL breaks before a statement runs", OnService | Trap},
+	{LockTimeout, "a write or locking read waits behind another application's lock and fails with 1205; its transaction lives on", OnService | Trap | MaybeSized},
+	{AmbiguousCommit, "a commit is applied, and its connection breaks before the reply", OnService | Trap},
+	{ReplicaLag, "the read replica falls behind", OnMySQL | Lasts | Sized},
+	{RedisError, "a Redis command fails and is not applied", OnService | Trap},
+	{RedisTimeout, "a Redis command is applied and times out", OnService | Trap},
+	{CallError, "a remote call fails and is not applied", OnService | Trap},
+	{CallTimeout, "a remote call times out, and is applied before or after that", OnService | Trap | MaybeSized},
 }
 
 // Known reports whether k is one of Kinds.
-func (k Kind) Known() bool { return k.shape() != 0 }
+func (k Kind) Known() bool { return k.Traits() != 0 }
 
-func (k Kind) shape() shape {
-	if i := slices.IndexFunc(Kinds, func(d Description) bool { return d.Kind == k }); i >= 0 {
-		return Kinds[i].shape
+// Traits is zero for a kind that is not known.
+func (k Kind) Traits() Traits { return traitsOf[k] }
+
+// Has reports whether k has any of those traits.
+func (k Kind) Has(t Traits) bool { return k.Traits()&t != 0 }
+
+var traitsOf = func() map[Kind]Traits {
+	traits := map[Kind]Traits{}
+	for _, d := range Kinds {
+		traits[d.Kind] = d.traits
 	}
-	return 0
-}
-
-func (k Kind) is(s shape) bool { return k.shape()&s != 0 }
+	return traits
+}()

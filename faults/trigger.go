@@ -6,18 +6,16 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
 // injection is one fault of a plan during a run.
 type injection struct {
 	*Fault
-	index   int
-	run     *cluster.Run
-	horizon time.Duration
+	*Injector
+	index int
 
-	targets []*cluster.Machine
+	targets []history.Name
 	ownOnly bool // only the targets' own events set it off
 	seen    int
 	cause   history.Seq
@@ -26,22 +24,22 @@ type injection struct {
 }
 
 // prepare waits for the fault's time or event.
-func (in *injection) prepare(spec *app.Spec) {
+func (in *injection) prepare() {
 	in.targets, in.key = in.resolve(in.target()), in.Key
 	if in.At.Event == history.Begin {
 		in.fireAfter(in.At.Time + in.After)
 		return
 	}
-	in.ownOnly = in.WaitsForOwnEvent(spec)
-	in.run.Watch(in.At.Event, in.observe)
+	in.ownOnly = in.waitsForOwnEvent()
+	in.System.Watch(in.At.Event, in.observe)
 }
 
 // target fills in the only possible target. Empty stands for every instance.
 func (in *injection) target() string {
-	switch shape := in.Do.shape() & onAny; {
-	case shape == onBroker:
+	switch traits := in.Do.Traits() & OnAny; {
+	case traits == OnBroker:
 		return history.Broker
-	case shape == onMySQL:
+	case traits == OnMySQL:
 		return history.MySQL
 	case in.Do == BrokerBusy && in.Target == history.Broker:
 		return ""
@@ -49,51 +47,54 @@ func (in *injection) target() string {
 	return in.Target
 }
 
-func (in *injection) resolve(name string) []*cluster.Machine {
-	var machines []*cluster.Machine
-	for _, m := range in.run.Machines {
-		if m.Service != "" && (name == "" || name == m.Service) || name == in.run.History.Text(m.Name) {
-			machines = append(machines, m)
+// resolve lists the machines that a target or a peer means.
+func (in *injection) resolve(name string) (machines []history.Name) {
+	h := in.History
+	if name == history.Broker || name == history.MySQL {
+		return []history.Name{h.Intern(name)}
+	}
+	for _, instance := range h.Facts.Instances {
+		if name == "" || name == instance.Service || name == instance.Name {
+			machines = append(machines, h.Intern(instance.Name))
 		}
 	}
 	return machines
 }
 
-// WaitsForOwnEvent reports whether only events of f's target set it off: the target
-// is a service or an instance, which can have such events itself.
-func (f *Fault) WaitsForOwnEvent(spec *app.Spec) bool {
-	service, _, _ := strings.Cut(f.Target, "/")
-	for i := range spec.Services {
-		if spec.Services[i].Name == service {
-			return canHave(&spec.Services[i], f.At.Event)
-		}
-	}
-	return false
+// waitsForOwnEvent reports whether the target is a service or an instance which can
+// have such events itself.
+func (in *injection) waitsForOwnEvent() bool {
+	name, _, _ := strings.Cut(in.Target, "/")
+	i := slices.IndexFunc(in.Spec.Services, func(s app.Service) bool { return s.Name == name })
+	return i >= 0 && canHave(&in.Spec.Services[i], in.At.Event)
 }
 
 // canHave reports whether an instance of the service can be the actor of such an event.
 func canHave(s *app.Service, event history.Kind) bool {
-	switch {
-	case event >= history.HalfSent && event < history.CheckDropped:
+	switch event.Source() {
+	case history.FromProducer:
 		return len(s.Producers) > 0
-	case event >= history.Assigned && event <= history.SendBackFailed:
+	case history.FromConsumer:
 		return len(s.Consumers) > 0
-	case event == history.Job:
+	case history.FromJob:
 		return len(s.Jobs) > 0
+	case history.FromAnyInstance:
+		return true
+	default:
+		return false
 	}
-	return event == history.Start || event == history.Print || event >= history.SQL && event < history.Effect
 }
 
 func (in *injection) observe(seq history.Seq) {
 	if in.cause != 0 {
 		return
 	}
-	h := in.run.History
+	h := in.History
 	e := &h.Events[seq]
 	if in.Key != "" && h.Text(e.Key) != in.Key || in.Background && !changesInBackground(e) {
 		return
 	}
-	own := slices.IndexFunc(in.targets, func(m *cluster.Machine) bool { return m.Name == e.Actor })
+	own := slices.Index(in.targets, e.Actor)
 	if own < 0 && in.ownOnly {
 		return
 	}
@@ -101,7 +102,7 @@ func (in *injection) observe(seq history.Seq) {
 		return
 	}
 	in.cause = seq
-	if own >= 0 && !in.All && (in.Target != "" || !in.Do.is(trap)) {
+	if own >= 0 && !in.All && (in.Target != "" || !in.Do.Has(Trap)) {
 		in.targets = in.targets[own : own+1]
 	}
 	if in.For == 0 {
@@ -132,12 +133,12 @@ func changesInBackground(e *history.Event) bool {
 
 // inTime reports whether the fault may still start d from now.
 func (in *injection) inTime(d time.Duration) bool {
-	return !in.Drawn || in.horizon == 0 || in.run.Now()+d <= in.horizon
+	return !in.Drawn || in.Plan.Horizon == 0 || in.System.Now()+d <= in.Plan.Horizon
 }
 
 func (in *injection) fireAfter(d time.Duration) {
 	if in.inTime(d) {
-		in.run.Extend(in.run.Now() + d)
-		in.run.After(d, in.fire)
+		in.System.Extend(in.System.Now() + d)
+		in.System.After(d, in.fire)
 	}
 }

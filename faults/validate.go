@@ -25,13 +25,13 @@ func (f *Fault) Validate(spec *app.Spec) error {
 		return errors.New("a fault's times and nth cannot be negative")
 	case max(f.At.Time, f.After, f.For, f.Restart, f.By.Abs()) > longest:
 		return errors.New("a fault's times are limited to 366 days")
-	case f.At.Event >= history.FinalOwed:
+	case f.At.Event.Source() == history.FromFinalTruth:
 		return fmt.Errorf("%s comes after the run, too late for a fault", f.At.Event)
 	case f.Nth > 0 && f.At.Event == history.Begin:
 		return errors.New("nth needs an event in at")
 	case f.Background && (f.At.Event == history.Begin || f.Key != ""):
 		return errors.New("background needs an event in at, and no key")
-	case f.Key != "" && f.At.Event == history.Begin && !f.Do.is(trap):
+	case f.Key != "" && f.At.Event == history.Begin && !f.Do.Has(Trap):
 		return errors.New("key needs an event in at")
 	}
 	return f.validateFields()
@@ -41,17 +41,17 @@ func (f *Fault) validateFields() error {
 	for _, field := range []struct {
 		name            string
 		set             bool
-		needed, allowed shape
+		needed, allowed Traits
 	}{
-		{"for", f.For != 0, lasts, trap},
-		{"by", f.By != 0, sized, maybeSized},
-		{"restart", f.Restart != 0, 0, restarts},
-		{"peer", f.Peer != "", 0, linked},
+		{"for", f.For != 0, Lasts, Trap},
+		{"by", f.By != 0, Sized, MaybeSized},
+		{"restart", f.Restart != 0, 0, Restarts},
+		{"peer", f.Peer != "", 0, Linked},
 	} {
-		if !field.set && f.Do.is(field.needed) {
+		if !field.set && f.Do.Has(field.needed) {
 			return fmt.Errorf("%s needs %s", f.Do, field.name)
 		}
-		if field.set && !f.Do.is(field.needed|field.allowed) {
+		if field.set && !f.Do.Has(field.needed|field.allowed) {
 			return fmt.Errorf("%s takes no %s", f.Do, field.name)
 		}
 	}
@@ -66,7 +66,7 @@ func (f *Fault) validateTargets(spec *app.Spec) error {
 		return fmt.Errorf("the peer %q is not broker, mysql, a service or one of its instances", f.Peer)
 	}
 	if f.Target == "" {
-		if f.Do.shape()&onAny == onAny || f.Do == ClockSkew {
+		if f.Do.Traits()&OnAny == OnAny || f.Do == ClockSkew {
 			return fmt.Errorf("%s needs a target", f.Do)
 		}
 		return nil
@@ -75,25 +75,25 @@ func (f *Fault) validateTargets(spec *app.Spec) error {
 	if sort == 0 {
 		return fmt.Errorf("the target %q is not broker, mysql, a service or one of its instances", f.Target)
 	}
-	if !f.Do.is(sort) && (f.Do != BrokerBusy || sort != onBroker) {
+	if !f.Do.Has(sort) && (f.Do != BrokerBusy || sort != OnBroker) {
 		return fmt.Errorf("%s cannot have %s as its target", f.Do, f.Target)
 	}
 	return nil
 }
 
 // sortOf says what a target names, or 0 if nothing.
-func sortOf(target string, spec *app.Spec) shape {
+func sortOf(target string, spec *app.Spec) Traits {
 	switch target {
 	case history.Broker:
-		return onBroker
+		return OnBroker
 	case history.MySQL:
-		return onMySQL
+		return OnMySQL
 	}
 	for s := range spec.Services {
 		service := &spec.Services[s]
 		for i := range service.Instances {
 			if target == service.Name || target == service.InstanceName(i) {
-				return onService
+				return OnService
 			}
 		}
 	}

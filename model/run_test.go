@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/checker"
-	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/search/draw"
 )
 
 const ms = time.Millisecond
@@ -83,8 +83,8 @@ func runSeed(t *testing.T, scenario *scenarios.Scenario, seed uint64) run {
 	t.Helper()
 	c := cluster.New(scenario.Spec, scenario.NewApplication())
 	defer c.Close()
-	plan := faults.Draw(scenario.Spec, &scenario.Faults, seed)
-	h, err := faults.Run(c, &plan, cluster.Options{Explain: true, Holds: checker.New().TruthHolds})
+	plan := draw.Plan(scenario.Spec, &scenario.Faults, seed)
+	h, err := c.Run(&plan, cluster.Options{Explain: true, Holds: checker.New().TruthHolds})
 	require.NoError(t, err)
 	r := run{h, c.Steps()}
 	t.Cleanup(func() {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // mostFaults is how many faults of a finding's plan are listed.

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // JSON writes a result as one indented object.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 type junitCounts struct {

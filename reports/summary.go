@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // To keep the summary to a screen, only the first mostStories findings are told

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // Filter picks the events of a timeline.

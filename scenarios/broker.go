@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/scenarios/config"
 	"github.com/rmqsim/rmqsim/scenarios/document"
 )

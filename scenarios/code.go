@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/hosts/script"
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/scenarios/config"
 	"github.com/rmqsim/rmqsim/scenarios/document"
-	"github.com/rmqsim/rmqsim/scenarios/script"
 )
 
 // check records err at n, unless it has a place of its own.
@@ -149,7 +150,7 @@ func (l *loader) bind(n *document.Node, name string, role *script.Role) string {
 // spare functions are usual: they are there to be chosen with --set.
 func (l *loader) noticeIdleFunctions() {
 	for _, f := range l.program.(*script.Program).Uncalled() {
-		meant, misspelt := config.Nearest(f.Name, []string{"request", "effects"})
+		meant, misspelt := prose.Nearest(f.Name, []string{"request", "effects"})
 		switch {
 		case l.bound[f.Name]:
 		case f.Params == 0:

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/scenarios/config"
 	"github.com/rmqsim/rmqsim/scenarios/document"
 )
 
@@ -106,7 +106,7 @@ func (l *loader) readFault(n *document.Node) faults.Fault {
 func (l *loader) readTrigger(n *document.Node) (at faults.Trigger) {
 	if text := l.Text(n, ""); text != "" {
 		if err := at.UnmarshalText([]byte(text)); err != nil {
-			l.Fail(n, "%v%s", err, config.Suggest(text, history.KindNames()))
+			l.Fail(n, "%v%s", err, prose.Suggest(text, history.KindNames()))
 		}
 	}
 	return at

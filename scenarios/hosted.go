@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/rmqsim/rmqsim/scenarios/document"
-	"github.com/rmqsim/rmqsim/scenarios/script"
+	"github.com/rmqsim/rmqsim/hosts/script"
 )
 
 // functions is what the loader asks of an application's code; see script.Program.

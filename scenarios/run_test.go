@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/checker"
-	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/search/draw"
 )
 
 // sweep runs seeds from 1 in the simulated cluster, and returns the last history.
@@ -21,8 +21,8 @@ func sweep(t *testing.T, s *scenarios.Scenario, seeds uint64) (h *history.Histor
 	t.Cleanup(c.Close)
 	found = map[checker.Kind]bool{}
 	for seed := range seeds {
-		plan := faults.Draw(s.Spec, &s.Faults, seed+1)
-		if h, err = faults.Run(c, &plan, cluster.Options{Explain: seeds == 1, Holds: judge.TruthHolds}); err != nil {
+		plan := draw.Plan(s.Spec, &s.Faults, seed+1)
+		if h, err = c.Run(&plan, cluster.Options{Explain: seeds == 1, Holds: judge.TruthHolds}); err != nil {
 			return nil, nil, err
 		}
 		for _, v := range judge.Judge(h).Violations {

@@ -6,12 +6,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rmqsim/rmqsim/hosts/script"
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/scenarios/config"
 	"github.com/rmqsim/rmqsim/scenarios/document"
-	"github.com/rmqsim/rmqsim/scenarios/script"
 )
 
 // Limits on a deployment.
@@ -86,7 +87,7 @@ func (l *loader) readService(n *document.Node) {
 		})
 	}
 	if n.FromFlag() && len(service.Producers)+len(service.Consumers)+len(service.Jobs) == 0 && !service.HasStart {
-		l.Fail(n, "there is no service %s%s", n.Key, config.Suggest(n.Key, l.serviceNames()))
+		l.Fail(n, "there is no service %s%s", n.Key, prose.Suggest(n.Key, l.serviceNames()))
 	}
 	l.noticeSharedClient(&service)
 	l.spec.Services = append(l.spec.Services, service)
@@ -270,7 +271,7 @@ func (l *loader) checkSubscriptions(nodes []*document.Node) {
 			l.checkAgainstGroup(n, s, i)
 			sent := slices.Contains(produced, c.Topic) || l.program.Names("mq") && l.program.Mentions(c.Topic)
 			if c.ChecksOwed && !sent {
-				l.Fail(n.Get("topic"), "no producer sends to the topic %s%s", c.Topic, config.Suggest(c.Topic, produced))
+				l.Fail(n.Get("topic"), "no producer sends to the topic %s%s", c.Topic, prose.Suggest(c.Topic, produced))
 			}
 		}
 	}

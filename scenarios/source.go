@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/scenarios/config"
 )
@@ -139,11 +140,11 @@ func suggestBuiltin(name string) string {
 	var names []string
 	for _, s := range builtins() {
 		if path.Base(s.Path) == name {
-			return config.Suggest(s.Path, []string{s.Path})
+			return prose.Suggest(s.Path, []string{s.Path})
 		}
 		names = append(names, s.Path, path.Dir(s.Path))
 	}
-	return config.Suggest(name, names)
+	return prose.Suggest(name, names)
 }
 
 // FindOne is Find for a name that must mean one scenario.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/scenarios/document"
-	"github.com/rmqsim/rmqsim/scenarios/script"
+	"github.com/rmqsim/rmqsim/hosts/script"
 )
 
 // Defaults and limits of a workload.

@@ -24,7 +24,7 @@ var unordered = []string{"maps.Keys", "maps.Values", "maps.All"}
 
 func TestSimulatedCodeIsDeterministic(t *testing.T) {
 	mode := packages.NeedName | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
-	loaded, err := packages.Load(&packages.Config{Mode: mode, Dir: ".."}, "./sim", "./model/...", "./faults", "./checker/...", "./scenarios/script")
+	loaded, err := packages.Load(&packages.Config{Mode: mode, Dir: ".."}, "./sim", "./model/...", "./faults", "./search/draw", "./search/shrink", "./checker/...", "./hosts/script")
 	require.NoError(t, err)
 	require.Greater(t, len(loaded), 10)
 	for _, p := range loaded {

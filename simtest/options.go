@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search"
 )
 
 // The environment variables, which win over options.
@@ -26,7 +26,7 @@ type Option func(*options)
 type options struct {
 	scenario scenarios.Options
 	confs    []string
-	seeds    runner.Seeds
+	seeds    search.Seeds
 	workers  int
 	twice    bool
 }
@@ -62,7 +62,7 @@ func Parallel() Option { return func(o *options) { o.workers = runtime.GOMAXPROC
 func Twice() Option { return func(o *options) { o.twice = true } }
 
 func collect(given []Option) (*options, error) {
-	o := &options{seeds: runner.Seeds{First: 1, Count: runner.DefaultSeeds}, workers: 1}
+	o := &options{seeds: search.Seeds{First: 1, Count: search.DefaultSeeds}, workers: 1}
 	for _, option := range given {
 		option(o)
 	}

@@ -10,13 +10,13 @@ import (
 	"github.com/apache/rocketmq-client-go/v2/primitive"
 	"github.com/apache/rocketmq-client-go/v2/producer"
 
+	"github.com/rmqsim/rmqsim/hosts/golang"
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/simtest/internal/host"
 )
 
 // Process is one life of one instance of a service, from its boot to its death.
 // Nothing that it hands out may be kept for a later one.
-type Process struct{ host *host.Process }
+type Process struct{ host *golang.Process }
 
 // Context ends when the process is killed. Goroutines that it starts should end then.
 func (p *Process) Context() context.Context { return p.host.Context() }

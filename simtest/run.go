@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rmqsim/rmqsim/hosts/golang"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
-	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
-	"github.com/rmqsim/rmqsim/simtest/internal/host"
+	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // Run tests a system under one seed after another. If a run breaks a guarantee, it
@@ -48,7 +48,7 @@ func runTest(t testing.TB, describe func(*System), with []Option) (report string
 	if err := o.readEnvironment(); err != nil {
 		return "", false, err
 	}
-	s, err := newSearch(t, t.Name(), describe, o)
+	s, err := newSubject(t, t.Name(), describe, o)
 	if err != nil {
 		return "", false, err
 	}
@@ -91,7 +91,7 @@ func Search(describe func(*System), with ...Option) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := newSearch(nil, "the system", describe, o)
+	s, err := newSubject(nil, "the system", describe, o)
 	if err != nil {
 		return nil, err
 	}
@@ -109,35 +109,35 @@ func Search(describe func(*System), with ...Option) ([]Finding, error) {
 	return findings, nil
 }
 
-// search is a system that is ready to run.
-type search struct {
-	*host.Production
+// subject is a system that is ready to run.
+type subject struct {
+	*golang.Production
 	name   string
-	runner runner.Runner
-	job    *runner.Job
-	seeds  runner.Seeds
-	paths  map[*runner.Failure]string // of saved failures
+	runner search.Runner
+	job    *search.Job
+	seeds  search.Seeds
+	paths  map[*search.Failure]string // of saved failures
 	rerun  string                     // the command that runs the test, if there is one
 }
 
-func newSearch(tb testing.TB, name string, describe func(*System), o *options) (*search, error) {
+func newSubject(tb testing.TB, name string, describe func(*System), o *options) (*subject, error) {
 	t, isTest := tb.(*testing.T)
 	if !isTest {
 		t = new(testing.T) // synctest wants one, though nothing is reported to it
 	}
-	production, err := host.Produce(t, name, func(b *host.Blueprint) { describe(&System{b}) }, o.scenario)
+	production, err := golang.Produce(t, name, func(b *golang.Blueprint) { describe(&System{b}) }, o.scenario)
 	if err != nil {
 		return nil, err
 	}
-	s := &search{Production: production, name: name, job: &runner.Job{Scenario: production.Scenario}, seeds: o.seeds, paths: map[*runner.Failure]string{}}
-	s.runner = runner.Runner{Workers: o.workers, RerunAll: o.twice, NewStage: production.NewStage, Command: s.command}
+	s := &subject{Production: production, name: name, job: &search.Job{Scenario: production.Scenario}, seeds: o.seeds, paths: map[*search.Failure]string{}}
+	s.runner = search.Runner{Workers: o.workers, RerunAll: o.twice, NewSimulator: production.NewSimulator, Command: s.command}
 	if tb != nil {
 		s.rerun = rerunCommand(tb)
 	}
 	return s, nil
 }
 
-func (s *search) sweep(job *runner.Job) (*result.Scenario, error) {
+func (s *subject) sweep(job *search.Job) (*result.Scenario, error) {
 	scenario, err := s.runner.Sweep(context.Background(), job, s.seeds)
 	if scenario != nil { // as it is if only a file could not be written
 		s.annotate(scenario)
@@ -146,7 +146,7 @@ func (s *search) sweep(job *runner.Job) (*result.Scenario, error) {
 }
 
 // annotate adds what only Go code has: its source, and goroutines that it left.
-func (s *search) annotate(scenario *result.Scenario) {
+func (s *subject) annotate(scenario *result.Scenario) {
 	for i := range scenario.Violations {
 		scenario.Violations[i].Code = sourceLine(scenario.Violations[i].Where)
 	}
@@ -163,7 +163,7 @@ func sourceLine(where string) string {
 }
 
 // replay shows one run as a timeline: that of a seed, or of a failure file.
-func (s *search) replay(what string) (report string, passed bool, err error) {
+func (s *subject) replay(what string) (report string, passed bool, err error) {
 	job := s.job
 	seed, notSeed := strconv.ParseUint(what, 10, 63)
 	if notSeed != nil {

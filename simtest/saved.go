@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search/result"
+	"github.com/rmqsim/rmqsim/search"
 )
 
 const savedFolder = "testdata/simtest"
@@ -26,10 +26,10 @@ func within(dir, test string) string {
 }
 
 // savedThenSeeds returns the first saved failure that still fails, or else the sweep.
-func (s *search) savedThenSeeds() (*result.Scenario, error) {
+func (s *subject) savedThenSeeds() (*result.Scenario, error) {
 	dir := within(savedFolder, s.name)
 	s.runner.Out, s.runner.OnlyNew = dir, true
-	paths, _ := filepath.Glob(filepath.Join(dir, "*"+runner.FailureEnding)) // a slug is no bad pattern
+	paths, _ := filepath.Glob(filepath.Join(dir, "*"+search.FailureEnding)) // a slug is no bad pattern
 	for _, path := range paths {
 		job, err := s.load(filepath.ToSlash(path))
 		if err != nil {
@@ -47,30 +47,30 @@ func (s *search) savedThenSeeds() (*result.Scenario, error) {
 	return scenario, err
 }
 
-func (s *search) load(path string) (*runner.Job, error) {
+func (s *subject) load(path string) (*search.Job, error) {
 	data, err := scenarios.Source{Path: path}.Read()
 	if err != nil {
 		return nil, err
 	}
-	failure, err := runner.ParseFailure(path, data)
+	failure, err := search.ParseFailure(path, data)
 	if err != nil {
 		return nil, err
 	}
 	if err := failure.Fits(s.Scenario.Spec); err != nil {
 		return nil, fmt.Errorf("%s no longer fits this test, so mend it or delete it: %w", path, err)
 	}
-	job := &runner.Job{Scenario: s.Scenario, Failure: failure}
+	job := &search.Job{Scenario: s.Scenario, Failure: failure}
 	s.paths[failure] = path
 	return job, nil
 }
 
-// command is that of a runner.Runner.
-func (s *search) command(job *runner.Job, seed uint64, file string) string {
+// command is that of a search.Runner.
+func (s *subject) command(job *search.Job, seed uint64, file string) string {
 	what := cmp.Or(file, s.paths[job.Failure], strconv.FormatUint(seed, 10))
 	if s.rerun == "" {
 		return "seed " + what
 	}
-	return replayVariable + "=" + runner.ShellLine(what) + " " + s.rerun
+	return replayVariable + "=" + search.ShellLine(what) + " " + s.rerun
 }
 
 // rerunCommand runs t alone, from any folder of its module.
@@ -90,5 +90,5 @@ func rerunCommand(t testing.TB) string {
 			pkg = path
 		}
 	}
-	return runner.ShellLine(append(words, "-run", strings.Join(parts, "/"), pkg)...)
+	return search.ShellLine(append(words, "-run", strings.Join(parts, "/"), pkg)...)
 }

@@ -12,8 +12,8 @@ import (
 	"database/sql"
 	"time"
 
-	"github.com/rmqsim/rmqsim/simtest/internal/host"
-	"github.com/rmqsim/rmqsim/simtest/internal/source"
+	"github.com/rmqsim/rmqsim/hosts/golang"
+	"github.com/rmqsim/rmqsim/hosts/golang/source"
 )
 
 // System is the services under test, their workload and their ground truth.
@@ -21,10 +21,10 @@ import (
 // A test's function describes it anew for each run. Variables of that function are
 // the world outside the services, such as the state of a stand-in: they start
 // afresh in each run, and outlive kills.
-type System struct{ blueprint *host.Blueprint }
+type System struct{ blueprint *golang.Blueprint }
 
-func declare[T any](list *[]host.Declared[T], name string, where source.Site, value T) {
-	*list = append(*list, host.Declared[T]{Name: name, Where: where, Value: value})
+func declare[T any](list *[]golang.Declared[T], name string, where source.Site, value T) {
+	*list = append(*list, golang.Declared[T]{Name: name, Where: where, Value: value})
 }
 
 // Schema gives the CREATE TABLE and INSERT statements that MySQL starts with. A
@@ -37,9 +37,9 @@ func (s *System) Schema(sql string) { declare(&s.blueprint.Schemas, "", source.C
 // everything anew, starts the clients and returns. If it fails the process exits,
 // and is started again after five seconds.
 func (s *System) Service(name string, instances int, boot func(*Process) error) {
-	service := host.Service{Instances: instances}
+	service := golang.Service{Instances: instances}
 	if boot != nil {
-		service.Boot = func(p *host.Process) error { return boot(&Process{p}) }
+		service.Boot = func(p *golang.Process) error { return boot(&Process{p}) }
 	}
 	declare(&s.blueprint.Services, name, source.CallSite(), service)
 }
@@ -63,13 +63,13 @@ type Workload struct {
 
 // Workload adds a stream of requests.
 func (s *System) Workload(w Workload) {
-	load := host.Load{Handler: w.Handler, Requests: w.Requests, Keys: w.Keys, Start: w.Start, Every: w.Every, MayFail: w.MayFail}
+	load := golang.Load{Handler: w.Handler, Requests: w.Requests, Keys: w.Keys, Start: w.Start, Every: w.Every, MayFail: w.MayFail}
 	declare(&s.blueprint.Workload, w.Service, source.CallSite(), load)
 }
 
 // ErrEither is returned by the function of [System.Owed] for a key that may or may
 // not be delivered.
-var ErrEither = host.ErrEither
+var ErrEither = golang.ErrEither
 
 // Owed says whether a consumer group should get a message for a key. Each group
 // needs it; a nil function turns off the checks for lost, phantom and early messages.
@@ -85,7 +85,7 @@ func (s *System) Owed(group string, owed func(db *sql.DB, key string) (bool, err
 // which should be once. Each group needs at least one; a nil function turns off the
 // checks for lost and duplicate effects.
 func (s *System) Effect(group, name string, count func(db *sql.DB, key string) (int, error)) {
-	declare(&s.blueprint.Effects, group, source.CallSite(), host.Effect{Name: name, Count: count})
+	declare(&s.blueprint.Effects, group, source.CallSite(), golang.Effect{Name: name, Count: count})
 }
 
 // Keys lists further keys to judge for a group, such as order numbers that the code

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search/result"
+	"github.com/rmqsim/rmqsim/search"
 )
 
 // Bounds on flags. Seeds stay below 2^53, so that every JSON reader gets them right.
@@ -122,9 +122,9 @@ func addOutFlag(c *cobra.Command, out *string, holds string) {
 
 // sweepFlags say which seeds to run, and with what means.
 type sweepFlags struct {
-	seeds      runner.Seeds
+	seeds      search.Seeds
 	randomSeed bool
-	runner     runner.Runner
+	runner     search.Runner
 }
 
 func (f *sweepFlags) add(c *cobra.Command) {
@@ -142,9 +142,9 @@ func (f *sweepFlags) add(c *cobra.Command) {
 	addWatchdogFlags(c, &f.runner.Watchdog)
 }
 
-var defaultWatchdog = runner.Watchdog{RunTime: 5 * time.Minute, HeapMiB: 4096, BallastMiB: ballastMiB}
+var defaultWatchdog = search.Watchdog{RunTime: 5 * time.Minute, HeapMiB: 4096, BallastMiB: ballastMiB}
 
-func addWatchdogFlags(c *cobra.Command, w *runner.Watchdog) {
+func addWatchdogFlags(c *cobra.Command, w *search.Watchdog) {
 	*w = defaultWatchdog
 	c.Flags().Var(positiveTime(&w.RunTime), "max-run-time", "give up if one run takes this long (default 5m)")
 	c.Flags().Var(wholeNumber(&w.HeapMiB, 1, mostHeapMiB), "max-heap", "give up if the heap grows past this many MiB (default 4096)")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search"
 )
 
 func newListCommand() *cobra.Command {
@@ -18,7 +18,7 @@ func newListCommand() *cobra.Command {
 		Example:           "  simrun list\n  simrun list pitfalls",
 		ValidArgsFunction: completeScenario,
 		RunE: func(_ *cobra.Command, names []string) error {
-			jobs, err := (&runner.Runner{Watchdog: defaultWatchdog}).LoadRecorded(names, scenarios.Options{})
+			jobs, err := (&search.Runner{Watchdog: defaultWatchdog}).LoadRecorded(names, scenarios.Options{})
 			if err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ func newInitCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			path, err := scenarios.Init(append(args, ".")[0], from)
 			if err == nil {
-				fmt.Printf("Wrote %s. Edit it, and then:\n  %s %s\n", reports.Printable(path), program(), runner.ShellLine("run", path))
+				fmt.Printf("Wrote %s. Edit it, and then:\n  %s %s\n", reports.Printable(path), program(), search.ShellLine("run", path))
 			}
 			return err
 		},

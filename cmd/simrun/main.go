@@ -15,8 +15,8 @@ import (
 
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/scenarios/config"
-	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // exitCode is an error that a command returns when it has said all there is to say.
@@ -75,7 +75,7 @@ func execute() (code exitCode) {
 		fmt.Fprintln(os.Stderr, prefix+reports.Printable(strings.ReplaceAll(line, "\t", "  ")))
 		prefix = "  "
 	}
-	if runaway := (*runner.Runaway)(nil); errors.As(err, &runaway) {
+	if runaway := (*search.Runaway)(nil); errors.As(err, &runaway) {
 		fmt.Fprintln(os.Stderr, "  If the scenario is meant to be this large, raise --max-run-time or --max-heap, or lower --workers.")
 		return exitNoVerdict
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
-	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search/result"
+	"github.com/rmqsim/rmqsim/search"
 )
 
 // A run of manyRequests or more has a backlog and a latency worth plotting.
@@ -69,7 +69,7 @@ func (f *plotFlags) run(c *cobra.Command, names []string) error {
 	return err
 }
 
-func (f *plotFlags) subject(c *cobra.Command, job *runner.Job) (s files.Subject, err error) {
+func (f *plotFlags) subject(c *cobra.Command, job *search.Job) (s files.Subject, err error) {
 	if s.Run, err = f.replay(c, job, f.key); err != nil {
 		return s, err
 	}
@@ -78,7 +78,7 @@ func (f *plotFlags) subject(c *cobra.Command, job *runner.Job) (s files.Subject,
 	}
 	if s.Run.Requests >= manyRequests || c.Flags().Changed("seeds") {
 		s.Sweep = func() (*result.Scenario, error) {
-			return f.runner.Count(c.Context(), job, runner.Seeds{First: f.seed, Count: f.seeds})
+			return f.runner.Count(c.Context(), job, search.Seeds{First: f.seed, Count: f.seeds})
 		}
 	}
 	return s, nil

@@ -12,15 +12,15 @@ import (
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search/result"
+	"github.com/rmqsim/rmqsim/search"
 )
 
 // oneRunFlags pick one run of a scenario.
 type oneRunFlags struct {
 	options scenarios.Options
 	seed    uint64
-	runner  runner.Runner
+	runner  search.Runner
 }
 
 func (f *oneRunFlags) add(c *cobra.Command) {
@@ -31,7 +31,7 @@ func (f *oneRunFlags) add(c *cobra.Command) {
 }
 
 // replay makes the run, and sees that it has the key that the user asked for.
-func (f *oneRunFlags) replay(c *cobra.Command, job *runner.Job, key string) (*result.Run, error) {
+func (f *oneRunFlags) replay(c *cobra.Command, job *search.Job, key string) (*result.Run, error) {
 	if job.Failure != nil && c.Flags().Changed("seed") {
 		return nil, errors.New("a failure file holds its own seed, so leave out --seed")
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 type runFlags struct {

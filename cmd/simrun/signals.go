@@ -6,7 +6,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search"
 )
 
 // hangUp is SIGHUP, which package syscall lacks for js/wasm.
@@ -16,7 +16,7 @@ const hangUp = syscall.Signal(1)
 // first Ctrl-C, SIGTERM or SIGHUP, and a second Ctrl-C or SIGTERM kills the process.
 // Calling end takes the progress bar away; signals stay caught, so that the reports
 // get written.
-func attend(r *runner.Runner) (_ context.Context, end func()) {
+func attend(r *search.Runner) (_ context.Context, end func()) {
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(hangUp) { // as it is under nohup
 		endings = append(endings, hangUp)

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rmqsim/rmqsim/reports"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search"
 )
 
 func isTerminal(file *os.File) bool {
@@ -33,12 +33,12 @@ func program() string {
 	if strings.Contains(self, string(filepath.Separator)+"go-build") {
 		return "go run ./cmd/simrun"
 	}
-	return runner.ShellLine(self)
+	return search.ShellLine(self)
 }
 
 // showProgress gives r a progress bar if there is a terminal to show it on, and
 // returns the function that takes it away.
-func showProgress(r *runner.Runner) (clear func()) {
+func showProgress(r *search.Runner) (clear func()) {
 	if !isTerminal(os.Stderr) {
 		return func() {}
 	}

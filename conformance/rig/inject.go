@@ -45,7 +45,7 @@ func (r *run) trigger(seq history.Seq) {
 // instance and key.
 func (r *run) observe(f *fault, seq history.Seq, actor string) {
 	own := slices.IndexFunc(f.targets, func(in *instance) bool { return in.name == actor })
-	if own < 0 && f.WaitsForOwnEvent(r.spec) {
+	if own < 0 && f.Target != "" && f.Target != history.Broker && f.At.Event.Source() != history.FromOthers {
 		return
 	}
 	if f.seen++; f.seen < f.Nth {

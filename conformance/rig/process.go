@@ -14,7 +14,7 @@ import (
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // defaultRestart is how long a process stays down when no fault says.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // Spec is a deployment and its workload. It is valid, has its defaults filled in,

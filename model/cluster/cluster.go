@@ -6,14 +6,15 @@ package cluster
 import (
 	"time"
 
+	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/broker"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
-	"github.com/rmqsim/rmqsim/model/namesrv"
 	"github.com/rmqsim/rmqsim/model/redis"
-	"github.com/rmqsim/rmqsim/model/remoting"
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
+	"github.com/rmqsim/rmqsim/model/rocketmq/namesrv"
+	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -55,18 +56,6 @@ func (c *Cluster) Close() { c.sim.Close() }
 // Steps is how many events of the simulator the last run took.
 func (c *Cluster) Steps() int64 { return c.sim.Steps() }
 
-// Conditions is what differs from run to run, faults apart.
-type Conditions struct {
-	Seed uint64
-	world.Latencies
-	Jitter              int
-	FirstScan, FirstOps time.Duration
-	// Only, if not empty, is the keys of the workload that are requested.
-	Only []string
-	// Linger is how long background work goes on once the run has come to rest.
-	Linger time.Duration
-}
-
 // Options say how a run is made.
 type Options struct {
 	// Explain records notes, such as the script line of each event.
@@ -81,14 +70,14 @@ type Options struct {
 // Run is one run of a cluster.
 type Run struct {
 	world.World
-	// Broker and MySQL are those machines, and Machines all that a fault can reach.
-	Broker, MySQL *Machine
-	Machines      []*Machine
+	// machines is all that a fault can reach, these two included.
+	machines                    []*machine
+	brokerMachine, mysqlMachine *machine
 
-	cluster    *Cluster
-	conditions Conditions
-	holds      func(*history.History) bool
-	guest      Guest
+	cluster *Cluster
+	plan    *faults.Plan
+	holds   func(*history.History) bool
+	guest   Guest
 
 	nameServer remoting.Address[*namesrv.Channel]
 	brokers    map[history.Name]*remoting.Address[*broker.Channel]
@@ -100,17 +89,31 @@ type Run struct {
 	settling
 }
 
-// Begin sets up a run, which ends the cluster's last one. Nothing happens until Finish.
-func (c *Cluster) Begin(conditions Conditions, options Options) *Run {
-	c.sim.Reset(conditions.Seed)
-	c.sim.SetJitter(conditions.Jitter)
+// dispatchLag is the period of the broker's indexing thread.
+const dispatchLag = time.Millisecond
+
+// Run runs the cluster under plan until nothing is pending, and records the ground
+// truth. The history is valid until the next run. The error is an *app.Mistake or a *LimitError.
+func (c *Cluster) Run(plan *faults.Plan, options Options) (*history.History, error) {
+	r := c.begin(plan, options)
+	defer r.Shutdown()
+	(&faults.Injector{Plan: plan, Spec: c.Spec, System: r, History: r.History, Mishaps: &r.Mishaps}).Start()
+	r.finish()
+	return r.History, r.Err
+}
+
+func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
+	t := &plan.Timing
+	c.sim.Reset(plan.Seed)
+	c.sim.SetJitter(t.Jitter)
 	c.history.Reset()
 	c.database.Reset()
 	c.redis.Reset()
 	clear(c.sessions)
 	c.connected = c.connected[:0]
-	r := &Run{cluster: c, conditions: conditions, holds: options.Holds, guest: options.Guest, World: world.World{
-		Sim: c.sim, History: c.history, Profile: &c.Spec.Profile, Latencies: conditions.Latencies, Explain: options.Explain,
+	r := &Run{cluster: c, plan: plan, holds: options.Holds, guest: options.Guest, World: world.World{
+		Sim: c.sim, History: c.history, Profile: &c.Spec.Profile, Explain: options.Explain,
+		Latencies: world.Latencies{Network: t.Network, SQL: t.SQL, Call: t.Call, Flush: t.Flush, Dispatch: dispatchLag},
 	}}
 	c.keys.reset(c.history)
 	r.truth = truth{run: r, keys: &c.keys, state: committedState{now: c.sim.Now, database: c.database, redis: c.redis}}
@@ -134,11 +137,11 @@ func (r *Run) addNameServer() {
 func (r *Run) addBroker() {
 	config := broker.Config{
 		Settings: &r.cluster.Spec.Broker, Disk: &broker.Disk{Topics: r.topics()}, NameServer: &r.nameServer,
-		FirstScan: r.conditions.FirstScan, FirstOps: r.conditions.FirstOps, OnVisible: r.truth.visible,
+		FirstScan: r.plan.Timing.ScanPhase, FirstOps: r.plan.Timing.OpPhase, OnVisible: r.truth.visible,
 	}
-	r.Broker = r.addMachine(history.Broker, 0, &brokerProgram{run: r, config: config})
-	r.brokers = map[history.Name]*remoting.Address[*broker.Channel]{r.Broker.Name: {
-		Host:   r.Broker.Host,
+	r.brokerMachine = r.addMachine(history.Broker, 0, &brokerProgram{run: r, config: config})
+	r.brokers = map[history.Name]*remoting.Address[*broker.Channel]{r.brokerMachine.name: {
+		Host:   r.brokerMachine.host,
 		Accept: func(conn *sim.Conn) *broker.Channel { return r.broker.Accept(conn) },
 	}}
 }
@@ -188,7 +191,7 @@ func (p *brokerProgram) died(host *sim.Host, powerLost bool) {
 	}
 }
 
-func (r *Run) addMySQL() { r.MySQL = r.addMachine(history.MySQL, 0, mysqlProgram{r}) }
+func (r *Run) addMySQL() { r.mysqlMachine = r.addMachine(history.MySQL, 0, mysqlProgram{r}) }
 
 // mysqlProgram is a server whose commits are durable, however it ends.
 type mysqlProgram struct{ run *Run }
@@ -198,9 +201,3 @@ func (p mysqlProgram) stop(stopped func())   { stopped() }
 
 // died may be called from inside the engine, which must finish its step first.
 func (p mysqlProgram) died(*sim.Host, bool) { p.run.After(0, p.run.cluster.database.Crash) }
-
-// AddReplicaLag moves the read replica further behind, or with a negative lag, back.
-func (r *Run) AddReplicaLag(lag time.Duration) {
-	r.replicaLag += lag
-	r.After(0, func() { r.cluster.database.SetReplicaLag(r.replicaLag) })
-}

@@ -20,54 +20,51 @@ type program interface {
 	died(host *sim.Host, powerLost bool)
 }
 
-// Machine is a host and the program that a supervisor keeps running on it.
-type Machine struct {
-	Name history.Name
-	Host *sim.Host
-	// Service is the name of the service that it is an instance of, if any.
-	Service string
-
+// machine is a host and the program that a supervisor keeps running on it.
+type machine struct {
+	name history.Name
+	host *sim.Host
 	run     *Run
 	program program
 	node    *world.Node
 	boots   int32
 }
 
-func (r *Run) addMachine(name string, bootAt time.Duration, p program) *Machine {
-	m := &Machine{Name: r.History.Intern(name), Host: r.NewHost(name), run: r, program: p}
-	r.Machines = append(r.Machines, m)
+func (r *Run) addMachine(name string, bootAt time.Duration, p program) *machine {
+	m := &machine{name: r.History.Intern(name), host: r.NewHost(name), run: r, program: p}
+	r.machines = append(r.machines, m)
 	r.After(bootAt, m.boot)
 	return m
 }
 
-func (m *Machine) boot() {
+func (m *machine) boot() {
 	m.boots++
-	node := m.run.Boot(m.Host, m.Name)
+	node := m.run.Boot(m.host, m.name)
 	m.node = node
 	if node.Record(history.Event{Kind: history.Start, Count: m.boots}); !node.Dead() {
 		m.program.boot(node)
 	}
 }
 
-// Up reports whether its process is alive. Kill, Stop, PowerOff and Pause need that.
-func (m *Machine) Up() bool { return m.node != nil && !m.node.Dead() }
+// up reports whether its process is alive. kill, stop, powerOff and pause need that.
+func (m *machine) up() bool { return m.node != nil && !m.node.Dead() }
 
-// Kill is kill -9, with a new process after down.
-func (m *Machine) Kill(down time.Duration) { m.end(history.Event{Kind: history.Kill}, down) }
+// kill is kill -9, with a new process after down.
+func (m *machine) kill(down time.Duration) { m.end(history.Event{Kind: history.Kill}, down) }
 
-// PowerOff cuts the machine's power for down.
-func (m *Machine) PowerOff(down time.Duration) { m.end(history.Event{Kind: history.PowerLoss}, down) }
+// powerOff cuts the machine's power for down.
+func (m *machine) powerOff(down time.Duration) { m.end(history.Event{Kind: history.PowerLoss}, down) }
 
-// Stop stops the process cleanly once its present event is over, with a new one
+// stop stops the process cleanly once its present event is over, with a new one
 // after down. One that is frozen cannot answer the signal, and is killed.
-func (m *Machine) Stop(down time.Duration) {
+func (m *machine) stop(down time.Duration) {
 	node := m.node
 	m.run.After(0, func() {
 		if node.Dead() {
 			return
 		}
 		if node.Paused() {
-			m.Kill(down)
+			m.kill(down)
 			return
 		}
 		m.program.stop(func() {
@@ -78,31 +75,31 @@ func (m *Machine) Stop(down time.Duration) {
 	})
 }
 
-func (m *Machine) crash(why string) {
+func (m *machine) crash(why string) {
 	m.end(history.Event{Kind: history.Kill, Text: m.run.History.Intern(why)}, supervisorDelay)
 }
 
-func (m *Machine) end(e history.Event, down time.Duration) {
+func (m *machine) end(e history.Event, down time.Duration) {
 	powerLost := e.Kind == history.PowerLoss
 	if powerLost {
-		m.Host.PowerOff()
+		m.host.PowerOff()
 	} else {
 		m.node.Kill()
 	}
-	m.program.died(m.Host, powerLost)
+	m.program.died(m.host, powerLost)
 	m.run.Disturb(down)
 	m.run.After(down, m.boot)
-	e.Actor = m.Name
+	e.Actor = m.name
 	m.run.Record(e)
 }
 
-// Pause freezes the process for d.
-func (m *Machine) Pause(d time.Duration) { m.node.Pause(d) }
+// pause freezes the process for d.
+func (m *machine) pause(d time.Duration) { m.node.Pause(d) }
 
-// Skew moves the machine's clock.
-func (m *Machine) Skew(by time.Duration) {
-	m.Host.Skew += by
-	if m == m.run.Broker && m.run.broker != nil {
+// skew moves the machine's clock.
+func (m *machine) skew(by time.Duration) {
+	m.host.Skew += by
+	if m == m.run.brokerMachine && m.run.broker != nil {
 		m.run.broker.ClockChanged()
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/broker"
-	"github.com/rmqsim/rmqsim/model/client"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
+	"github.com/rmqsim/rmqsim/model/rocketmq/client"
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/model/remoting"
+	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -31,7 +31,7 @@ type service struct {
 type instance struct {
 	run     *Run
 	service *service
-	machine *Machine
+	machine *machine
 	process *process // nil while it is down
 	jobs    []jobState
 }
@@ -57,11 +57,10 @@ func (r *Run) addService(index int) {
 	}
 	r.truth.watch(s)
 	// Services come up once the broker has reached the NameServer.
-	bootAt := 2 * r.Network * time.Duration(100+r.conditions.Jitter) / 100
+	bootAt := 2 * r.Network * time.Duration(100+r.plan.Timing.Jitter) / 100
 	for i := range s.Instances {
 		inst := &instance{run: r, service: s, jobs: make([]jobState, len(s.Jobs))}
 		inst.machine = r.addMachine(s.InstanceName(i), bootAt, inst)
-		inst.machine.Service = s.Name
 		s.instances = append(s.instances, inst)
 	}
 	r.services = append(r.services, s)

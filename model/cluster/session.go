@@ -59,7 +59,7 @@ func (t *thread) Open(server app.Server) app.Session {
 	}
 	s := &session{process: t.process, server: server, thread: t}
 	s.answer = s.executed
-	s.near = t.Node.Dial(t.process.run.MySQL.Host, t.process.run.SQL, s.accept)
+	s.near = t.Node.Dial(t.process.run.mysqlMachine.host, t.process.run.SQL, s.accept)
 	s.near.OnClose = s.broken
 	return s
 }
@@ -191,7 +191,7 @@ func (s *session) executed(result *mysql.Result, err error) {
 	s.executing, s.result, s.err = false, result, err
 	switch {
 	case s.far.Closed():
-		r.MySQL.node.After(0, s.hangUp)
+		r.mysqlMachine.node.After(0, s.hangUp)
 	case s.committed && r.Strikes(world.CommitReplyLost, s.origin):
 		s.far.Reset()
 	default:

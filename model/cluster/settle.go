@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/model/store"
+	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 )
 
 // glance is how far a run goes past its next event before it looks again for pending work.
@@ -27,10 +27,9 @@ type settling struct {
 // Extend keeps the run going until at least t.
 func (r *Run) Extend(t time.Duration) { r.until = max(r.until, t) }
 
-// Finish runs until nothing is pending, or until the time to settle is up, and
-// records the ground truth. The history is valid until the cluster's next run.
-func (r *Run) Finish() (*history.History, error) {
-	defer r.Shutdown()
+// finish runs until nothing is pending, or until the time to settle is up, and
+// records the ground truth.
+func (r *Run) finish() {
 	patience := r.cluster.Spec.Settle + r.longestJobPeriod()
 	for r.Err == nil {
 		deadline := r.until + patience
@@ -38,14 +37,13 @@ func (r *Run) Finish() (*history.History, error) {
 		switch {
 		case r.Err != nil, r.Now() < r.until:
 		case r.settled():
-			return r.History, r.Err
+			return
 		case r.Now() >= r.until+patience:
 			r.recordPending()
 			r.truth.recordFinal()
-			return r.History, r.Err
+			return
 		}
 	}
-	return r.History, r.Err
 }
 
 func (r *Run) longestJobPeriod() time.Duration {
@@ -71,9 +69,9 @@ func (r *Run) settled() bool {
 	if !r.guestFinished() || !r.calm || !finished || r.InFlight() > 0 || r.rejected && r.judged == r.version() {
 		return false
 	}
-	if r.conditions.Linger > 0 && !r.lingered {
+	if r.plan.Linger > 0 && !r.lingered {
 		r.lingered = true
-		r.Extend(r.Now() + r.conditions.Linger)
+		r.Extend(r.Now() + r.plan.Linger)
 		return false
 	}
 	before := len(r.History.Events)
@@ -183,9 +181,9 @@ func perProcess(count func(*process) int) func(*Run) int {
 }
 
 func (r *Run) down() int {
-	down := len(r.Machines) - perProcess(func(*process) int { return 1 })(r)
-	for _, m := range []*Machine{r.Broker, r.MySQL} {
-		if m.Up() {
+	down := len(r.machines) - perProcess(func(*process) int { return 1 })(r)
+	for _, m := range []*machine{r.brokerMachine, r.mysqlMachine} {
+		if m.up() {
 			down--
 		}
 	}

@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/broker"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/model/redis"
-	"github.com/rmqsim/rmqsim/model/store"
+	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 )
 
 // recheckAfter is how long a key may be touched and not consumable before the

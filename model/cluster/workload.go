@@ -12,9 +12,9 @@ type request struct {
 
 func (r *Run) startWorkload() {
 	var only map[string]bool
-	if len(r.conditions.Only) > 0 {
-		only = make(map[string]bool, len(r.conditions.Only))
-		for _, key := range r.conditions.Only {
+	if len(r.plan.Only) > 0 {
+		only = make(map[string]bool, len(r.plan.Only))
+		for _, key := range r.plan.Only {
 			only[key] = true
 		}
 	}

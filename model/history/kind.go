@@ -252,3 +252,34 @@ func (k Kind) IsAppend() bool {
 		return false
 	}
 }
+
+// Source is who can be the actor of a kind of event.
+type Source uint8
+
+// The sources.
+const (
+	FromOthers      Source = iota // not an instance of a service, or not by its own doing
+	FromAnyInstance               // of a service
+	FromProducer                  // an instance that has one
+	FromConsumer
+	FromJob
+	FromFinalTruth // it comes after the run
+)
+
+// Source says who can be the actor of such an event.
+func (k Kind) Source() Source {
+	switch k {
+	case Start, Print, SQL, DBCommit, DBRollback, RowWrite, RowRead, Redis, Call, CallDone:
+		return FromAnyInstance
+	case HalfSent, Sent, SendAcked, SendFailed, LocalBegin, LocalCommit, LocalRollback, LocalAnswer, EndSent, SendResult, Check, CheckAnswer:
+		return FromProducer
+	case Assigned, OffsetMoved, Pulled, Consumed, ConsumeAnswer, SendBack, SendBackFailed:
+		return FromConsumer
+	case Job:
+		return FromJob
+	case FinalOwed, FinalEffects, Invariant, Unsettled:
+		return FromFinalTruth
+	default:
+		return FromOthers
+	}
+}

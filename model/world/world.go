@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/sim"
 )
 

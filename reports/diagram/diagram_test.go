@@ -11,19 +11,19 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports/diagram"
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
 	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
-func load(t *testing.T, name string, set ...string) *runner.Job {
-	jobs, err := new(runner.Runner).LoadRecorded([]string{name}, scenarios.Options{Set: set})
+func load(t *testing.T, name string, set ...string) *search.Job {
+	jobs, err := new(search.Runner).LoadRecorded([]string{name}, scenarios.Options{Set: set})
 	require.NoError(t, err)
 	return jobs[0]
 }
 
-func replay(t require.TestingT, job *runner.Job, seed uint64) *result.Run {
-	run, err := new(runner.Runner).Replay(job, seed)
+func replay(t require.TestingT, job *search.Job, seed uint64) *result.Run {
+	run, err := new(search.Runner).Replay(job, seed)
 	require.NoError(t, err)
 	return run
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/reports/page"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // Prepare makes the folder and sees that it can be written to, so that a long

@@ -13,11 +13,11 @@ import (
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/reports/plot"
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search"
 )
 
 func TestAPlotReplacesOnlyAPlot(t *testing.T) {
-	var r runner.Runner
+	var r search.Runner
 	jobs, err := r.Load([]string{"documented/1-commit"}, scenarios.Options{})
 	require.NoError(t, err)
 	run, err := r.Replay(jobs[0], 1)
@@ -50,7 +50,7 @@ func TestAPlotReplacesOnlyAPlot(t *testing.T) {
 }
 
 func TestAStoredResultIsWithdrawn(t *testing.T) {
-	stored, err := os.ReadFile("../../scenarios/runner/testdata/format-1.result.json")
+	stored, err := os.ReadFile("../../search/testdata/format-1.result.json")
 	require.NoError(t, err)
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("result.json", stored, 0o600))

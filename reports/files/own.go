@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/reports/plot"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // kind is a sort of output. A file is replaced only by one of its own kind, so

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/reports/plot"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // Subject is a run to plot.

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/rmqsim/rmqsim/reports"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 //go:embed assets

@@ -18,12 +18,12 @@ import (
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/reports/page"
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 func replay(tb testing.TB, name string, set ...string) *result.Run {
-	var r runner.Runner
+	var r search.Runner
 	jobs, err := r.LoadRecorded([]string{name}, scenarios.Options{Set: set})
 	require.NoError(tb, err)
 	run, err := r.Replay(jobs[0], 1)
@@ -39,10 +39,10 @@ func pageOf(tb testing.TB, run *result.Run) string {
 
 // report sweeps scenarios, and returns the result and the path of its page.
 func report(t *testing.T, seeds int64, names []string, set ...string) (*result.Suite, string) {
-	r := runner.Runner{Out: t.TempDir()}
+	r := search.Runner{Out: t.TempDir()}
 	jobs, err := r.LoadRecorded(names, scenarios.Options{Set: set})
 	require.NoError(t, err)
-	suite, err := r.Run(t.Context(), jobs, runner.Seeds{First: 1, Count: seeds})
+	suite, err := r.Run(t.Context(), jobs, search.Seeds{First: 1, Count: seeds})
 	require.NoError(t, err)
 	outputs := files.Outputs{Dir: r.Out}
 	require.NoError(t, outputs.Publish(suite))

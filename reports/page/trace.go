@@ -9,7 +9,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/diagram"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // trace is a run as the page's scripts read it (see assets/trace.js). To keep a

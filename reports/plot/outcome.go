@@ -7,7 +7,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // outcome says in a line how the key fared, and which guarantees that breaks.

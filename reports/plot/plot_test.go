@@ -15,19 +15,19 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports/plot"
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/scenarios/result"
-	"github.com/rmqsim/rmqsim/scenarios/runner"
+	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
 	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
-func load(t require.TestingT, names []string, set ...string) []*runner.Job {
-	jobs, err := new(runner.Runner).LoadRecorded(names, scenarios.Options{Set: set})
+func load(t require.TestingT, names []string, set ...string) []*search.Job {
+	jobs, err := new(search.Runner).LoadRecorded(names, scenarios.Options{Set: set})
 	require.NoError(t, err)
 	return jobs
 }
 
-func replayJob(t require.TestingT, job *runner.Job, seed uint64) *result.Run {
-	run, err := new(runner.Runner).Replay(job, seed)
+func replayJob(t require.TestingT, job *search.Job, seed uint64) *result.Run {
+	run, err := new(search.Runner).Replay(job, seed)
 	require.NoError(t, err)
 	return run
 }

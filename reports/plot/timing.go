@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rmqsim/rmqsim/reports"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // Timing plots the events of one key of a run. If key is empty, it is that of

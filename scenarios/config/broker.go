@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // BrokerConf is what a broker makes of a broker.conf.

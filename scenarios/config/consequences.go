@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // Consequence is something that follows from the settings in effect.

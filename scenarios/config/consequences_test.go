@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/scenarios/config"
+	"github.com/rmqsim/rmqsim/search/draw"
 )
 
 func consequence(t *testing.T, version, text, about string) string {
@@ -75,8 +75,8 @@ func checkAges(t *testing.T, version, conf string) (first, last []time.Duration)
 	c := cluster.New(s.Spec, s.NewApplication())
 	defer c.Close()
 	for seed := range uint64(200) {
-		plan := faults.Draw(s.Spec, &s.Faults, seed)
-		h, err := faults.Run(c, &plan, cluster.Options{})
+		plan := draw.Plan(s.Spec, &s.Faults, seed)
+		h, err := c.Run(&plan, cluster.Options{})
 		require.NoError(t, err)
 		sent, checks := timesOf(h, history.HalfSent)[0], timesOf(h, history.CheckSent)
 		first, last = append(first, checks[0]-sent), append(last, checks[len(checks)-1]-sent)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // Kind is a sort of file, as a message names it.

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // span is the values of a number that can be simulated: none makes a timer spin,

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/rmqsim/rmqsim/internal/prose"
 )
 
 const byteOrderMark = "\ufeff"
@@ -63,7 +65,7 @@ func (f *brokerFile) unknownKey(e entry) []Finding {
 		finding.Intent = "Remove it: " + inventedKeys[word]
 	case ownerOf(word) != "":
 		finding.Intent = "Set it in the application: it is " + ownerOf(word)
-	case strings.HasPrefix(fold(word), "transaction"):
+	case strings.HasPrefix(prose.Fold(word), "transaction"):
 		finding.Intent = "Checks are governed by transactionTimeOut, transactionCheckInterval and transactionCheckMax"
 	default:
 		return nil
@@ -75,9 +77,9 @@ func (f *brokerFile) unknownKey(e entry) []Finding {
 // puts a prefix on, unless another real key is nearer.
 func (f *brokerFile) meantKey(word string) (string, bool) {
 	for _, spelling := range []string{word, word[strings.LastIndexByte(word, '.')+1:]} {
-		if meant, near := Nearest(spelling, f.names); near {
+		if meant, near := prose.Nearest(spelling, f.names); near {
 			rivals := append([]string{meant}, brokerKeys[f.profile.Version]...)
-			nearest, _ := Nearest(spelling, rivals)
+			nearest, _ := prose.Nearest(spelling, rivals)
 			return meant, nearest == meant && (meant == spelling || !anyBrokerHas(spelling))
 		}
 	}

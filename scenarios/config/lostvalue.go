@@ -13,7 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/internal/prose"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // badValue explains a value that the broker drops or, for a boolean, reads as false.
@@ -94,7 +95,7 @@ func (f *brokerFile) meantValue(text string, key brokerKey) (string, bool) {
 		value, ok := lenientBoolean(token)
 		return strconv.FormatBool(value), ok
 	case enumType:
-		at := slices.IndexFunc(key.names, func(name string) bool { return fold(name) == fold(token) })
+		at := slices.IndexFunc(key.names, func(name string) bool { return prose.Fold(name) == prose.Fold(token) })
 		return key.names[max(at, 0)], at >= 0
 	case stringType:
 		return "", false

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // Report is what a configuration file really does.

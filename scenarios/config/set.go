@@ -16,7 +16,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/internal/prose"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // Settings is a struct whose fields users name by their `key` tags.
@@ -156,7 +157,7 @@ func unknownKey[S Settings](key string, siblings []string) error {
 	if truth, invented := inventedKeys[key]; invented {
 		return fmt.Errorf("unknown key %q: %s", key, truth)
 	}
-	return fmt.Errorf("unknown key %q%s", Conceal(key), Suggest(key, append(Keys[S](), siblings...)))
+	return fmt.Errorf("unknown key %q%s", Conceal(key), prose.Suggest(key, append(Keys[S](), siblings...)))
 }
 
 // ownerOf says which kind of settings has that key, if any does.

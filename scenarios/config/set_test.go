@@ -9,7 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/internal/prose"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/scenarios/config"
 	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
@@ -102,7 +103,7 @@ func TestNearest(t *testing.T) {
 		"topci": "topic", "Groups": "group", "declaresTopic": "declares_topic", "transactionnal": "transactional",
 		"AT": "at", "x": "", "": "", "lazy": "", "主题": "",
 	} {
-		got, _ := config.Nearest(name, candidates)
+		got, _ := prose.Nearest(name, candidates)
 		assert.Equal(t, want, got, name)
 	}
 }
@@ -113,7 +114,7 @@ func TestNearestUndoesAnyOneSlip(t *testing.T) {
 		key := rapid.SampledFrom(keys).Draw(t, "key")
 		at := rapid.IntRange(0, len(key)-1).Draw(t, "at")
 		slip := key[:at] + rapid.StringMatching(`[a-z]?`).Draw(t, "typed") + key[at+1:]
-		got, _ := config.Nearest(slip, keys)
+		got, _ := prose.Nearest(slip, keys)
 		assert.Equal(t, key, got)
 	})
 }

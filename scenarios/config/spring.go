@@ -9,7 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/internal/prose"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // springKey is a key of RocketMQProperties that the model follows.
@@ -182,17 +183,17 @@ func (c *springConf) inspectUnknown(p property) {
 func meantInSpring(word string) (key, intent string) {
 	word = strings.TrimRight(word, ".0123456789")
 	for _, k := range springSettings {
-		if _, near := Nearest(word, []string{strings.TrimPrefix(k.key, "rocketmq.producer."), k.producer}); near {
+		if _, near := prose.Nearest(word, []string{strings.TrimPrefix(k.key, "rocketmq.producer."), k.producer}); near {
 			return k.key, "Set " + k.key + " instead"
 		}
 	}
-	if meant, near := Nearest(word, Keys[settings.Broker]()); near {
+	if meant, near := prose.Nearest(word, Keys[settings.Broker]()); near {
 		return "", "Set " + meant + " in broker.conf"
 	}
-	if meant, near := Nearest(word, Keys[settings.Producer]()); near {
+	if meant, near := prose.Nearest(word, Keys[settings.Producer]()); near {
 		return "", "Set " + meant + " in code, on the client"
 	}
-	if meant, near := Nearest(word, append(Keys[settings.Consumer](), "consumeThreadNumber")); near {
+	if meant, near := prose.Nearest(word, append(Keys[settings.Consumer](), "consumeThreadNumber")); near {
 		return "", "Set " + meant + " in code, on @RocketMQMessageListener or the consumer"
 	}
 	return "", ""

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/scenarios/config"
 )
 
@@ -71,7 +72,7 @@ func (r *Reader) Only(n *Node, keys ...string) {
 
 // suggest names the nearest candidate, or else all of a few.
 func suggest(word string, candidates []string) string {
-	if hint := config.Suggest(word, candidates); hint != "" || len(candidates) > 30 {
+	if hint := prose.Suggest(word, candidates); hint != "" || len(candidates) > 30 {
 		return hint
 	}
 	return "; the choices are " + strings.Join(candidates, ", ")

@@ -14,7 +14,7 @@ import (
 	"github.com/rmqsim/rmqsim/conformance/bridge"
 	"github.com/rmqsim/rmqsim/conformance/rig"
 	"github.com/rmqsim/rmqsim/conformance/stack"
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // order is what the process inside the namespaces is to do: run a case, or if there is none, time sends.

@@ -18,7 +18,7 @@ import (
 	"github.com/rmqsim/rmqsim/conformance/rig"
 	"github.com/rmqsim/rmqsim/conformance/stack"
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 const thisProgram = "/proc/self/exe"

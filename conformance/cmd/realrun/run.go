@@ -16,7 +16,7 @@ import (
 	"github.com/rmqsim/rmqsim/conformance"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/scenarios/result"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 func newRunCommand(o *options) *cobra.Command {

@@ -1,0 +1,136 @@
+package golang
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/rmqsim/rmqsim/hosts/golang/mq"
+	"github.com/rmqsim/rmqsim/internal/prose"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
+)
+
+// check finds what is wrong with b before it is a scenario.
+func (b *Blueprint) check() error {
+	switch {
+	case len(b.Services) == 0:
+		return errors.New("the system has no service: call System.Service")
+	case len(b.Workload) == 0:
+		return errors.New("the system has no workload: call System.Workload")
+	}
+	for _, service := range b.Services {
+		if service.Value.Boot == nil {
+			return service.Where.Position().Mistake("the service %s has no boot function", service.Name)
+		}
+	}
+	for _, load := range b.Workload {
+		if load.Name == "" || load.Value.Handler == "" {
+			return load.Where.Position().Mistake("a workload needs a Service and a Handler")
+		}
+	}
+	return cmp.Or(once(b.Schemas, "the schema"), once(b.Services, "the service "), once(b.Owed, "Owed for "), once(b.Keys, "Keys for "), b.checkEffects())
+}
+
+func once[T any](list []Declared[T], what string) error {
+	for i, d := range list {
+		if first := find(list[:i], d.Name); first != nil {
+			return d.Where.Position().Mistake("%s%s is given already, at %v", what, d.Name, first.Where.Position())
+		}
+	}
+	return nil
+}
+
+func (b *Blueprint) checkEffects() error {
+	for i, d := range b.Effects {
+		for _, other := range b.Effects[:i] {
+			if other.Name == d.Name && (other.Value.Name == d.Value.Name || other.Value.Count == nil || d.Value.Count == nil) {
+				return d.Where.Position().Mistake("this clashes with the effect of %s at %v: each needs a name of its own, and a function", d.Name, other.Where.Position())
+			}
+		}
+	}
+	return nil
+}
+
+// check compares the ground truth with the consumers that there turned out to be.
+func (r *rehearsal) check(b *Blueprint) error {
+	var subscriptions []*mq.Entry
+	for _, service := range b.Services {
+		if err := r.boots[service.Name]; err != nil {
+			return service.Where.Position().Mistake("%s fails to boot, with no faults: %v", service.Name, err)
+		}
+		subscriptions = append(subscriptions, r.rosters[service.Name].Consumers...)
+	}
+	if len(subscriptions)+len(b.Invariants) == 0 {
+		return errors.New("no service starts a consumer and there is no invariant, so nothing would be checked")
+	}
+	var names []string
+	var unjudged error
+	for _, e := range subscriptions {
+		names = append(names, nameAmong(subscriptions, e))
+		unjudged = cmp.Or(unjudged, b.judges(e, names[len(names)-1]))
+	}
+	return cmp.Or(known(b.Owed, names), known(b.Effects, names), known(b.Keys, names), known(b.Idle, names), unjudged)
+}
+
+// nameAmong is what the ground truth calls a subscription: its group, and its topic
+// too if the group has several.
+func nameAmong(all []*mq.Entry, e *mq.Entry) string {
+	if slices.ContainsFunc(all, func(other *mq.Entry) bool { return other.Group == e.Group && other.Topic != e.Topic }) {
+		return e.Name()
+	}
+	return e.Group
+}
+
+func known[T any](list []Declared[T], names []string) error {
+	for _, d := range list {
+		if !slices.Contains(names, d.Name) {
+			return d.Where.Position().Mistake("no consumer goes by the name %q (there are %q)%s", d.Name, names, prose.Suggest(d.Name, names))
+		}
+	}
+	return nil
+}
+
+func (b *Blueprint) judges(consumer *mq.Entry, name string) error {
+	const advice = "call System.%s for it, with a nil function to go without the checks that need it"
+	switch {
+	case find(b.Owed, name) == nil:
+		return consumer.Where.Mistake("nothing says which keys %s should get: "+advice, name, "Owed")
+	case find(b.Effects, name) == nil:
+		return consumer.Where.Mistake("nothing counts the effects of %s: "+advice, name, "Effect")
+	}
+	return nil
+}
+
+// matches refuses a setting that gives the scenario a part which the code lacks.
+func (b *Blueprint) matches(spec *app.Spec, r *rehearsal) error {
+	if r == nil {
+		return nil
+	}
+	fits := spec.Profile.Client == settings.Go && len(spec.Services) == len(b.Services)
+	for _, name := range spec.Invariants {
+		fits = fits && find(b.Invariants, name) != nil
+	}
+	for i := range spec.Services {
+		fits = fits && b.matchesService(&spec.Services[i], r.rosters[spec.Services[i].Name])
+	}
+	if !fits {
+		return errors.New("simtest.Set cannot change the client, or which services, groups, jobs and checks there are: the code says that")
+	}
+	return nil
+}
+
+func (b *Blueprint) matchesService(s *app.Service, roster *mq.Roster) bool {
+	return roster != nil && len(s.Jobs) == 0 &&
+		slices.EqualFunc(s.Producers, roster.Producers, func(p app.Producer, e *mq.Entry) bool {
+			return p.Group == e.Group && p.Transactional == e.Transactional
+		}) &&
+		slices.EqualFunc(s.Consumers, roster.Consumers, func(c app.Consumer, e *mq.Entry) bool {
+			owed, effect := covering(b.Owed, e.Group, e.Topic), covering(b.Effects, e.Group, e.Topic)
+			keys := covering(b.Keys, e.Group, e.Topic)
+			return c.Group == e.Group && c.Topic == e.Topic && (c.Keys != app.KeysListed || keys != nil && keys.Value != nil) &&
+				(!c.ChecksOwed || owed != nil && owed.Value != nil) &&
+				(c.Effects == history.EffectsOff || effect != nil && effect.Value.Count != nil)
+		})
+}

@@ -1,0 +1,119 @@
+package golang
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"github.com/rmqsim/rmqsim/scenarios/document"
+	"github.com/rmqsim/rmqsim/hosts/golang/mq"
+	"github.com/rmqsim/rmqsim/hosts/golang/source"
+)
+
+// writer makes the nodes of a scenario as if they stood at a line of Go code, so
+// that the scenario's own checks and defaults apply, and its errors name that line.
+type writer source.Position
+
+func writerAt(site source.Site) writer { return writer(site.Position()) }
+
+func (w writer) node(kind document.Kind, key string, children ...*document.Node) *document.Node {
+	n := &document.Node{Kind: kind, Key: key, File: w.File, Line: w.Line}
+	for _, child := range children {
+		if child != nil {
+			n.Children = append(n.Children, child)
+		}
+	}
+	return n
+}
+
+func (w writer) text(key, text string) *document.Node {
+	n := w.node(document.Scalar, key)
+	n.Text = text
+	return n
+}
+
+// unless gives no node if absent, which leaves the key to its default.
+func (w writer) unless(absent bool, key, text string) *document.Node {
+	if absent {
+		return nil
+	}
+	return w.text(key, text)
+}
+
+func (w writer) duration(key string, d time.Duration) *document.Node {
+	return w.unless(d == 0, key, d.String())
+}
+
+func (b *Blueprint) document(r *rehearsal) *document.Node {
+	w := writerAt(b.Services[0].Where)
+	schema := w.text("schema", "-- the services make their own tables")
+	for _, declared := range b.Schemas {
+		schema = writerAt(declared.Where).text("schema", declared.Value)
+	}
+	services, workload, invariants := w.node(document.Map, "services"), w.node(document.List, "workload"), w.node(document.List, "invariants")
+	for _, service := range b.Services {
+		services.Put(b.service(service, r))
+	}
+	for _, load := range b.Workload {
+		workload.Children = append(workload.Children, writerAt(load.Where).load(load))
+	}
+	for _, invariant := range b.Invariants {
+		invariants.Children = append(invariants.Children, writerAt(invariant.Where).text("invariants", invariant.Name))
+	}
+	bugs := w.node(document.Map, "bugs", w.text("send-back-reply-ignored", strconv.FormatBool(!mq.ChecksSendBack())),
+		w.text("send-timeout-ignored", strconv.FormatBool(!mq.HeedsSendTimeout())))
+	return w.node(document.Map, "the scenario", w.text("client", "go"), bugs, schema, services, workload, invariants)
+}
+
+func (b *Blueprint) service(service Declared[Service], r *rehearsal) *document.Node {
+	w, roster := writerAt(service.Where), r.rosters[service.Name]
+	producers, consumers := w.node(document.List, "producers"), w.node(document.List, "consumers")
+	for _, e := range roster.Producers {
+		w := writer(e.Where)
+		producers.Children = append(producers.Children, w.client("producers", e, cmp.Or(e.Topic, b.anyTopic(r)),
+			w.text("transactional", strconv.FormatBool(e.Transactional)), w.text("lazy", strconv.FormatBool(e.Lazy))))
+	}
+	for _, e := range roster.Consumers {
+		w, owed, effect := writer(e.Where), covering(b.Owed, e.Group, e.Topic), covering(b.Effects, e.Group, e.Topic)
+		keys := covering(b.Keys, e.Group, e.Topic)
+		consumers.Children = append(consumers.Children, w.client("consumers", e, e.Topic, w.unless(e.Tags == "", "tags", e.Tags),
+			w.unless(owed == nil || owed.Value != nil, "owed", "none"), w.unless(effect == nil || effect.Value.Count != nil, "effects", "none"),
+			w.unless(keys == nil || keys.Value != nil, "keys", "none"), w.unless(keys == nil || keys.Value == nil, "keys", "keys"),
+			w.unless(covering(b.Idle, e.Group, e.Topic) == nil, "may_idle", "true")))
+	}
+	return w.node(document.Map, service.Name, w.text("instances", strconv.Itoa(service.Value.Instances)), producers, consumers)
+}
+
+// anyTopic stands in for that of a producer which sent nothing in the rehearsal. A
+// producer's topic only says that the topic exists.
+func (b *Blueprint) anyTopic(r *rehearsal) string {
+	for _, service := range b.Services {
+		if consumers := r.rosters[service.Name].Consumers; len(consumers) > 0 {
+			return consumers[0].Topic
+		}
+	}
+	return "unused"
+}
+
+func (w writer) client(key string, e *mq.Entry, topic string, more ...*document.Node) *document.Node {
+	n := w.node(document.Map, key, append(more, w.text("group", e.Group), w.text("topic", topic))...)
+	for _, setting := range e.Settings {
+		n.Put(w.text(setting.Key, setting.Value))
+	}
+	return n
+}
+
+func (w writer) load(declared Declared[Load]) *document.Node {
+	load := declared.Value
+	n := w.node(document.Map, "workload", w.text("service", declared.Name), w.text("run", load.Handler),
+		w.unless(load.Requests == 0, "requests", strconv.Itoa(load.Requests)), w.duration("start", load.Start), w.duration("every", load.Every),
+		w.unless(!load.MayFail, "may_fail", "true"))
+	if len(load.Keys) > 0 {
+		keys := w.node(document.List, "keys")
+		for _, key := range load.Keys {
+			keys.Children = append(keys.Children, w.text("keys", key))
+		}
+		n.Put(keys)
+	}
+	return n
+}

@@ -1,0 +1,239 @@
+package mq
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/apache/rocketmq-client-go/v2"
+	mqerrors "github.com/apache/rocketmq-client-go/v2/errors"
+	"github.com/apache/rocketmq-client-go/v2/primitive"
+	"github.com/apache/rocketmq-client-go/v2/producer"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
+	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
+)
+
+var producerDefaults = []producer.Option{
+	producer.WithGroupName("DEFAULT_PRODUCER"), producer.WithInstanceName("DEFAULT"), producer.WithRetry(3),
+}
+
+// Producer is a rocketmq.Producer, and with a listener, a rocketmq.TransactionProducer.
+type Producer struct {
+	// Producer is nil. It supplies RequestAsync, whose type cannot be written outside the client.
+	rocketmq.Producer
+
+	clients     *Clients
+	entry       *Entry
+	listener    primitive.TransactionListener
+	interceptor primitive.Interceptor
+	index       int // among the service's producers
+	started     bool
+	running     atomic.Bool
+}
+
+// NewProducer returns a producer that is not started. The listener may be nil.
+func (c *Clients) NewProducer(listener primitive.TransactionListener, given []producer.Option) (*Producer, error) {
+	o := apply(producerDefaults, given)
+	if o.given("Namespace") {
+		return nil, c.process.Refuse("namespaces are not modelled: leave WithNamespace out of the test")
+	}
+	p := &Producer{clients: c, entry: c.newEntry(o), listener: listener, interceptor: o.interceptor()}
+	if c.rehearsing() {
+		p.entry.Transactional, p.entry.Settings = listener != nil, append(p.entry.Settings, o.settings(producerSettings)...)
+	}
+	return p, nil
+}
+
+// Start registers the producer's group.
+func (p *Producer) Start() error {
+	c := p.clients
+	if first, err := p.register(); !first {
+		return err
+	}
+	defer p.running.Store(true)
+	if c.rehearsing() {
+		return nil
+	}
+	p.index = claim(c, c.producers, p, c.service.Producers, func(spec *app.Producer) (bool, bool) {
+		return spec.Group == p.entry.Group, spec.InstanceName == p.entry.Instance
+	})
+	if p.index < 0 {
+		return c.refuseUnknown(p.entry.Group)
+	}
+	return c.process.Do(lockstep.Call{About: [2]string{p.entry.Group, p.entry.Instance}, Serve: func(t *lockstep.Turn) error { return t.StartProducer(p.index) }})
+}
+
+func (p *Producer) register() (first bool, err error) {
+	c := p.clients
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if p.started {
+		return false, nil
+	}
+	if !c.admit(member{group: p.entry.Group, instance: p.entry.Instance}) {
+		return false, mqerrors.ErrProducerCreated
+	}
+	if p.started = true; c.rehearsing() {
+		p.entry.Lazy = c.booted
+		c.roster.Producers = enrol(c.roster.Producers, p.entry, func(other *Entry) bool {
+			return other.Group == p.entry.Group && other.Instance == p.entry.Instance
+		})
+	}
+	return true, nil
+}
+
+// Shutdown is allowed once the process is dead.
+func (p *Producer) Shutdown() error { return p.clients.shutDown() }
+
+// SendSync sends one plain message.
+func (p *Producer) SendSync(ctx context.Context, messages ...*primitive.Message) (*primitive.SendResult, error) {
+	switch {
+	case len(messages) == 0:
+		return nil, mqerrors.ErrMessageEmpty
+	case len(messages) > 1:
+		return nil, p.clients.process.Refuse("batch sends are not modelled: send one message at a time")
+	}
+	return p.send(ctx, messages[0], func(t *lockstep.Turn, m *app.Message) (app.SendResult, error) {
+		if p.clients.rehearsing() {
+			return app.SendResult{Status: app.SendOK, TransactionID: m.Key}, nil
+		}
+		return t.Send(p.index, m)
+	})
+}
+
+// SendAsync is SendSync on a goroutine of its own.
+func (p *Producer) SendAsync(ctx context.Context, callback func(context.Context, *primitive.SendResult, error), messages ...*primitive.Message) error {
+	if !p.running.Load() {
+		return mqerrors.ErrNotRunning
+	}
+	go func() {
+		result, err := p.SendSync(context.WithoutCancel(ctx), messages...)
+		callback(ctx, result, err)
+	}()
+	return nil
+}
+
+// SendOneWay is SendAsync with nobody to tell.
+func (p *Producer) SendOneWay(ctx context.Context, messages ...*primitive.Message) error {
+	return p.SendAsync(ctx, func(context.Context, *primitive.SendResult, error) {}, messages...)
+}
+
+// Request is not modelled.
+func (p *Producer) Request(context.Context, time.Duration, *primitive.Message) (*primitive.Message, error) {
+	return nil, p.clients.process.Refuse("request and reply is not modelled")
+}
+
+// SendMessageInTransaction sends a half, runs the listener and sends its answer. A
+// panic in the listener reaches the caller.
+func (p *Producer) SendMessageInTransaction(ctx context.Context, message *primitive.Message) (*primitive.TransactionSendResult, error) {
+	message.WithProperty(primitive.PropertyTransactionPrepared, "true")
+	message.WithProperty(primitive.PropertyProducerGroup, p.entry.Group)
+	state := primitive.RollbackMessageState
+	result, err := p.send(ctx, message, func(t *lockstep.Turn, m *app.Message) (app.SendResult, error) {
+		execute := func(m *app.Message) (history.Outcome, error) {
+			if !t.Hold() {
+				return history.Unknown, lockstep.ErrAbandoned
+			}
+			message.TransactionId = identify(message, m.TransactionID)
+			return p.ask(t.Proxy, m.Key, func() primitive.LocalTransactionState {
+				state = p.listener.ExecuteLocalTransaction(message)
+				return state
+			})
+		}
+		if p.clients.rehearsing() {
+			m.TransactionID = m.Key
+			_, err := execute(m)
+			return app.SendResult{Status: app.SendOK, TransactionID: m.Key}, err
+		}
+		return t.SendInTransaction(p.index, m, execute)
+	})
+	if crash, is := errors.AsType[*lockstep.Panic](err); is {
+		panic(crash)
+	} else if err != nil {
+		return nil, err
+	}
+	return &primitive.TransactionSendResult{SendResult: result, State: state}, nil
+}
+
+func (p *Producer) ask(t cluster.Proxy, key string, listener func() primitive.LocalTransactionState) (history.Outcome, error) {
+	var state primitive.LocalTransactionState
+	err := p.clients.process.Enter(t, key, func() error {
+		state = listener()
+		return nil
+	})
+	if err != nil {
+		return history.Unknown, err
+	}
+	return verdict(state), nil
+}
+
+// Check is that of an app.Instance. Simulation.
+func (c *Clients) Check(t cluster.Proxy, producer int, m *app.Message) (history.Outcome, error) {
+	p, message := c.producers[producer], incoming(m, t.Skew())
+	return p.ask(t, m.Key, func() primitive.LocalTransactionState { return p.listener.CheckLocalTransaction(message) })
+}
+
+type transport func(*lockstep.Turn, *app.Message) (app.SendResult, error)
+
+// send takes a message through the interceptors.
+func (p *Producer) send(ctx context.Context, message *primitive.Message, via transport) (*primitive.SendResult, error) {
+	switch err := p.clients.process.Admit(); {
+	case err != nil:
+		return nil, err
+	case !p.running.Load():
+		return nil, mqerrors.ErrNotRunning
+	case message.Topic == "":
+		return nil, mqerrors.ErrTopicEmpty
+	}
+	result := primitive.NewSendResult()
+	if p.interceptor == nil {
+		return result, p.transmit(ctx, message, result, via)
+	}
+	ctx = primitive.WithProducerCtx(primitive.WithMethod(ctx, primitive.SendSync), &primitive.ProducerCtx{
+		ProducerGroup: p.entry.Group, CommunicationMode: primitive.SendSync, SendResult: result,
+	})
+	return result, p.interceptor(ctx, message, result, func(ctx context.Context, request, reply any) error {
+		return p.transmit(ctx, request.(*primitive.Message), reply.(*primitive.SendResult), via)
+	})
+}
+
+func (p *Producer) transmit(ctx context.Context, message *primitive.Message, result *primitive.SendResult, via transport) error {
+	c := p.clients
+	m := outgoing(message, c.process.Key())
+	if m.Key == "" {
+		return c.process.Refuse("this message belongs to no request and has no key, so it cannot be followed: give it one with WithKeys")
+	}
+	var sent app.SendResult
+	err := c.process.Do(lockstep.Call{Context: ctx, About: [2]string{m.Topic, m.Key}, Serve: func(t *lockstep.Turn) (err error) {
+		p.noteSend(m)
+		sent, err = via(t, m)
+		return err
+	}})
+	if errors.Is(err, remoting.ErrTimeout) || err != nil && errors.Is(err, ctx.Err()) {
+		return mqerrors.ErrRequestTimeout
+	} else if err != nil {
+		return err
+	}
+	result.Status, result.MsgID, result.MessageQueue = primitive.SendOK, identify(message, sent.TransactionID), queueOf(m)
+	if sent.Status == app.FlushDiskTimeout {
+		result.Status = primitive.SendFlushDiskTimeout
+	}
+	if message.GetProperty(primitive.PropertyTransactionPrepared) != "" {
+		result.TransactionID = result.MsgID
+	}
+	return nil
+}
+
+func (p *Producer) noteSend(m *app.Message) {
+	if roster := p.clients.roster; roster != nil {
+		p.entry.Topic = cmp.Or(p.entry.Topic, m.Topic)
+		roster.Immunity = roster.Immunity || slices.ContainsFunc(m.Properties, func(p app.Property) bool { return p.Name == app.ImmunityProperty })
+	}
+}

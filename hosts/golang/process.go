@@ -1,0 +1,147 @@
+package golang
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
+	"github.com/rmqsim/rmqsim/hosts/golang/mq"
+	"github.com/rmqsim/rmqsim/hosts/golang/sqldriver"
+	"github.com/rmqsim/rmqsim/internal/prose"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// Handler serves the workload's requests.
+type Handler = func(ctx context.Context, key string) error
+
+// Process is one life of an instance of a service. It is an app.Instance.
+type Process struct {
+	*lockstep.Process
+	Clients *mq.Clients
+	Rand    *rand.Rand
+
+	run      *run
+	spec     *app.Service
+	declared *Declared[Service]
+
+	mu       sync.Mutex
+	pools    [2]*sqldriver.Pool // by server
+	handlers map[string]Handler
+}
+
+// DB returns the process's handle for that server.
+func (p *Process) DB(server app.Server) *sql.DB {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pools[server] == nil {
+		p.pools[server] = sqldriver.Open(p.Process, server)
+		p.run.keep(p.pools[server].DB)
+		p.use(app.Dependencies{Replica: server == app.Replica})
+	}
+	return p.pools[server].DB
+}
+
+// Handle names a handler.
+func (p *Process) Handle(name string, h Handler) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.handlers[name] = h
+}
+
+// MayCall says that the process has a remote service to call.
+func (p *Process) MayCall() { p.use(app.Dependencies{Calls: true}) }
+
+// use refuses what the rehearsal has not seen, as no fault would be aimed at it.
+func (p *Process) use(d app.Dependencies) {
+	if known := p.run.Scenario.Spec.Uses; p.run.rehearsal != nil {
+		p.run.rehearsal.use(d)
+	} else if d.Calls && !known.Calls || d.Replica && !known.Replica {
+		_ = p.Refuse("call Remote and Process.Replica in the boot function, so that their faults can be planned")
+	}
+}
+
+// Start runs the boot function. If that fails the process exits, as with log.Fatal.
+func (p *Process) Start(thread app.Thread) error {
+	t, r := thread.(cluster.Proxy), p.run
+	if err := t.Proceed(); err != nil {
+		return err
+	}
+	p.Process, p.Rand = r.loop.NewProcess(t), rand.New(new(sim.NewRand(r.rand.Uint64(), "")))
+	if r.rehearsal != nil {
+		p.Clients = mq.Rehearse(p.Process, r.rehearsal.rosters[p.spec.Name])
+	} else {
+		p.Clients = mq.New(p.Process, p.spec)
+	}
+	err := p.enter(t, "", func() error { return p.declared.Value.Boot(p) })
+	r.rehearsal.noteBoot(p.spec.Name, err)
+	if err != nil {
+		t.Exit("its boot failed: " + err.Error())
+		return nil
+	}
+	p.Clients.Booted()
+	for _, pool := range p.pools {
+		if pool != nil {
+			pool.TakeLimit()
+		}
+	}
+	return nil
+}
+
+// Request calls a handler. A panic fails only the request, as under net/http.
+func (p *Process) Request(t app.Thread, load int, key string) error {
+	name := p.run.handlers[load]
+	handler := p.handlers[name]
+	if handler == nil {
+		return p.declared.Where.Position().Mistake("the workload calls the handler %q, which this boot function does not pass to Process.Handle%s",
+			name, prose.Suggest(name, slices.Sorted(maps.Keys(p.handlers))))
+	}
+	return p.enter(t.(cluster.Proxy), key, func() error { return handler(p.Context(), key) })
+}
+
+// Check asks a transaction listener.
+func (p *Process) Check(t app.Thread, producer int, m *app.Message) (history.Outcome, error) {
+	return p.Clients.Check(t.(cluster.Proxy), producer, m)
+}
+
+// Consume calls a consumer's listener.
+func (p *Process) Consume(t app.Thread, consumer int, m *app.Message) (history.Outcome, error) {
+	return p.Clients.Consume(t.(cluster.Proxy), consumer, m, p.heed)
+}
+
+// Job is never called: Go code keeps its own tickers.
+func (p *Process) Job(app.Thread, int) error { panic("host: a Go service has no jobs") }
+
+// Once a transaction's context ends, database/sql gives whichever of these errors
+// the scheduler gets to first. The history must not show which.
+var endings = strings.NewReplacer(
+	sql.ErrTxDone.Error(), ended, context.DeadlineExceeded.Error(), ended, context.Canceled.Error(), ended,
+)
+
+const ended = "context or transaction has ended"
+
+func (p *Process) enter(t cluster.Proxy, key string, fn func() error) error {
+	return p.Enter(t, key, func() error {
+		err := fn()
+		if p.heed(err); err == nil {
+			return nil
+		}
+		return errors.New(endings.Replace(err.Error()))
+	})
+}
+
+// heed looks for the one error which says that the test is wrong, and not the service.
+func (p *Process) heed(err error) {
+	if err != nil && strings.Contains(err.Error(), "sql: database is closed") {
+		_ = p.Blame(p.declared.Where.Position().Mistake("%s uses a closed *sql.DB: it must not close Process.DB, "+
+			"or keep one from an earlier boot in a global variable or a sync.Once", p.spec.Name))
+	}
+}

@@ -1,0 +1,115 @@
+package golang
+
+import (
+	"cmp"
+	"database/sql"
+	"sync"
+	"time"
+
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// Production is a test's code, and what a rehearsal has shown of it.
+type Production struct {
+	Scenario *scenarios.Scenario
+	Theatre  *lockstep.Theatre
+
+	build     func(*Blueprint)
+	handlers  []string // by load
+	period    time.Duration
+	rehearsal *rehearsal // nil once it is over
+}
+
+// NewSimulator is that of a search.Runner.
+func (p *Production) NewSimulator(*scenarios.Scenario) search.Simulator {
+	return &simulator{Production: p}
+}
+
+// simulator keeps a cluster's memory from run to run, though not its coroutines, which
+// belong to the bubble that made them.
+type simulator struct {
+	*Production
+	cluster *cluster.Cluster
+	cast    *cast
+}
+
+// cast is the application of a cluster: that of whichever run is on.
+type cast struct{ app.Application }
+
+func (s *simulator) Close() {}
+
+func (s *simulator) Run(plan *faults.Plan, o cluster.Options) (*history.History, error) {
+	if s.cluster == nil {
+		s.cast = &cast{}
+		s.cluster = cluster.New(s.Scenario.Spec, s.cast)
+	}
+	c, cast := s.cluster, s.cast
+	var h *history.History
+	err := s.Theatre.Run(func(loop *lockstep.Loop) (err error) {
+		defer c.Close()
+		r := &run{Production: s.Production, loop: loop, rand: sim.NewRand(plan.Seed, "application"), truths: map[app.Truth]*sql.DB{}}
+		loop.Finally = r.close
+		s.build(&r.blueprint)
+		cast.Application, o.Guest = r, r
+		r.rehearsal.watch(loop)
+		loop.Locates = loop.Locates || o.Explain
+		h, err = c.Run(plan, o)
+		return cmp.Or(err, r.hang())
+	})
+	if err != nil {
+		s.cluster = nil // a run that hung still has it
+		return nil, err
+	}
+	return h, nil
+}
+
+// run is the application, and the guest, of one run.
+type run struct {
+	*Production
+	blueprint Blueprint
+	loop      *lockstep.Loop
+	rand      sim.Rand
+	truths    map[app.Truth]*sql.DB
+
+	mu  sync.Mutex
+	dbs []*sql.DB
+}
+
+func (r *run) RunUntil(c *cluster.Run, limit time.Duration) { r.loop.RunUntil(c, limit) }
+func (r *run) Period() time.Duration                        { return r.period }
+
+func (r *run) Boot(service int) app.Instance {
+	spec := &r.Scenario.Spec.Services[service]
+	return &Process{run: r, spec: spec, declared: find(r.blueprint.Services, spec.Name), handlers: map[string]Handler{}}
+}
+
+// hang passes over requests in a rehearsal: they may wait for a consumer.
+func (r *run) hang() error {
+	if r.rehearsal != nil && len(r.rehearsal.boots) == len(r.blueprint.Services) {
+		return nil
+	}
+	return r.loop.Hang(r.Scenario.Spec.Settle / 2)
+}
+
+// keep has db closed after the run. To close it at a kill would hide the dead
+// process's retries from the driver, which must end them.
+func (r *run) keep(db *sql.DB) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.dbs = append(r.dbs, db)
+}
+
+func (r *run) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, db := range r.dbs {
+		_ = db.Close() // its connections cannot fail to close
+	}
+}

@@ -1,0 +1,144 @@
+// Package sqldriver is a database/sql driver for the simulated MySQL. It acts as
+// go-sql-driver/mysql does with parseTime=true, and returns its error types.
+//
+// Which goroutine gets which of database/sql's connections is up to the scheduler,
+// so those are empty shells. Each leases a session from a pool in the simulation,
+// from its first statement until database/sql takes it back.
+package sqldriver
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"slices"
+	"strconv"
+
+	realdriver "github.com/go-sql-driver/mysql"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
+)
+
+// Pool is one process's connections to one server.
+type Pool struct {
+	DB *sql.DB
+
+	process *lockstep.Process
+	server  app.Server
+
+	// The simulation's side.
+	limit, leased, granted int
+	waiting                []*lease
+}
+
+// Open returns a pool with no connections.
+func Open(process *lockstep.Process, server app.Server) *Pool {
+	p := &Pool{process: process, server: server}
+	p.DB = sql.OpenDB(connector{p})
+	return p
+}
+
+type connector struct{ *Pool }
+
+func (c connector) Driver() driver.Driver { return realdriver.MySQLDriver{} }
+
+// Connect is the one place where database/sql holds no lock.
+func (c connector) Connect(context.Context) (driver.Conn, error) {
+	if err := c.process.Admit(); err != nil {
+		return nil, err
+	}
+	return &conn{pool: c.Pool}, nil
+}
+
+// TakeLimit moves SetMaxOpenConns into the simulation, which serves waiters in
+// turn where database/sql picks one at random. Simulation.
+func (p *Pool) TakeLimit() {
+	if limit := p.DB.Stats().MaxOpenConnections; limit > 0 {
+		p.limit = limit
+		p.DB.SetMaxOpenConns(0)
+	}
+}
+
+// lease is a turn at a session. Goroutines only pass it on.
+type lease struct {
+	pool    *Pool
+	number  int // 0 until it is granted
+	session app.Session
+	waiter  cluster.Proxy
+	busy    bool
+	ended   bool
+}
+
+func (l *lease) String() string { return strconv.Itoa(l.number) }
+
+func (l *lease) exec(t cluster.Proxy, sql string, args []mysql.Value) (*answer, error) {
+	if l.number == 0 && !l.ended {
+		if err := l.acquire(t); err != nil {
+			return nil, err
+		}
+	}
+	if l.ended {
+		return nil, lockstep.ErrAbandoned
+	}
+	if l.session == nil {
+		l.session = t.Open(l.pool.server)
+	}
+	t.Adopt(l.session)
+	l.busy = true
+	defer l.finishStatement()
+	result, err := l.session.Exec(sql, args)
+	if err != nil {
+		return nil, err
+	}
+	return copyAnswer(result), nil
+}
+
+func (l *lease) acquire(t cluster.Proxy) error {
+	p := l.pool
+	if p.TakeLimit(); p.limit == 0 || p.leased < p.limit {
+		l.grant()
+		return nil
+	}
+	p.waiting, l.waiter = append(p.waiting, l), t
+	err := t.Park()
+	l.leaveQueue()
+	return err
+}
+
+func (l *lease) leaveQueue() {
+	l.pool.waiting, l.waiter = slices.DeleteFunc(l.pool.waiting, func(other *lease) bool { return other == l }), nil
+}
+
+func (l *lease) grant() {
+	l.pool.leased++
+	l.pool.granted++
+	l.number = l.pool.granted
+}
+
+func (l *lease) finishStatement() {
+	if l.busy = false; l.ended && l.session != nil {
+		l.session.Release()
+	}
+}
+
+// end gives the session back. A statement whose caller gave up finishes first, as
+// it does in a real server, but its place in the pool is free at once.
+func (l *lease) end() {
+	p := l.pool
+	if l.ended = true; l.waiter != nil {
+		l.waiter.Wake()
+	}
+	if l.number == 0 {
+		return
+	}
+	if !l.busy {
+		l.finishStatement()
+	}
+	if p.leased--; len(p.waiting) > 0 && p.leased < p.limit {
+		next := p.waiting[0]
+		next.grant()
+		next.waiter.Wake()
+	}
+}

@@ -1,0 +1,112 @@
+package broker
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/store"
+	"github.com/rmqsim/rmqsim/model/world"
+)
+
+// EndRequest is the second phase. It is one-way, so its sender never learns its fate.
+type EndRequest struct {
+	Group       history.Name
+	LogOffset   int64
+	QueueOffset int
+	Verdict     history.Outcome
+	FromCheck   bool
+
+	Sender world.Origin
+	Event  history.Seq
+}
+
+// End is EndTransactionProcessor. It never looks at the ops, so a second commit
+// delivers again, and so does one after a rollback or a discard.
+func (c *Channel) End(request EndRequest) {
+	b := c.broker
+	mishap := world.EndExpires
+	if request.FromCheck {
+		mishap = world.AnswerExpires
+	}
+	if b.node.World.Strikes(mishap, request.Sender) {
+		b.loseEnd(request, history.EndExpired)
+		return
+	}
+	if request.Verdict == history.Unknown {
+		return
+	}
+	half := b.store.At(request.LogOffset)
+	switch {
+	case half == nil || half.Queue != b.system.half && half.Target != b.system.half:
+		b.loseEnd(request, history.EndNoHalf)
+	case !request.FromCheck && b.tooLate(half):
+		b.loseEnd(request, history.EndTooLate)
+	case half.Producer != request.Group || half.QueueOffset != request.QueueOffset:
+		b.loseEnd(request, history.EndNoHalf)
+	case half.Queue != b.system.half:
+		b.endDelayed(half, request)
+	case request.Verdict == history.Commit:
+		b.commit(half, request.Event)
+	default:
+		b.node.Record(history.Event{Kind: history.RolledBack, Key: half.Key, Ref: half.Seq, Since: request.Event})
+		b.ops.settle(half)
+	}
+}
+
+// commit appends the real message, waits for it as a send does, and only then
+// settles the half, even if the flush timed out. A crash or a scan in between
+// finds the half open, to be checked and delivered again.
+func (b *Broker) commit(half *store.Record, end history.Seq) {
+	e := history.Event{Kind: history.Committed, Topic: half.Target.Topic, Ref: half.Seq, Since: end}
+	switch stored := b.store.Append(half.Copy(half.Target), e); {
+	case stored == nil:
+	case b.store.Durable():
+		b.ops.settle(half)
+	default:
+		b.store.AwaitFlush(stored, func(bool) { b.ops.settle(half) })
+	}
+}
+
+// endDelayed ends a half that was parked for its delay level. A commit appends it
+// to what now passes for its real topic, the half topic, and so parks it again.
+func (b *Broker) endDelayed(parked *store.Record, request EndRequest) {
+	if request.Verdict == history.Commit {
+		e := history.Event{Topic: parked.Topic, Ref: b.node.World.History.Events[parked.Seq].Ref}
+		b.park(parked.Copy(parked.Target), int(parked.Queue.ID)+1, e)
+	}
+}
+
+func (b *Broker) loseEnd(request EndRequest, reason string) {
+	b.node.Record(history.Event{Kind: history.EndLost, Key: request.Sender.Key, Ref: request.Event, Text: b.node.Intern(reason)})
+}
+
+// tooLate is rejectCommitOrRollback: once a half's immunity is over, only the
+// answer to a check may end it.
+func (b *Broker) tooLate(half *store.Record) bool {
+	text, immune := immunityOf(half)
+	if !immune || text == "" || !b.profile.RefusesLateEnd {
+		return false
+	}
+	seconds, _ := immunitySeconds(text)
+	return b.node.Millis()-half.Born > max(seconds, b.Settings.TransactionTimeOut.Duration())
+}
+
+func immunityOf(half *store.Record) (text string, has bool) {
+	for _, p := range half.Properties {
+		if p.Name == app.ImmunityProperty {
+			return p.Value, true
+		}
+	}
+	return "", false
+}
+
+func immunitySeconds(text string) (time.Duration, bool) {
+	const century = 100 * 365 * 24 * 60 * 60 // as good as forever, and no overflow
+	seconds, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || seconds == -1 {
+		return 0, false
+	}
+	return time.Duration(min(max(seconds, -century), century)) * time.Second, true
+}

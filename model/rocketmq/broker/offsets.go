@@ -1,0 +1,72 @@
+package broker
+
+import (
+	"maps"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
+	"github.com/rmqsim/rmqsim/model/rocketmq/store"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// firstSave is when the offset files are first written after a start.
+const firstSave = 10 * time.Second
+
+// position is a group's place in a queue.
+type position struct {
+	group history.Name
+	queue store.QueueID
+}
+
+// offsetTable is ConsumerOffsetManager. It takes any value, even a lower one, and
+// recovery does not correct it.
+type offsetTable struct {
+	broker *Broker
+	table  map[position]int
+	saver  *sim.Ticker
+}
+
+func (b *Broker) startOffsets() {
+	o := &b.offsets
+	*o = offsetTable{broker: b, table: map[position]int{}}
+	maps.Copy(o.table, b.Disk.consumerOffsets.Read())
+	o.saver = sim.NewTicker(b.node.Process, firstSave, b.Settings.FlushConsumerOffsetInterval.Duration(), o.save)
+}
+
+func (o *offsetTable) commit(at position, offset int) {
+	if o.table[at] != offset {
+		o.table[at] = offset
+		o.saver.Wake()
+	}
+}
+
+func (o *offsetTable) save() {
+	if b := o.broker; !b.node.Dead() {
+		b.Disk.consumerOffsets.Write(b.node.Now(), maps.Clone(o.table), b.profile.SyncsOffsetFiles)
+	}
+}
+
+// CommitOffset stores where the group goes on in a queue.
+func (c *Channel) CommitOffset(group history.Name, queue store.QueueID, offset int) {
+	c.broker.offsets.commit(position{group, queue}, offset)
+}
+
+// QueryOffset answers with that offset. With none stored it is 0, whatever
+// consumeFromWhere says, as on any topic whose first message is still in memory.
+func (c *Channel) QueryOffset(group history.Name, queue store.QueueID, reply remoting.Reply[int]) {
+	reply.Answer(c.broker.offsets.table[position{group, queue}])
+}
+
+// Lag is how many of the topic's records lie beyond the group's stored offsets.
+func (b *Broker) Lag(group, topic history.Name) int {
+	lag := 0
+	for id := range b.queueCount(topic) {
+		queue := store.QueueID{Topic: topic, ID: int32(id)}
+		lag += max(b.QueueEnd(queue)-b.offsets.table[position{group, queue}], 0)
+	}
+	return lag
+}
+
+// QueueEnd is the offset after the queue's last record.
+func (b *Broker) QueueEnd(queue store.QueueID) int { return b.store.Queue(queue).End() }

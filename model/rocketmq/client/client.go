@@ -1,0 +1,149 @@
+// Package client is the RocketMQ client inside one process: the transactional
+// producer, the push consumer, and the MQClientInstance that they may share, with its
+// routes, connections and heartbeats. The profile makes it the Java or the Go client.
+//
+// It leaves out asynchronous and batch sends, orderly and broadcast consumption,
+// compression and latency-based broker avoidance.
+package client
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/namesrv"
+	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
+	"github.com/rmqsim/rmqsim/model/world"
+)
+
+const (
+	// firstPoll is 10 ms in the real client, which is before it has finished starting.
+	firstPoll      = 0
+	firstHeartbeat = time.Second
+	// callTimeout bounds the client's own calls, such as a heartbeat or a route lookup.
+	callTimeout = 3 * time.Second
+)
+
+// Config is what a client is made with.
+type Config struct {
+	ID         broker.ClientID
+	NameServer *remoting.Address[*namesrv.Channel]
+	Brokers    map[history.Name]*remoting.Address[*broker.Channel]
+	// Crash ends the process, for a panic that nothing recovers.
+	Crash func(why string)
+}
+
+// Client is MQClientInstance. It starts with its first producer or consumer.
+type Client struct {
+	Config
+	instance string
+	node     *world.Node
+	profile  *settings.Profile
+	settings settings.Common // those in effect; zero until it starts
+	made     time.Duration   // when it started, by the awake clock
+
+	nameServer *remoting.Link[*namesrv.Channel]
+	brokers    []brokerLink // those seen in a route
+	routes     []*route
+
+	firstGroup history.Name
+	producers  []*Producer
+	consumers  []*Consumer
+	heartbeat  remoting.Request[*broker.Channel, struct{}] // kept until the groups change
+	rebalancer rebalancer
+	scheduler  scheduler
+	sends      uint32
+}
+
+type brokerLink struct {
+	name history.Name
+	*remoting.Link[*broker.Channel]
+}
+
+func (c *Client) start(group history.Name, common settings.Common) {
+	c.heartbeat = nil // the groups are about to change
+	if c.nameServer != nil {
+		return
+	}
+	common = c.profile.CommonInEffect(common)
+	c.settings, c.firstGroup, c.made = common, group, c.node.Awake()
+	c.nameServer = remoting.NewLink(c.node, c.NameServer)
+	c.nameServer.ReadTimeout = c.profile.ReadTimeout
+	c.scheduler.shared = c.profile.SharesScheduler
+	c.rebalancer = rebalancer{client: c, last: c.made}
+	if c.profile.PollsDefaultTopic {
+		c.route(c.node.Intern(broker.DefaultTopic))
+	}
+	c.node.Every(firstPoll, common.PollNameServerInterval.Duration(), c.scheduler.task(c.pollRoutes))
+	c.node.Every(firstHeartbeat, common.HeartbeatBrokerInterval.Duration(), c.scheduler.task(c.heartbeatAll))
+}
+
+// link returns the way to a broker, and from then on the broker gets heartbeats.
+func (c *Client) link(name history.Name) *remoting.Link[*broker.Channel] {
+	for _, b := range c.brokers {
+		if b.name == name {
+			return b.Link
+		}
+	}
+	link := remoting.NewLink(c.node, c.Brokers[name])
+	link.ReadTimeout = c.profile.ReadTimeout
+	if c.profile.HeartbeatsOnConnect {
+		link.OnConnect = func() { remoting.Ask(link, callTimeout, c.heartbeatRequest(), func(struct{}, error) {}) }
+	}
+	c.brokers = append(c.brokers, brokerLink{name, link})
+	return link
+}
+
+// heartbeatAll reaches only the brokers in routes that the client has fetched. A
+// producer that has fetched none is never asked about a transaction.
+func (c *Client) heartbeatAll(done func()) { c.heartbeatEach(c.brokers, done) }
+
+// heartbeatEach waits for each broker's answer, or for the timeout, before it goes on.
+func (c *Client) heartbeatEach(brokers []brokerLink, done func()) {
+	if len(brokers) == 0 {
+		done()
+		return
+	}
+	remoting.Ask(brokers[0].Link, callTimeout, c.heartbeatRequest(), func(struct{}, error) { c.heartbeatEach(brokers[1:], done) })
+}
+
+func (c *Client) heartbeatRequest() remoting.Request[*broker.Channel, struct{}] {
+	if c.heartbeat == nil {
+		beat := &broker.Heartbeat{Client: c, ID: c.ID, Actor: c.node.Name}
+		for _, p := range c.producers {
+			beat.Producers = append(beat.Producers, p.group)
+		}
+		for _, consumer := range c.consumers {
+			beat.Consumers = append(beat.Consumers, &consumer.Subscription)
+		}
+		c.heartbeat = func(channel *broker.Channel, reply remoting.Reply[struct{}]) {
+			channel.Heartbeat(beat)
+			reply.Answer(struct{}{})
+		}
+	}
+	return c.heartbeat
+}
+
+// CheckTransaction is ClientRemotingProcessor.checkTransactionState.
+func (c *Client) CheckTransaction(request broker.CheckRequest) {
+	group := request.Half.Producer
+	producer := c.producers[slices.IndexFunc(c.producers, func(p *Producer) bool { return p.group == group })]
+	var dropped string
+	switch {
+	case c.profile.ChecksFirstGroupOnly && (producer.place == app.Later || producer.place == app.AsStarted && group != c.firstGroup):
+		dropped = history.DroppedOtherGroup
+	case producer.checks == nil:
+		dropped = history.DroppedNoListener
+	case !producer.checks.Submit(request):
+		dropped = history.DroppedQueueFull
+	default:
+		return
+	}
+	c.node.Record(broker.DroppedCheck(request.Half, c.node.Intern(dropped)))
+}
+
+// MembersChanged is the broker's notice that a consumer joined or left.
+func (c *Client) MembersChanged() { c.rebalancer.wake() }

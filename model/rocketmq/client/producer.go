@@ -1,0 +1,185 @@
+package client
+
+import (
+	"errors"
+	"math"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/store"
+	"github.com/rmqsim/rmqsim/model/world"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+var errDelayedHalf = errors.New("transactional messages do not support delayed delivery")
+
+// Listener is application code that is handed a message and gives an answer.
+type Listener func(*world.Thread, *app.Message) (history.Outcome, error)
+
+// Producer is TransactionMQProducer, or with no check listener, DefaultMQProducer.
+type Producer struct {
+	sender
+	group  history.Name
+	place  app.Place
+	check  Listener
+	checks *sim.Pool[broker.CheckRequest]
+}
+
+// StartProducer makes a producer and calls started when it is ready.
+func (c *Client) StartProducer(spec *app.Producer, check Listener, started func()) *Producer {
+	p := &Producer{
+		sender: sender{client: c, settings: c.profile.ProducerInEffect(spec.Settings), turn: c.node.Host.Rand.Below(1 << 16)},
+		group:  c.node.Intern(spec.Group), place: spec.Place, check: check,
+	}
+	if s := &spec.Settings; spec.Transactional && c.profile.QueuesAllChecks {
+		p.checks = sim.NewPool(c.node.Process, 1, 1, math.MaxInt, p.answerCheck)
+	} else if spec.Transactional {
+		p.checks = sim.NewPool(c.node.Process, s.CheckThreadPoolMinSize, s.CheckThreadPoolMaxSize, s.CheckRequestHoldMax, p.answerCheck)
+	}
+	c.start(p.group, spec.Settings.Common)
+	c.producers = append(c.producers, p)
+	ready := func() {
+		if c.profile.HeartbeatsAtStart {
+			c.heartbeatAll(func() {})
+		}
+		started()
+	}
+	if spec.DeclaresTopic && c.profile.DeclaresTopics {
+		c.fetchRoutes([]*route{c.route(c.node.Intern(spec.Topic))}, ready)
+	} else {
+		ready()
+	}
+	return p
+}
+
+// Send sends a plain message.
+func (p *Producer) Send(t *world.Thread, m *app.Message) (app.SendResult, error) {
+	content, err := p.client.content(m)
+	if err != nil {
+		return app.SendResult{}, err
+	}
+	defer about(t, content.Key)()
+	s := p.sending(history.Sent, content, m.DelayLevel)
+	if err := p.send(t, &s); err != nil {
+		return app.SendResult{}, err
+	}
+	return s.result(), nil
+}
+
+// about makes key the subject of t's events, until the function that it returns is called.
+func about(t *world.Thread, key history.Name) func() {
+	outer := t.Key
+	t.Key = key
+	return func() { t.Key = outer }
+}
+
+func (p *Producer) sending(kind history.Kind, content *store.Content, level int) sending {
+	return sending{
+		request: broker.SendRequest{Content: content, DelayLevel: level},
+		topic:   content.Topic,
+		event:   history.Event{Kind: kind, Topic: content.Topic, Group: p.group, Value: int64(level), Text: p.client.node.Intern(content.Tag)},
+	}
+}
+
+// SendInTransaction is sendMessageInTransaction. The state in its result is the
+// listener's own answer, and says nothing about the broker.
+func (p *Producer) SendInTransaction(t *world.Thread, m *app.Message, execute func(*app.Message) (history.Outcome, error)) (app.SendResult, error) {
+	content, err := p.client.content(m)
+	if err != nil {
+		return app.SendResult{}, err
+	}
+	content.Producer = p.group
+	defer about(t, content.Key)()
+	s := p.sending(history.HalfSent, content, m.DelayLevel)
+	state, err := p.transact(t, &s, m, execute)
+	t.Record(history.Event{Kind: history.SendResult, Ref: s.first, Outcome: state, Text: t.Failure(err)})
+	if err != nil {
+		return app.SendResult{}, err
+	}
+	result := s.result()
+	result.State = state
+	return result, t.Proceed()
+}
+
+func (p *Producer) transact(t *world.Thread, s *sending, m *app.Message, execute func(*app.Message) (history.Outcome, error)) (history.Outcome, error) {
+	if profile := p.client.profile; m.DelayLevel > 0 && !profile.Bugs.DelayedHalf {
+		if profile.RefusesDelayedHalf {
+			return history.Failed, errDelayedHalf
+		}
+		s.request.DelayLevel, s.event.Value = 0, 0
+	}
+	if err := p.send(t, s); err != nil {
+		return history.Failed, err
+	}
+	end := broker.EndRequest{LogOffset: s.receipt.LogOffset, QueueOffset: s.receipt.QueueOffset, Verdict: history.Rollback}
+	if !s.receipt.FlushTimedOut {
+		m.TransactionID, m.Born = s.request.Content.ID, t.Node.Millis()
+		var err error
+		if end.Verdict, end.Event, err = p.runLocal(t, s.receipt.Record, m, execute); err != nil {
+			return history.Failed, err
+		}
+	}
+	return end.Verdict, p.end(t, s.broker, s.receipt.Record, end)
+}
+
+// runLocal runs the local transaction on the caller's thread, with no time limit.
+// An exception is swallowed, and a panic reaches the caller with no end request.
+func (p *Producer) runLocal(t *world.Thread, half history.Seq, m *app.Message, execute func(*app.Message) (history.Outcome, error)) (history.Outcome, history.Seq, error) {
+	outer := t.Local
+	defer func() { t.Local = outer }()
+	t.Local = t.Record(history.Event{Kind: history.LocalBegin, Ref: half})
+	if err := t.Proceed(); err != nil {
+		return history.Failed, 0, err
+	}
+	verdict, err := execute(m)
+	verdict, answer := recordAnswer(t, history.Event{Kind: history.LocalAnswer, Ref: t.Local}, verdict, err)
+	if err != nil && p.client.profile.Panics {
+		return history.Failed, 0, err
+	}
+	return verdict, answer, nil
+}
+
+func recordAnswer(t *world.Thread, e history.Event, verdict history.Outcome, err error) (history.Outcome, history.Seq) {
+	if err != nil || verdict == history.None || t.Suffers(world.AnswerUnknown) {
+		verdict = history.Unknown
+	}
+	e.Outcome, e.Text = verdict, t.Failure(err)
+	return verdict, t.Record(e)
+}
+
+// end sends the one-way end request, once. Its Event comes in as the answer that it carries.
+func (p *Producer) end(t *world.Thread, to history.Name, half history.Seq, request broker.EndRequest) error {
+	if err := t.Proceed(); err != nil {
+		return err
+	}
+	request.Group, request.Sender = p.group, t.Origin
+	request.Event = t.Record(history.Event{Kind: history.EndSent, Ref: half, Since: request.Event, Outcome: request.Verdict})
+	if err := t.Proceed(); err != nil {
+		return err
+	}
+	p.client.link(to).Tell(func(channel *broker.Channel) { channel.End(request) })
+	return nil
+}
+
+// answerCheck runs on the check pool, beside any local transaction, with no time limit.
+func (p *Producer) answerCheck(task *sim.Task, request broker.CheckRequest) {
+	c, half := p.client, request.Half
+	t := c.node.NewThread(task, half.Key)
+	asked := t.Record(history.Event{Kind: history.Check, Group: p.group, Ref: request.Event, Count: half.Checks})
+	if t.Proceed() != nil {
+		return
+	}
+	verdict, err := p.check(t, half.Message(c.node.World.History))
+	if err == nil && verdict == history.None {
+		return
+	}
+	end := broker.EndRequest{LogOffset: half.LogOffset, QueueOffset: half.QueueOffset, FromCheck: true}
+	end.Verdict, end.Event = recordAnswer(t, history.Event{Kind: history.CheckAnswer, Ref: asked}, verdict, err)
+	t.Where = nil
+	if err != nil && c.profile.Panics && !c.node.Dead() {
+		c.Crash("the check panicked")
+		return
+	}
+	_ = p.end(t, request.Broker, half.Seq, end) // a kill leaves nothing to do
+}

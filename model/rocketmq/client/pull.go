@@ -1,0 +1,195 @@
+package client
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
+	"github.com/rmqsim/rmqsim/model/rocketmq/store"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// Constants of DefaultMQPushConsumerImpl.
+const (
+	pullTimeout      = 30 * time.Second
+	movedOffsetPause = 10 * time.Second
+)
+
+// processQueue is a queue that the consumer owns: its pull loop, and ProcessQueue.
+// The broker gets no acknowledgement for a message, only the lowest offset that
+// is still outstanding, so one slow message makes all later ones repeat after a crash.
+type processQueue struct {
+	messageQueue
+	consumer *Consumer
+	dropped  bool
+
+	next      int // where the next pull starts
+	committed int // -1 until the starting offset is known
+	window    sim.Queue[*delivery]
+	count     int // of the window's deliveries that are not done
+	afterLast int // the offset after the last record received
+	throttled bool
+
+	request broker.PullRequest
+	since   history.Seq
+	ask     remoting.Request[*broker.Channel, broker.PullResult]
+	answer  func(broker.PullResult, error)
+}
+
+// take starts on a queue, from whatever offset the broker holds.
+func (c *Consumer) take(mq messageQueue) {
+	q := &processQueue{messageQueue: mq, consumer: c, committed: -1}
+	q.ask, q.answer = q.serve, q.pulled
+	c.queues = append(c.queues, q)
+	query := func(channel *broker.Channel, reply remoting.Reply[int]) {
+		channel.QueryOffset(c.Group, mq.QueueID, reply)
+	}
+	remoting.Ask(q.link(), c.client.profile.OffsetQueryTimeout, query, func(offset int, err error) {
+		if err != nil {
+			q.giveUp()
+			c.client.rebalancer.unbalanced()
+			return
+		}
+		q.next, q.committed = offset, offset
+		q.pull()
+	})
+}
+
+// giveUp drops the queue. There is no lock: the next owner may start before the offset arrives.
+func (q *processQueue) giveUp() {
+	q.sendOffset()
+	q.dropped = true
+	q.consumer.queues = slices.DeleteFunc(q.consumer.queues, func(other *processQueue) bool { return other == q })
+}
+
+func (q *processQueue) link() *remoting.Link[*broker.Channel] {
+	return q.consumer.client.link(q.broker)
+}
+
+func (q *processQueue) sendOffset() {
+	if offset := q.committed; offset >= 0 {
+		q.link().Tell(func(channel *broker.Channel) { channel.CommitOffset(q.consumer.Group, q.QueueID, offset) })
+	}
+}
+
+func (q *processQueue) pull() {
+	c := q.consumer
+	if q.throttled = q.full(); q.dropped || q.throttled {
+		return
+	}
+	q.since = c.client.node.World.History.Last()
+	q.request = broker.PullRequest{
+		Group: c.Group, Queue: q.QueueID, Offset: q.next, Count: c.settings.PullBatchSize,
+		Commit: q.committed, Hold: c.client.profile.PullHold,
+	}
+	remoting.AskAsync(q.link(), c.client.noticedAfter(pullTimeout), q.ask, q.answer)
+}
+
+// noticedAfter is how long it takes to give up on an asynchronous call
+// (NettyRemotingAbstract.scanResponseTable).
+func (c *Client) noticedAfter(timeout time.Duration) time.Duration {
+	if !c.profile.SweepsTimeouts {
+		return timeout
+	}
+	untilSweep := time.Second - (c.node.Awake()-c.made)%time.Second
+	return timeout + time.Second + untilSweep
+}
+
+func (q *processQueue) serve(channel *broker.Channel, reply remoting.Reply[broker.PullResult]) {
+	channel.Pull(q.request, reply)
+}
+
+// full is the flow control. The real client looks again every 50 ms; here an
+// acknowledgement does.
+func (q *processQueue) full() bool {
+	s := q.consumer.settings
+	return q.count > s.PullThresholdForQueue ||
+		q.count > 0 && q.afterLast-1-q.window.Items()[0].record.QueueOffset > s.ConsumeConcurrentlyMaxSpan
+}
+
+func (q *processQueue) pulled(result broker.PullResult, err error) {
+	switch {
+	case q.dropped:
+	case err != nil:
+		q.consumer.updater.Wake() // the broker may have lost the offset
+		q.consumer.client.node.After(q.consumer.client.profile.PullErrorPause, q.pull)
+	case result.Moved:
+		q.move(result.Next)
+	default:
+		q.next = result.Next
+		records := q.consumer.Filter(result.Records) // the broker may have gone by another member's tags
+		if len(records) == 0 && q.count == 0 {
+			q.commit(q.next)
+		}
+		q.receive(records)
+		q.pull()
+	}
+}
+
+func (q *processQueue) receive(records []*store.Record) {
+	c := q.consumer
+	deliveries := make([]delivery, len(records))
+	for i, r := range records {
+		deliveries[i] = delivery{queue: q, record: r, reconsumes: r.Reconsumes, began: sim.Never}
+		q.window.Push(&deliveries[i])
+		q.count, q.afterLast = q.count+1, r.QueueOffset+1
+		c.client.node.Record(history.Event{
+			Kind: history.Pulled, Key: r.Key, Group: c.Group, Topic: q.Topic, Queue: int16(q.ID),
+			Offset: int32(r.QueueOffset), Ref: r.Seq, Since: q.since,
+		})
+	}
+	for i := range deliveries {
+		c.submit(&deliveries[i])
+	}
+}
+
+// acknowledge is ProcessQueue.removeMessage.
+func (q *processQueue) acknowledge(d *delivery) {
+	if d.done || q.dropped {
+		return
+	}
+	d.done = true
+	q.count--
+	for q.window.Len() > 0 && q.window.Items()[0].done {
+		q.window.Pop()
+	}
+	if q.count > 0 {
+		q.commit(q.window.Items()[0].record.QueueOffset)
+	} else {
+		q.commit(q.afterLast)
+	}
+	if q.throttled {
+		q.pull()
+	}
+}
+
+func (q *processQueue) commit(offset int) {
+	if offset > q.committed {
+		q.committed = offset
+		q.consumer.updater.Wake()
+	}
+}
+
+// move takes the broker's correction of an offset that lay outside the queue.
+// Records that took the offsets in between are never delivered.
+func (q *processQueue) move(offset int) {
+	c := q.consumer.client
+	c.node.Record(history.Event{
+		Kind: history.OffsetMoved, Group: q.consumer.Group, Topic: q.Topic, Queue: int16(q.ID),
+		Value: int64(q.next), Offset: int32(offset),
+	})
+	c.node.World.Disturb(movedOffsetPause)
+	correct := func() {
+		q.committed = offset
+		q.giveUp()
+	}
+	if c.profile.CorrectsOffsetAtOnce {
+		correct()
+		c.rebalancer.wake()
+		return
+	}
+	q.dropped = true
+	c.node.After(movedOffsetPause, correct)
+}

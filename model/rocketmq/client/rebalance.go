@@ -1,0 +1,127 @@
+package client
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
+)
+
+const (
+	rebalancePeriod = 20 * time.Second
+	rebalancePace   = time.Second
+)
+
+// rebalancer is RebalanceService. Each client decides alone which queues are
+// its own, from the route and the broker's list of the group's members.
+type rebalancer struct {
+	client *Client
+	last   time.Duration // by the awake clock, as is due
+	due    time.Duration // zero if no pass is scheduled
+
+	lookups int  // of routes, for which the pass is waiting
+	woken   bool // meanwhile
+}
+
+// wake asks for a pass as soon as the client allows.
+func (r *rebalancer) wake() {
+	r.client.node.World.Disturb(0)
+	switch {
+	case r.lookups > 0:
+		r.woken = true
+	case r.client.profile.PacesRebalance:
+		r.schedule(max(r.last+rebalancePace-r.client.node.Awake(), 0))
+	default:
+		r.schedule(0)
+	}
+}
+
+// lookUp fetches a route too late for this pass. The thread waits for it, so a
+// wake that comes meanwhile gives another pass, which has the route.
+func (r *rebalancer) lookUp(missing *route) {
+	r.lookups++
+	r.client.fetchRoutes([]*route{missing}, func() {
+		if r.lookups--; r.lookups == 0 && r.woken {
+			r.woken = false
+			r.wake()
+		}
+	})
+}
+
+// unbalanced says that a pass could not take its share.
+func (r *rebalancer) unbalanced() {
+	if r.client.profile.PacesRebalance {
+		r.schedule(rebalancePace)
+	}
+}
+
+func (r *rebalancer) schedule(after time.Duration) {
+	node := r.client.node
+	if due := node.Awake() + after; r.due == 0 || due < r.due {
+		r.due = due
+		node.Chore(after, r.pass)
+	}
+}
+
+func (r *rebalancer) pass() {
+	now := r.client.node.Awake()
+	if now < r.due {
+		return // an earlier pass took its place
+	}
+	r.last, r.due = now, 0
+	r.schedule(rebalancePeriod)
+	for _, consumer := range r.client.consumers {
+		for _, route := range consumer.routes {
+			consumer.rebalance(route)
+		}
+	}
+}
+
+// rebalance is RebalanceImpl.rebalanceByTopic. Without the route or the list
+// of members nothing changes.
+func (c *Consumer) rebalance(r *route) {
+	queues := r.queues
+	if len(queues) == 0 {
+		if c.client.profile.RebalanceFindsRoutes {
+			c.client.rebalancer.lookUp(r)
+		}
+		return
+	}
+	list := func(channel *broker.Channel, reply remoting.Reply[[]broker.ClientID]) {
+		channel.Members(c.Group, reply)
+	}
+	remoting.Ask(c.client.link(queues[0].broker), callTimeout, list, func(members []broker.ClientID, err error) {
+		if err == nil {
+			c.assign(r.topic, share(queues, slices.Index(members, c.client.ID), len(members)))
+		}
+	})
+}
+
+// share is AllocateMessageQueueAveragely: a block of the queues for member i of n.
+func share(queues []messageQueue, i, n int) []messageQueue {
+	if i < 0 {
+		return nil
+	}
+	each, extra := len(queues)/n, len(queues)%n
+	return queues[i*each+min(i, extra) : (i+1)*each+min(i+1, extra)]
+}
+
+func (c *Consumer) assign(topic history.Name, mine []messageQueue) {
+	changed := false
+	lost := func(q *processQueue) bool { return q.Topic == topic && !slices.Contains(mine, q.messageQueue) }
+	for i := slices.IndexFunc(c.queues, lost); i >= 0; i = slices.IndexFunc(c.queues, lost) {
+		c.queues[i].giveUp()
+		changed = true
+	}
+	for _, mq := range mine {
+		if !slices.ContainsFunc(c.queues, func(q *processQueue) bool { return q.messageQueue == mq }) {
+			c.take(mq)
+			changed = true
+		}
+	}
+	if changed {
+		c.client.node.Record(history.Event{Kind: history.Assigned, Group: c.Group, Topic: topic, Count: int32(len(mine))})
+	}
+}

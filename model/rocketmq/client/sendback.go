@@ -1,0 +1,92 @@
+package client
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
+	"github.com/rmqsim/rmqsim/model/world"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// sweepLimit is how many expired messages one sweep takes from a queue.
+const sweepLimit = 16
+
+// sendBack hands a failed message to the broker for a later retry, and reports
+// whether the client believes that it did.
+func (c *Consumer) sendBack(t *world.Thread, d *delivery, level int) bool {
+	profile := c.client.profile
+	request := broker.SendBackRequest{Retry: c.retryOf(d), LogOffset: d.record.LogOffset, Level: level, Sender: t.Origin}
+	request.Event = t.Record(history.Event{Kind: history.SendBack, Group: c.Group, Ref: d.record.Seq, Value: int64(level)})
+	if t.Proceed() != nil {
+		return false
+	}
+	_, err := remoting.Invoke(t.Task, d.queue.link(), profile.SendBackTimeout,
+		func(channel *broker.Channel, reply remoting.Reply[struct{}]) { channel.SendBack(&request, reply) })
+	if err == nil {
+		return true
+	}
+	var refusal broker.Refusal
+	believed := profile.Bugs.SendBackReplyIgnored && errors.As(err, &refusal)
+	c.recordFailure(t, request.Event, err, believed)
+	return believed || profile.ResendsOnSendBack && t.Proceed() == nil && c.resend(t, d)
+}
+
+// resend is the fallback: publish the whole message to the retry topic.
+func (c *Consumer) resend(t *world.Thread, d *delivery) bool {
+	retry, level := c.retryOf(d), broker.FirstRetryLevel+int(d.reconsumes)
+	event := t.Record(history.Event{
+		Kind: history.SendBack, Group: c.Group, Ref: d.record.Seq, Value: int64(level), Count: retry.Reconsumes, Outcome: history.Failed,
+	})
+	inner := sender{client: c.client, settings: settings.DefaultProducer(c.client.profile.Client)}
+	err := inner.send(t, &sending{
+		request: broker.SendRequest{Content: d.record.Content, DelayLevel: level, Retry: &retry, Event: event},
+		topic:   c.RetryTopic,
+	})
+	if err != nil {
+		c.recordFailure(t, event, err, false)
+	}
+	return err == nil
+}
+
+func (c *Consumer) retryOf(d *delivery) broker.Retry {
+	return broker.Retry{
+		Group: c.Group, RetryTopic: c.RetryTopic, MaxRetries: c.settings.MaxRetries(),
+		Reconsumes: d.reconsumes + 1, Failed: d.record.Seq,
+	}
+}
+
+func (c *Consumer) recordFailure(t *world.Thread, sendBack history.Seq, err error, believed bool) {
+	e := history.Event{Kind: history.SendBackFailed, Group: c.Group, Ref: sendBack, Text: t.Failure(err), Outcome: history.Failed}
+	if believed {
+		e.Outcome = history.OK
+	}
+	t.Record(e)
+}
+
+// sweep is ProcessQueue.cleanExpiredMsg: the lowest outstanding message is sent
+// back if its listener began over a consume timeout ago. The listener runs on.
+func (c *Consumer) sweep(task *sim.Task) {
+	node := c.client.node
+	for _, q := range slices.Clone(c.queues) {
+		for i := 0; i < sweepLimit && q.count > 0 && !q.dropped; i++ {
+			d := q.window.Items()[0]
+			if d.began == sim.Never || node.Clock()-d.began <= c.timeout() {
+				break
+			}
+			level := broker.FirstRetryLevel
+			if c.client.profile.ExpiryLevelRises {
+				level += int(d.reconsumes)
+			}
+			if c.sendBack(node.NewThread(task, d.record.Key), d, level) {
+				q.acknowledge(d)
+			}
+		}
+		if q.count > 0 {
+			c.sweeper.Wake()
+		}
+	}
+}

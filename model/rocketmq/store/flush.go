@@ -1,0 +1,91 @@
+package store
+
+import (
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// flusher is FlushRealTimeService under ASYNC_FLUSH, and GroupCommitService
+// under SYNC_FLUSH.
+type flusher struct {
+	pass     *sim.Ticker // flushes when enough pages are dirty
+	thorough *sim.Ticker // flushes whatever is dirty
+	flushing bool
+	waiters  sim.Queue[waiter]
+	watching bool // a timer is set for the oldest waiter
+}
+
+type waiter struct {
+	position int64
+	deadline time.Duration
+	done     func(flushed bool)
+}
+
+func (s *Store) synchronous() bool { return s.settings.FlushDiskType == settings.SyncFlush }
+
+func (s *Store) startFlusher() {
+	interval := s.settings.FlushIntervalCommitLog.Duration()
+	passes := max((s.settings.FlushCommitLogThoroughInterval.Duration()+interval-1)/interval, 1)
+	s.pass = sim.NewTicker(s.node.Process, interval, interval, s.flush)
+	s.thorough = sim.NewTicker(s.node.Process, interval, passes*interval, s.flush)
+}
+
+func (s *Store) wakeFlusher() {
+	file, segment := &s.disk.File, int64(s.settings.MappedFileSizeCommitLog)
+	switch {
+	case file.Forced == file.Written:
+	case s.synchronous():
+		s.flush()
+	case file.DirtyPages() >= s.settings.FlushCommitLogLeastPages, file.Forced/segment < file.Written/segment:
+		s.pass.Wake()
+	default:
+		s.thorough.Wake()
+	}
+}
+
+// flush forces all that is written by now.
+func (s *Store) flush() {
+	file, w := &s.disk.File, s.node.World
+	if s.flushing || file.Forced == file.Written {
+		return
+	}
+	s.flushing = true
+	position := file.Written
+	s.node.After(w.Flush+w.DiskDelay, func() {
+		s.flushing, file.Forced = false, position
+		if s.Undispatched() > 0 {
+			s.wakeDispatcher()
+		}
+		s.wakeFlusher()
+		for s.waiters.Len() > 0 && s.waiters.Items()[0].position <= position {
+			s.waiters.Pop().done(true)
+		}
+	})
+}
+
+// Durable reports whether a writer may go on at once after an append. If not, it
+// calls AwaitFlush.
+func (s *Store) Durable() bool { return !s.synchronous() }
+
+// AwaitFlush calls done once r is on the disk, or with false after syncFlushTimeout.
+// The record stays in the log either way.
+func (s *Store) AwaitFlush(r *Record, done func(flushed bool)) {
+	s.waiters.Push(waiter{r.end(), s.node.Now() + s.settings.SyncFlushTimeout.Duration(), done})
+	s.watchWaiters()
+}
+
+func (s *Store) watchWaiters() {
+	if s.watching || s.waiters.Len() == 0 {
+		return
+	}
+	s.watching = true
+	s.node.After(s.waiters.Items()[0].deadline-s.node.Now(), func() {
+		for s.waiters.Len() > 0 && s.waiters.Items()[0].deadline <= s.node.Now() {
+			s.waiters.Pop().done(false)
+		}
+		s.watching = false
+		s.watchWaiters()
+	})
+}

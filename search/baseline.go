@@ -1,0 +1,97 @@
+package search
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/search/draw"
+)
+
+// The run with no faults is kept to this many requests of each load, and runs of jobs.
+const (
+	baselineRequests = 1000
+	baselineJobRuns  = 10_000
+)
+
+// failingRoutines runs the application with no fault, and tells of each part that
+// fails more often than not. Faults have little left to break in such a part.
+func (c *crew) failingRoutines() (sentences []string, err error) {
+	spec := c.job.Scenario.Spec
+	plan := draw.Faultless(spec, &c.job.Scenario.Faults)
+	plan.Linger, plan.Only = draw.Lingering(spec, baselineJobRuns), firstKeys(spec, baselineRequests)
+	err = c.first(func(w *worker) error {
+		h, err := w.simulate(&plan, cluster.Options{Explain: true})
+		if err != nil {
+			return err
+		}
+		for _, routine := range checker.Routines(h) {
+			if sentence := describeFailing(spec, &routine); sentence != "" {
+				sentences = append(sentences, sentence)
+			}
+		}
+		return nil
+	})
+	if d, is := errors.AsType[*doubt](err); is {
+		return []string{"the run with no faults has no verdict: " + d.text}, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("%w\nin the run of %s with no faults", err, c.job.Name())
+	}
+	return sentences, nil
+}
+
+// firstKeys is the Only of a plan with at most n requests of each load.
+func firstKeys(spec *app.Spec, n int) (keys []string) {
+	cut := false
+	for _, load := range spec.Workload {
+		keys, cut = append(keys, load.Keys[:min(n, len(load.Keys))]...), cut || len(load.Keys) > n
+	}
+	if !cut {
+		return nil
+	}
+	return keys
+}
+
+func describeFailing(spec *app.Spec, r *checker.Routine) string {
+	if 2*r.Failed <= r.Calls || r.Kind == checker.Starts && r.Failed < r.Calls || mayFail(spec, r) {
+		return ""
+	}
+	var what, advice string
+	switch r.Kind {
+	case checker.Requests:
+		what, advice = "requests to "+spec.Services[spec.Workload[r.Load].Service].Name, "workload"
+	case checker.JobRuns:
+		what, advice = "runs of the job "+r.Name, "job"
+	case checker.Starts:
+		what = "runs of the start function of " + r.Name
+	case checker.Background:
+		what = "runs of a statement in the background"
+	}
+	sentence := fmt.Sprintf("%d of %d %s fail with no fault", r.Failed, r.Calls, what)
+	if r.File != "" {
+		sentence += fmt.Sprintf(", most often at %s:%d", r.File, r.Line)
+	}
+	if r.Error != "" {
+		sentence += ": " + r.Error
+	}
+	if advice != "" {
+		sentence += fmt.Sprintf(" (if that is intended, give the %s may_fail: true)", advice)
+	}
+	return sentence
+}
+
+func mayFail(spec *app.Spec, r *checker.Routine) bool {
+	if r.Kind == checker.Requests {
+		return spec.Workload[r.Load].MayFail
+	}
+	for _, service := range spec.Services {
+		for _, job := range service.Jobs {
+			if r.Kind == checker.JobRuns && job.Name == r.Name && job.MayFail {
+				return true
+			}
+		}
+	}
+	return false
+}

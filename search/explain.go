@@ -1,0 +1,237 @@
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/search/result"
+	"github.com/rmqsim/rmqsim/search/shrink"
+)
+
+// Shrinking one finding may simulate shrinkEvents events. However small or large
+// a run is, it counts as at least leastCost and at most mostCost of them.
+const (
+	shrinkEvents = 1_000_000
+	leastCost    = 500
+	mostCost     = shrinkEvents / 5
+)
+
+// mostDiagnoses is how many violations of one kind and cause a run explains.
+const mostDiagnoses = 5
+
+// explainAll gives each finding its story and its failure file.
+func (c *crew) explainAll(scenario *result.Scenario) error {
+	findings := slices.Clone(scenario.Violations) // the watchdog may leave workers behind
+	troubles := make([]error, len(findings))
+	var next atomic.Int64
+	err := c.run(min(c.cores(), len(findings)), func(_ int, w *worker) {
+		for i := next.Add(1) - 1; i < int64(len(findings)); i = next.Add(1) - 1 {
+			troubles[i] = w.attempt(func() error { return w.explain(&findings[i]) })
+		}
+	}, func() {})
+	if err != nil {
+		return err
+	}
+	scenario.Violations = findings
+	scribe := worker{Runner: c.Runner, job: c.job}
+	for i := range findings {
+		err = cmp.Or(err, scribe.note(&scenario.Tally, findings[i].FirstSeed, troubles[i]))
+	}
+	return err
+}
+
+func (w *worker) explain(f *result.Finding) error {
+	wanted := class{f.Kind, f.Cause}
+	plan := w.job.plan(f.FirstSeed)
+	_, violation, err := w.reproduce(&plan, wanted, false)
+	if err != nil {
+		return err
+	}
+	if f.Kind != result.WrongCount { // without its faults, any count is wrong for a duller reason
+		var minimal bool
+		plan, minimal = w.shrink(plan, violation)
+		f.Unshrunk = !minimal
+	}
+	o, _, err := w.reproduce(&plan, wanted, true)
+	if err != nil {
+		return err
+	}
+
+	// From here on it is the run that a replay of the failure file would give.
+	failure := &Failure{Format: failureFormat, Plan: plan, Digest: result.Digest(o.history.Digest()), Scenario: w.job.Scenario.Resolved}
+	failure.Violation.Kind = f.Kind
+	recorded := &Job{Scenario: w.job.Scenario, Failure: failure}
+	o.breaches = recorded.breaches(o.history, &o.verdict.Figures)
+	f.Run, _ = recorded.narrate(&plan, &o) // the sweep has noted any doubt
+	diagnosis := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d checker.Diagnosis) bool { return classOf(d.Violation) == wanted })]
+	tell(f, f.Run, diagnosis)
+	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Key: diagnosis.Key, Story: diagnosis.Story}
+	if w.Out != "" && (!w.OnlyNew || w.job.isNews(f)) {
+		if f.File, err = failure.write(w.Out, w.job.Scenario.Name); err != nil {
+			return err
+		}
+		f.Replay = w.command(w.job, f.FirstSeed, f.File)
+	}
+	setReplay(f.Run, f.Replay)
+	return nil
+}
+
+// isNews reports whether a finding is unexpected, and has no failure file yet.
+func (j *Job) isNews(f *result.Finding) bool {
+	terms := j.terms()
+	return terms.Standing(f.Kind, f.Cause) == result.Unexpected && (j.Failure == nil || f.FirstSeed != j.Failure.Plan.Seed)
+}
+
+// reproduce runs a plan twice, and finds in it a violation that it has shown before.
+func (w *worker) reproduce(plan *faults.Plan, wanted class, explain bool) (outcome, checker.Violation, error) {
+	o, err := w.playTwice(plan, explain)
+	if err != nil {
+		return o, checker.Violation{}, err
+	}
+	violation, found := o.first(wanted)
+	if !found {
+		err = &doubt{result.NotRepeatable, fmt.Sprintf("one run of a plan showed %s (%s), and the next did not", wanted.kind, wanted.cause)}
+	}
+	return o, violation, err
+}
+
+func (w *worker) shrink(plan faults.Plan, violation checker.Violation) (faults.Plan, bool) {
+	return shrink.Plan(plan, shrink.Failure{
+		Budget: shrinkEvents, Keys: workloadKeys(w.job.Scenario.Spec), Suspect: violation.Key, Pinned: w.job.Scenario.Faults.Timing,
+		Redraw: w.job.plan,
+		Fails: func(candidate *faults.Plan) (bool, int) {
+			o, err := w.play(candidate, false)
+			if err != nil { // whatever this is, it is not the failure in hand, and it may have been costly
+				return false, mostCost
+			}
+			_, fails := o.first(classOf(violation))
+			return fails, min(max(len(o.history.Events), leastCost), mostCost)
+		},
+	})
+}
+
+// Replay runs one seed, or the plan of the job's failure file, and explains it.
+// If the run is in such doubt that it has no history to show, History holds only
+// its beginning.
+func (r *Runner) Replay(job *Job, seed uint64) (*result.Run, error) {
+	if job.Failure != nil {
+		seed = job.Failure.Plan.Seed
+	}
+	var explained *result.Run
+	err := r.alone(job, func(w *worker) error {
+		run := &result.Run{Scenario: *job.blank(seed), History: history.New(job.Scenario.Spec.Facts())}
+		run.Seeds = 1
+		trouble := w.attempt(func() error {
+			plan := job.plan(seed)
+			o, err := w.playTwice(&plan, true)
+			if err == nil {
+				run, err = job.narrate(&plan, &o)
+			}
+			return err
+		})
+		explained = run
+		return w.note(&run.Tally, seed, trouble)
+	})
+	if err != nil {
+		return nil, err
+	}
+	setReplay(explained, r.command(job, seed, ""))
+	explained.Judge(result.Whole)
+	if explained.Changed && job.Failure.Scenario != nil && explained.Verdict == result.Pass && len(job.options.Set) == 0 && job.options.BrokerConf == "" {
+		explained.Verdict = result.Inconclusive
+		explained.Reasons = []string{"the recorded violation did not come back, though its scenario and plan are the same"}
+	}
+	return explained, nil
+}
+
+// narrate makes a run that owns its history, judged as a sweep of one seed. Its
+// error is a doubt about the verdict.
+func (j *Job) narrate(plan *faults.Plan, o *outcome) (*result.Run, error) {
+	h := o.history.Clone()
+	run := &result.Run{
+		Scenario: *j.blank(plan.Seed), History: h, Diagnoses: diagnose(h, o),
+		Plan: describe(plan.Faults), Timing: plan.Timing.String(),
+		Changed: j.Failure != nil && j.Failure.Digest != result.Digest(h.Digest()),
+	}
+	if j.Failure == nil { // what was measured is the scenario's own run
+		run.Measured = measure(h, j.Scenario.Measured)
+	}
+	if resolved := j.Scenario.Resolved; resolved != nil {
+		run.Script.File, run.Script.FirstLine, run.Script.Text = resolved.Script()
+	}
+	c := counter{Tally: result.Tally{Seeds: 1, Reruns: 1}}
+	err := c.add(plan, o)
+	run.Merge(c.total())
+	for i := range slices.Backward(run.Diagnoses) { // so that the first of each class has the last word
+		d := &run.Diagnoses[i]
+		f := &run.Violations[slices.IndexFunc(run.Violations, func(f result.Finding) bool { return class{f.Kind, f.Cause} == classOf(d.Violation) })]
+		tell(f, run, d)
+	}
+	run.Terms.OneRun = true
+	run.Judge(result.Whole)
+	return run, err
+}
+
+func setReplay(run *result.Run, command string) {
+	run.Replay = command
+	for i := range run.Violations {
+		run.Violations[i].Replay = command
+	}
+}
+
+func diagnose(h *history.History, o *outcome) (diagnoses []checker.Diagnosis) {
+	explained := map[class]int{}
+	for _, v := range o.verdict.Violations {
+		if explained[classOf(v)]++; explained[classOf(v)] <= mostDiagnoses {
+			diagnoses = append(diagnoses, checker.Explain(h, v))
+		}
+	}
+	return append(diagnoses, o.breaches...)
+}
+
+// tell puts a diagnosis into a finding, in words that need no history.
+func tell(f *result.Finding, run *result.Run, d *checker.Diagnosis) {
+	f.Faults, f.Plan = len(run.Plan), run.Plan
+	f.Story, f.Why, f.Setting, f.Remedy = d.Story, d.Why, d.Setting, d.Remedy
+	f.Evidence, f.Where, f.Code = nil, "", ""
+	for _, seq := range d.Evidence {
+		f.Evidence = append(f.Evidence, result.StepOf(run.History, seq))
+	}
+	if d.File != "" {
+		f.Where, f.Code = fmt.Sprintf("%s:%d", d.File, d.Line), strings.TrimSpace(run.Script.Line(d.File, d.Line))
+	}
+}
+
+// measure finds the simulated counterpart of each time measured on the real system.
+func measure(h *history.History, measured []scenarios.Measurement) (found []result.Measurement) {
+	for _, m := range measured {
+		pair := result.Measurement{Event: m.Event, Key: m.Key, Real: m.Elapsed, From: nthAfter(h, 0, m.From, m.Key, 1)}
+		if pair.From != 0 {
+			pair.At = nthAfter(h, pair.From, m.Event, m.Key, m.Nth)
+		}
+		if pair.At != 0 {
+			pair.Simulated = h.Events[pair.At].At - h.Events[pair.From].At
+		}
+		found = append(found, pair)
+	}
+	return found
+}
+
+// nthAfter finds an event that has the key or none, or returns 0.
+func nthAfter(h *history.History, after history.Seq, kind history.Kind, key string, nth int) history.Seq {
+	for seq := after + 1; seq <= h.Last(); seq++ {
+		if e := &h.Events[seq]; e.Kind == kind && (e.Key == 0 || h.Text(e.Key) == key) {
+			if nth--; nth <= 0 {
+				return seq
+			}
+		}
+	}
+	return 0
+}

@@ -1,0 +1,207 @@
+package search
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/search/result"
+)
+
+// worker runs one plan after another on one goroutine, and reuses its memory.
+type worker struct {
+	*Runner
+	job       *Job
+	simulator Simulator // nil before the first run, and after a panic
+	checker   *checker.Checker
+
+	// What the watchdog reads: the seed in hand, and a count that is odd during a run.
+	seed, beats atomic.Uint64
+}
+
+// outcome is a judged run. It is valid until its worker's next.
+type outcome struct {
+	history  *history.History
+	verdict  *checker.Verdict
+	breaches []checker.Diagnosis
+}
+
+// violations yields the checker's violations and then the breaches.
+func (o *outcome) violations(yield func(checker.Violation) bool) {
+	for _, v := range o.verdict.Violations {
+		if !yield(v) {
+			return
+		}
+	}
+	for i := range o.breaches {
+		if !yield(o.breaches[i].Violation) {
+			return
+		}
+	}
+}
+
+// class is what violations are grouped by.
+type class struct {
+	kind  checker.Kind
+	cause checker.Cause
+}
+
+func classOf(v checker.Violation) class { return class{v.Kind, v.Cause} }
+
+// first finds the earliest violation of a class.
+func (o *outcome) first(c class) (checker.Violation, bool) {
+	for v := range o.violations {
+		if classOf(v) == c {
+			return v, true
+		}
+	}
+	return checker.Violation{}, false
+}
+
+// doubt is an error that spoils a run and does not end the command.
+type doubt struct {
+	kind result.DoubtKind
+	text string
+}
+
+func (d *doubt) Error() string { return d.text }
+
+// simulate runs a plan. The history is valid until the worker's next run.
+func (w *worker) simulate(plan *faults.Plan, options cluster.Options) (*history.History, error) {
+	w.seed.Store(plan.Seed)
+	w.beats.Add(1)
+	defer w.beats.Add(1)
+	if w.simulator == nil {
+		w.simulator, w.checker = w.newSimulator(w.job.Scenario), &checker.Checker{Allowed: w.job.terms().Allow}
+	}
+	h, err := w.simulator.Run(plan, options)
+	if _, is := errors.AsType[*cluster.LimitError](err); is {
+		return nil, &doubt{result.TooLong, err.Error()}
+	}
+	return h, err
+}
+
+// play runs a plan and judges it.
+func (w *worker) play(plan *faults.Plan, explain bool) (o outcome, err error) {
+	holds := func(h *history.History) bool { return w.checker.TruthHolds(h) }
+	if o.history, err = w.simulate(plan, cluster.Options{Explain: explain, Holds: holds}); err != nil {
+		return o, err
+	}
+	o.verdict = w.checker.Judge(o.history)
+	o.breaches = w.job.breaches(o.history, &o.verdict.Figures)
+	if w.job.varied && plan.Seed != w.job.Failure.Plan.Seed {
+		w.job.keepRecurring(&o)
+	}
+	return o, nil
+}
+
+// comparedEvents is how much of a first run is kept, to show where a second one differs.
+const comparedEvents = 200_000
+
+// playTwice is play for a run that must be seen to repeat.
+func (w *worker) playTwice(plan *faults.Plan, explain bool) (outcome, error) {
+	o, err := w.play(plan, false)
+	if err != nil {
+		return o, err
+	}
+	digest, opening := o.history.Digest(), o.history.Prefix(comparedEvents)
+	if o, err = w.play(plan, explain); err == nil && o.history.Digest() != digest {
+		err = &doubt{result.NotRepeatable, w.locateDifference(plan, opening, o.history)}
+	}
+	return o, err
+}
+
+// locateDifference adds the application's line to the first difference, from one more run.
+func (w *worker) locateDifference(plan *faults.Plan, a, b *history.History) string {
+	at := firstDifference(a, b)
+	if at == comparedEvents {
+		return fmt.Sprintf("two runs of one plan differ after event %d", at)
+	}
+	text := fmt.Sprintf("two runs of one plan first differ at event %d\nfirst:  %s\nsecond: %s", at, spell(a, at), spell(b, at))
+	if o, err := w.play(plan, true); err == nil && firstDifference(a, o.history) >= at {
+		if note := o.history.Notes[history.Seq(at)]; note.File != "" {
+			text += fmt.Sprintf("\nat:     %s:%d", note.File, note.Line)
+		}
+	}
+	return text
+}
+
+// firstDifference is where two histories part.
+func firstDifference(a, b *history.History) (at int) {
+	for at < min(len(a.Events), len(b.Events)) && a.Events[at] == b.Events[at] && slices.Equal(texts(a, at), texts(b, at)) {
+		at++
+	}
+	return at
+}
+
+func texts(h *history.History, at int) []string {
+	e := &h.Events[at]
+	return []string{h.Text(e.Actor), h.Text(e.Key), h.Text(e.Topic), h.Text(e.Group), h.Text(e.Text)}
+}
+
+func spell(h *history.History, at int) string {
+	if at >= len(h.Events) {
+		return "the run has ended"
+	}
+	step := result.StepOf(h, history.Seq(at))
+	return fmt.Sprintf("%v %s %s: %s", step.At, step.Actor, step.Event, step.Text)
+}
+
+// attempt turns a panic in do into a doubt. The next run then gets a new simulator.
+func (w *worker) attempt(do func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &doubt{result.Panicked, fmt.Sprintf("the simulator itself failed: %v%s", cause, callers())}
+			defer func() { _ = recover() }() // a broken simulator may fail to close as well
+			w.close()
+		}
+	}()
+	return do()
+}
+
+func (w *worker) close() {
+	if simulator := w.simulator; simulator != nil {
+		w.simulator = nil
+		simulator.Close()
+	}
+}
+
+// callers lists the innermost frames of a panic. Unlike a stack dump, the text
+// is the same for every worker.
+func callers() string {
+	const shown = 5
+	var lines []string
+	stack := make([]uintptr, 32)
+	frames := runtime.CallersFrames(stack[:runtime.Callers(3, stack)])
+	for more := true; more && len(lines) < shown; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); !strings.HasPrefix(frame.Function, "runtime.") {
+			lines = append(lines, fmt.Sprintf("\nin %s (%s:%d)", path.Base(frame.Function), path.Base(frame.File), frame.Line))
+		}
+	}
+	return strings.Join(lines, "")
+}
+
+// note puts a seed's doubt in the tally. Any other error is returned, with the
+// way to see it again.
+func (w *worker) note(tally *result.Tally, seed uint64, err error) error {
+	var d *doubt
+	if errors.As(err, &d) {
+		tally.AddDoubt(result.Doubt{Kind: d.kind, Seeds: 1, FirstSeed: seed, Text: d.text, Replay: w.command(w.job, seed, "")})
+	} else if err != nil {
+		return w.blame(seed, err)
+	}
+	return nil
+}
+
+func (w *worker) blame(seed uint64, err error) error {
+	return fmt.Errorf("%w\nin seed %d of %s: %s", err, seed, w.job.Name(), w.command(w.job, seed, ""))
+}
