@@ -101,7 +101,7 @@ func (c *Conn) arrived() {
 			return
 		}
 		server.own(far)
-		server.deliver((*greeting)(far))
+		server.deliver((*syn)(far))
 	}
 	if !far.closed {
 		far.heard = c.host.sim.Awake()
@@ -112,22 +112,22 @@ func (c *Conn) arrived() {
 // Close ends the connection in good order: what was sent arrives first.
 func (c *Conn) Close() {
 	if c.Established() {
-		c.Send((*farewell)(c.peer))
+		c.Send((*fin)(c.peer))
 	} else {
 		c.drop(c.outbox.Len())
 	}
 	c.closed = true
 }
 
-// greeting is the packet that hands a server its end of a new connection.
-type greeting Conn
+// syn is the packet that hands a server its end of a new connection.
+type syn Conn
 
-func (g *greeting) Arrive() { g.accept((*Conn)(g)) }
+func (s *syn) Arrive() { s.accept((*Conn)(s)) }
 
-// farewell is the packet that tells an end that its peer has closed.
-type farewell Conn
+// fin is the packet that tells an end that its peer has closed.
+type fin Conn
 
-func (f *farewell) Arrive() {
+func (f *fin) Arrive() {
 	if c := (*Conn)(f); !c.closed {
 		c.closed = true
 		c.notify()

@@ -111,7 +111,7 @@ func Search(describe func(*System), with ...Option) ([]Finding, error) {
 
 // subject is a system that is ready to run.
 type subject struct {
-	*golang.Production
+	*golang.Program
 	name   string
 	runner search.Runner
 	job    *search.Job
@@ -125,12 +125,12 @@ func newSubject(tb testing.TB, name string, describe func(*System), o *options) 
 	if !isTest {
 		t = new(testing.T) // synctest wants one, though nothing is reported to it
 	}
-	production, err := golang.Produce(t, name, func(b *golang.Blueprint) { describe(&System{b}) }, o.scenario)
+	program, err := golang.NewProgram(t, name, func(b *golang.Definition) { describe(&System{b}) }, o.scenario)
 	if err != nil {
 		return nil, err
 	}
-	s := &subject{Production: production, name: name, job: &search.Job{Scenario: production.Scenario}, seeds: o.seeds, paths: map[*search.Failure]string{}}
-	s.runner = search.Runner{Workers: o.workers, RerunAll: o.twice, NewSimulator: production.NewSimulator, Command: s.command}
+	s := &subject{Program: program, name: name, job: &search.Job{Scenario: program.Scenario}, seeds: o.seeds, paths: map[*search.Failure]string{}}
+	s.runner = search.Runner{Workers: o.workers, RerunAll: o.twice, NewSimulator: program.NewSimulator, Command: s.command}
 	if tb != nil {
 		s.rerun = rerunCommand(tb)
 	}
@@ -150,7 +150,7 @@ func (s *subject) annotate(scenario *result.Scenario) {
 	for i := range scenario.Violations {
 		scenario.Violations[i].Code = sourceLine(scenario.Violations[i].Where)
 	}
-	if leak := s.Theatre.Leak(); leak != nil {
+	if leak := s.Bubbles.Leak(); leak != nil {
 		scenario.Setup.Notices = append(scenario.Setup.Notices, leak.Error())
 	}
 }

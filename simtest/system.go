@@ -21,7 +21,7 @@ import (
 // A test's function describes it anew for each run. Variables of that function are
 // the world outside the services, such as the state of a stand-in: they start
 // afresh in each run, and outlive kills.
-type System struct{ blueprint *golang.Blueprint }
+type System struct{ definition *golang.Definition }
 
 func declare[T any](list *[]golang.Declared[T], name string, where source.Site, value T) {
 	*list = append(*list, golang.Declared[T]{Name: name, Where: where, Value: value})
@@ -29,7 +29,7 @@ func declare[T any](list *[]golang.Declared[T], name string, where source.Site, 
 
 // Schema gives the CREATE TABLE and INSERT statements that MySQL starts with. A
 // system whose services make their own tables needs none.
-func (s *System) Schema(sql string) { declare(&s.blueprint.Schemas, "", source.CallSite(), sql) }
+func (s *System) Schema(sql string) { declare(&s.definition.Schemas, "", source.CallSite(), sql) }
 
 // Service adds a program that runs as that many processes.
 //
@@ -41,7 +41,7 @@ func (s *System) Service(name string, instances int, boot func(*Process) error) 
 	if boot != nil {
 		service.Boot = func(p *golang.Process) error { return boot(&Process{p}) }
 	}
-	declare(&s.blueprint.Services, name, source.CallSite(), service)
+	declare(&s.definition.Services, name, source.CallSite(), service)
 }
 
 // Workload is a stream of requests, each with a key, that the instances of a
@@ -64,7 +64,7 @@ type Workload struct {
 // Workload adds a stream of requests.
 func (s *System) Workload(w Workload) {
 	load := golang.Load{Handler: w.Handler, Requests: w.Requests, Keys: w.Keys, Start: w.Start, Every: w.Every, MayFail: w.MayFail}
-	declare(&s.blueprint.Workload, w.Service, source.CallSite(), load)
+	declare(&s.definition.Workload, w.Service, source.CallSite(), load)
 }
 
 // ErrEither is returned by the function of [System.Owed] for a key that may or may
@@ -78,30 +78,30 @@ var ErrEither = golang.ErrEither
 // Here and in Effect and Invariant, db reads what is committed, in no time and free
 // of faults and locks. It cannot write.
 func (s *System) Owed(group string, owed func(db *sql.DB, key string) (bool, error)) {
-	declare(&s.blueprint.Owed, group, source.CallSite(), owed)
+	declare(&s.definition.Owed, group, source.CallSite(), owed)
 }
 
 // Effect says how many times a group's message for a key has had the named effect,
 // which should be once. Each group needs at least one; a nil function turns off the
 // checks for lost and duplicate effects.
 func (s *System) Effect(group, name string, count func(db *sql.DB, key string) (int, error)) {
-	declare(&s.blueprint.Effects, group, source.CallSite(), golang.Effect{Name: name, Count: count})
+	declare(&s.definition.Effects, group, source.CallSite(), golang.Effect{Name: name, Count: count})
 }
 
 // Keys lists further keys to judge for a group, such as order numbers that the code
 // makes up and no column holds. Those that were requested or sent, and the other values
 // of the columns that hold them, are judged anyway. A nil function turns the latter off.
 func (s *System) Keys(group string, keys func(db *sql.DB) ([]string, error)) {
-	declare(&s.blueprint.Keys, group, source.CallSite(), keys)
+	declare(&s.definition.Keys, group, source.CallSite(), keys)
 }
 
 // MayIdle says that a group is not meant to be owed or given any key under this workload.
-func (s *System) MayIdle(group string) { declare(&s.blueprint.Idle, group, source.CallSite(), true) }
+func (s *System) MayIdle(group string) { declare(&s.definition.Idle, group, source.CallSite(), true) }
 
 // Invariant adds a check of the state that each run ends in. An error is a
 // violation whose kind is name.
 func (s *System) Invariant(name string, check func(db *sql.DB) error) {
-	declare(&s.blueprint.Invariants, name, source.CallSite(), check)
+	declare(&s.definition.Invariants, name, source.CallSite(), check)
 }
 
 // Exists makes a function for [System.Owed] from a query, whose one ? is the key.

@@ -52,7 +52,7 @@ func (f *compareFlags) run(names []string) error {
 	if err := files.PrepareComparison(f.out); err != nil {
 		return err
 	}
-	ctx, end := attend(&f.runner)
+	ctx, end := beginSweep(&f.runner)
 	comparison, err := f.runner.Compare(ctx, variants, f.seeds.First, f.seeds.Count)
 	end()
 	if len(comparison.Variants) > 0 {

@@ -64,7 +64,7 @@ func (f *runFlags) run(names []string) error {
 	if err := f.outputs.Begin(); err != nil {
 		return err
 	}
-	ctx, end := attend(&f.runner)
+	ctx, end := beginSweep(&f.runner)
 	suite, err := f.runner.Run(ctx, jobs, f.seeds)
 	end()
 	if err := errors.Join(err, f.publish(suite, began)); err != nil {

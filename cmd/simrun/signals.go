@@ -12,11 +12,11 @@ import (
 // hangUp is SIGHUP, which package syscall lacks for js/wasm.
 const hangUp = syscall.Signal(1)
 
-// attend begins a sweep that a person may be watching. The context ends at the
+// beginSweep begins a sweep that a person may be watching. The context ends at the
 // first Ctrl-C, SIGTERM or SIGHUP, and a second Ctrl-C or SIGTERM kills the process.
 // Calling end takes the progress bar away; signals stay caught, so that the reports
 // get written.
-func attend(r *search.Runner) (_ context.Context, end func()) {
+func beginSweep(r *search.Runner) (_ context.Context, end func()) {
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(hangUp) { // as it is under nohup
 		endings = append(endings, hangUp)

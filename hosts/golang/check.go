@@ -13,7 +13,7 @@ import (
 )
 
 // check finds what is wrong with b before it is a scenario.
-func (b *Blueprint) check() error {
+func (b *Definition) check() error {
 	switch {
 	case len(b.Services) == 0:
 		return errors.New("the system has no service: call System.Service")
@@ -42,7 +42,7 @@ func once[T any](list []Declared[T], what string) error {
 	return nil
 }
 
-func (b *Blueprint) checkEffects() error {
+func (b *Definition) checkEffects() error {
 	for i, d := range b.Effects {
 		for _, other := range b.Effects[:i] {
 			if other.Name == d.Name && (other.Value.Name == d.Value.Name || other.Value.Count == nil || d.Value.Count == nil) {
@@ -54,24 +54,24 @@ func (b *Blueprint) checkEffects() error {
 }
 
 // check compares the ground truth with the consumers that there turned out to be.
-func (r *rehearsal) check(b *Blueprint) error {
+func (r *dryRun) check(b *Definition) error {
 	var subscriptions []*mq.Entry
 	for _, service := range b.Services {
 		if err := r.boots[service.Name]; err != nil {
 			return service.Where.Position().Mistake("%s fails to boot, with no faults: %v", service.Name, err)
 		}
-		subscriptions = append(subscriptions, r.rosters[service.Name].Consumers...)
+		subscriptions = append(subscriptions, r.inventories[service.Name].Consumers...)
 	}
 	if len(subscriptions)+len(b.Invariants) == 0 {
 		return errors.New("no service starts a consumer and there is no invariant, so nothing would be checked")
 	}
 	var names []string
-	var unjudged error
+	var unchecked error
 	for _, e := range subscriptions {
 		names = append(names, nameAmong(subscriptions, e))
-		unjudged = cmp.Or(unjudged, b.judges(e, names[len(names)-1]))
+		unchecked = cmp.Or(unchecked, b.checkGroundTruth(e, names[len(names)-1]))
 	}
-	return cmp.Or(known(b.Owed, names), known(b.Effects, names), known(b.Keys, names), known(b.Idle, names), unjudged)
+	return cmp.Or(known(b.Owed, names), known(b.Effects, names), known(b.Keys, names), known(b.Idle, names), unchecked)
 }
 
 // nameAmong is what the ground truth calls a subscription: its group, and its topic
@@ -92,7 +92,7 @@ func known[T any](list []Declared[T], names []string) error {
 	return nil
 }
 
-func (b *Blueprint) judges(consumer *mq.Entry, name string) error {
+func (b *Definition) checkGroundTruth(consumer *mq.Entry, name string) error {
 	const advice = "call System.%s for it, with a nil function to go without the checks that need it"
 	switch {
 	case find(b.Owed, name) == nil:
@@ -104,7 +104,7 @@ func (b *Blueprint) judges(consumer *mq.Entry, name string) error {
 }
 
 // matches refuses a setting that gives the scenario a part which the code lacks.
-func (b *Blueprint) matches(spec *app.Spec, r *rehearsal) error {
+func (b *Definition) matches(spec *app.Spec, r *dryRun) error {
 	if r == nil {
 		return nil
 	}
@@ -113,7 +113,7 @@ func (b *Blueprint) matches(spec *app.Spec, r *rehearsal) error {
 		fits = fits && find(b.Invariants, name) != nil
 	}
 	for i := range spec.Services {
-		fits = fits && b.matchesService(&spec.Services[i], r.rosters[spec.Services[i].Name])
+		fits = fits && b.matchesService(&spec.Services[i], r.inventories[spec.Services[i].Name])
 	}
 	if !fits {
 		return errors.New("simtest.Set cannot change the client, or which services, groups, jobs and checks there are: the code says that")
@@ -121,12 +121,12 @@ func (b *Blueprint) matches(spec *app.Spec, r *rehearsal) error {
 	return nil
 }
 
-func (b *Blueprint) matchesService(s *app.Service, roster *mq.Roster) bool {
-	return roster != nil && len(s.Jobs) == 0 &&
-		slices.EqualFunc(s.Producers, roster.Producers, func(p app.Producer, e *mq.Entry) bool {
+func (b *Definition) matchesService(s *app.Service, inventory *mq.Inventory) bool {
+	return inventory != nil && len(s.Jobs) == 0 &&
+		slices.EqualFunc(s.Producers, inventory.Producers, func(p app.Producer, e *mq.Entry) bool {
 			return p.Group == e.Group && p.Transactional == e.Transactional
 		}) &&
-		slices.EqualFunc(s.Consumers, roster.Consumers, func(c app.Consumer, e *mq.Entry) bool {
+		slices.EqualFunc(s.Consumers, inventory.Consumers, func(c app.Consumer, e *mq.Entry) bool {
 			owed, effect := covering(b.Owed, e.Group, e.Topic), covering(b.Effects, e.Group, e.Topic)
 			keys := covering(b.Keys, e.Group, e.Topic)
 			return c.Group == e.Group && c.Topic == e.Topic && (c.Keys != app.KeysListed || keys != nil && keys.Value != nil) &&

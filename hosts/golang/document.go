@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/rmqsim/rmqsim/scenarios/document"
 	"github.com/rmqsim/rmqsim/hosts/golang/mq"
 	"github.com/rmqsim/rmqsim/hosts/golang/source"
+	"github.com/rmqsim/rmqsim/scenarios/document"
 )
 
 // writer makes the nodes of a scenario as if they stood at a line of Go code, so
@@ -44,7 +44,7 @@ func (w writer) duration(key string, d time.Duration) *document.Node {
 	return w.unless(d == 0, key, d.String())
 }
 
-func (b *Blueprint) document(r *rehearsal) *document.Node {
+func (b *Definition) document(r *dryRun) *document.Node {
 	w := writerAt(b.Services[0].Where)
 	schema := w.text("schema", "-- the services make their own tables")
 	for _, declared := range b.Schemas {
@@ -61,19 +61,19 @@ func (b *Blueprint) document(r *rehearsal) *document.Node {
 		invariants.Children = append(invariants.Children, writerAt(invariant.Where).text("invariants", invariant.Name))
 	}
 	bugs := w.node(document.Map, "bugs", w.text("send-back-reply-ignored", strconv.FormatBool(!mq.ChecksSendBack())),
-		w.text("send-timeout-ignored", strconv.FormatBool(!mq.HeedsSendTimeout())))
+		w.text("send-timeout-ignored", strconv.FormatBool(!mq.HonoursSendTimeout())))
 	return w.node(document.Map, "the scenario", w.text("client", "go"), bugs, schema, services, workload, invariants)
 }
 
-func (b *Blueprint) service(service Declared[Service], r *rehearsal) *document.Node {
-	w, roster := writerAt(service.Where), r.rosters[service.Name]
+func (b *Definition) service(service Declared[Service], r *dryRun) *document.Node {
+	w, inventory := writerAt(service.Where), r.inventories[service.Name]
 	producers, consumers := w.node(document.List, "producers"), w.node(document.List, "consumers")
-	for _, e := range roster.Producers {
+	for _, e := range inventory.Producers {
 		w := writer(e.Where)
 		producers.Children = append(producers.Children, w.client("producers", e, cmp.Or(e.Topic, b.anyTopic(r)),
 			w.text("transactional", strconv.FormatBool(e.Transactional)), w.text("lazy", strconv.FormatBool(e.Lazy))))
 	}
-	for _, e := range roster.Consumers {
+	for _, e := range inventory.Consumers {
 		w, owed, effect := writer(e.Where), covering(b.Owed, e.Group, e.Topic), covering(b.Effects, e.Group, e.Topic)
 		keys := covering(b.Keys, e.Group, e.Topic)
 		consumers.Children = append(consumers.Children, w.client("consumers", e, e.Topic, w.unless(e.Tags == "", "tags", e.Tags),
@@ -84,11 +84,11 @@ func (b *Blueprint) service(service Declared[Service], r *rehearsal) *document.N
 	return w.node(document.Map, service.Name, w.text("instances", strconv.Itoa(service.Value.Instances)), producers, consumers)
 }
 
-// anyTopic stands in for that of a producer which sent nothing in the rehearsal. A
+// anyTopic stands in for that of a producer which sent nothing in the dry run. A
 // producer's topic only says that the topic exists.
-func (b *Blueprint) anyTopic(r *rehearsal) string {
+func (b *Definition) anyTopic(r *dryRun) string {
 	for _, service := range b.Services {
-		if consumers := r.rosters[service.Name].Consumers; len(consumers) > 0 {
+		if consumers := r.inventories[service.Name].Consumers; len(consumers) > 0 {
 			return consumers[0].Topic
 		}
 	}

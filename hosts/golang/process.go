@@ -60,10 +60,10 @@ func (p *Process) Handle(name string, h Handler) {
 // MayCall says that the process has a remote service to call.
 func (p *Process) MayCall() { p.use(app.Dependencies{Calls: true}) }
 
-// use refuses what the rehearsal has not seen, as no fault would be aimed at it.
+// use refuses what the dry run has not seen, as no fault would be aimed at it.
 func (p *Process) use(d app.Dependencies) {
-	if known := p.run.Scenario.Spec.Uses; p.run.rehearsal != nil {
-		p.run.rehearsal.use(d)
+	if known := p.run.Scenario.Spec.Uses; p.run.dryRun != nil {
+		p.run.dryRun.use(d)
 	} else if d.Calls && !known.Calls || d.Replica && !known.Replica {
 		_ = p.Refuse("call Remote and Process.Replica in the boot function, so that their faults can be planned")
 	}
@@ -76,13 +76,13 @@ func (p *Process) Start(thread app.Thread) error {
 		return err
 	}
 	p.Process, p.Rand = r.loop.NewProcess(t), rand.New(new(sim.NewRand(r.rand.Uint64(), "")))
-	if r.rehearsal != nil {
-		p.Clients = mq.Rehearse(p.Process, r.rehearsal.rosters[p.spec.Name])
+	if r.dryRun != nil {
+		p.Clients = mq.NewDryRun(p.Process, r.dryRun.inventories[p.spec.Name])
 	} else {
 		p.Clients = mq.New(p.Process, p.spec)
 	}
 	err := p.enter(t, "", func() error { return p.declared.Value.Boot(p) })
-	r.rehearsal.noteBoot(p.spec.Name, err)
+	r.dryRun.noteBoot(p.spec.Name, err)
 	if err != nil {
 		t.Exit("its boot failed: " + err.Error())
 		return nil
@@ -114,7 +114,7 @@ func (p *Process) Check(t app.Thread, producer int, m *app.Message) (history.Out
 
 // Consume calls a consumer's listener.
 func (p *Process) Consume(t app.Thread, consumer int, m *app.Message) (history.Outcome, error) {
-	return p.Clients.Consume(t.(cluster.Proxy), consumer, m, p.heed)
+	return p.Clients.Consume(t.(cluster.Proxy), consumer, m, p.refuseClosedDB)
 }
 
 // Job is never called: Go code keeps its own tickers.
@@ -131,15 +131,15 @@ const ended = "context or transaction has ended"
 func (p *Process) enter(t cluster.Proxy, key string, fn func() error) error {
 	return p.Enter(t, key, func() error {
 		err := fn()
-		if p.heed(err); err == nil {
+		if p.refuseClosedDB(err); err == nil {
 			return nil
 		}
 		return errors.New(endings.Replace(err.Error()))
 	})
 }
 
-// heed looks for the one error which says that the test is wrong, and not the service.
-func (p *Process) heed(err error) {
+// refuseClosedDB looks for the one error which says that the test is wrong, and not the service.
+func (p *Process) refuseClosedDB(err error) {
 	if err != nil && strings.Contains(err.Error(), "sql: database is closed") {
 		_ = p.Blame(p.declared.Where.Position().Mistake("%s uses a closed *sql.DB: it must not close Process.DB, "+
 			"or keep one from an earlier boot in a global variable or a sync.Once", p.spec.Name))

@@ -16,49 +16,49 @@ import (
 	"github.com/rmqsim/rmqsim/sim"
 )
 
-// Production is a test's code, and what a rehearsal has shown of it.
-type Production struct {
+// Program is a test's code, and what a dry run has shown of it.
+type Program struct {
 	Scenario *scenarios.Scenario
-	Theatre  *lockstep.Theatre
+	Bubbles  *lockstep.Runner
 
-	build     func(*Blueprint)
-	handlers  []string // by load
-	period    time.Duration
-	rehearsal *rehearsal // nil once it is over
+	build    func(*Definition)
+	handlers []string // by load
+	period   time.Duration
+	dryRun   *dryRun // nil once it is over
 }
 
 // NewSimulator is that of a search.Runner.
-func (p *Production) NewSimulator(*scenarios.Scenario) search.Simulator {
-	return &simulator{Production: p}
+func (p *Program) NewSimulator(*scenarios.Scenario) search.Simulator {
+	return &simulator{Program: p}
 }
 
 // simulator keeps a cluster's memory from run to run, though not its coroutines, which
 // belong to the bubble that made them.
 type simulator struct {
-	*Production
+	*Program
 	cluster *cluster.Cluster
-	cast    *cast
+	current *currentApplication
 }
 
-// cast is the application of a cluster: that of whichever run is on.
-type cast struct{ app.Application }
+// currentApplication is the application of a cluster: that of whichever run is on.
+type currentApplication struct{ app.Application }
 
 func (s *simulator) Close() {}
 
 func (s *simulator) Run(plan *faults.Plan, o cluster.Options) (*history.History, error) {
 	if s.cluster == nil {
-		s.cast = &cast{}
-		s.cluster = cluster.New(s.Scenario.Spec, s.cast)
+		s.current = &currentApplication{}
+		s.cluster = cluster.New(s.Scenario.Spec, s.current)
 	}
-	c, cast := s.cluster, s.cast
+	c, current := s.cluster, s.current
 	var h *history.History
-	err := s.Theatre.Run(func(loop *lockstep.Loop) (err error) {
+	err := s.Bubbles.Run(func(loop *lockstep.Loop) (err error) {
 		defer c.Close()
-		r := &run{Production: s.Production, loop: loop, rand: sim.NewRand(plan.Seed, "application"), truths: map[app.Truth]*sql.DB{}}
+		r := &run{Program: s.Program, loop: loop, rand: sim.NewRand(plan.Seed, "application"), truths: map[app.Truth]*sql.DB{}}
 		loop.Finally = r.close
-		s.build(&r.blueprint)
-		cast.Application, o.Guest = r, r
-		r.rehearsal.watch(loop)
+		s.build(&r.definition)
+		current.Application, o.Guest = r, r
+		r.dryRun.watch(loop)
 		loop.Locates = loop.Locates || o.Explain
 		h, err = c.Run(plan, o)
 		return cmp.Or(err, r.hang())
@@ -72,11 +72,11 @@ func (s *simulator) Run(plan *faults.Plan, o cluster.Options) (*history.History,
 
 // run is the application, and the guest, of one run.
 type run struct {
-	*Production
-	blueprint Blueprint
-	loop      *lockstep.Loop
-	rand      sim.Rand
-	truths    map[app.Truth]*sql.DB
+	*Program
+	definition Definition
+	loop       *lockstep.Loop
+	rand       sim.Rand
+	truths     map[app.Truth]*sql.DB
 
 	mu  sync.Mutex
 	dbs []*sql.DB
@@ -87,12 +87,12 @@ func (r *run) Period() time.Duration                        { return r.period }
 
 func (r *run) Boot(service int) app.Instance {
 	spec := &r.Scenario.Spec.Services[service]
-	return &Process{run: r, spec: spec, declared: find(r.blueprint.Services, spec.Name), handlers: map[string]Handler{}}
+	return &Process{run: r, spec: spec, declared: find(r.definition.Services, spec.Name), handlers: map[string]Handler{}}
 }
 
-// hang passes over requests in a rehearsal: they may wait for a consumer.
+// hang passes over requests in a dry run: they may wait for a consumer.
 func (r *run) hang() error {
-	if r.rehearsal != nil && len(r.rehearsal.boots) == len(r.blueprint.Services) {
+	if r.dryRun != nil && len(r.dryRun.boots) == len(r.definition.Services) {
 		return nil
 	}
 	return r.loop.Hang(r.Scenario.Spec.Settle / 2)

@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rmqsim/rmqsim/hosts/golang/source"
+	"github.com/rmqsim/rmqsim/hosts/golang/sqldriver"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
-	"github.com/rmqsim/rmqsim/hosts/golang/source"
-	"github.com/rmqsim/rmqsim/hosts/golang/sqldriver"
 )
 
 func (r *run) Owed(truth app.Truth, service, consumer int, key string) (history.Outcome, error) {
 	c := &r.Scenario.Spec.Services[service].Consumers[consumer]
-	declared, outcome := covering(r.blueprint.Owed, c.Group, c.Topic), history.No
-	err := r.consult(truth, declared.Where, func(db *sql.DB) error {
+	declared, outcome := covering(r.definition.Owed, c.Group, c.Topic), history.No
+	err := r.queryTruth(truth, declared.Where, func(db *sql.DB) error {
 		owed, err := declared.Value(db, key)
 		if errors.Is(err, ErrEither) {
 			outcome, err = history.Either, nil
@@ -30,11 +30,11 @@ func (r *run) Owed(truth app.Truth, service, consumer int, key string) (history.
 
 func (r *run) Effects(truth app.Truth, service, consumer int, key string, count func(name string, n int)) error {
 	c := &r.Scenario.Spec.Services[service].Consumers[consumer]
-	for _, declared := range r.blueprint.Effects {
+	for _, declared := range r.definition.Effects {
 		if !declared.covers(c.Group, c.Topic) {
 			continue
 		}
-		err := r.consult(truth, declared.Where, func(db *sql.DB) error {
+		err := r.queryTruth(truth, declared.Where, func(db *sql.DB) error {
 			n, err := declared.Value.Count(db, key)
 			count(declared.Value.Name, n)
 			return err
@@ -48,8 +48,8 @@ func (r *run) Effects(truth app.Truth, service, consumer int, key string, count 
 
 func (r *run) Keys(truth app.Truth, service, consumer int) (keys []string, err error) {
 	c := &r.Scenario.Spec.Services[service].Consumers[consumer]
-	declared := covering(r.blueprint.Keys, c.Group, c.Topic)
-	err = r.consult(truth, declared.Where, func(db *sql.DB) (err error) {
+	declared := covering(r.definition.Keys, c.Group, c.Topic)
+	err = r.queryTruth(truth, declared.Where, func(db *sql.DB) (err error) {
 		keys, err = declared.Value(db)
 		return err
 	})
@@ -57,8 +57,8 @@ func (r *run) Keys(truth app.Truth, service, consumer int) (keys []string, err e
 }
 
 func (r *run) Invariant(truth app.Truth, invariant int) (holds bool, why string, err error) {
-	declared := find(r.blueprint.Invariants, r.Scenario.Spec.Invariants[invariant])
-	err = r.consult(truth, declared.Where, func(db *sql.DB) error {
+	declared := find(r.definition.Invariants, r.Scenario.Spec.Invariants[invariant])
+	err = r.queryTruth(truth, declared.Where, func(db *sql.DB) error {
 		breach := declared.Value(db)
 		if _, badSQL := errors.AsType[*mysql.Mistake](breach); badSQL || errors.Is(breach, sqldriver.ErrReadOnly) {
 			return breach
@@ -71,8 +71,8 @@ func (r *run) Invariant(truth app.Truth, invariant int) (holds bool, why string,
 	return holds, why, err
 }
 
-// consult runs a function of the ground truth, whose failure is a mistake in the test.
-func (r *run) consult(truth app.Truth, where source.Site, ask func(*sql.DB) error) (err error) {
+// queryTruth runs a function of the ground truth, whose failure is a mistake in the test.
+func (r *run) queryTruth(truth app.Truth, where source.Site, ask func(*sql.DB) error) (err error) {
 	if r.truths[truth] == nil {
 		r.truths[truth] = sqldriver.OpenTruth(truth)
 		r.keep(r.truths[truth])

@@ -15,13 +15,13 @@ import (
 	"github.com/rmqsim/rmqsim/hosts/golang/source"
 )
 
-// The watchdog counts patrols in which the run did not move, and not the clock, so
+// The watchdog counts polls in which the run did not move, and not the clock, so
 // that a machine that was suspended does not seem stuck.
 const (
-	patrol = 250 * time.Millisecond
-	// lockedPatrols is enough if nothing runs and something waits for a lock.
-	lockedPatrols = 4
-	stuckPatrols  = 40
+	pollInterval = 250 * time.Millisecond
+	// lockedPolls is enough if nothing runs and something waits for a lock.
+	lockedPolls = 4
+	stuckPolls  = 40
 )
 
 // Goroutines that outlive their run can never be freed.
@@ -35,9 +35,9 @@ const (
 
 var errLibraryLeak = errors.New("a library's goroutine outlives its run and keeps its memory: end every transaction, and close all rows")
 
-// Theatre makes a bubble for each run, so that each sees the same clock and no
+// Runner makes a bubble for each run, so that each sees the same clock and no
 // goroutine of another. It is safe for concurrent use.
-type Theatre struct {
+type Runner struct {
 	T *testing.T
 
 	leaks  atomic.Int64
@@ -45,64 +45,64 @@ type Theatre struct {
 }
 
 // Leak tells of a goroutine that has outlived its run, or returns nil.
-func (th *Theatre) Leak() error {
-	where := th.leaker.Load()
+func (r *Runner) Leak() error {
+	where := r.leaker.Load()
 	if where == nil || where.File == "" { // one of database/sql's waits for a transaction, which is a finding
 		return nil
 	}
 	return where.Mistake("a goroutine outlives its run and keeps its memory: end each with Process.Context")
 }
 
-// performance is one bubble, as seen from outside it.
-type performance struct {
+// bubble is one bubble, as seen from outside it.
+type bubble struct {
 	loop     Loop
-	bubble   atomic.Int64
+	id       atomic.Int64
 	err      error
 	crash    string // of the simulator
 	finished bool
 	blocked  bool // goroutines were left that nothing will wake
 }
 
-// Run calls play in a new bubble, then kills every process and lets its goroutines
-// end. If they hang, it returns an *app.Mistake and leaves them and play behind.
-func (th *Theatre) Run(play func(*Loop) error) error {
-	p, over := &performance{}, make(chan struct{})
+// Run calls body in a new bubble, then kills every process and lets its goroutines
+// end. If they hang, it returns an *app.Mistake and leaves them and body behind.
+func (r *Runner) Run(body func(*Loop) error) error {
+	b, over := &bubble{}, make(chan struct{})
 	drain := longDrain
-	if th.leaker.Load() != nil {
+	if r.leaker.Load() != nil {
 		drain = shortDrain
 	}
 	go func() {
 		defer close(over)
-		defer func() { p.blocked = recover() != nil }() // that is how synctest says so
-		synctest.Test(th.T, func(*testing.T) { p.perform(play, drain) })
+		defer func() { b.blocked = recover() != nil }() // that is how synctest says so
+		synctest.Test(r.T, func(*testing.T) { b.run(body, drain) })
 	}()
-	if err := p.watch(over); err != nil {
+	if err := b.watch(over); err != nil {
 		return err
 	}
 	switch {
-	case p.crash != "":
-		panic(p.crash)
-	case !p.finished:
-		return p.culprit(func(g source.Goroutine) bool { return strings.Contains(g.Stack, ".(*performance).perform(") }).Position().
+	case b.crash != "":
+		panic(b.crash)
+	case !b.finished:
+		return b.findGoroutine(func(g source.Goroutine) bool { return strings.Contains(g.Stack, ".(*bubble).run(") }).Position().
 			Mistake("this blocks for ever, outside any process: the test's own function and the ground truth must not wait")
-	case p.blocked && p.err == nil:
-		return th.noteLeak(p)
+	case b.blocked && b.err == nil:
+		return r.noteLeak(b)
 	}
-	return p.err
+	return b.err
 }
 
-func (p *performance) perform(play func(*Loop) error, drain time.Duration) {
+func (b *bubble) run(body func(*Loop) error, drain time.Duration) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			p.crash = fmt.Sprintf("%v\n%s", cause, debug.Stack())
+			b.crash = fmt.Sprintf("%v\n%s", cause, debug.Stack())
 		}
 	}()
-	l := &p.loop
-	p.bubble.Store(int64(source.Self().Bubble))
+	l := &b.loop
+	b.id.Store(int64(source.Self().Bubble))
 	l.start, l.timer = time.Now(), time.NewTimer(longDrain)
-	l.labels, l.posted, l.idlers = map[label]*scope{}, make(chan struct{}, 1), make(chan func())
-	p.err = play(l)
-	close(l.idlers)
+	l.labels, l.posted, l.idleWorkers = map[label]*scope{}, make(chan struct{}, 1), make(chan func())
+	b.err = body(l)
+	close(l.idleWorkers)
 	for _, process := range l.processes {
 		process.die()
 		synctest.Wait()
@@ -111,46 +111,46 @@ func (p *performance) perform(play func(*Loop) error, drain time.Duration) {
 	if l.Finally != nil {
 		l.Finally()
 	}
-	p.finished = true
+	b.finished = true
 }
 
-func (th *Theatre) noteLeak(p *performance) error {
-	if th.leaker.Load() == nil {
-		th.leaker.Store(new(p.culprit(func(source.Goroutine) bool { return true }).Position()))
+func (r *Runner) noteLeak(b *bubble) error {
+	if r.leaker.Load() == nil {
+		r.leaker.Store(new(b.findGoroutine(func(source.Goroutine) bool { return true }).Position()))
 	}
-	if th.leaks.Add(1) > mostLeaks {
-		return fmt.Errorf("%w (the limit is %d such runs)", cmp.Or(th.Leak(), errLibraryLeak), mostLeaks)
+	if r.leaks.Add(1) > mostLeaks {
+		return fmt.Errorf("%w (the limit is %d such runs)", cmp.Or(r.Leak(), errLibraryLeak), mostLeaks)
 	}
 	return nil
 }
 
 // watch waits for the bubble to be over, and reports one whose clock cannot move.
-func (p *performance) watch(over <-chan struct{}) error {
-	ticker := time.NewTicker(patrol)
+func (b *bubble) watch(over <-chan struct{}) error {
+	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
-	var lastBeat uint64
+	var lastProgress uint64
 	for still := 0; ; {
 		select {
 		case <-over:
 			return nil
 		case <-ticker.C:
 		}
-		if beat := p.loop.beats.Load(); beat != lastBeat {
-			lastBeat, still = beat, 0
-		} else if still++; still%lockedPatrols == 0 {
-			if err := p.diagnose(still >= stuckPatrols); err != nil {
+		if progress := b.loop.progress.Load(); progress != lastProgress {
+			lastProgress, still = progress, 0
+		} else if still++; still%lockedPolls == 0 {
+			if err := b.diagnose(still >= stuckPolls); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-func (p *performance) diagnose(overdue bool) error {
+func (b *bubble) diagnose(overdue bool) error {
 	if !overdue && slices.ContainsFunc(source.All()[1:], source.Goroutine.Working) {
 		return nil // it may hold the lock
 	}
 	active := func(g source.Goroutine) bool { return !g.Durable() && !g.Locking() }
-	busy, locked := p.culprit(active), p.culprit(source.Goroutine.Locking)
+	busy, locked := b.findGoroutine(active), b.findGoroutine(source.Goroutine.Locking)
 	switch {
 	case busy.ID == 0 && locked.ID != 0:
 		return locked.Position().Mistake("this waits for a sync.Mutex or sync.Once whose holder waits for a query, a send or a timer. " +
@@ -158,15 +158,15 @@ func (p *performance) diagnose(overdue bool) error {
 	case !overdue:
 		return nil
 	case busy.Position().File == "":
-		busy = p.culprit(func(source.Goroutine) bool { return true })
+		busy = b.findGoroutine(func(source.Goroutine) bool { return true })
 	}
-	return busy.Position().Mistake("this has held up the virtual clock for %v of real time (%s): is it an endless loop, or real I/O?", stuckPatrols*patrol, busy.State)
+	return busy.Position().Mistake("this has held up the virtual clock for %v of real time (%s): is it an endless loop, or real I/O?", stuckPolls*pollInterval, busy.State)
 }
 
-// culprit finds a suspect in the bubble, and if it can, one in the user's code.
-func (p *performance) culprit(suspect func(source.Goroutine) bool) (found source.Goroutine) {
+// findGoroutine finds a matching goroutine in the bubble, and if it can, one in the user's code.
+func (b *bubble) findGoroutine(matches func(source.Goroutine) bool) (found source.Goroutine) {
 	for _, g := range source.All() {
-		if g.Bubble == int(p.bubble.Load()) && suspect(g) {
+		if g.Bubble == int(b.id.Load()) && matches(g) {
 			if found = g; g.Position().File != "" {
 				break
 			}

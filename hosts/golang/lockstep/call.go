@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"testing/synctest"
 
+	"github.com/rmqsim/rmqsim/hosts/golang/source"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
-	"github.com/rmqsim/rmqsim/hosts/golang/source"
 )
 
 // Call is work that a goroutine has the simulation do.
@@ -18,11 +18,11 @@ type Call struct {
 	// About is the call's content. It must print the same in every run.
 	About any
 	// Serve runs in the simulation, on a thread of its own.
-	Serve func(*Turn) error
+	Serve func(*ActiveCall) error
 }
 
-// Turn is a Call that is being served, and its thread.
-type Turn struct {
+// ActiveCall is a Call that is being served, and its thread.
+type ActiveCall struct {
 	cluster.Proxy
 	post
 	work    Call
@@ -42,7 +42,7 @@ const (
 	explainExcess
 )
 
-// The states of a Turn.
+// The states of an ActiveCall.
 const (
 	awaited = iota
 	held
@@ -68,7 +68,7 @@ func (p *Process) Do(c Call) error {
 	if err := c.ended(); err != nil {
 		return err
 	}
-	t := &Turn{work: c, signals: make(chan signal, 1)}
+	t := &ActiveCall{work: c, signals: make(chan signal, 1)}
 	t.post = post{rank: call, scope: s, about: c.About, serve: t.begin, call: t}
 	if p.loop.Locates {
 		t.where = source.Caller()
@@ -94,7 +94,7 @@ func done(ctx context.Context) <-chan struct{} {
 	return ctx.Done()
 }
 
-func (t *Turn) wait(p *Process) error {
+func (t *ActiveCall) wait(p *Process) error {
 	own, outer := done(t.work.Context), done(t.work.Outer)
 	for {
 		select {
@@ -130,7 +130,7 @@ func (p *Process) Tell(about any, fn func()) {
 	}
 }
 
-func (t *Turn) begin() {
+func (t *ActiveCall) begin() {
 	s, l := t.scope, t.scope.process.loop
 	if t.state.Load() == abandoned {
 		return
@@ -150,7 +150,7 @@ func (t *Turn) begin() {
 	s.thread.Branch(t.run)
 }
 
-func (t *Turn) run(thread cluster.Proxy) {
+func (t *ActiveCall) run(thread cluster.Proxy) {
 	t.Proxy = thread
 	thread.Locate(&t.where)
 	if t.err = t.work.Serve(t); !errors.Is(t.err, app.ErrKilled) {
@@ -158,7 +158,7 @@ func (t *Turn) run(thread cluster.Proxy) {
 	}
 }
 
-func (t *Turn) noteAbandoned() {
+func (t *ActiveCall) noteAbandoned() {
 	if t.began {
 		t.scope.thread.Branch(func(thread cluster.Proxy) {
 			thread.Locate(&t.where)
@@ -169,11 +169,11 @@ func (t *Turn) noteAbandoned() {
 
 // Hold makes the caller wait whatever its context does. It reports false if the
 // caller has gone already. Simulation.
-func (t *Turn) Hold() bool { return t.state.CompareAndSwap(awaited, held) }
+func (t *ActiveCall) Hold() bool { return t.state.CompareAndSwap(awaited, held) }
 
 // goroutine numbers the caller. Goroutines that one loop starts have rising numbers.
 // Asking is slow, so it is kept for calls that nothing else tells apart.
-func (t *Turn) goroutine() int {
+func (t *ActiveCall) goroutine() int {
 	if t.caller == 0 && t.state.Load() == awaited && !t.scope.process.Dead() {
 		t.signals <- identify
 		synctest.Wait()

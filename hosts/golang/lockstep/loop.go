@@ -17,9 +17,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/rmqsim/rmqsim/hosts/golang/source"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/sim"
-	"github.com/rmqsim/rmqsim/hosts/golang/source"
 )
 
 const (
@@ -43,24 +43,24 @@ type Loop struct {
 	// Finally, if set, is called when the goroutines have had their time to end.
 	Finally func()
 
-	mu      sync.Mutex // guards what goroutines touch: these three
-	inbox   []*post
-	labels  map[label]*scope
-	mistake error
-	posted  chan struct{}
-	beats   atomic.Uint64 // moves while the run does
+	mu       sync.Mutex // guards what goroutines touch: these three
+	inbox    []*post
+	labels   map[label]*scope
+	mistake  error
+	posted   chan struct{}
+	progress atomic.Uint64 // moves while the run does
 
-	run       *cluster.Run
-	rand      sim.Rand
-	start     time.Time
-	timer     *time.Timer
-	idlers    chan func() // goroutines that wait for more work, with their stacks grown
-	wakes     sim.Queue[func()]
-	batch     []*post
-	calls     int
-	scopes    []*scope
-	processes []*Process
-	remote    *Process
+	run         *cluster.Run
+	rand        sim.Rand
+	start       time.Time
+	timer       *time.Timer
+	idleWorkers chan func() // goroutines that wait for more work, with their stacks grown
+	wakes       sim.Queue[func()]
+	batch       []*post
+	calls       int
+	scopes      []*scope
+	processes   []*Process
+	remote      *Process
 }
 
 // Now is the bubble's time since the run began.
@@ -72,7 +72,7 @@ func (l *Loop) RunUntil(r *cluster.Run, limit time.Duration) {
 		l.run, l.rand = r, r.Stream("goroutines")
 	}
 	for now := l.Now(); r.Err == nil; {
-		l.beats.Add(1)
+		l.progress.Add(1)
 		if l.wakes.Len() > 0 {
 			now = l.wakeOne(max(r.Now()-now, 0))
 			continue
@@ -125,7 +125,7 @@ type post struct {
 	scope *scope
 	about any // its content, which orders posts that tie
 	serve func()
-	call  *Turn // nil unless the goroutine waits for an answer
+	call  *ActiveCall // nil unless the goroutine waits for an answer
 }
 
 // rank orders the posts of one instant.

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rmqsim/rmqsim/hosts/golang/source"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
-	"github.com/rmqsim/rmqsim/hosts/golang/source"
 )
 
 // mostRefusals is how many calls the code of a dead process may make as it unwinds.
@@ -81,12 +81,12 @@ func (p *Process) Remote(ctx context.Context, name string, callee func() error) 
 	if err := p.Admit(); err != nil {
 		return err
 	}
-	return p.Do(Call{Context: ctx, About: name, Serve: func(t *Turn) error {
-		return t.Call(name, func(remote app.Thread) error { return p.loop.standIn(remote.(cluster.Proxy), callee) })
+	return p.Do(Call{Context: ctx, About: name, Serve: func(t *ActiveCall) error {
+		return t.Call(name, func(remote app.Thread) error { return p.loop.runStandIn(remote.(cluster.Proxy), callee) })
 	}})
 }
 
-func (l *Loop) standIn(t cluster.Proxy, callee func() error) error {
+func (l *Loop) runStandIn(t cluster.Proxy, callee func() error) error {
 	if l.remote == nil {
 		l.remote = l.NewProcess(t)
 	}

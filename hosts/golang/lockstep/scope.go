@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/hosts/golang/source"
+	"github.com/rmqsim/rmqsim/model/cluster"
 )
 
 // scope is one call into the user's code, with the goroutines that it starts, which
@@ -62,11 +62,11 @@ func (p *Process) Enter(t cluster.Proxy, key string, fn func() error) error {
 
 func (l *Loop) spawn(work func()) {
 	select {
-	case l.idlers <- work:
+	case l.idleWorkers <- work:
 	default:
 		go func() {
 			growStack(0)
-			for ; work != nil; work = <-l.idlers {
+			for ; work != nil; work = <-l.idleWorkers {
 				work()
 			}
 		}()

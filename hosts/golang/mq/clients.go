@@ -1,7 +1,7 @@
 // Package mq puts the interfaces of rocketmq-client-go in front of the simulated client.
 //
 // A cluster must know its groups and topics before it runs, and Go code names them
-// only as it runs. So the code is first rehearsed with no broker, to fill in a Roster.
+// only as it runs. So the code first has a dry run with no broker, to fill in an Inventory.
 package mq
 
 import (
@@ -9,13 +9,13 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
 	"github.com/rmqsim/rmqsim/hosts/golang/source"
+	"github.com/rmqsim/rmqsim/model/app"
 )
 
-// Roster is the clients that a service makes.
-type Roster struct {
+// Inventory is the clients that a service makes.
+type Inventory struct {
 	Producers, Consumers []*Entry
 	Immunity             bool // it sets app.ImmunityProperty
 }
@@ -41,9 +41,9 @@ type Setting struct{ Key, Value string }
 
 // Clients is those of one process.
 type Clients struct {
-	process *lockstep.Process
-	roster  *Roster      // in a rehearsal
-	service *app.Service // in any other run
+	process   *lockstep.Process
+	inventory *Inventory   // in a dry run
+	service   *app.Service // in any other run
 
 	mu        sync.Mutex
 	booted    bool
@@ -64,10 +64,10 @@ func New(process *lockstep.Process, service *app.Service) *Clients {
 	return &Clients{process: process, service: service, producers: map[int]*Producer{}, consumers: map[int]*Consumer{}}
 }
 
-// Rehearse returns clients that reach no broker, and write down what they are asked.
-func Rehearse(process *lockstep.Process, roster *Roster) *Clients {
+// NewDryRun returns clients that reach no broker, and write down what they are asked.
+func NewDryRun(process *lockstep.Process, inventory *Inventory) *Clients {
 	c := New(process, nil)
-	c.roster = roster
+	c.inventory = inventory
 	return c
 }
 
@@ -78,13 +78,13 @@ func (c *Clients) Booted() {
 	c.booted = true
 }
 
-func (c *Clients) rehearsing() bool { return c.roster != nil }
+func (c *Clients) inDryRun() bool { return c.inventory != nil }
 
 // newEntry notes the place of a client that is being made. Those with one instance
 // name share a connection (GetOrNewRocketMQClient).
 func (c *Clients) newEntry(o options) *Entry {
 	e := &Entry{Group: o.text("GroupName"), Place: app.Later}
-	if c.rehearsing() {
+	if c.inDryRun() {
 		e.Where = source.Caller()
 	}
 	c.mu.Lock()
@@ -127,8 +127,8 @@ func claim[Spec, Client any](c *Clients, taken map[int]*Client, client *Client, 
 	return place
 }
 
-// enrol puts e in the place of its like from an earlier boot, if there is one.
-func enrol(entries []*Entry, e *Entry, like func(*Entry) bool) []*Entry {
+// upsert puts e in the place of its like from an earlier boot, if there is one.
+func upsert(entries []*Entry, e *Entry, like func(*Entry) bool) []*Entry {
 	return append(slices.DeleteFunc(entries, like), e)
 }
 

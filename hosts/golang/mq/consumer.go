@@ -8,10 +8,10 @@ import (
 	mqerrors "github.com/apache/rocketmq-client-go/v2/errors"
 	"github.com/apache/rocketmq-client-go/v2/primitive"
 
+	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
 )
 
 var consumerDefaults = []consumer.Option{
@@ -57,7 +57,7 @@ func (c *Clients) NewConsumer(given []consumer.Option) (*Consumer, error) {
 		}
 	}
 	made := &Consumer{clients: c, entry: c.newEntry(o), interceptor: o.interceptor()}
-	if c.rehearsing() {
+	if c.inDryRun() {
 		made.entry.Settings = append(made.entry.Settings, o.settings(consumerSettings)...)
 	}
 	return made, nil
@@ -108,10 +108,10 @@ func (c *Consumer) register() (first bool, err error) {
 
 func (c *Consumer) join(e *Entry) error {
 	clients := c.clients
-	if clients.rehearsing() {
+	if clients.inDryRun() {
 		clients.mu.Lock()
 		defer clients.mu.Unlock()
-		clients.roster.Consumers = enrol(clients.roster.Consumers, e, func(other *Entry) bool {
+		clients.inventory.Consumers = upsert(clients.inventory.Consumers, e, func(other *Entry) bool {
 			return other.Name() == e.Name() && other.Instance == e.Instance
 		})
 		return nil
@@ -122,7 +122,7 @@ func (c *Consumer) join(e *Entry) error {
 	if index < 0 {
 		return clients.refuseUnknown(e.Name())
 	}
-	return clients.process.Do(lockstep.Call{About: index, Serve: func(t *lockstep.Turn) error { return t.StartConsumer(index) }})
+	return clients.process.Do(lockstep.Call{About: index, Serve: func(t *lockstep.ActiveCall) error { return t.StartConsumer(index) }})
 }
 
 // Shutdown and Unsubscribe are allowed once the process is dead.
@@ -141,7 +141,7 @@ func (c *Consumer) GetOffsetDiffMap() map[string]int64 {
 
 // Consume is that of an app.Instance. Only the result counts: the client just logs
 // an error. Simulation.
-func (c *Clients) Consume(t cluster.Proxy, index int, m *app.Message, heed func(error)) (history.Outcome, error) {
+func (c *Clients) Consume(t cluster.Proxy, index int, m *app.Message, onError func(error)) (history.Outcome, error) {
 	spec := &c.service.Consumers[index]
 	target, message := c.consumers[index], incoming(m, t.Skew())
 	message.Topic = spec.Topic
@@ -151,7 +151,7 @@ func (c *Clients) Consume(t cluster.Proxy, index int, m *app.Message, heed func(
 	err := c.process.Enter(t, m.Key, func() error {
 		var logged error
 		result, logged = target.deliver(concurrently, message)
-		heed(logged)
+		onError(logged)
 		if level := concurrently.DelayLevelWhenNextConsume; result != consumer.ConsumeSuccess && level != 0 && level != spec.Settings.DelayLevelWhenNextConsume {
 			return c.process.Refuse("the listener of %s sets DelayLevelWhenNextConsume, which is modelled as one level for the group: "+
 				`add simtest.Set("services.%s.consumers.%d.delayLevelWhenNextConsume=%d")`, spec.Group, c.service.Name, index, level)

@@ -13,11 +13,11 @@ import (
 	"github.com/apache/rocketmq-client-go/v2/primitive"
 	"github.com/apache/rocketmq-client-go/v2/producer"
 
+	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
-	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
 )
 
 var producerDefaults = []producer.Option{
@@ -45,7 +45,7 @@ func (c *Clients) NewProducer(listener primitive.TransactionListener, given []pr
 		return nil, c.process.Refuse("namespaces are not modelled: leave WithNamespace out of the test")
 	}
 	p := &Producer{clients: c, entry: c.newEntry(o), listener: listener, interceptor: o.interceptor()}
-	if c.rehearsing() {
+	if c.inDryRun() {
 		p.entry.Transactional, p.entry.Settings = listener != nil, append(p.entry.Settings, o.settings(producerSettings)...)
 	}
 	return p, nil
@@ -58,7 +58,7 @@ func (p *Producer) Start() error {
 		return err
 	}
 	defer p.running.Store(true)
-	if c.rehearsing() {
+	if c.inDryRun() {
 		return nil
 	}
 	p.index = claim(c, c.producers, p, c.service.Producers, func(spec *app.Producer) (bool, bool) {
@@ -67,7 +67,7 @@ func (p *Producer) Start() error {
 	if p.index < 0 {
 		return c.refuseUnknown(p.entry.Group)
 	}
-	return c.process.Do(lockstep.Call{About: [2]string{p.entry.Group, p.entry.Instance}, Serve: func(t *lockstep.Turn) error { return t.StartProducer(p.index) }})
+	return c.process.Do(lockstep.Call{About: [2]string{p.entry.Group, p.entry.Instance}, Serve: func(t *lockstep.ActiveCall) error { return t.StartProducer(p.index) }})
 }
 
 func (p *Producer) register() (first bool, err error) {
@@ -80,9 +80,9 @@ func (p *Producer) register() (first bool, err error) {
 	if !c.admit(member{group: p.entry.Group, instance: p.entry.Instance}) {
 		return false, mqerrors.ErrProducerCreated
 	}
-	if p.started = true; c.rehearsing() {
+	if p.started = true; c.inDryRun() {
 		p.entry.Lazy = c.booted
-		c.roster.Producers = enrol(c.roster.Producers, p.entry, func(other *Entry) bool {
+		c.inventory.Producers = upsert(c.inventory.Producers, p.entry, func(other *Entry) bool {
 			return other.Group == p.entry.Group && other.Instance == p.entry.Instance
 		})
 	}
@@ -100,8 +100,8 @@ func (p *Producer) SendSync(ctx context.Context, messages ...*primitive.Message)
 	case len(messages) > 1:
 		return nil, p.clients.process.Refuse("batch sends are not modelled: send one message at a time")
 	}
-	return p.send(ctx, messages[0], func(t *lockstep.Turn, m *app.Message) (app.SendResult, error) {
-		if p.clients.rehearsing() {
+	return p.send(ctx, messages[0], func(t *lockstep.ActiveCall, m *app.Message) (app.SendResult, error) {
+		if p.clients.inDryRun() {
 			return app.SendResult{Status: app.SendOK, TransactionID: m.Key}, nil
 		}
 		return t.Send(p.index, m)
@@ -136,7 +136,7 @@ func (p *Producer) SendMessageInTransaction(ctx context.Context, message *primit
 	message.WithProperty(primitive.PropertyTransactionPrepared, "true")
 	message.WithProperty(primitive.PropertyProducerGroup, p.entry.Group)
 	state := primitive.RollbackMessageState
-	result, err := p.send(ctx, message, func(t *lockstep.Turn, m *app.Message) (app.SendResult, error) {
+	result, err := p.send(ctx, message, func(t *lockstep.ActiveCall, m *app.Message) (app.SendResult, error) {
 		execute := func(m *app.Message) (history.Outcome, error) {
 			if !t.Hold() {
 				return history.Unknown, lockstep.ErrAbandoned
@@ -147,7 +147,7 @@ func (p *Producer) SendMessageInTransaction(ctx context.Context, message *primit
 				return state
 			})
 		}
-		if p.clients.rehearsing() {
+		if p.clients.inDryRun() {
 			m.TransactionID = m.Key
 			_, err := execute(m)
 			return app.SendResult{Status: app.SendOK, TransactionID: m.Key}, err
@@ -180,7 +180,7 @@ func (c *Clients) Check(t cluster.Proxy, producer int, m *app.Message) (history.
 	return p.ask(t, m.Key, func() primitive.LocalTransactionState { return p.listener.CheckLocalTransaction(message) })
 }
 
-type transport func(*lockstep.Turn, *app.Message) (app.SendResult, error)
+type transport func(*lockstep.ActiveCall, *app.Message) (app.SendResult, error)
 
 // send takes a message through the interceptors.
 func (p *Producer) send(ctx context.Context, message *primitive.Message, via transport) (*primitive.SendResult, error) {
@@ -211,7 +211,7 @@ func (p *Producer) transmit(ctx context.Context, message *primitive.Message, res
 		return c.process.Refuse("this message belongs to no request and has no key, so it cannot be followed: give it one with WithKeys")
 	}
 	var sent app.SendResult
-	err := c.process.Do(lockstep.Call{Context: ctx, About: [2]string{m.Topic, m.Key}, Serve: func(t *lockstep.Turn) (err error) {
+	err := c.process.Do(lockstep.Call{Context: ctx, About: [2]string{m.Topic, m.Key}, Serve: func(t *lockstep.ActiveCall) (err error) {
 		p.noteSend(m)
 		sent, err = via(t, m)
 		return err
@@ -232,8 +232,8 @@ func (p *Producer) transmit(ctx context.Context, message *primitive.Message, res
 }
 
 func (p *Producer) noteSend(m *app.Message) {
-	if roster := p.clients.roster; roster != nil {
+	if inventory := p.clients.inventory; inventory != nil {
 		p.entry.Topic = cmp.Or(p.entry.Topic, m.Topic)
-		roster.Immunity = roster.Immunity || slices.ContainsFunc(m.Properties, func(p app.Property) bool { return p.Name == app.ImmunityProperty })
+		inventory.Immunity = inventory.Immunity || slices.ContainsFunc(m.Properties, func(p app.Property) bool { return p.Name == app.ImmunityProperty })
 	}
 }

@@ -14,9 +14,9 @@ import (
 
 	realdriver "github.com/go-sql-driver/mysql"
 
+	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/mysql"
-	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
 )
 
 // serverAddress is only for the text of errors.
@@ -55,7 +55,7 @@ func (c *conn) run(ctx context.Context, sql string, args []driver.NamedValue) (*
 	}
 	w := &work{c.renameSavepoint(sql), values, c.lease}
 	var result *answer
-	err = c.pool.process.Do(lockstep.Call{Context: ctx, Outer: c.tx, About: w, Serve: func(t *lockstep.Turn) (err error) {
+	err = c.pool.process.Do(lockstep.Call{Context: ctx, Outer: c.tx, About: w, Serve: func(t *lockstep.ActiveCall) (err error) {
 		result, err = w.Lease.exec(t, w.SQL, w.Args)
 		return err
 	}})

@@ -42,13 +42,13 @@ type Channel struct {
 
 // clientTable is ProducerManager and ConsumerManager. It lives in memory only.
 type clientTable struct {
-	channels []*Channel // those that have sent a heartbeat
-	groups   []*consumerGroup
-	turn     int // shared by all producer groups
+	channels   []*Channel // those that have sent a heartbeat
+	groups     []*consumerGroup
+	roundRobin int // shared by all producer groups
 }
 
 func (b *Broker) startClientTable() {
-	b.clients.turn = b.node.Host.Rand.Below(1 << 16)
+	b.clients.roundRobin = b.node.Host.Rand.Below(1 << 16)
 	b.node.Every(expirySweep, expirySweep, func() {
 		silent := func(c *Channel) bool { return b.expiryClock()-c.heard > channelExpiry }
 		for i := slices.IndexFunc(b.clients.channels, silent); i >= 0; i = slices.IndexFunc(b.clients.channels, silent) {
@@ -118,6 +118,6 @@ func (b *Broker) producerChannel(group history.Name) *Channel {
 	if len(candidates) == 0 {
 		return nil
 	}
-	b.clients.turn++
-	return candidates[b.clients.turn%len(candidates)]
+	b.clients.roundRobin++
+	return candidates[b.clients.roundRobin%len(candidates)]
 }

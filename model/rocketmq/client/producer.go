@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
@@ -29,7 +29,7 @@ type Producer struct {
 // StartProducer makes a producer and calls started when it is ready.
 func (c *Client) StartProducer(spec *app.Producer, check Listener, started func()) *Producer {
 	p := &Producer{
-		sender: sender{client: c, settings: c.profile.ProducerInEffect(spec.Settings), turn: c.node.Host.Rand.Below(1 << 16)},
+		sender: sender{client: c, settings: c.profile.ProducerInEffect(spec.Settings), roundRobin: c.node.Host.Rand.Below(1 << 16)},
 		group:  c.node.Intern(spec.Group), place: spec.Place, check: check,
 	}
 	if s := &spec.Settings; spec.Transactional && c.profile.QueuesAllChecks {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/rocketmq/store"
@@ -26,9 +26,9 @@ var (
 
 // sender is DefaultMQProducerImpl.sendDefaultImpl.
 type sender struct {
-	client   *Client
-	settings settings.Producer
-	turn     int
+	client     *Client
+	settings   settings.Producer
+	roundRobin int
 }
 
 // sending is one message on its way, through one or more attempts.
@@ -96,12 +96,12 @@ func (s *sender) retries(err error) bool {
 // pick takes the queues in turn, and passes over the broker that just failed if it can.
 func (s *sender) pick(r *route, failed history.Name) messageQueue {
 	for range r.queues {
-		if s.turn++; r.queues[s.turn%len(r.queues)].broker != failed {
-			return r.queues[s.turn%len(r.queues)]
+		if s.roundRobin++; r.queues[s.roundRobin%len(r.queues)].broker != failed {
+			return r.queues[s.roundRobin%len(r.queues)]
 		}
 	}
-	s.turn++
-	return r.queues[s.turn%len(r.queues)]
+	s.roundRobin++
+	return r.queues[s.roundRobin%len(r.queues)]
 }
 
 func (s *sender) attempt(t *world.Thread, m *sending, attempt int, queue messageQueue, timeout time.Duration) error {

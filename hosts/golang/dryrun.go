@@ -16,20 +16,20 @@ import (
 	"github.com/rmqsim/rmqsim/search/draw"
 )
 
-// A rehearsal watches tickers for rehearsalTime, or until they have made rehearsalCalls.
+// A dry run watches tickers for dryRunTime, or until they have made dryRunCalls.
 const (
-	rehearsalTime  = 2 * time.Hour
-	rehearsalCalls = 20_000
+	dryRunTime  = 2 * time.Hour
+	dryRunCalls = 20_000
 )
 
-var errSeenEnough = errors.New("the rehearsal has seen enough")
+var errSeenEnough = errors.New("the dry run has seen enough")
 
-// rehearsal is what a run with no broker and no faults shows of the code: its
-// clients, what else it uses, and how long its tickers take. A nil rehearsal notes
+// dryRun is what a run with no broker and no faults shows of the code: its
+// clients, what else it uses, and how long its tickers take. A nil dryRun notes
 // and watches nothing.
-type rehearsal struct {
-	rosters map[string]*mq.Roster // by service
-	boots   map[string]error      // how each service's last boot ended
+type dryRun struct {
+	inventories map[string]*mq.Inventory // by service
+	boots       map[string]error         // how each service's last boot ended
 
 	lastCall map[source.Position]time.Duration
 	calls    int
@@ -40,14 +40,14 @@ type rehearsal struct {
 	uses app.Dependencies
 }
 
-// Produce rehearses a test's code, and makes its scenario.
-func Produce(t *testing.T, name string, build func(*Blueprint), o scenarios.Options) (*Production, error) {
-	p := &Production{Theatre: &lockstep.Theatre{T: t}, build: build}
-	var b Blueprint
-	if err := p.Theatre.Run(func(*lockstep.Loop) error { build(&b); return b.check() }); err != nil {
+// NewProgram makes a dry run of a test's code, and makes its scenario.
+func NewProgram(t *testing.T, name string, build func(*Definition), o scenarios.Options) (*Program, error) {
+	p := &Program{Bubbles: &lockstep.Runner{T: t}, build: build}
+	var b Definition
+	if err := p.Bubbles.Run(func(*lockstep.Loop) error { build(&b); return b.check() }); err != nil {
 		return nil, err
 	}
-	r, err := p.rehearse(name, &b)
+	r, err := p.makeDryRun(name, &b)
 	if err != nil {
 		return nil, err
 	}
@@ -57,21 +57,21 @@ func Produce(t *testing.T, name string, build func(*Blueprint), o scenarios.Opti
 	if err := p.load(name, &b, b.document(r), o); err != nil {
 		return nil, err
 	}
-	p.Scenario.Spec.Uses, p.period, p.rehearsal = r.uses, r.period, nil
+	p.Scenario.Spec.Uses, p.period, p.dryRun = r.uses, r.period, nil
 	r.complete(p.Scenario)
 	return p, nil
 }
 
-func (p *Production) rehearse(name string, b *Blueprint) (*rehearsal, error) {
-	r := &rehearsal{rosters: map[string]*mq.Roster{}, boots: map[string]error{}, lastCall: map[source.Position]time.Duration{}, watched: rehearsalTime}
+func (p *Program) makeDryRun(name string, b *Definition) (*dryRun, error) {
+	r := &dryRun{inventories: map[string]*mq.Inventory{}, boots: map[string]error{}, lastCall: map[source.Position]time.Duration{}, watched: dryRunTime}
 	for _, service := range b.Services {
-		r.rosters[service.Name] = &mq.Roster{}
+		r.inventories[service.Name] = &mq.Inventory{}
 	}
 	if err := p.load(name, b, b.document(r), scenarios.Options{Set: []string{"faults.random=none", "timing.scan_phase=1s"}}); err != nil {
 		return nil, err
 	}
 	spec := p.Scenario.Spec
-	spec.Settle, spec.Invariants, p.period, p.rehearsal = rehearsalTime, nil, rehearsalTime, r
+	spec.Settle, spec.Invariants, p.period, p.dryRun = dryRunTime, nil, dryRunTime, r
 	for i := range spec.Services {
 		spec.Services[i].Instances = 1
 	}
@@ -82,7 +82,7 @@ func (p *Production) rehearse(name string, b *Blueprint) (*rehearsal, error) {
 	return r, err
 }
 
-func (p *Production) load(name string, b *Blueprint, root *document.Node, o scenarios.Options) (err error) {
+func (p *Program) load(name string, b *Definition, root *document.Node, o scenarios.Options) (err error) {
 	if p.Scenario, err = scenarios.Hosted(name, root, o); err != nil {
 		return err
 	}
@@ -96,20 +96,20 @@ func (p *Production) load(name string, b *Blueprint, root *document.Node, o scen
 	for i := range p.Scenario.Spec.Services {
 		p.Scenario.Spec.Services[i].StartsClients = true
 	}
-	return b.matches(p.Scenario.Spec, p.rehearsal)
+	return b.matches(p.Scenario.Spec, p.dryRun)
 }
 
 // complete adds what a scenario file has no words for.
-func (r *rehearsal) complete(s *scenarios.Scenario) {
+func (r *dryRun) complete(s *scenarios.Scenario) {
 	s.UsesChance = true
 	s.Spec.Profile.ResendsOnSendBack = mq.ChecksSendBack()
 	instances := 1
 	for _, service := range s.Spec.Services {
-		roster := r.rosters[service.Name]
+		inventory := r.inventories[service.Name]
 		instances = max(instances, service.Instances)
-		s.Spec.Uses.Immunity = s.Spec.Uses.Immunity || roster.Immunity
+		s.Spec.Uses.Immunity = s.Spec.Uses.Immunity || inventory.Immunity
 		for i := range service.Producers {
-			service.Producers[i].Place = roster.Producers[i].Place
+			service.Producers[i].Place = inventory.Producers[i].Place
 		}
 	}
 	if r.calls > 0 {
@@ -117,20 +117,20 @@ func (r *rehearsal) complete(s *scenarios.Scenario) {
 	}
 }
 
-func (r *rehearsal) use(more app.Dependencies) {
+func (r *dryRun) use(more app.Dependencies) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.uses.Calls, r.uses.Replica = r.uses.Calls || more.Calls, r.uses.Replica || more.Replica
 }
 
-func (r *rehearsal) noteBoot(service string, err error) {
+func (r *dryRun) noteBoot(service string, err error) {
 	if r != nil && !errors.Is(err, app.ErrKilled) {
 		r.boots[service] = err
 	}
 }
 
 // watch takes the period to be the longest that any line waits to make its next call.
-func (r *rehearsal) watch(loop *lockstep.Loop) {
+func (r *dryRun) watch(loop *lockstep.Loop) {
 	if r == nil {
 		return
 	}
@@ -138,7 +138,7 @@ func (r *rehearsal) watch(loop *lockstep.Loop) {
 	loop.OnBackground = func(where source.Position, since, now time.Duration) error {
 		const margin = time.Second
 		r.period, r.lastCall[where] = max(r.period, now-max(since, r.lastCall[where])+margin), now
-		if r.calls++; r.calls > rehearsalCalls {
+		if r.calls++; r.calls > dryRunCalls {
 			r.watched = max(now, time.Second)
 			return errSeenEnough
 		}

@@ -1,5 +1,5 @@
 // Package golang makes a scenario out of Go code, and is the simulator that its runs are
-// played on.
+// made on.
 package golang
 
 import (
@@ -15,9 +15,9 @@ import (
 // ErrEither is the answer of an Owed function that has no opinion.
 var ErrEither = errors.New("either is fine")
 
-// Blueprint is what a test declares. Each run has a new one, so that nothing which
+// Definition is what a test declares. Each run has a new one, so that nothing which
 // its functions close over is left from the run before.
-type Blueprint struct {
+type Definition struct {
 	Schemas    []Declared[string]
 	Services   []Declared[Service]
 	Workload   []Declared[Load]
@@ -28,7 +28,7 @@ type Blueprint struct {
 	Invariants []Declared[func(db *sql.DB) error]
 }
 
-// Declared is a part of a Blueprint, its name, and the line that declared it.
+// Declared is a part of a Definition, its name, and the line that declared it.
 type Declared[T any] struct {
 	Name  string
 	Where source.Site
