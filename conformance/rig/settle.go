@@ -99,8 +99,9 @@ func (r *run) pending() string {
 // truth is an app.Truth. It reads without letting the application run, on a connection of its own.
 type truth struct{ *run }
 
-func (t truth) Now() time.Duration  { return t.now() }
-func (t truth) Redis() *redis.Store { return t.redis }
+func (t truth) Now() time.Duration { return t.now() }
+
+func (t truth) Redis(c redis.Command) (redis.Reply, error) { return t.redis.Read(t.now(), c) }
 
 func (t truth) Query(sql string, args []mysql.Value) (*mysql.Result, error) {
 	statement, err := t.spec.Schema.Prepare(sql)

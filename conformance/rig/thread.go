@@ -102,12 +102,24 @@ func (t *thread) Sleep(d time.Duration) error {
 	return t.alive()
 }
 
-func (t *thread) Redis(command, key string, do func(*redis.Store, time.Duration) error) error {
+func (t *thread) Redis(c redis.Command) (reply redis.Reply, err error) {
+	err = t.redisRoundTrip(c.Name, c.Key(), func(server redis.Instant) (err error) {
+		reply, err = server.Redis(c)
+		return err
+	})
+	return reply, err
+}
+
+func (t *thread) RedisAtomic(p app.Procedure) error {
+	return t.redisRoundTrip("EVAL", p.Name, func(server redis.Instant) error { return t.run.app.RunAtomic(server, p.ID) })
+}
+
+func (t *thread) redisRoundTrip(command, key string, do func(redis.Instant) error) error {
 	if err := t.Sleep(0); err != nil {
 		return err
 	}
 	before := t.run.redis.Version()
-	err := do(t.run.redis, t.Now())
+	err := do(redis.Instant{Store: t.run.redis, At: t.Now()})
 	e := history.Event{Kind: history.Redis, Text: t.run.name(command), Topic: t.run.name(key), Outcome: history.OK}
 	if err != nil {
 		e.Outcome = history.Failed
@@ -119,14 +131,15 @@ func (t *thread) Redis(command, key string, do func(*redis.Store, time.Duration)
 	return cmp.Or(t.alive(), err)
 }
 
-func (t *thread) Call(name string, callee func(app.Thread) error) error {
+func (t *thread) Call(p app.Procedure) error {
 	if err := t.alive(); err != nil {
+		t.run.app.DropRemote(p.ID)
 		return err
 	}
-	call := t.add(history.Event{Kind: history.Call, Text: t.run.name(name)})
+	call := t.add(history.Event{Kind: history.Call, Text: t.run.name(p.Name)})
 	remote := &thread{run: t.run, process: t.run.remote, id: t.id, key: t.key, consumed: t.consumed}
 	done := make(chan error, 1)
-	t.run.after(0, func() { done <- callee(remote) })
+	t.run.after(0, func() { done <- t.run.app.RunRemote(remote, p.ID) })
 	var err error
 	t.run.waiting(func() {
 		select {

@@ -90,6 +90,17 @@ func (r *run) Boot(service int) app.Instance {
 	return &Process{run: r, spec: spec, declared: find(r.definition.Services, spec.Name), handlers: map[string]Handler{}}
 }
 
+func (r *run) RunRemote(t app.Thread, id app.ProcedureID) error {
+	return r.loop.RunRemote(t.(cluster.Proxy), id)
+}
+
+func (r *run) DropRemote(id app.ProcedureID) { r.loop.DropRemote(id) }
+
+// RunAtomic is never called: Go code reaches Redis through a remote stand-in.
+func (r *run) RunAtomic(app.RedisServer, app.ProcedureID) error {
+	panic("golang: a Go service has no atomic procedures")
+}
+
 // hang passes over requests in a dry run: they may wait for a consumer.
 func (r *run) hang() error {
 	if r.dryRun != nil && len(r.dryRun.boots) == len(r.definition.Services) {

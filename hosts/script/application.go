@@ -43,6 +43,8 @@ type application struct {
 	topics   []string
 	maxWaits int
 	idle     []*task
+
+	procedures app.ProcedureTable[*procedure]
 }
 
 // NewApplication returns the application of one worker. Calls into it may overlap,

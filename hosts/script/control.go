@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"go.starlark.net/starlark"
-
-	"github.com/rmqsim/rmqsim/model/app"
 )
 
 func controlBuiltins() []*builtin {
@@ -41,7 +39,6 @@ func (t *task) throw(a arguments) (starlark.Value, error) {
 	return nil, &failure{errors.New(text)}
 }
 
-// callRemote runs the function on a task of its own, as it may outlive this one.
 func (t *task) callRemote(a arguments) (starlark.Value, error) {
 	var fn starlark.Callable
 	if err := a.unpack(&fn); err != nil {
@@ -53,15 +50,9 @@ func (t *task) callRemote(a arguments) (starlark.Value, error) {
 	if err := t.wait(); err != nil {
 		return nil, err
 	}
-	application, depth, line := t.application, t.depth+1, t.lineFor(fn)
-	var result starlark.Value
-	err := t.thread.Call(fn.Name(), func(remote app.Thread) (err error) {
-		callee := application.begin(call{setting: inRemote, thread: remote, depth: depth, callLine: line})
-		defer application.end(callee)
-		result, err = callee.enter(fn, a.rest(), a.restNamed())
-		return err
-	})
-	return result, raise(err)
+	callee, procedure := t.newProcedure(fn, a)
+	err := t.thread.Call(procedure)
+	return callee.result, raise(err)
 }
 
 func (t *task) effect(a arguments) (starlark.Value, error) {
@@ -96,7 +87,7 @@ func (t *task) now(arguments) (starlark.Value, error) {
 	case inTruth:
 		return milliseconds(t.truth.Now()), nil
 	case inAtomic:
-		return milliseconds(t.storeAt), nil
+		return milliseconds(t.server.Now()), nil
 	default:
 		return milliseconds(t.thread.Now()), nil
 	}

@@ -8,16 +8,18 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rmqsim/rmqsim/hosts/script"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/model/redis"
-	"github.com/rmqsim/rmqsim/hosts/script"
 )
 
 // world is a Thread and a Truth that logs what a script does, and fails the steps
 // that a test picks.
 type world struct {
+	application app.Procedures
+
 	steps    []string
 	failures map[int]error // by the step's number, from 1
 	result   mysql.Result  // of every statement
@@ -56,18 +58,26 @@ func (w *world) Open(server app.Server) app.Session {
 	return &session{w, fmt.Sprint([]string{"db", "replica"}[server], w.sessions)}
 }
 
-func (w *world) Redis(command, _ string, do func(*redis.Store, time.Duration) error) error {
-	if err := w.step("%s", command); err != nil {
-		return err
+func (w *world) Redis(c redis.Command) (redis.Reply, error) {
+	if err := w.step("%s", c.Name); err != nil {
+		return redis.Reply{}, err
 	}
-	return do(w.store, w.now)
+	return w.store.Do(w.now, c)
 }
 
-func (w *world) Call(name string, callee func(app.Thread) error) error {
-	if err := w.step("call %s", name); err != nil {
+func (w *world) RedisAtomic(p app.Procedure) error {
+	if err := w.step("EVAL"); err != nil {
 		return err
 	}
-	return callee(w)
+	return w.application.RunAtomic(redis.Instant{Store: w.store, At: w.now}, p.ID)
+}
+
+func (w *world) Call(p app.Procedure) error {
+	if err := w.step("call %s", p.Name); err != nil {
+		w.application.DropRemote(p.ID)
+		return err
+	}
+	return w.application.RunRemote(w, p.ID)
 }
 
 func (w *world) Effect(name, key string, _ app.Session) { _ = w.step("effect %s %s", name, key) }
@@ -110,7 +120,7 @@ func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 
 type truth struct{ *world }
 
-func (t truth) Redis() *redis.Store { return t.store }
+func (t truth) Redis(c redis.Command) (redis.Reply, error) { return t.store.Read(t.now, c) }
 
 func (t truth) Query(string, []mysql.Value) (*mysql.Result, error) {
 	return &t.result, t.step("truth")
@@ -151,7 +161,9 @@ func deploy(t testing.TB, text string) app.Application {
 // request runs a body, whose first line is 102, as request(key).
 func request(t *testing.T, w *world, body string, functions ...string) error {
 	text := "def request(key):\n    " + strings.ReplaceAll(body, "\n", "\n    ") + "\n" + strings.Join(functions, "\n")
-	err := deploy(t, text).Boot(0).Request(w, 0, "o-1")
+	application := deploy(t, text)
+	w.application = application
+	err := application.Boot(0).Request(w, 0, "o-1")
 	require.Zero(t, w.held, "sessions that were not released")
 	return err
 }

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"strconv"
 	"time"
 
 	"go.starlark.net/starlark"
@@ -19,25 +20,20 @@ func redisBuiltins() []*builtin {
 	}
 }
 
-// command is what the Redis server does for one round trip.
-type command func(store *redis.Store, now time.Duration) (starlark.Value, error)
-
-func (t *task) redis(name, key string, do command) (result starlark.Value, err error) {
+func (t *task) redis(name string, args ...string) (reply redis.Reply, err error) {
+	command := redis.Command{Name: name, Args: args}
 	switch t.setting {
 	case inTruth:
-		result, err = do(t.truth.Redis(), t.truth.Now())
+		reply, err = t.truth.Redis(command)
 	case inAtomic:
-		result, err = do(t.store, t.storeAt)
+		reply, err = t.server.Redis(command)
 	default:
 		if err := t.wait(); err != nil {
-			return nil, err
+			return reply, err
 		}
-		err = t.thread.Redis(name, key, func(store *redis.Store, now time.Duration) (err error) {
-			result, err = do(store, now)
-			return err
-		})
+		reply, err = t.thread.Redis(command)
 	}
-	return result, raise(err)
+	return reply, raise(err)
 }
 
 func (t *task) redisGet(a arguments) (starlark.Value, error) {
@@ -45,12 +41,11 @@ func (t *task) redisGet(a arguments) (starlark.Value, error) {
 	if err := a.unpack(&key); err != nil {
 		return nil, err
 	}
-	return t.redis("GET", key, func(store *redis.Store, now time.Duration) (starlark.Value, error) {
-		if value, found := store.Get(now, key); found {
-			return starlark.String(value), nil
-		}
-		return starlark.None, nil
-	})
+	reply, err := t.redis("GET", key)
+	if reply.Type == redis.Nil {
+		return starlark.None, err
+	}
+	return starlark.String(reply.Text), err
 }
 
 func (t *task) redisSet(a arguments) (starlark.Value, error) {
@@ -73,9 +68,16 @@ func (t *task) redisSet(a arguments) (starlark.Value, error) {
 	if ttl == 0 && a.at(3) != starlark.None {
 		return nil, a.errorf("ttl must be more than 0, or None for a key that never expires")
 	}
-	return t.redis("SET", key, func(store *redis.Store, now time.Duration) (starlark.Value, error) {
-		return starlark.Bool(store.Set(now, key, value, nx, time.Duration(ttl))), nil
-	})
+	args := append(make([]string, 0, 5), key, value)
+	if nx {
+		args = append(args, "NX")
+	}
+	if ttl > 0 {
+		roundedUp := time.Duration(ttl) + time.Millisecond - 1
+		args = append(args, "PX", strconv.FormatInt(roundedUp.Milliseconds(), 10))
+	}
+	reply, err := t.redis("SET", args...)
+	return starlark.Bool(reply.Type != redis.Nil), err
 }
 
 func (t *task) redisDelete(a arguments) (starlark.Value, error) {
@@ -83,9 +85,8 @@ func (t *task) redisDelete(a arguments) (starlark.Value, error) {
 	if err := a.unpack(&key); err != nil {
 		return nil, err
 	}
-	return t.redis("DEL", key, func(store *redis.Store, now time.Duration) (starlark.Value, error) {
-		return starlark.Bool(store.Delete(now, key)), nil
-	})
+	reply, err := t.redis("DEL", key)
+	return starlark.Bool(reply.Int > 0), err
 }
 
 func (t *task) redisIncr(a arguments) (starlark.Value, error) {
@@ -93,23 +94,20 @@ func (t *task) redisIncr(a arguments) (starlark.Value, error) {
 	if err := a.unpack(&key, &by); err != nil {
 		return nil, err
 	}
-	return t.redis("INCRBY", key, func(store *redis.Store, now time.Duration) (starlark.Value, error) {
-		n, err := store.Incr(now, key, by)
-		return starlark.MakeInt64(n), err
-	})
+	reply, err := t.redis("INCRBY", key, strconv.FormatInt(by, 10))
+	return starlark.MakeInt64(reply.Int), err
 }
 
-// redisAtomic runs the function on a task of its own, as the server may get to it
-// after this one has given up.
 func (t *task) redisAtomic(a arguments) (starlark.Value, error) {
 	var fn starlark.Callable
 	if err := a.unpack(&fn); err != nil {
 		return nil, err
 	}
-	application, line := t.application, t.lineFor(fn)
-	return t.redis("EVAL", fn.Name(), func(store *redis.Store, now time.Duration) (starlark.Value, error) {
-		server := application.begin(call{setting: inAtomic, store: store, storeAt: now, callLine: line})
-		defer application.end(server)
-		return server.enter(fn, a.rest(), a.restNamed())
-	})
+	if err := t.wait(); err != nil {
+		return nil, err
+	}
+	body, procedure := t.newProcedure(fn, a)
+	err := t.thread.RedisAtomic(procedure)
+	t.application.procedures.Take(procedure.ID) // the server may have been down
+	return body.result, raise(err)
 }

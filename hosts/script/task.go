@@ -11,7 +11,6 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
-	"github.com/rmqsim/rmqsim/model/redis"
 )
 
 // Limits on one call into a script. They end endless loops: those that compute,
@@ -69,8 +68,7 @@ type call struct {
 	process *process
 	thread  app.Thread
 	truth   app.Truth
-	store   *redis.Store  // in ground truth and inside redis.atomic
-	storeAt time.Duration // the time there
+	server  app.RedisServer // inside redis.atomic
 
 	primary connection
 	replica connection

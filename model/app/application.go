@@ -16,6 +16,7 @@ import (
 // Its methods, and those of Instance, return three sorts of error: ErrKilled, a
 // *Mistake, which ends the whole command, and any other for an uncaught failure.
 type Application interface {
+	Procedures
 	// Boot makes the memory of a new process. It takes no time.
 	Boot(service int) Instance
 	// Owed answers history.Yes, No or Either.
@@ -46,8 +47,8 @@ type Truth interface {
 	Now() time.Duration
 	// Query's result is valid until the next Query.
 	Query(sql string, args []mysql.Value) (*mysql.Result, error)
-	// Redis must only be read.
-	Redis() *redis.Store
+	// Redis refuses a command that may write.
+	Redis(c redis.Command) (redis.Reply, error)
 }
 
 // ErrKilled is what every call on a Thread returns once its process is dead. The

@@ -22,10 +22,14 @@ type Thread interface {
 
 	// Open takes a connection from the pool. It connects at its first statement.
 	Open(server Server) Session
-	// Redis makes one round trip, in which the server runs do atomically.
-	Redis(command, key string, do func(store *redis.Store, now time.Duration) error) error
-	// Call runs callee on a thread of a remote service, which may outlive the caller.
-	Call(name string, callee func(remote Thread) error) error
+	// Redis makes one round trip. An error reply is a redis.Error.
+	Redis(c redis.Command) (redis.Reply, error)
+	// RedisAtomic makes one round trip, in which the server calls Application.RunAtomic
+	// unless it is down.
+	RedisAtomic(p Procedure) error
+	// Call has a thread of a remote service call Application.RunRemote, and waits for
+	// its error. That thread may outlive the caller.
+	Call(p Procedure) error
 	// Effect records an effect. If tx is not nil and is in a transaction, the
 	// effect commits or rolls back with it.
 	Effect(name, key string, tx Session)

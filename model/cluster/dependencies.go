@@ -21,7 +21,21 @@ var (
 	errCallTimeout  = errors.New("the remote call timed out")
 )
 
-func (t *thread) Redis(command, key string, do func(*redis.Store, time.Duration) error) error {
+func (t *thread) Redis(c redis.Command) (reply redis.Reply, err error) {
+	err = t.redisRoundTrip(c.Name, c.Key(), func(server redis.Instant) (err error) {
+		reply, err = server.Redis(c)
+		return err
+	})
+	return reply, err
+}
+
+func (t *thread) RedisAtomic(p app.Procedure) error {
+	return t.redisRoundTrip("EVAL", p.Name, func(server redis.Instant) error {
+		return t.process.run.cluster.application.RunAtomic(server, p.ID)
+	})
+}
+
+func (t *thread) redisRoundTrip(command, key string, do func(redis.Instant) error) error {
 	r := t.process.run
 	if err := t.Sleep(2 * t.Node.Host.Trip(r.SQL)); err != nil {
 		return err
@@ -29,7 +43,7 @@ func (t *thread) Redis(command, key string, do func(*redis.Store, time.Duration)
 	store, err := r.cluster.redis, errRedisDown
 	before := store.Version()
 	if !t.Suffers(world.RedisFails) {
-		err = do(store, r.Now())
+		err = do(redis.Instant{Store: store, At: r.Now()})
 	}
 	e := history.Event{Kind: history.Redis, Text: t.Node.Intern(command), Topic: t.Node.Intern(key)}
 	if store.Version() != before {
@@ -53,19 +67,21 @@ func (t *thread) unlessKilled(err error) error {
 	return err
 }
 
-func (t *thread) Call(name string, callee func(app.Thread) error) error {
-	call := t.Record(history.Event{Kind: history.Call, Text: t.Node.Intern(name)})
+func (t *thread) Call(p app.Procedure) error {
+	call := t.Record(history.Event{Kind: history.Call, Text: t.Node.Intern(p.Name)})
 	if err := t.Proceed(); err != nil {
+		t.process.run.cluster.application.DropRemote(p.ID)
 		return err
 	}
-	err := t.call(callee)
+	err := t.call(p.ID)
 	t.Record(history.Event{Kind: history.CallDone, Ref: call, Outcome: outcomeOf(err), Text: t.Failure(err)})
 	return t.unlessKilled(err)
 }
 
-func (t *thread) call(callee func(app.Thread) error) error {
+func (t *thread) call(callee app.ProcedureID) error {
 	r, trip := t.process.run, t.Node.Host.Trip(t.process.run.Call)
 	if t.Suffers(world.CallFails) {
+		r.cluster.application.DropRemote(callee)
 		return t.failAfter(2*trip, errCallFailed)
 	}
 	if late, timesOut := r.StrikesBy(world.CallTimesOut, t.Origin); timesOut {
@@ -98,13 +114,14 @@ func (t *thread) failAfter(d time.Duration, failure error) error {
 }
 
 // serve runs callee in the remote service after d, whatever becomes of its caller.
-func (r *Run) serve(d time.Duration, caller world.Origin, callee func(app.Thread) error, done func(error)) {
+func (r *Run) serve(d time.Duration, caller world.Origin, callee app.ProcedureID, done func(error)) {
 	node := r.remote.node
 	caller.Actor, caller.Local = node.Name, 0
 	r.calls++
 	node.After(d, func() {
 		node.Go(func(task *sim.Task) {
-			done(r.screen(callee(r.remote.wrap(&world.Thread{Task: task, Node: node, Origin: caller}))))
+			t := r.remote.wrap(&world.Thread{Task: task, Node: node, Origin: caller})
+			done(r.screen(r.cluster.application.RunRemote(t, callee)))
 			r.calls--
 		})
 	})

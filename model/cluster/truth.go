@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/model/redis"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 )
 
@@ -47,8 +47,9 @@ type committedState struct {
 	reads    *[]string // if not nil, it collects the tables that are read
 }
 
-func (s *committedState) Now() time.Duration  { return s.now() }
-func (s *committedState) Redis() *redis.Store { return s.redis }
+func (s *committedState) Now() time.Duration { return s.now() }
+
+func (s *committedState) Redis(c redis.Command) (redis.Reply, error) { return s.redis.Read(s.now(), c) }
 
 func (s *committedState) Query(sql string, args []mysql.Value) (*mysql.Result, error) {
 	statement, err := s.database.Prepare(sql)

@@ -4,15 +4,8 @@
 package redis
 
 import (
-	"errors"
 	"strconv"
 	"time"
-)
-
-// The errors of INCRBY, in the server's words.
-var (
-	ErrNotInteger = errors.New("ERR value is not an integer or out of range")
-	ErrOverflow   = errors.New("ERR increment or decrement would overflow")
 )
 
 // Store is one Redis database.

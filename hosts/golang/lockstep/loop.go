@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/hosts/golang/source"
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -61,6 +62,7 @@ type Loop struct {
 	scopes      []*scope
 	processes   []*Process
 	remote      *Process
+	standIns    app.ProcedureTable[func() error]
 }
 
 // Now is the bubble's time since the run began.

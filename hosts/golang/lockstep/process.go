@@ -82,15 +82,19 @@ func (p *Process) Remote(ctx context.Context, name string, callee func() error) 
 		return err
 	}
 	return p.Do(Call{Context: ctx, About: name, Serve: func(t *ActiveCall) error {
-		return t.Call(name, func(remote app.Thread) error { return p.loop.runStandIn(remote.(cluster.Proxy), callee) })
+		return t.Call(p.loop.standIns.Add(name, callee))
 	}})
 }
 
-func (l *Loop) runStandIn(t cluster.Proxy, callee func() error) error {
+// DropRemote is that of an app.Application. Simulation.
+func (l *Loop) DropRemote(id app.ProcedureID) { l.standIns.Take(id) }
+
+// RunRemote is that of an app.Application. Simulation.
+func (l *Loop) RunRemote(t cluster.Proxy, id app.ProcedureID) error {
 	if l.remote == nil {
 		l.remote = l.NewProcess(t)
 	}
-	err := l.remote.Enter(t, "", callee)
+	err := l.remote.Enter(t, "", l.standIns.Take(id))
 	if crash, is := errors.AsType[*Panic](err); is {
 		return crash.Where.Mistake("the stand-in for a remote service panicked: %v", crash.Value)
 	}

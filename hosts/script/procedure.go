@@ -1,0 +1,42 @@
+package script
+
+import (
+	"go.starlark.net/starlark"
+
+	"github.com/rmqsim/rmqsim/model/app"
+)
+
+// procedure is a function given to call or redis.atomic. It runs on a task of its
+// own, as it may outlive its caller's.
+type procedure struct {
+	fn       starlark.Callable
+	args     starlark.Tuple
+	keywords []starlark.Tuple
+	callLine int
+	depth    int
+	result   starlark.Value
+}
+
+func (t *task) newProcedure(fn starlark.Callable, a arguments) (*procedure, app.Procedure) {
+	p := &procedure{fn: fn, args: a.rest(), keywords: a.restNamed(), callLine: t.lineFor(fn), depth: t.depth + 1}
+	return p, t.application.procedures.Add(fn.Name(), p)
+}
+
+func (a *application) RunAtomic(server app.RedisServer, id app.ProcedureID) error {
+	return a.runProcedure(id, call{setting: inAtomic, server: server})
+}
+
+func (a *application) RunRemote(t app.Thread, id app.ProcedureID) error {
+	return a.runProcedure(id, call{setting: inRemote, thread: t})
+}
+
+func (a *application) DropRemote(id app.ProcedureID) { a.procedures.Take(id) }
+
+func (a *application) runProcedure(id app.ProcedureID, c call) (err error) {
+	p := a.procedures.Take(id)
+	c.callLine, c.depth = p.callLine, p.depth
+	t := a.begin(c)
+	defer a.end(t)
+	p.result, err = t.enter(p.fn, p.args, p.keywords)
+	return err
+}
