@@ -65,11 +65,11 @@ func meanJobInterval(services []app.Service) time.Duration {
 }
 
 func (l *loader) readService(n *document.Node) {
-	l.Only(n, "instances", "producer", "producers", "consumer", "consumers", "start", "jobs")
+	l.Only(n, "instances", "client", "client_version", "producer", "producers", "consumer", "consumers", "start", "jobs")
 	if !serviceName.MatchString(n.Key) || slices.Contains(systemActors, n.Key) {
 		l.Fail(n, "a service cannot be named %q: use up to 64 letters, digits, - and _, and none of %s", n.Key, strings.Join(systemActors, ", "))
 	}
-	service := app.Service{Name: n.Key, Instances: l.Int(n.Get("instances"), 1, 1, maxInstances)}
+	service := app.Service{Name: n.Key, Instances: l.Int(n.Get("instances"), 1, 1, maxInstances), Profile: l.readServiceProfile(n)}
 	bindings := script.ServiceBindings{Start: l.namedFunction(n.Get("start"), script.Routine)}
 	service.HasStart = bindings.Start != ""
 	for _, item := range l.clients(n, "producer") {
@@ -122,19 +122,20 @@ func (l *loader) parts(n *document.Node) []*document.Node {
 }
 
 func (l *loader) readProducer(n *document.Node, service *app.Service, bindings *script.ServiceBindings) {
-	p := app.Producer{Settings: settings.DefaultProducer(l.spec.Profile.Client)}
-	readSettings(l, n, &p.Settings, "group", "topic", "transactional", "lazy", "declares_topic", "instanceName", "execute", "check")
+	profile := l.spec.ProfileOf(service)
+	p := app.Producer{Settings: settings.DefaultProducer(profile.Client)}
+	readSettings(l, n, &p.Settings, profile, "group", "topic", "transactional", "lazy", "declares_topic", "instanceName", "execute", "check")
 	p.Group, p.Topic = l.groupAndTopic(n)
 	p.Transactional = l.Bool(n.Get("transactional"), true)
 	p.Lazy = l.Bool(n.Get("lazy"), false)
 	p.DeclaresTopic = l.Bool(n.Get("declares_topic"), false)
 	p.InstanceName = l.Text(n.Get("instanceName"), "")
-	noticeIgnored(l, p.Group, p.Settings, l.spec.Profile.ProducerInEffect(p.Settings))
+	noticeIgnored(l, *profile, p.Group, p.Settings, profile.ProducerInEffect(p.Settings))
 	if slices.ContainsFunc(service.Producers, func(other app.Producer) bool { return other.Group == p.Group && other.InstanceName == p.InstanceName }) {
 		l.Fail(n, "the producer group %s is in this service already, and the real client refuses a second with the same instanceName", p.Group)
 	}
-	if profile := l.spec.Profile; p.DeclaresTopic && !profile.DeclaresTopics {
-		l.notice("declares_topic has no effect on %s: the %s client with RocketMQ %s cannot declare topics", p.Group, profile.Client, profile.Version)
+	if p.DeclaresTopic && !profile.DeclaresTopics {
+		l.notice("declares_topic has no effect on %s: the %s client with RocketMQ %s cannot declare topics", p.Group, profile.Client, profile.ClientVersion)
 	}
 	service.Producers = append(service.Producers, p)
 	bindings.Producers = append(bindings.Producers, l.readListener(n, p.Transactional))
@@ -165,14 +166,15 @@ func (l *loader) groupAndTopic(n *document.Node) (group, topic string) {
 }
 
 func (l *loader) readConsumer(n *document.Node, service *app.Service, bindings *script.ServiceBindings) {
-	c := app.Consumer{Settings: settings.DefaultConsumer(l.spec.Profile.Client)}
-	readSettings(l, n, &c.Settings, "group", "topic", "tags", "instanceName", "consume", "owed", "effects", "keys", "may_idle")
+	profile := l.spec.ProfileOf(service)
+	c := app.Consumer{Settings: settings.DefaultConsumer(profile.Client)}
+	readSettings(l, n, &c.Settings, profile, "group", "topic", "tags", "instanceName", "consume", "owed", "effects", "keys", "may_idle")
 	c.Group, c.Topic = l.groupAndTopic(n)
 	c.Tags = l.readTags(n.Get("tags"))
 	c.InstanceName = l.Text(n.Get("instanceName"), "")
 	inEffect := c.Settings
-	inEffect.Common = l.spec.Profile.CommonInEffect(c.Settings.Common)
-	noticeIgnored(l, c.Group, c.Settings, inEffect)
+	inEffect.Common = profile.CommonInEffect(c.Settings.Common)
+	noticeIgnored(l, *profile, c.Group, c.Settings, inEffect)
 	functions := script.ConsumerBindings{Consume: l.function(n, "consume", script.Consume)}
 	if c.ChecksOwed = !n.Get("owed").Is("none"); c.ChecksOwed {
 		if n.Get("owed") == nil && !l.program.Defines("owed") {
@@ -216,11 +218,10 @@ func (l *loader) readTags(n *document.Node) string {
 }
 
 // noticeIgnored reports settings that the real client does not follow.
-func noticeIgnored[S config.Settings](l *loader, group string, given, inEffect S) {
+func noticeIgnored[S config.Settings](l *loader, profile settings.Profile, group string, given, inEffect S) {
 	if given == inEffect {
 		return
 	}
-	profile := l.spec.Profile
 	fixed := config.List(&inEffect, profile)
 	for i, setting := range config.List(&given, profile) {
 		if setting != fixed[i] {
@@ -235,18 +236,18 @@ func (l *loader) noticeSharedClient(service *app.Service) {
 		group, instance string
 		common          settings.Common
 	}
+	profile := l.spec.ProfileOf(service)
 	var eager, lazy []client
 	for _, p := range service.Producers {
-		if c := (client{p.Group, p.Client(&l.spec.Profile), p.Settings.Common}); p.Lazy {
+		if c := (client{p.Group, p.Client(profile), p.Settings.Common}); p.Lazy {
 			lazy = append(lazy, c)
 		} else {
 			eager = append(eager, c)
 		}
 	}
 	for _, c := range service.Consumers {
-		eager = append(eager, client{c.Group, c.Client(&l.spec.Profile), c.Settings.Common})
+		eager = append(eager, client{c.Group, c.Client(profile), c.Settings.Common})
 	}
-	profile := l.spec.Profile
 	defaults := settings.DefaultProducer(profile.Client).Common
 	for _, c := range slices.Concat(eager, lazy) {
 		first := slices.IndexFunc(eager, func(other client) bool { return other.instance == c.instance })

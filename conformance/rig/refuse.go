@@ -53,6 +53,8 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		return "a consumer group with several subscriptions"
 	case slices.ContainsFunc(spec.Services, namesInstances):
 		return "instance names"
+	case slices.ContainsFunc(spec.Services, func(s app.Service) bool { return s.Profile != nil }):
+		return "a service with a client of its own"
 	case spec.Schema.Preloaded():
 		return "preloaded rows"
 	case spec.Profile.Bugs != settings.NewProfile(spec.Profile.Version, spec.Profile.Client).Bugs:

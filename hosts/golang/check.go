@@ -122,7 +122,7 @@ func (b *Definition) matches(spec *app.Spec, r *dryRun) error {
 }
 
 func (b *Definition) matchesService(s *app.Service, inventory *mq.Inventory) bool {
-	return inventory != nil && len(s.Jobs) == 0 &&
+	return inventory != nil && len(s.Jobs) == 0 && s.Profile == nil &&
 		slices.EqualFunc(s.Producers, inventory.Producers, func(p app.Producer, e *mq.Entry) bool {
 			return p.Group == e.Group && p.Transactional == e.Transactional
 		}) &&

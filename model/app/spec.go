@@ -5,6 +5,7 @@
 package app
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -17,7 +18,7 @@ import (
 // Spec is a deployment and its workload. It is valid, has its defaults filled in,
 // and is shared, unchanged, by all workers.
 type Spec struct {
-	Profile    settings.Profile
+	Profile    settings.Profile // the broker, and the client of services that name none
 	Broker     settings.Broker
 	Schema     *mysql.Schema
 	Services   []Service
@@ -49,12 +50,19 @@ const (
 type Service struct {
 	Name      string
 	Instances int
-	Producers []Producer // in the order that they are made, which is before the consumers
+	// Profile has the service's own client, or is nil. Read it with Spec.ProfileOf.
+	Profile   *settings.Profile `json:",omitempty"`
+	Producers []Producer        // in the order that they are made, which is before the consumers
 	Consumers []Consumer
 	Jobs      []Job
 	HasStart  bool // Instance.Start is called at each boot, once the clients are started
 	// StartsClients has Instance.Start called first, to start the clients itself.
 	StartsClients bool `json:"-"`
+}
+
+// ProfileOf is how the clients of a service behave.
+func (s *Spec) ProfileOf(service *Service) *settings.Profile {
+	return cmp.Or(service.Profile, &s.Profile)
 }
 
 // InstanceName is the name of instance i, counted from 0.
@@ -180,12 +188,13 @@ func (s *Spec) describe(service *Service, facts *history.Facts) {
 	for i := range service.Instances {
 		facts.Instances = append(facts.Instances, history.Instance{Name: service.InstanceName(i), Service: service.Name})
 	}
+	profile := s.ProfileOf(service)
 	for _, p := range service.Producers {
-		findsBroker := s.Profile.PollsDefaultTopic && s.Broker.AutoCreateTopicEnable ||
-			slices.ContainsFunc(service.Consumers, func(c Consumer) bool { return c.Client(&s.Profile) == p.Client(&s.Profile) })
+		findsBroker := profile.PollsDefaultTopic && s.Broker.AutoCreateTopicEnable ||
+			slices.ContainsFunc(service.Consumers, func(c Consumer) bool { return c.Client(profile) == p.Client(profile) })
 		facts.Producers = append(facts.Producers, history.Producer{
 			Service: service.Name, Group: p.Group, Topic: p.Topic,
-			RegistersAtStart: !p.Lazy && (findsBroker || p.DeclaresTopic && s.Profile.DeclaresTopics),
+			RegistersAtStart: !p.Lazy && (findsBroker || p.DeclaresTopic && profile.DeclaresTopics),
 		})
 	}
 	for _, c := range service.Consumers {

@@ -14,7 +14,6 @@ import (
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/namesrv"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
-	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -45,7 +44,7 @@ func New(spec *app.Spec, application app.Application) *Cluster {
 		sim: sim.New(0), history: history.New(spec.Facts()), sessions: sessionTable{}, redis: redis.New(),
 	}
 	options := mysql.DefaultOptions()
-	options.Observer, options.FoundRows = c.sessions, spec.Profile.Client == settings.Java
+	options.Observer = c.sessions
 	c.database = mysql.NewDatabase(spec.Schema, options)
 	return c
 }
@@ -112,7 +111,7 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	clear(c.sessions)
 	c.connected = c.connected[:0]
 	r := &Run{cluster: c, plan: plan, holds: options.Holds, guest: options.Guest, World: world.World{
-		Sim: c.sim, History: c.history, Profile: &c.Spec.Profile, Explain: options.Explain,
+		Sim: c.sim, History: c.history, Profile: c.Spec.Profile.OfBroker(), Explain: options.Explain,
 		Latencies: world.Latencies{Network: t.Network, SQL: t.SQL, Call: t.Call, Flush: t.Flush, Dispatch: dispatchLag},
 	}}
 	c.keys.reset(c.history)
@@ -120,7 +119,7 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	r.addNameServer()
 	r.addBroker()
 	r.addMySQL()
-	r.remote = &process{run: r, node: r.Boot(r.NewHost(history.Remote), r.History.Intern(history.Remote))}
+	r.remote = &process{run: r, profile: &c.Spec.Profile, node: r.Boot(r.NewHost(history.Remote), r.History.Intern(history.Remote))}
 	for i := range c.Spec.Services {
 		r.addService(i)
 	}

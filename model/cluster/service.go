@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/client"
-	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -40,6 +41,7 @@ type instance struct {
 type process struct {
 	run      *Run
 	node     *world.Node
+	profile  *settings.Profile
 	sessions [2][]*session // idle ones, by server
 
 	instance  *instance
@@ -69,11 +71,11 @@ func (r *Run) addService(index int) {
 func (i *instance) boot(node *world.Node) {
 	r := i.run
 	p := &process{run: r, node: node, instance: i, producers: make([]*client.Producer, len(i.service.Producers))}
-	i.process = p
+	i.process, p.profile = p, r.cluster.Spec.ProfileOf(i.service.Service)
 	p.app = r.cluster.application.Boot(i.service.index)
 	p.client = client.NewManager(node, client.Config{
-		ID:         broker.ClientID(node.Name)<<32 | broker.ClientID(i.machine.boots),
-		NameServer: &r.nameServer, Brokers: r.brokers, Crash: i.machine.crash,
+		ID:      broker.ClientID(node.Name)<<32 | broker.ClientID(i.machine.boots),
+		Profile: p.profile, NameServer: &r.nameServer, Brokers: r.brokers, Crash: i.machine.crash,
 	})
 	if i.service.StartsClients {
 		node.Go(p.runStart)
@@ -106,12 +108,12 @@ func (p *process) startClients(n int) {
 
 func (p *process) startProducer(n int, started func()) {
 	spec := &p.instance.service.Producers[n]
-	p.producers[n] = p.client.Instance(spec.Client(p.run.Profile)).StartProducer(spec, p.listener(p.app.Check, n), started)
+	p.producers[n] = p.client.Instance(spec.Client(p.profile)).StartProducer(spec, p.listener(p.app.Check, n), started)
 }
 
 func (p *process) startConsumer(n int, started func()) {
 	s := p.instance.service
-	p.client.Instance(s.Consumers[n].Client(p.run.Profile)).StartConsumer(&s.Consumers[n], s.subscriptions[n], p.listener(p.app.Consume, n), started)
+	p.client.Instance(s.Consumers[n].Client(p.profile)).StartConsumer(&s.Consumers[n], s.subscriptions[n], p.listener(p.app.Consume, n), started)
 }
 
 func (p *process) producer(n int) *client.Producer {

@@ -7,6 +7,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -171,6 +172,7 @@ func (s *session) accept(far *sim.Conn) {
 	} else {
 		s.engine = c.database.Open()
 	}
+	s.engine.SetFoundRows(s.process.profile.Client == settings.Java)
 	c.sessions[s.engine], c.connected = s, append(c.connected, s)
 	s.far, far.OnClose = far, s.hangUp
 }

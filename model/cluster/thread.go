@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 	"github.com/rmqsim/rmqsim/model/world"
@@ -112,7 +112,7 @@ func (t *thread) SendInTransaction(producer int, m *app.Message, execute func(*a
 func (t *thread) adminLink() *remoting.Link[*broker.Channel] {
 	p := t.process
 	if p.admin == nil {
-		p.admin = remoting.NewLink(p.node, p.run.brokers[p.run.brokerMachine.name])
+		p.admin = remoting.NewLink(p.node, p.run.brokers[p.run.brokerMachine.name], &p.profile.ClientTraits)
 	}
 	return p.admin
 }

@@ -104,6 +104,9 @@ func (db *Database) Open() *Session { return db.connect(false) }
 // OpenReplica returns a new session on the replica, which takes no locks and refuses writes.
 func (db *Database) OpenReplica() *Session { return db.connect(true) }
 
+// SetFoundRows gives an open session its own Options.FoundRows, as a client's handshake does.
+func (s *Session) SetFoundRows(on bool) { s.c.foundRows = on }
+
 func (db *Database) connect(replica bool) *Session {
 	c, ok := pop(&db.spare)
 	if !ok {
@@ -111,6 +114,7 @@ func (db *Database) connect(replica bool) *Session {
 	}
 	db.opened++
 	c.reset(&Session{c: c, id: db.opened}, replica)
+	c.foundRows = db.options.FoundRows
 	c.position, db.open = len(db.open), append(db.open, c)
 	return c.session
 }

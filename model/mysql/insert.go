@@ -227,7 +227,7 @@ func (in *insertion) collide() error {
 		return err
 	case changed:
 		c.result.Affected += 2
-	case c.db.options.FoundRows:
+	case c.foundRows:
 		c.result.Affected++
 	}
 	in.reportID(c.assigned)

@@ -70,6 +70,8 @@ type connection struct {
 	env      plan.Env
 	answerFn func()
 
+	foundRows bool // see Options
+
 	statement *Statement
 	progress
 	done   func(*Result, error)

@@ -123,7 +123,7 @@ func (u *update) apply(c *connection, t *table, row *record) (err error) {
 	} else if changed, err = c.assign(t, row, u.Set, 0); err != nil {
 		return err
 	}
-	if changed || c.db.options.FoundRows {
+	if changed || c.foundRows {
 		c.result.Affected++
 	}
 	u.left, u.applied = u.left-1, u.applied+1

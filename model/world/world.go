@@ -34,7 +34,7 @@ type Latencies struct {
 type World struct {
 	*sim.Sim
 	History *history.History
-	Profile *settings.Profile
+	Profile settings.BrokerProfile
 	Latencies
 	// Explain asks for notes on the events.
 	Explain bool

@@ -53,7 +53,7 @@ type Config struct {
 type Broker struct {
 	Config
 	node    *world.Node
-	profile *settings.Profile
+	profile *settings.BrokerProfile
 	store   *store.Store
 	system  systemQueues
 	closing bool
@@ -74,7 +74,7 @@ type systemQueues struct {
 
 // Start recovers from the disk and starts every service.
 func Start(node *world.Node, config Config) *Broker {
-	b := &Broker{Config: config, node: node, profile: node.World.Profile, system: systemQueues{
+	b := &Broker{Config: config, node: node, profile: &node.World.Profile, system: systemQueues{
 		half:     store.QueueID{Topic: node.Intern("RMQ_SYS_TRANS_HALF_TOPIC")},
 		op:       store.QueueID{Topic: node.Intern("RMQ_SYS_TRANS_OP_HALF_TOPIC")},
 		discard:  store.QueueID{Topic: node.Intern("TRANS_CHECK_MAX_TIME_TOPIC")},

@@ -124,7 +124,7 @@ func (s *scan) young(age, limit time.Duration) bool {
 // passImmune moves a half to the end of the queue with no check. That uses up a count.
 func (s *scan) passImmune(half *store.Record, limit time.Duration) {
 	s.node.Record(history.Event{Kind: history.Immune, Key: half.Key, Ref: half.Seq})
-	if s.task.Proceed() != nil || s.profile.Bugs.ImmunityClockRace && s.node.Millis()-half.Born >= limit {
+	if s.task.Proceed() != nil || s.profile.ImmunityClockRace && s.node.Millis()-half.Born >= limit {
 		return
 	}
 	s.putBack(half)

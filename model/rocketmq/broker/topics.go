@@ -7,6 +7,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/namesrv"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 // DefaultTopic lends its route to topics that a send will create.
@@ -21,7 +22,7 @@ const (
 )
 
 func (b *Broker) startRegistration() {
-	b.nameServer = remoting.NewLink(b.node, b.NameServer)
+	b.nameServer = remoting.NewLink(b.node, b.NameServer, &settings.ClientTraits{}) // it makes no call that waits
 	if name := b.node.Intern(DefaultTopic); b.Settings.AutoCreateTopicEnable && b.queueCount(name) == 0 {
 		b.Disk.Topics = append(b.Disk.Topics, namesrv.Topic{Name: name, Queues: b.Settings.DefaultTopicQueueNums})
 	}

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/namesrv"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
@@ -48,7 +48,7 @@ type benchSettings struct {
 func newBench(t *testing.T, version settings.Version, s benchSettings) *bench {
 	t.Helper()
 	profile := settings.NewProfile(version, settings.Java)
-	w := &world.World{Sim: sim.New(1), History: history.New(history.Facts{}), Profile: &profile, Latencies: world.Latencies{Dispatch: s.dispatch}}
+	w := &world.World{Sim: sim.New(1), History: history.New(history.Facts{}), Profile: profile.OfBroker(), Latencies: world.Latencies{Dispatch: s.dispatch}}
 	t.Cleanup(w.Close)
 	boot := func(name string) *world.Node { return w.Boot(w.NewHost(name), w.History.Intern(name)) }
 	names, server := boot("namesrv"), boot("broker")
@@ -58,7 +58,7 @@ func newBench(t *testing.T, version settings.Version, s benchSettings) *bench {
 		FirstScan:  time.Duration(s.firstScan) * ms, FirstOps: time.Duration(s.firstOp) * ms,
 	})
 	bn := &bench{world: w, producer: boot("producer"), group: w.History.Intern("pg"), halves: map[history.Name]half{}}
-	bn.link = remoting.NewLink(bn.producer, &remoting.Address[*broker.Channel]{Host: server.Host, Accept: b.Accept})
+	bn.link = remoting.NewLink(bn.producer, &remoting.Address[*broker.Channel]{Host: server.Host, Accept: b.Accept}, &profile.ClientTraits)
 	beat := &broker.Heartbeat{Client: bn, Actor: bn.producer.Name, Producers: []history.Name{bn.group}}
 	bn.producer.Every(0, 30*time.Second, func() { bn.link.Tell(func(c *broker.Channel) { c.Heartbeat(beat) }) })
 	return bn

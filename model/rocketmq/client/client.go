@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/namesrv"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
@@ -30,6 +30,7 @@ const (
 // Config is what a client is made with.
 type Config struct {
 	ID         broker.ClientID
+	Profile    *settings.Profile // of its process
 	NameServer *remoting.Address[*namesrv.Channel]
 	Brokers    map[history.Name]*remoting.Address[*broker.Channel]
 	// Crash ends the process, for a panic that nothing recovers.
@@ -41,7 +42,6 @@ type Client struct {
 	Config
 	instance string
 	node     *world.Node
-	profile  *settings.Profile
 	settings settings.Common // those in effect; zero until it starts
 	made     time.Duration   // when it started, by the awake clock
 
@@ -68,13 +68,13 @@ func (c *Client) start(group history.Name, common settings.Common) {
 	if c.nameServer != nil {
 		return
 	}
-	common = c.profile.CommonInEffect(common)
+	common = c.Profile.CommonInEffect(common)
 	c.settings, c.firstGroup, c.made = common, group, c.node.Awake()
-	c.nameServer = remoting.NewLink(c.node, c.NameServer)
-	c.nameServer.ReadTimeout = c.profile.ReadTimeout
-	c.scheduler.shared = c.profile.SharesScheduler
+	c.nameServer = remoting.NewLink(c.node, c.NameServer, &c.Profile.ClientTraits)
+	c.nameServer.ReadTimeout = c.Profile.ReadTimeout
+	c.scheduler.shared = c.Profile.SharesScheduler
 	c.rebalancer = rebalancer{client: c, last: c.made}
-	if c.profile.PollsDefaultTopic {
+	if c.Profile.PollsDefaultTopic {
 		c.route(c.node.Intern(broker.DefaultTopic))
 	}
 	c.node.Every(firstPoll, common.PollNameServerInterval.Duration(), c.scheduler.task(c.pollRoutes))
@@ -88,9 +88,9 @@ func (c *Client) link(name history.Name) *remoting.Link[*broker.Channel] {
 			return b.Link
 		}
 	}
-	link := remoting.NewLink(c.node, c.Brokers[name])
-	link.ReadTimeout = c.profile.ReadTimeout
-	if c.profile.HeartbeatsOnConnect {
+	link := remoting.NewLink(c.node, c.Brokers[name], &c.Profile.ClientTraits)
+	link.ReadTimeout = c.Profile.ReadTimeout
+	if c.Profile.HeartbeatsOnConnect {
 		link.OnConnect = func() { remoting.Ask(link, callTimeout, c.heartbeatRequest(), func(struct{}, error) {}) }
 	}
 	c.brokers = append(c.brokers, brokerLink{name, link})
@@ -133,7 +133,7 @@ func (c *Client) CheckTransaction(request broker.CheckRequest) {
 	producer := c.producers[slices.IndexFunc(c.producers, func(p *Producer) bool { return p.group == group })]
 	var dropped string
 	switch {
-	case c.profile.ChecksFirstGroupOnly && (producer.place == app.Later || producer.place == app.AsStarted && group != c.firstGroup):
+	case c.Profile.ChecksFirstGroupOnly && (producer.place == app.Later || producer.place == app.AsStarted && group != c.firstGroup):
 		dropped = history.DroppedOtherGroup
 	case producer.checks == nil:
 		dropped = history.DroppedNoListener

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 	"github.com/rmqsim/rmqsim/sim"
@@ -73,7 +73,7 @@ func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscript
 	consumer.sweeper = sim.NewTicker(process, consumer.timeout(), consumer.timeout(), func() { process.Go(consumer.sweep) })
 	c.consumers = append(c.consumers, consumer)
 	c.fetchRoutes(consumer.routes, func() {
-		if c.profile.NeedsRouteToStart && len(consumer.routes[0].queues) == 0 {
+		if c.Profile.NeedsRouteToStart && len(consumer.routes[0].queues) == 0 {
 			c.Crash("its consumer found no route to its topic")
 			return
 		}
@@ -86,7 +86,7 @@ func (c *Consumer) sameGroup(other *Consumer) bool { return c.Group == other.Gro
 
 // newPool returns the group's pool, unless there is none or each topic has its own.
 func (c *Consumer) newPool(shared *sim.Pool[*delivery]) *sim.Pool[*delivery] {
-	if shared != nil && !c.client.profile.PoolPerTopic {
+	if shared != nil && !c.client.Profile.PoolPerTopic {
 		return shared
 	}
 	threads := c.settings.ConsumeThreadMin
@@ -133,7 +133,7 @@ func (c *Consumer) consume(task *sim.Task, d *delivery) {
 	if d.queue.dropped {
 		return
 	}
-	node, profile := c.client.node, c.client.profile
+	node, profile := c.client.node, c.client.Profile
 	t := node.NewThread(task, d.record.Key)
 	d.began = node.Clock()
 	c.sweeper.Wake()

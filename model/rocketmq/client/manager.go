@@ -3,8 +3,8 @@ package client
 import (
 	"slices"
 
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 	"github.com/rmqsim/rmqsim/model/world"
 )
@@ -27,7 +27,7 @@ func (m *Manager) Instance(name string) *Client {
 	if i := slices.IndexFunc(m.clients, func(c *Client) bool { return c.instance == name }); i >= 0 {
 		return m.clients[i]
 	}
-	c := &Client{Config: m.config, instance: name, node: m.node, profile: m.node.World.Profile}
+	c := &Client{Config: m.config, instance: name, node: m.node}
 	c.ID += broker.ClientID(len(m.clients)) << 24
 	m.clients = append(m.clients, c)
 	return c

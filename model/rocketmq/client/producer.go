@@ -29,10 +29,10 @@ type Producer struct {
 // StartProducer makes a producer and calls started when it is ready.
 func (c *Client) StartProducer(spec *app.Producer, check Listener, started func()) *Producer {
 	p := &Producer{
-		sender: sender{client: c, settings: c.profile.ProducerInEffect(spec.Settings), roundRobin: c.node.Host.Rand.Below(1 << 16)},
+		sender: sender{client: c, settings: c.Profile.ProducerInEffect(spec.Settings), roundRobin: c.node.Host.Rand.Below(1 << 16)},
 		group:  c.node.Intern(spec.Group), place: spec.Place, check: check,
 	}
-	if s := &spec.Settings; spec.Transactional && c.profile.QueuesAllChecks {
+	if s := &spec.Settings; spec.Transactional && c.Profile.QueuesAllChecks {
 		p.checks = sim.NewPool(c.node.Process, 1, 1, math.MaxInt, p.answerCheck)
 	} else if spec.Transactional {
 		p.checks = sim.NewPool(c.node.Process, s.CheckThreadPoolMinSize, s.CheckThreadPoolMaxSize, s.CheckRequestHoldMax, p.answerCheck)
@@ -40,12 +40,12 @@ func (c *Client) StartProducer(spec *app.Producer, check Listener, started func(
 	c.start(p.group, spec.Settings.Common)
 	c.producers = append(c.producers, p)
 	ready := func() {
-		if c.profile.HeartbeatsAtStart {
+		if c.Profile.HeartbeatsAtStart {
 			c.heartbeatAll(func() {})
 		}
 		started()
 	}
-	if spec.DeclaresTopic && c.profile.DeclaresTopics {
+	if spec.DeclaresTopic && c.Profile.DeclaresTopics {
 		c.fetchRoutes([]*route{c.route(c.node.Intern(spec.Topic))}, ready)
 	} else {
 		ready()
@@ -103,7 +103,7 @@ func (p *Producer) SendInTransaction(t *world.Thread, m *app.Message, execute fu
 }
 
 func (p *Producer) transact(t *world.Thread, s *sending, m *app.Message, execute func(*app.Message) (history.Outcome, error)) (history.Outcome, error) {
-	if profile := p.client.profile; m.DelayLevel > 0 && !profile.Bugs.DelayedHalf {
+	if profile := p.client.Profile; m.DelayLevel > 0 && !profile.Bugs.DelayedHalf {
 		if profile.RefusesDelayedHalf {
 			return history.Failed, errDelayedHalf
 		}
@@ -134,7 +134,7 @@ func (p *Producer) runLocal(t *world.Thread, half history.Seq, m *app.Message, e
 	}
 	verdict, err := execute(m)
 	verdict, answer := recordAnswer(t, history.Event{Kind: history.LocalAnswer, Ref: t.Local}, verdict, err)
-	if err != nil && p.client.profile.Panics {
+	if err != nil && p.client.Profile.Panics {
 		return history.Failed, 0, err
 	}
 	return verdict, answer, nil
@@ -177,7 +177,7 @@ func (p *Producer) answerCheck(task *sim.Task, request broker.CheckRequest) {
 	end := broker.EndRequest{LogOffset: half.LogOffset, QueueOffset: half.QueueOffset, FromCheck: true}
 	end.Verdict, end.Event = recordAnswer(t, history.Event{Kind: history.CheckAnswer, Ref: asked}, verdict, err)
 	t.Where = nil
-	if err != nil && c.profile.Panics && !c.node.Dead() {
+	if err != nil && c.Profile.Panics && !c.node.Dead() {
 		c.Crash("the check panicked")
 		return
 	}

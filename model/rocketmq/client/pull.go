@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 	"github.com/rmqsim/rmqsim/sim"
@@ -46,7 +46,7 @@ func (c *Consumer) take(mq messageQueue) {
 	query := func(channel *broker.Channel, reply remoting.Reply[int]) {
 		channel.QueryOffset(c.Group, mq.QueueID, reply)
 	}
-	remoting.Ask(q.link(), c.client.profile.OffsetQueryTimeout, query, func(offset int, err error) {
+	remoting.Ask(q.link(), c.client.Profile.OffsetQueryTimeout, query, func(offset int, err error) {
 		if err != nil {
 			q.giveUp()
 			c.client.rebalancer.unbalanced()
@@ -82,7 +82,7 @@ func (q *processQueue) pull() {
 	q.since = c.client.node.World.History.Last()
 	q.request = broker.PullRequest{
 		Group: c.Group, Queue: q.QueueID, Offset: q.next, Count: c.settings.PullBatchSize,
-		Commit: q.committed, Hold: c.client.profile.PullHold,
+		Commit: q.committed, Hold: c.client.Profile.PullHold,
 	}
 	remoting.AskAsync(q.link(), c.client.noticedAfter(pullTimeout), q.ask, q.answer)
 }
@@ -90,7 +90,7 @@ func (q *processQueue) pull() {
 // noticedAfter is how long it takes to give up on an asynchronous call
 // (NettyRemotingAbstract.scanResponseTable).
 func (c *Client) noticedAfter(timeout time.Duration) time.Duration {
-	if !c.profile.SweepsTimeouts {
+	if !c.Profile.SweepsTimeouts {
 		return timeout
 	}
 	untilSweep := time.Second - (c.node.Awake()-c.made)%time.Second
@@ -114,7 +114,7 @@ func (q *processQueue) pulled(result broker.PullResult, err error) {
 	case q.dropped:
 	case err != nil:
 		q.consumer.updater.Wake() // the broker may have lost the offset
-		q.consumer.client.node.After(q.consumer.client.profile.PullErrorPause, q.pull)
+		q.consumer.client.node.After(q.consumer.client.Profile.PullErrorPause, q.pull)
 	case result.Moved:
 		q.move(result.Next)
 	default:
@@ -185,7 +185,7 @@ func (q *processQueue) move(offset int) {
 		q.committed = offset
 		q.giveUp()
 	}
-	if c.profile.CorrectsOffsetAtOnce {
+	if c.Profile.CorrectsOffsetAtOnce {
 		correct()
 		c.rebalancer.wake()
 		return

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 )
 
@@ -31,7 +31,7 @@ func (r *rebalancer) wake() {
 	switch {
 	case r.lookups > 0:
 		r.woken = true
-	case r.client.profile.PacesRebalance:
+	case r.client.Profile.PacesRebalance:
 		r.schedule(max(r.last+rebalancePace-r.client.node.Awake(), 0))
 	default:
 		r.schedule(0)
@@ -52,7 +52,7 @@ func (r *rebalancer) lookUp(missing *route) {
 
 // unbalanced says that a pass could not take its share.
 func (r *rebalancer) unbalanced() {
-	if r.client.profile.PacesRebalance {
+	if r.client.Profile.PacesRebalance {
 		r.schedule(rebalancePace)
 	}
 }
@@ -84,7 +84,7 @@ func (r *rebalancer) pass() {
 func (c *Consumer) rebalance(r *route) {
 	queues := r.queues
 	if len(queues) == 0 {
-		if c.client.profile.RebalanceFindsRoutes {
+		if c.client.Profile.RebalanceFindsRoutes {
 			c.client.rebalancer.lookUp(r)
 		}
 		return

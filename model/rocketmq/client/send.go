@@ -72,7 +72,7 @@ func (s *sender) send(t *world.Thread, m *sending) error {
 		return err
 	}
 	for attempt := 1; ; attempt++ {
-		if !c.profile.TimeoutPerAttempt {
+		if !c.Profile.TimeoutPerAttempt {
 			timeout = deadline - c.node.Now()
 		}
 		if timeout <= 0 {
@@ -88,7 +88,7 @@ func (s *sender) send(t *world.Thread, m *sending) error {
 
 func (s *sender) retries(err error) bool {
 	if errors.Is(err, broker.ErrBusy) {
-		return s.client.profile.RetriesBusy
+		return s.client.Profile.RetriesBusy
 	}
 	return err != nil && !errors.Is(err, sim.ErrKilled) && !errors.Is(err, broker.ErrIllegalMessage)
 }

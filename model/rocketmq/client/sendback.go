@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/world"
@@ -18,7 +18,7 @@ const sweepLimit = 16
 // sendBack hands a failed message to the broker for a later retry, and reports
 // whether the client believes that it did.
 func (c *Consumer) sendBack(t *world.Thread, d *delivery, level int) bool {
-	profile := c.client.profile
+	profile := c.client.Profile
 	request := broker.SendBackRequest{Retry: c.retryOf(d), LogOffset: d.record.LogOffset, Level: level, Sender: t.Origin}
 	request.Event = t.Record(history.Event{Kind: history.SendBack, Group: c.Group, Ref: d.record.Seq, Value: int64(level)})
 	if t.Proceed() != nil {
@@ -41,7 +41,7 @@ func (c *Consumer) resend(t *world.Thread, d *delivery) bool {
 	event := t.Record(history.Event{
 		Kind: history.SendBack, Group: c.Group, Ref: d.record.Seq, Value: int64(level), Count: retry.Reconsumes, Outcome: history.Failed,
 	})
-	inner := sender{client: c.client, settings: settings.DefaultProducer(c.client.profile.Client)}
+	inner := sender{client: c.client, settings: settings.DefaultProducer(c.client.Profile.Client)}
 	err := inner.send(t, &sending{
 		request: broker.SendRequest{Content: d.record.Content, DelayLevel: level, Retry: &retry, Event: event},
 		topic:   c.RetryTopic,
@@ -78,7 +78,7 @@ func (c *Consumer) sweep(task *sim.Task) {
 				break
 			}
 			level := broker.FirstRetryLevel
-			if c.client.profile.ExpiryLevelRises {
+			if c.client.Profile.ExpiryLevelRises {
 				level += int(d.reconsumes)
 			}
 			if c.sendBack(node.NewThread(task, d.record.Key), d, level) {

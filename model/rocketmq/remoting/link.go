@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -34,11 +35,12 @@ type Link[S any] struct {
 	// ReadTimeout, if set, closes a connection on which nothing has come for that long.
 	ReadTimeout time.Duration
 
-	node  *world.Node
-	wire  *wire[S]
-	calls []*pending
-	alarm time.Duration // the earliest sweep that is scheduled, by the awake clock
-	sweep func()
+	traits *settings.ClientTraits
+	node   *world.Node
+	wire   *wire[S]
+	calls  []*pending
+	alarm  time.Duration // the earliest sweep that is scheduled, by the awake clock
+	sweep  func()
 }
 
 // wire is one connection of a link.
@@ -56,9 +58,9 @@ type pending struct {
 	end      interface{ end(error) }
 }
 
-// NewLink returns a link that is not connected yet.
-func NewLink[S any](node *world.Node, address *Address[S]) *Link[S] {
-	l := &Link[S]{Address: address, node: node, alarm: sim.Never}
+// NewLink returns a link that is not connected yet, and treats calls as that client does.
+func NewLink[S any](node *world.Node, address *Address[S], traits *settings.ClientTraits) *Link[S] {
+	l := &Link[S]{Address: address, traits: traits, node: node, alarm: sim.Never}
 	l.sweep = l.expire
 	return l
 }
@@ -115,7 +117,7 @@ func (l *Link[S]) closed(conn *sim.Conn) {
 	switch {
 	case !conn.Established():
 		l.fail(onConn, ErrRefused)
-	case l.node.World.Profile.FailsCallsOnClose:
+	case l.traits.FailsCallsOnClose:
 		l.fail(onConn, ErrClosed)
 	}
 }
@@ -138,7 +140,7 @@ func (l *Link[S]) fail(match func(*pending) bool, err error) {
 
 // giveUp closes the connection of a call that timed out, if the client would.
 func (l *Link[S]) giveUp(p *pending) {
-	if !p.conn.Closed() && (!p.conn.Established() || p.blocks && l.node.World.Profile.ClosesOnTimeout) {
+	if !p.conn.Closed() && (!p.conn.Established() || p.blocks && l.traits.ClosesOnTimeout) {
 		l.hangUp(p.conn)
 	}
 }

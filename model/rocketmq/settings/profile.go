@@ -18,7 +18,7 @@ const (
 // Client is a client library.
 type Client string
 
-// The clients that are modelled: the Java client of the broker's version, and
+// The clients that are modelled: the Java client of either version, and
 // rocketmq-client-go v2.1.2.
 const (
 	Java Client = "java"
@@ -30,9 +30,22 @@ const (
 type Profile struct {
 	Version Version
 	Client  Client
+	// ClientVersion is the release line of a Java client. A scenario's hash has its traits instead.
+	ClientVersion Version `json:"-"`
 	BrokerTraits
 	ClientTraits
 	Bugs Bugs
+}
+
+// BrokerProfile is the part of a Profile that all processes of a run share.
+type BrokerProfile struct {
+	BrokerTraits
+	ImmunityClockRace bool // see Bugs
+}
+
+// OfBroker leaves out the client.
+func (p *Profile) OfBroker() BrokerProfile {
+	return BrokerProfile{BrokerTraits: p.BrokerTraits, ImmunityClockRace: p.Bugs.ImmunityClockRace}
 }
 
 // BrokerTraits are the ways in which brokers differ.
@@ -99,14 +112,21 @@ type Bugs struct {
 	SendTimeoutIgnored bool `key:"send-timeout-ignored"`
 }
 
-// NewProfile returns the behaviour of that broker with that client.
+// NewProfile returns the behaviour of that broker with that client, of the same version.
 func NewProfile(version Version, client Client) Profile {
 	five := version == V55
-	p := Profile{Version: version, Client: client, BrokerTraits: BrokerTraits{
+	p := Profile{Version: version, BrokerTraits: BrokerTraits{
 		BatchesOps: five, SleepsOnEmptyOpPull: five, YoungAtLimit: five, RefusesLateEnd: five,
 		ScansAtShutdown: five, IndexesOnlyFlushed: five, SyncsOffsetFiles: five,
 		DeadLettersAtMax: !five, TrimsConfigText: five,
 	}}
+	return p.WithClient(client, version)
+}
+
+// WithClient returns the same broker with another client, and that client's own bugs.
+func (p Profile) WithClient(client Client, version Version) Profile {
+	five := version == V55
+	p.Client, p.ClientVersion, p.Bugs = client, version, Bugs{ImmunityClockRace: p.Bugs.ImmunityClockRace}
 	if client == Go {
 		p.ClientTraits = ClientTraits{
 			TimeoutPerAttempt: true, ChecksFirstGroupOnly: true, QueuesAllChecks: true, Panics: true,
@@ -115,7 +135,7 @@ func NewProfile(version Version, client Client) Profile {
 			PullHold: 20 * time.Second, PullErrorPause: 3 * time.Second, SendBackTimeout: 3 * time.Second,
 			OffsetQueryTimeout: 3 * time.Second, ReadTimeout: 120 * time.Second,
 		}
-		p.Bugs = Bugs{DelayedHalf: true, SendBackReplyIgnored: true, SendTimeoutIgnored: true}
+		p.Bugs.DelayedHalf, p.Bugs.SendBackReplyIgnored, p.Bugs.SendTimeoutIgnored = true, true, true
 		return p
 	}
 	p.ClientTraits = ClientTraits{

@@ -37,7 +37,7 @@ type machine struct {
 func newMachine(version settings.Version, flush settings.FlushType, segment int) *machine {
 	profile := settings.NewProfile(version, settings.Java)
 	m := &machine{settings: settings.DefaultBroker(version), world: &world.World{
-		Sim: sim.New(1), History: history.New(history.Facts{}), Profile: &profile,
+		Sim: sim.New(1), History: history.New(history.Facts{}), Profile: profile.OfBroker(),
 		Latencies: world.Latencies{Flush: flushTime, Dispatch: time.Millisecond},
 	}}
 	m.settings.FlushDiskType, m.settings.MappedFileSizeCommitLog = flush, segment
