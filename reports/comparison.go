@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -22,8 +23,8 @@ func (t Terminal) Comparison(w io.Writer, c *result.Comparison) error {
 		scenarios = append(scenarios, &v.Scenario)
 		rows.add(spans(plain, v.Label, Percent(f.LossRate()), Percent(f.DuplicateRate()), Percent(f.RepeatRate()),
 			latency(&f.Latency, 50), latency(&f.Latency, 99), latency(&f.Latency, 100),
-			fmt.Sprintf("%.2f", v.PerRequest(f.Checks)), fmt.Sprintf("%.1f", v.PerRequest(f.Appends)), Number(f.PeakPending), found(&v.Scenario))...)
-		if setup := fmt.Sprintf("%s from %d, faults (window, max outage): %s", Counted(v.Seeds, "seed"), v.FirstSeed, Mix(&v.Setup)); !slices.Contains(tried, setup) {
+			fmt.Sprintf("%.2f", v.PerRequest(f.Checks)), fmt.Sprintf("%.1f", v.PerRequest(f.Appends)), prose.Number(f.PeakPending), found(&v.Scenario))...)
+		if setup := fmt.Sprintf("%s from %d, faults (window, max outage): %s", prose.Counted(v.Seeds, "seed"), v.FirstSeed, Mix(&v.Setup)); !slices.Contains(tried, setup) {
 			tried = append(tried, setup)
 		}
 	}

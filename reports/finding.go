@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -26,7 +27,7 @@ func (s *screen) finding(scenario *result.Scenario, f *result.Finding, full bool
 func (s *screen) headline(scenario *result.Scenario, f *result.Finding) {
 	where := fmt.Sprintf(" in %s, seed %d", scenario.Name, f.FirstSeed)
 	if scenario.Seeds > 1 {
-		where = fmt.Sprintf(" in %s: %s of %s, first in seed %d", scenario.Name, Number(f.Seeds), Counted(scenario.Seeds, "seed"), f.FirstSeed)
+		where = fmt.Sprintf(" in %s: %s of %s, first in seed %d", scenario.Name, prose.Number(f.Seeds), prose.Counted(scenario.Seeds, "seed"), f.FirstSeed)
 	}
 	if f.Standing == result.Unexpected {
 		s.line(span{red, Title(f)}, span{plain, where})
@@ -89,7 +90,7 @@ func (s *screen) list(name string, lines [][]span) {
 func (s *screen) doubts(scenario *result.Scenario) {
 	for _, d := range scenario.Doubts {
 		s.line()
-		s.line(span{yellow, string(d.Kind)}, span{plain, fmt.Sprintf(" in %s: %s, first in seed %d", scenario.Name, Counted(d.Seeds, "seed"), d.FirstSeed)})
+		s.line(span{yellow, string(d.Kind)}, span{plain, fmt.Sprintf(" in %s: %s, first in seed %d", scenario.Name, prose.Counted(d.Seeds, "seed"), d.FirstSeed)})
 		var lines [][]span
 		for line := range strings.SplitSeq(d.Text, "\n") {
 			lines = append(lines, []span{{plain, line}})

@@ -2,27 +2,9 @@ package reports
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 )
-
-// Number writes a count with its thousands set apart.
-func Number(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
-// Counted is a number with its noun, such as "1 seed" or "1,000 seeds".
-func Counted[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return Number(int64(n)) + " " + noun + "s"
-}
 
 // Roughly writes a duration to three digits or so.
 func Roughly(d time.Duration) string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -44,7 +45,7 @@ func (s *screen) scenarios(suite *result.Suite) {
 	t := table{right: []int{2}}
 	t.add(span{faint, "verdict"}, span{faint, "scenario"}, span{faint, "seeds"}, span{faint, "faults (window, max outage)"}, span{faint, "found"})
 	for _, scenario := range suite.Scenarios {
-		t.add(verdict(scenario.Verdict), span{plain, scenario.Name}, span{plain, Number(scenario.Seeds)},
+		t.add(verdict(scenario.Verdict), span{plain, scenario.Name}, span{plain, prose.Number(scenario.Seeds)},
 			span{plain, Mix(&scenario.Setup)}, span{plain, found(scenario)})
 	}
 	lines, shared := t.lines(), sharedRemarks(suite.Scenarios)
@@ -163,13 +164,13 @@ func (s *screen) figures(scenario *result.Scenario) {
 			Roughly(f.Latency.Percentile(50)), Roughly(f.Latency.Percentile(99)), Roughly(f.Latency.Max()))})
 	}
 	s.field("traffic", span{plain, strings.Join([]string{
-		Counted(scenario.Requests, "request"), Counted(f.Repeats, "repeat"), Counted(f.Checks, "check"),
-		Counted(f.Discards, "discard"), Counted(f.DeadLetters, "dead letter"),
+		prose.Counted(scenario.Requests, "request"), prose.Counted(f.Repeats, "repeat"), prose.Counted(f.Checks, "check"),
+		prose.Counted(f.Discards, "discard"), prose.Counted(f.DeadLetters, "dead letter"),
 	}, ", ")})
 	if f.Mended > 0 {
-		s.field("mended", span{plain, Counted(f.Mended, "key") + " whose message was lost and whose effects a job supplied"})
+		s.field("mended", span{plain, prose.Counted(f.Mended, "key") + " whose message was lost and whose effects a job supplied"})
 	}
-	s.field("broker", span{plain, fmt.Sprintf("%.1f log appends a request, pending halves peak at %s", scenario.PerRequest(f.Appends), Number(f.PeakPending))})
+	s.field("broker", span{plain, fmt.Sprintf("%.1f log appends a request, pending halves peak at %s", scenario.PerRequest(f.Appends), prose.Number(f.PeakPending))})
 }
 
 // label starts an indented line that has a name.
@@ -198,7 +199,7 @@ func (s *screen) conclusion(suite *result.Suite) {
 		counts = append(counts, suite.Stopped)
 	}
 	s.line(span{verdictStyles[suite.Verdict()], strings.Join(counts, ", ")},
-		span{plain, fmt.Sprintf(" (%s, %s)", Counted(seeds, "seed"), Counted(events, "event"))})
+		span{plain, fmt.Sprintf(" (%s, %s)", prose.Counted(seeds, "seed"), prose.Counted(events, "event"))})
 	if suite.Shard != nil {
 		s.line(span{yellow, fmt.Sprintf("This is only shard %v. Whether the sweep found and tested all that it should is judged by simrun merge.", suite.Shard)})
 	}

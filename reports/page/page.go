@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/search/result"
 )
@@ -22,12 +23,12 @@ var templates = sync.OnceValue(func() *template.Template {
 		"style":   func(names ...string) template.CSS { return template.CSS(concatenate(names)) },
 		"script":  func(names ...string) template.JS { return template.JS(concatenate(names)) },
 		"text":    reports.Printable,
-		"prose":   prose,
+		"prose":   markup,
 		"split":   strings.Split,
 		"odd":     func(n int) bool { return n%2 == 1 },
 		"sibling": func(file string) string { return "./" + url.PathEscape(file) },
-		"number":  reports.Number,
-		"counted": reports.Counted[int64],
+		"number":  prose.Number,
+		"counted": prose.Counted[int64],
 		"roughly": reports.Roughly,
 		"clock":   reports.Clock[result.Duration],
 		"percent": reports.Percent,
@@ -48,5 +49,5 @@ func concatenate(names []string) string {
 	return all.String()
 }
 
-// prose makes one printable line of text in which line breaks mean nothing.
-func prose(text string) string { return reports.Printable(strings.Join(strings.Fields(text), " ")) }
+// markup makes one printable line of text in which line breaks mean nothing.
+func markup(text string) string { return reports.Printable(strings.Join(strings.Fields(text), " ")) }

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -27,7 +27,7 @@ type suiteView struct {
 }
 
 // Size is how many scenarios there are, in words.
-func (v *suiteView) Size() string { return reports.Counted(len(v.Scenarios), "scenario") }
+func (v *suiteView) Size() string { return prose.Counted(len(v.Scenarios), "scenario") }
 
 // Count is how many scenarios have a verdict.
 func (v *suiteView) Count(verdict result.Verdict) (n int64) {

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/rmqsim/rmqsim/checker"
-	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -30,16 +30,16 @@ func Backlog(run *result.Run) *Figure {
 	end := max(levels[len(levels)-1].At*21/20, time.Second)
 	return &Figure{figureWidth, func(s *sheet) float64 {
 		y := s.title(run.Name+": backlog over time", fmt.Sprintf("Seed %d: %s, and %s in the plan.",
-			run.FirstSeed, reports.Counted(run.Requests, "request"), reports.Counted(len(run.Plan), "fault")))
+			run.FirstSeed, prose.Counted(run.Requests, "request"), prose.Counted(len(run.Plan), "fault")))
 		for _, b := range backlogs {
 			series, peak := sampled(levels, end, b.of)
 			x := s.write(point{margin, y + 10}, strong.in(b.colour).says(b.name))
-			s.write(point{x + 8, y + 10}, body.says(fmt.Sprintf("%s; at most %s", b.meaning, reports.Number(peak))))
+			s.write(point{x + 8, y + 10}, body.says(fmt.Sprintf("%s; at most %s", b.meaning, prose.Number(peak))))
 			p := newChart()
 			p.Add(steps(series, b.colour))
 			countUpTo(&p.Y, peak)
 			timeUpTo(&p.X, end)
-			widest := s.measure(small.says(reports.Number(int64(p.Y.Max)))) // so that the three axes line up
+			widest := s.measure(small.says(prose.Number(int64(p.Y.Max)))) // so that the three axes line up
 			y += 28
 			s.chart(p, box{margin + countsWidth - widest, y, figureWidth - margin, y + height})
 			y += height

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports"
 )
@@ -98,7 +99,7 @@ func describeSQL(e *history.Event) (caption string, w weight, drawn bool) {
 	case e.Count == 0:
 		return "finds no row", aside, e.Queue&history.SQLReads != 0
 	}
-	return "finds " + reports.Counted(int(e.Count), "row"), aside, e.Queue&history.SQLReads != 0
+	return "finds " + prose.Counted(int(e.Count), "row"), aside, e.Queue&history.SQLReads != 0
 }
 
 // elapsed writes a time in milliseconds, as it is measured, unless it is long.
@@ -109,7 +110,7 @@ func elapsed(d time.Duration) string {
 	if d >= 100*time.Second {
 		return reports.Exactly(d.Round(time.Second))
 	}
-	return reports.Number(d.Milliseconds()) + " ms"
+	return prose.Number(d.Milliseconds()) + " ms"
 }
 
 // label returns the lines that go with a mark.

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/internal/prose"
 )
 
 // newChart returns a plot with quiet axes and faint rules.
@@ -45,7 +45,7 @@ func countUpTo(axis *plot.Axis, most int64) {
 	}
 	var ticks plot.ConstantTicks
 	for n := int64(0); n < max(most, 3)+step; n += step {
-		ticks = append(ticks, plot.Tick{Value: float64(n), Label: reports.Number(n)})
+		ticks = append(ticks, plot.Tick{Value: float64(n), Label: prose.Number(n)})
 	}
 	axis.Min, axis.Max, axis.Tick.Marker = 0, ticks[len(ticks)-1].Value, ticks
 }

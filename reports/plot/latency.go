@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/search/result"
 )
@@ -24,7 +25,7 @@ func Latency(scenario *result.Scenario) *Figure {
 			return s.title(name, "Nothing was delivered.")
 		}
 		top := s.title(name, fmt.Sprintf("First deliveries: %s in %s. Faults: %s. Both scales are logarithmic.",
-			reports.Number(h.Count()), reports.Counted(scenario.Seeds, "seed"), reports.Mix(&scenario.Setup)))
+			prose.Number(h.Count()), prose.Counted(scenario.Seeds, "seed"), reports.Mix(&scenario.Setup)))
 		top = latencyKey(s, top+8, h)
 		s.chart(latencyChart(h), box{margin, top + 8, figureWidth - margin, top + height})
 		return top + height
@@ -76,7 +77,7 @@ func latencyChart(h *result.Histogram) *plot.Plot {
 	}
 	var counts, times plot.ConstantTicks
 	for power := 0.0; power <= top; power++ {
-		counts = append(counts, plot.Tick{Value: power - floor, Label: reports.Number(int64(math.Round(math.Pow(10, power))))})
+		counts = append(counts, plot.Tick{Value: power - floor, Label: prose.Number(int64(math.Round(math.Pow(10, power))))})
 	}
 	for _, d := range decadesAround(time.Duration(math.Round(math.Pow(10, bins[0].Min))), h.Max()) {
 		times = append(times, plot.Tick{Value: logTime(d), Label: tickName(d)})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -68,14 +69,14 @@ func times(n int) string {
 	case 2:
 		return "twice"
 	}
-	return reports.Counted(n, "time")
+	return prose.Counted(n, "time")
 }
 
 // footnote says what the plot leaves out, if anything.
 func (st *story) footnote() string {
 	var notes []string
 	if st.unsaid > 0 {
-		notes = append(notes, fmt.Sprintf("There is no room for %s, which the run's page has.", reports.Counted(st.unsaid, "event")))
+		notes = append(notes, fmt.Sprintf("There is no room for %s, which the run's page has.", prose.Counted(st.unsaid, "event")))
 	}
 	if st.cut != 0 {
 		notes = append(notes, "Most belong at the zigzag.")

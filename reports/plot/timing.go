@@ -3,7 +3,7 @@ package plot
 import (
 	"fmt"
 
-	"github.com/rmqsim/rmqsim/reports"
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -32,7 +32,7 @@ func Overview(runs []*result.Run) *Figure {
 	perColumn := (len(shown) + columns - 1) / columns
 	var note string
 	if len(shown) < len(runs) {
-		note = fmt.Sprintf("These are the first %d of %s.", len(shown), reports.Counted(len(runs), "run"))
+		note = fmt.Sprintf("These are the first %d of %s.", len(shown), prose.Counted(len(runs), "run"))
 	}
 	return &Figure{float64(columns) * figureWidth, func(s *sheet) float64 {
 		var y, bottom float64

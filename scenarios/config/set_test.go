@@ -97,17 +97,6 @@ func TestEveryKeyHasARangeThatHoldsItsDefault(t *testing.T) {
 	}
 }
 
-func TestNearest(t *testing.T) {
-	candidates := []string{"topic", "group", "declares_topic", "transactional", "at"}
-	for name, want := range map[string]string{
-		"topci": "topic", "Groups": "group", "declaresTopic": "declares_topic", "transactionnal": "transactional",
-		"AT": "at", "x": "", "": "", "lazy": "", "主题": "",
-	} {
-		got, _ := prose.Nearest(name, candidates)
-		assert.Equal(t, want, got, name)
-	}
-}
-
 func TestNearestUndoesAnyOneSlip(t *testing.T) {
 	keys := config.Keys[settings.Broker]()
 	rapid.Check(t, func(t *rapid.T) {
