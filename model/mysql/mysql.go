@@ -26,6 +26,8 @@ type (
 	Mistake = value.Mistake
 	// Statement is a compiled statement, with its SQL, Params and Kind.
 	Statement = plan.Statement
+	// Field describes a column of a result.
+	Field = plan.Field
 	// Kind says what a statement does.
 	Kind = plan.Kind
 )
@@ -125,6 +127,7 @@ func DefaultOptions() Options {
 // Result is the answer to a statement. It is valid until the session's next Exec.
 type Result struct {
 	Columns      []string // nil unless the statement is a query
+	Fields       []Field  // one for each of Columns; they never change, and may be kept
 	Rows         [][]Value
 	Affected     int64
 	LastInsertID int64

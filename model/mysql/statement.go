@@ -71,7 +71,7 @@ func (c *connection) runSelect(sel *plan.Select, first bool) error {
 	if err := q.run(); err != nil {
 		return err
 	}
-	c.result.Columns, c.result.Rows = sel.Columns, q.rows
+	c.result.Columns, c.result.Fields, c.result.Rows = sel.Columns, sel.Fields, q.rows
 	return nil
 }
 

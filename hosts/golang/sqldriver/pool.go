@@ -15,10 +15,10 @@ import (
 
 	realdriver "github.com/go-sql-driver/mysql"
 
+	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/mysql"
-	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
 )
 
 // Pool is one process's connections to one server.

@@ -97,13 +97,14 @@ func argument(arg driver.Value) (mysql.Value, error) {
 // answer is a copy of a statement's result: both its driver.Rows and its driver.Result.
 type answer struct {
 	columns          []string
+	fields           []mysql.Field
 	cells            []mysql.Value // the rows that are still to be read, end to end
 	affected, lastID int64
 	closed           bool
 }
 
 func copyAnswer(r *mysql.Result) *answer {
-	return &answer{columns: slices.Clone(r.Columns), cells: slices.Concat(r.Rows...), affected: r.Affected, lastID: r.LastInsertID}
+	return &answer{columns: slices.Clone(r.Columns), fields: r.Fields, cells: slices.Concat(r.Rows...), affected: r.Affected, lastID: r.LastInsertID}
 }
 
 func (a *answer) LastInsertId() (int64, error) { return a.lastID, nil }

@@ -41,7 +41,7 @@ func (c *compiler) aggregate(n *ast.AggregateFuncExpr) operand {
 		query.Grouped, query.GroupSlot = true, c.newSlot()
 	}
 	query.Aggregates = append(query.Aggregates, a)
-	return operand{Term: Term{Eval: cell(query.GroupSlot, len(query.Aggregates)-1), Collation: a.argument.Collation}}
+	return operand{typ: a.resultType(), Term: Term{Eval: cell(query.GroupSlot, len(query.Aggregates)-1), Collation: a.argument.Collation}}
 }
 
 // Add takes in the current row.

@@ -14,6 +14,7 @@ import (
 // operand is a compiled expression, with what the planner needs to know of it.
 type operand struct {
 	Term
+	typ    FieldType
 	uses   slotSet
 	table  *binding // set if it is a bare column
 	column int
@@ -27,6 +28,11 @@ func (o operand) columnType() *value.Type {
 }
 
 func computed(e Expr) operand { return operand{Term: Term{Eval: e}} }
+
+func (o operand) as(t FieldType) operand {
+	o.typ = t
+	return o
+}
 
 func constant(v value.Value) Expr { return func(*Env) value.Value { return v } }
 
@@ -47,6 +53,9 @@ func (c *compiler) operand(n ast.ExprNode) operand {
 		uses, offset := c.uses, c.offset
 		c.uses, c.offset = 0, max(n.OriginTextPosition(), offset)
 		o = c.translate(n)
+		if o.typ == (FieldType{}) {
+			o.typ = c.infer(n, o.Eval)
+		}
 		o.uses |= c.uses
 		c.compiled[n] = o
 		c.uses, c.offset = uses, offset

@@ -22,6 +22,7 @@ const (
 // function is a function of values that gives NULL if any of them is NULL.
 type function struct {
 	least, most int // arguments
+	returns     FieldType
 	apply       func(env *Env, args arguments) value.Value
 }
 
@@ -31,23 +32,26 @@ type arguments struct {
 	collation     value.Collation
 }
 
+// likeArguments stands for a result whose type follows from the arguments.
+var likeArguments FieldType
+
 var functions = map[string]function{
-	"version":        {0, 0, func(*Env, arguments) value.Value { return value.Text(serverVersion) }},
-	"database":       {0, 0, func(*Env, arguments) value.Value { return value.Text(databaseName) }},
-	"last_insert_id": {0, 0, func(env *Env, _ arguments) value.Value { return value.Int(env.Settings.LastInsertID) }},
-	"curdate":        {0, 0, today},
-	"current_date":   {0, 0, today},
-	"unix_timestamp": {0, 1, unixTimestamp},
-	"date":           {1, 1, date},
-	"abs":            {1, 1, absolute},
-	"round":          {1, 2, round},
-	"greatest":       {2, math.MaxInt, extreme(1)},
-	"least":          {2, math.MaxInt, extreme(-1)},
-	"concat":         {1, math.MaxInt, concat},
-	"lower":          {1, 1, func(_ *Env, a arguments) value.Value { return value.Text(strings.ToLower(a.first.Text())) }},
-	"upper":          {1, 1, func(_ *Env, a arguments) value.Value { return value.Text(strings.ToUpper(a.first.Text())) }},
-	"length":         {1, 1, func(_ *Env, a arguments) value.Value { return value.Int(int64(len(a.first.Text()))) }},
-	"char_length":    {1, 1, charLength},
+	"version":        {0, 0, varcharType, func(*Env, arguments) value.Value { return value.Text(serverVersion) }},
+	"database":       {0, 0, varcharType, func(*Env, arguments) value.Value { return value.Text(databaseName) }},
+	"last_insert_id": {0, 0, bigintType, func(env *Env, _ arguments) value.Value { return value.Int(env.Settings.LastInsertID) }},
+	"curdate":        {0, 0, dateType, today},
+	"current_date":   {0, 0, dateType, today},
+	"unix_timestamp": {0, 1, likeArguments, unixTimestamp},
+	"date":           {1, 1, dateType, date},
+	"abs":            {1, 1, likeArguments, absolute},
+	"round":          {1, 2, likeArguments, round},
+	"greatest":       {2, math.MaxInt, likeArguments, extreme(1)},
+	"least":          {2, math.MaxInt, likeArguments, extreme(-1)},
+	"concat":         {1, math.MaxInt, varcharType, concat},
+	"lower":          {1, 1, varcharType, func(_ *Env, a arguments) value.Value { return value.Text(strings.ToLower(a.first.Text())) }},
+	"upper":          {1, 1, varcharType, func(_ *Env, a arguments) value.Value { return value.Text(strings.ToUpper(a.first.Text())) }},
+	"length":         {1, 1, bigintType, func(_ *Env, a arguments) value.Value { return value.Int(int64(len(a.first.Text()))) }},
+	"char_length":    {1, 1, bigintType, charLength},
 }
 
 func today(env *Env, _ arguments) value.Value { return value.Now(env.Now, 0).Date() }
@@ -113,11 +117,12 @@ func (c *compiler) call(n *ast.FuncCallExpr) operand {
 	c.refuse(n.Schema.O != "", "a stored function")
 	switch n.FnName.L {
 	case "now", "current_timestamp", "localtime", "localtimestamp", "sysdate", "utc_timestamp":
-		return computed(c.now(n))
+		now := c.now(n)
+		return computed(now).as(timeTypeOf(now(&Env{})))
 	case "date_add", "adddate":
-		return computed(c.addInterval(n, 1))
+		return c.addInterval(n, 1)
 	case "date_sub", "subdate":
-		return computed(c.addInterval(n, -1))
+		return c.addInterval(n, -1)
 	case "timestampdiff":
 		return computed(c.timestampDiff(n))
 	case "if":
@@ -131,7 +136,30 @@ func (c *compiler) call(n *ast.FuncCallExpr) operand {
 	if !ok {
 		panic(c.mistake(n.FnName.O, "the function %s() is not supported", strings.ToUpper(n.FnName.O)))
 	}
-	return f.of(c.arguments(n, f.least, f.most))
+	args := c.arguments(n, f.least, f.most)
+	if f.returns == likeArguments {
+		f.returns = resultOf(n.FnName.L, args)
+	}
+	return f.of(args)
+}
+
+func resultOf(name string, args []operand) FieldType {
+	switch {
+	case name == "greatest", name == "least":
+		return commonType(args...)
+	case len(args) == 0, args[0].typ.isInteger(), args[0].typ.isTime() && args[0].typ.Decimals == 0:
+		return bigintType
+	case args[0].typ.isExact(), name == "unix_timestamp":
+		return decimalType(args[0].typ.Decimals)
+	}
+	return doubleType
+}
+
+func timeTypeOf(v value.Value) FieldType {
+	t := datetimeType
+	t.Length = uint32(len(v.Text()))
+	t.Decimals = uint8(max(t.Length, datetimeType.Length+1) - datetimeType.Length - 1)
+	return t
 }
 
 func (c *compiler) countArguments(n *ast.FuncCallExpr, least, most int) {
@@ -147,7 +175,7 @@ func (c *compiler) arguments(n *ast.FuncCallExpr, least, most int) []operand {
 
 func (f function) of(args []operand) operand {
 	collation := collationOf(args...)
-	return operand{Term: Term{Collation: collation, Eval: func(env *Env) value.Value {
+	return operand{typ: f.returns, Term: Term{Collation: collation, Eval: func(env *Env) value.Value {
 		a := arguments{collation: collation}
 		for i := range args {
 			v := args[i].Eval(env)
@@ -167,7 +195,7 @@ func (f function) of(args []operand) operand {
 }
 
 func choice(args []operand) operand {
-	return operand{Term: Term{Collation: collationOf(args[1:]...), Eval: func(env *Env) value.Value {
+	return operand{typ: commonType(args[1:]...), Term: Term{Collation: collationOf(args[1:]...), Eval: func(env *Env) value.Value {
 		if args[0].Eval.Holds(env) {
 			return args[1].Eval(env)
 		}
@@ -176,7 +204,7 @@ func choice(args []operand) operand {
 }
 
 func coalesce(args []operand) operand {
-	return operand{Term: Term{Collation: collationOf(args...), Eval: func(env *Env) value.Value {
+	return operand{typ: commonType(args...), Term: Term{Collation: collationOf(args...), Eval: func(env *Env) value.Value {
 		for i := range args {
 			if v := args[i].Eval(env); !v.IsNull() {
 				return v
@@ -221,19 +249,28 @@ func (c *compiler) unit(n ast.ExprNode) value.Interval {
 	return unit
 }
 
-func (c *compiler) addInterval(n *ast.FuncCallExpr, sign int64) Expr {
+func (c *compiler) addInterval(n *ast.FuncCallExpr, sign int64) operand {
 	c.countArguments(n, 3, 3)
 	start, count, unit := c.expr(n.Args[0]), c.expr(n.Args[1]), c.unit(n.Args[2])
 	if sign < 0 {
 		count = calculate(value.Minus, constant(value.Int(0)), count, false)
 	}
-	return func(env *Env) value.Value {
+	result := c.operand(n.Args[0]).typ.computedType()
+	switch {
+	case !result.isTime():
+		result = varcharType
+	case unit.Micros == 1:
+		result = timeTypeOf(value.Now(0, 6))
+	case unit.Micros%day.Microseconds() != 0:
+		result = result.common(datetimeType)
+	}
+	return computed(func(env *Env) value.Value {
 		t, by := start(env).AsTime(), count(env)
 		if t.IsNull() || by.IsNull() {
 			return value.Null
 		}
 		return t.AddInterval(env.number(by), unit)
-	}
+	}).as(result)
 }
 
 func (c *compiler) timestampDiff(n *ast.FuncCallExpr) Expr {
@@ -251,14 +288,16 @@ func (c *compiler) timestampDiff(n *ast.FuncCallExpr) Expr {
 
 // cast takes the conversions that ORMs send: to JSON, CHAR and SIGNED.
 func (c *compiler) cast(n *ast.FuncCastExpr) operand {
+	returns := varcharType
 	var convert func(*Env, arguments) value.Value
 	switch kind := n.Tp.GetType(); {
 	case kind == mysql.TypeJSON, kind == mysql.TypeVarString && n.Tp.GetFlen() < 0 && !mysql.HasBinaryFlag(n.Tp.GetFlag()):
 		convert = concat
 	case kind == mysql.TypeLonglong && !mysql.HasUnsignedFlag(n.Tp.GetFlag()):
+		returns = bigintType
 		convert = func(env *Env, a arguments) value.Value { return value.Int(env.number(a.first).Int()) }
 	default:
 		panic(c.unsupported(excerpt(restore(n))))
 	}
-	return function{apply: convert}.of([]operand{c.operand(n.Expr)})
+	return function{returns: returns, apply: convert}.of([]operand{c.operand(n.Expr)})
 }

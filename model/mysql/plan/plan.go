@@ -70,6 +70,7 @@ type Select struct {
 	Sources []*Source
 	Where   Expr // of a query without a table; may be nil
 	Columns []string
+	Fields  []Field // one for each of Columns
 	// Outputs computes the columns, and after them the values to sort by.
 	Outputs    []Term
 	Order      []Sort

@@ -88,7 +88,8 @@ func (c *compiler) from(d *draft, node ast.ResultSetNode) {
 	c.refuse(join.NaturalJoin, "NATURAL")
 	c.refuse(len(join.Using) > 0, "USING")
 	need := d.add(c.bind(join.Right))
-	need.source.Outer = join.Tp == ast.LeftJoin
+	need.outer = join.Tp == ast.LeftJoin
+	need.source.Outer = need.outer
 	if join.On != nil {
 		need.source.On, need.conditions = c.expr(join.On.Expr), conjuncts(nil, join.On.Expr)
 	}
@@ -172,7 +173,7 @@ func (c *compiler) project(d *draft, n *ast.SelectStmt) {
 
 func (c *compiler) field(d *draft, field *ast.SelectField) {
 	if field.WildCard == nil {
-		d.outputs, d.Columns = append(d.outputs, c.operand(field.Expr)), append(d.Columns, fieldName(field))
+		d.output(fieldName(field), c.operand(field.Expr))
 		return
 	}
 	before := len(d.outputs)
@@ -181,7 +182,7 @@ func (c *compiler) field(d *draft, field *ast.SelectField) {
 			continue
 		}
 		for i, column := range b.table.Columns {
-			d.outputs, d.Columns = append(d.outputs, c.read(b, i)), append(d.Columns, column.Name)
+			d.output(column.Name, c.read(b, i))
 			c.scope.bare = append(c.scope.bare, &ast.ColumnName{Table: ast.NewCIStr(b.name), Name: ast.NewCIStr(column.Name)})
 		}
 	}

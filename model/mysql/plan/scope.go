@@ -26,6 +26,7 @@ type binding struct {
 	table *Table
 	slot  int
 	hints []*ast.IndexHint
+	outer bool  // of a LEFT JOIN
 	used  []int // the columns that the statement reads
 }
 
@@ -130,9 +131,13 @@ func (c *compiler) read(b *binding, column int) operand {
 		b.used = append(b.used, column)
 	}
 	c.uses |= 1 << b.slot
+	t := b.table.fieldType(column)
+	if b.outer {
+		t = t.computedType()
+	}
 	return operand{
 		Term: Term{Eval: cell(b.slot, column), Collation: b.table.Columns[column].Type.Collation},
-		uses: 1 << b.slot, table: b, column: column,
+		typ:  t, uses: 1 << b.slot, table: b, column: column,
 	}
 }
 

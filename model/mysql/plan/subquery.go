@@ -56,7 +56,7 @@ func (c *compiler) exists(node ast.ExprNode) Expr {
 
 func (c *compiler) scalar(n *ast.SubqueryExpr) operand {
 	sub := c.oneColumn(c.subquery(n, nil))
-	return operand{Term: Term{Collation: sub.Outputs[0].Collation, Eval: func(env *Env) value.Value {
+	return operand{typ: sub.Fields[0].computedType(), Term: Term{Collation: sub.Outputs[0].Collation, Eval: func(env *Env) value.Value {
 		switch values := sub.values(env, 2); len(values) {
 		case 0:
 			return value.Null
