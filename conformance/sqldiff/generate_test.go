@@ -85,7 +85,7 @@ var domains = map[string][]string{
 	"lock": {"FOR UPDATE", "FOR UPDATE", "FOR SHARE", "LOCK IN SHARE MODE", "FOR UPDATE NOWAIT", "FOR UPDATE SKIP LOCKED"},
 }
 
-var levels = []string{"REPEATABLE READ", "READ COMMITTED", "REPEATABLE READ", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"}
+var levels = []string{"REPEATABLE READ", "READ COMMITTED", "REPEATABLE READ", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE", "READ UNCOMMITTED"}
 
 var patterns = []string{
 	"INSERT INTO {table} VALUES {row}",
@@ -105,6 +105,8 @@ var patterns = []string{
 	"INSERT IGNORE INTO {table} VALUES {row}, {row}",
 	"SELECT COUNT(*), SUM(v) FROM {table}",
 	"SELECT {hint} {covered} FROM {table} WHERE {where} {lock}",
+	"REPLACE INTO {table} VALUES {row}",
+	"REPLACE INTO {table} VALUES {row}, {row}",
 	"SAVEPOINT s",
 	"ROLLBACK TO SAVEPOINT s",
 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -18,6 +19,8 @@ import (
 // The scripts are those of the engine's own tests. A line is a statement, then
 // " => " and its answer; -update writes the real server's answers there.
 const scripts = "../../model/mysql/testdata/*.sql"
+
+var isQuery = regexp.MustCompile(`^(/\*.*\*/ *)?\(*(SELECT|SHOW)`)
 
 var update = flag.Bool("update", false, "record the real server's answers in the engine's scripts")
 
@@ -48,7 +51,7 @@ func answerScript(t *testing.T, script string) string {
 			continue
 		}
 		st := &mysql.Statement{}
-		if st.SQL, _, _ = strings.Cut(line, " =>"); strings.HasPrefix(st.SQL, "SELECT") {
+		if st.SQL, _, _ = strings.Cut(line, " =>"); isQuery.MatchString(st.SQL) {
 			st.Kind = mysql.Read
 		}
 		result, err := mysqld.Exec(t.Context(), conn, st, nil)

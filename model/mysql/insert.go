@@ -8,7 +8,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
 
-// insertion runs an INSERT, row by row.
+// insertion runs an INSERT or a REPLACE, row by row.
 type insertion struct {
 	*plan.Insert
 	c        *connection
@@ -19,7 +19,8 @@ type insertion struct {
 	phase    phase
 	row      []Value
 	undoMark int     // where the current row began
-	existing *record // the row that ON DUPLICATE KEY UPDATE changes
+	existing *record // the row that ON DUPLICATE KEY UPDATE changes, or REPLACE displaces
+	metAt    int     // the index in which it has the new row's key
 
 	// AUTO_INCREMENT values are reserved for all rows at once, and are lost if unused.
 	nextID, endID int64
@@ -35,6 +36,8 @@ const (
 	building phase = iota
 	adding
 	colliding
+	displacing
+	clearing
 	updating
 )
 
@@ -84,6 +87,10 @@ func (in *insertion) advance() error {
 		return in.add()
 	case colliding:
 		return in.collide()
+	case displacing:
+		return in.displace()
+	case clearing:
+		return in.clear()
 	default:
 		err := in.c.finishChange()
 		if err == nil {
@@ -120,13 +127,17 @@ func (in *insertion) build() error {
 		return err
 	}
 	in.number()
-	c.change.start(t, nil, in.row, in.checkMode())
-	in.undoMark, in.phase = len(c.tx.undo), adding
+	in.startAdding()
 	return nil
 }
 
+func (in *insertion) startAdding() {
+	in.c.change.start(in.table, nil, in.row, in.checkMode())
+	in.undoMark, in.phase = len(in.c.tx.undo), adding
+}
+
 func (in *insertion) checkMode() mode {
-	if in.OnDuplicate != nil {
+	if in.OnDuplicate != nil || in.Replace {
 		return exclusive
 	}
 	return 0
@@ -188,17 +199,18 @@ func (in *insertion) add() error {
 	err := c.finishChange()
 	switch {
 	case err == nil:
-		c.result.Affected++
-		c.inserted++
-		in.firstID = cmp.Or(in.firstID, in.rowID)
-		in.reportID(in.row)
+		in.countRow()
 		in.nextRow()
 		return nil
-	case !errors.Is(err, errDuplicate) || !in.Ignore && in.OnDuplicate == nil:
+	case !errors.Is(err, errDuplicate) || !in.Ignore && in.checkMode() != exclusive:
 		return err
 	}
 	c.tx.undoTo(in.undoMark, true)
 	c.result.Examined++
+	if in.Replace {
+		in.existing, in.metAt, in.phase = c.change.conflict, c.change.step/2, displacing
+		return nil
+	}
 	in.nextID = cmp.Or(in.rowID, in.nextID)
 	in.existing, in.phase = c.change.conflict, colliding
 	if in.Ignore {
@@ -206,6 +218,13 @@ func (in *insertion) add() error {
 		in.nextRow()
 	}
 	return nil
+}
+
+func (in *insertion) countRow() {
+	in.c.result.Affected++
+	in.c.inserted++
+	in.firstID = cmp.Or(in.firstID, in.rowID)
+	in.reportID(in.row)
 }
 
 func (in *insertion) reportID(row []Value) {

@@ -89,7 +89,7 @@ func TestReadCommittedSeesEachCommit(t *testing.T) {
 	s := start(t, shop)
 	a := s.inReadCommitted(countOrders)
 	s.client().do(insertOrder)
-	a.expect(countOrders, "1", "BEGIN", "0 rows", countOrders, "1")
+	a.expect(countOrders, "1", "COMMIT", "0 rows", "BEGIN", "0 rows", countOrders, "1")
 	s.client().do("DELETE FROM orders")
 	a.expect(countOrders, "1") // the level was set for one transaction
 }

@@ -15,7 +15,7 @@ const maxReported = 16
 func (sc *scan) observed() bool {
 	c := sc.c
 	return c.db.options.Observer != nil && sc.purpose == forResult && c.reported < maxReported &&
-		c.session != nil && !c.replica && (sc.locking.Locks() || !c.tx.explicit)
+		c.session != nil && !c.replica && (sc.locking.Locks() || !c.tx.explicit && c.tx.isolation != plan.ReadUncommitted)
 }
 
 // report tells the observer of the current row. It returns true, for use after a match.

@@ -5,14 +5,9 @@ import (
 	"slices"
 
 	"github.com/rmqsim/rmqsim/model/mysql/plan"
-	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
 
-const (
-	unlimited = math.MaxInt
-	// maxCells bounds the values that a query may hold at once.
-	maxCells = 10_000_000
-)
+const unlimited = math.MaxInt
 
 // query runs one SELECT: nested loops over its tables, then grouping, sorting and the limit.
 type query struct {
@@ -46,7 +41,9 @@ func (c *connection) subquery(sel *plan.Select, limit int) [][]Value {
 	if c.env.Fail(c.spend()); c.env.Err != nil {
 		return nil
 	}
-	c.join()
+	if len(c.statement.Tables) > 0 {
+		c.join()
+	}
 	c.depth++
 	q := c.query()
 	q.start(sel, c.lockingOf(sel), limit)
@@ -79,8 +76,7 @@ func (q *query) start(sel *plan.Select, locking plan.Locking, atMost int) {
 		clear(q.seen)
 	}
 	if len(sel.Sources) > 0 && q.limit > 0 {
-		sc := q.scanOf(0)
-		sc.open(sel.Sources[0], locking, q.purpose)
+		sc := q.open(0)
 		q.sorted = q.sorted || sc.path.Ordered && !sel.Grouped
 	}
 	if q.sorted && q.limit != unlimited {
@@ -89,6 +85,15 @@ func (q *query) start(sel *plan.Select, locking plan.Locking, atMost int) {
 }
 
 func (q *query) scanOf(i int) *scan { return q.c.scans[q.Sources[i].Slot] }
+
+func (q *query) open(i int) *scan {
+	sc, locking := q.scanOf(i), q.locking
+	if q.Sources[i].Written {
+		locking = plan.Locking{Exclusive: true}
+	}
+	sc.open(q.Sources[i], locking, q.purpose)
+	return sc
+}
 
 // run finds the rows. After a wait, a query on one table can go on where it was.
 func (q *query) run() error {
@@ -150,7 +155,7 @@ func (q *query) descend(i int) error {
 	case i+1 == len(q.Sources):
 		q.take()
 	default:
-		q.scanOf(i+1).open(q.Sources[i+1], q.locking, q.purpose)
+		q.open(i + 1)
 		return q.loop(i + 1)
 	}
 	return c.env.Err
@@ -158,9 +163,12 @@ func (q *query) descend(i int) error {
 
 // take takes in the current rows of all tables.
 func (q *query) take() {
-	if q.Grouped {
+	switch {
+	case q.Grouped:
 		q.addToGroup()
-	} else {
+	case len(q.Outputs) == 0:
+		q.c.joined.take(q.c)
+	default:
 		q.emit()
 	}
 }
@@ -183,8 +191,8 @@ func (q *query) emit() {
 }
 
 func (q *query) checkSize(cells int) {
-	if cells > maxCells {
-		q.c.env.Fail(value.Mistakef("the query holds more than %d values, which is the limit", maxCells))
+	if cells > plan.MaxCells {
+		q.c.env.Fail(plan.ErrTooManyCells)
 	}
 }
 

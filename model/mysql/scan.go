@@ -42,6 +42,7 @@ type scan struct {
 	closing  bool   // the current record is the range's last
 	row      *record
 	baseRow  []Value
+	cells    []Value // the rows of a subquery in FROM
 	checkKey []byte
 }
 
@@ -59,7 +60,7 @@ func (sc *scan) open(source *plan.Source, locking plan.Locking, p purpose) {
 	sc.source, sc.locking, sc.purpose = source, locking, p
 	sc.entered, sc.visited, sc.inRange, sc.resting, sc.narrowed, sc.prepaid = false, 0, false, false, false, false
 	if source.Table.System {
-		sc.path = &inOrderOfDefinition
+		sc.path, sc.cells = &inOrderOfDefinition, nil
 		return
 	}
 	c := sc.c
@@ -141,17 +142,36 @@ func (sc *scan) next() (bool, error) {
 	return false, sc.c.env.Err
 }
 
+// nextFixed is next for a table that is not stored.
 func (sc *scan) nextFixed() (bool, error) {
-	for rows := sc.source.Table.Fixed; sc.visited < len(rows); {
-		if err := sc.c.spend(); err != nil {
-			return false, err
+	env := &sc.c.env
+	if sc.source.Cells != nil && !sc.entered {
+		if sc.cells = sc.source.Cells(env); env.Err != nil {
+			return false, env.Err
 		}
-		sc.visited++
-		if sc.matches(rows[sc.visited-1]) || sc.c.env.Err != nil {
-			return sc.c.env.Err == nil, sc.c.env.Err
+		sc.entered = true
+	}
+	if sc.resting {
+		sc.visited, sc.resting = sc.visited+1, false
+	}
+	for ; sc.fixedRow() != nil; sc.visited++ {
+		if env.Fail(sc.c.spend()); sc.matches(sc.fixedRow()) || env.Err != nil {
+			sc.resting = env.Err == nil
+			return sc.resting, env.Err
 		}
 	}
 	return false, nil
+}
+
+func (sc *scan) fixedRow() []Value {
+	t := sc.source.Table
+	if sc.visited < len(t.Fixed) {
+		return t.Fixed[sc.visited]
+	}
+	if start := sc.visited * len(t.Columns); start < len(sc.cells) {
+		return sc.cells[start:][:len(t.Columns)]
+	}
+	return nil
 }
 
 func (sc *scan) currentRange() *plan.Range {

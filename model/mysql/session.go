@@ -81,6 +81,7 @@ type connection struct {
 	queries  []*query // by depth of nesting
 	insert   insertion
 	update   update
+	joined   joinedUpdate
 	change   change
 	assigned []Value
 	images   []RowImage

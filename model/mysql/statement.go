@@ -27,6 +27,11 @@ func (c *connection) step() error {
 			return err
 		}
 		return c.update.run(c, action, first)
+	case *plan.JoinedUpdate:
+		if err := c.beginWrite(); err != nil {
+			return err
+		}
+		return c.joined.run(c, action, first)
 	case *plan.Control:
 		return c.control(action)
 	case *plan.Set:
@@ -45,11 +50,16 @@ func (c *connection) join() {
 	}
 }
 
+// readOnly reports whether the current transaction is READ ONLY, or else the one about to begin.
+func (c *connection) readOnly() bool {
+	return c.tx.readOnly || !c.tx.active && c.env.Settings.NextReadOnly
+}
+
 func (c *connection) beginWrite() error {
 	switch {
 	case c.replica:
 		return errReadOnlyServer
-	case c.tx.readOnly:
+	case c.readOnly():
 		return errReadOnly
 	}
 	c.join()
@@ -58,15 +68,19 @@ func (c *connection) beginWrite() error {
 }
 
 func (c *connection) runSelect(sel *plan.Select, first bool) error {
-	if c.tx.readOnly && sel.Locking.Exclusive {
+	if sel.Locking.Exclusive && c.readOnly() {
 		return errReadOnly
 	}
-	if len(sel.Sources) > 0 {
+	if len(c.statement.Tables) > 0 {
 		c.join()
 	}
 	q := c.query()
 	if first || len(sel.Sources) != 1 || c.tx.isolation == plan.Serializable { // else it goes on where it waited
-		q.start(sel, c.lockingOf(sel), unlimited)
+		atMost := unlimited
+		if sel.Limit == nil {
+			atMost = c.env.Settings.SelectLimit
+		}
+		q.start(sel, c.lockingOf(sel), atMost)
 	}
 	if err := q.run(); err != nil {
 		return err
@@ -94,9 +108,12 @@ func (c *connection) control(action *plan.Control) error {
 	tx := &c.tx
 	switch action.Verb {
 	case plan.StartTransaction:
+		if settings := &c.env.Settings; tx.active { // the implicit commit does not go back to the session's settings
+			settings.NextIsolation, settings.NextReadOnly = tx.isolation, tx.readOnly
+		}
 		tx.end(true)
 		tx.begin(true)
-		tx.readOnly, tx.touched = action.ReadOnly, action.Snapshot
+		tx.readOnly, tx.touched = action.ReadOnly || tx.readOnly && !action.ReadWrite, action.Snapshot
 		if action.Snapshot && tx.isolation == plan.RepeatableRead {
 			tx.snapshot()
 		}

@@ -59,9 +59,12 @@ func (tx *transaction) begin(explicit bool) {
 	settings := &tx.c.env.Settings
 	tx.active, tx.explicit, tx.observed = true, explicit, explicit && !tx.c.replica
 	tx.isolation, settings.NextIsolation = settings.NextIsolation, settings.Isolation
+	tx.readOnly, settings.NextReadOnly = settings.NextReadOnly, settings.ReadOnly
 }
 
-func (tx *transaction) locksGaps() bool { return tx.isolation != plan.ReadCommitted }
+func (tx *transaction) locksGaps() bool {
+	return tx.isolation != plan.ReadCommitted && tx.isolation != plan.ReadUncommitted
+}
 
 // snapshot returns the last commit that a plain read sees. Under REPEATABLE
 // READ the first such read fixes it.
@@ -73,8 +76,10 @@ func (tx *transaction) snapshot() uint64 {
 	tx.view = h.commits
 	if tx.c.replica {
 		tx.view = h.replicate(tx.c.env.Now)
+	} else if tx.isolation == plan.ReadUncommitted {
+		tx.view = uncommitted
 	}
-	if tx.hasView = tx.explicit && tx.isolation != plan.ReadCommitted; tx.hasView {
+	if tx.hasView = tx.explicit && tx.locksGaps(); tx.hasView {
 		h.openSnapshot(tx.view)
 	}
 	return tx.view

@@ -116,16 +116,24 @@ func (u *update) nextRow(sc *scan) (*record, error) {
 	return nil, sc.c.env.Err
 }
 
-func (u *update) apply(c *connection, t *table, row *record) (err error) {
+func (u *update) apply(c *connection, t *table, row *record) error {
+	err := c.changeRow(t, row, u.Set)
+	if err == nil {
+		u.left, u.applied = u.left-1, u.applied+1
+	}
+	return err
+}
+
+// changeRow starts to update a locked row or, with no assignments, to delete it.
+func (c *connection) changeRow(t *table, row *record, set []plan.Assignment) (err error) {
 	changed := true
-	if u.Set == nil {
+	if set == nil {
 		c.change.start(t, row, nil, 0)
-	} else if changed, err = c.assign(t, row, u.Set, 0); err != nil {
+	} else if changed, err = c.assign(t, row, set, 0); err != nil {
 		return err
 	}
 	if changed || c.foundRows {
 		c.result.Affected++
 	}
-	u.left, u.applied = u.left-1, u.applied+1
 	return nil
 }

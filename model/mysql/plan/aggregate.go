@@ -8,6 +8,9 @@ import (
 	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
 
+// maxGroupConcat is group_concat_max_len.
+const maxGroupConcat = 1024
+
 // Aggregate is a call of COUNT, SUM, AVG, MIN or MAX.
 type Aggregate struct {
 	name     string

@@ -16,8 +16,10 @@ type compiler struct {
 	source
 	catalog  *Catalog
 	scope    *scope
+	alias    insertAlias
 	tables   []string
 	slots    int
+	deriving int     // how many subqueries in FROM it is inside
 	uses     slotSet // by the expression being compiled
 	compiled map[ast.ExprNode]operand
 	offset   int // in the text, of the expression being compiled
@@ -45,7 +47,7 @@ func guard(compile func()) (err error) {
 }
 
 func compileOne(catalog *Catalog, sql string) (st *Statement, err error) {
-	sources, err := parse(sql)
+	sources, alias, err := parseStatement(sql)
 	switch {
 	case err != nil:
 		return nil, err
@@ -55,7 +57,9 @@ func compileOne(catalog *Catalog, sql string) (st *Statement, err error) {
 		return nil, &value.Mistake{Line: sources[1].line, Cause: "only one statement can be sent at a time"}
 	}
 	err = guard(func() {
-		st = newCompiler(catalog, sources[0]).statement()
+		c := newCompiler(catalog, sources[0])
+		c.alias = alias
+		st = c.statement()
 		st.SQL = sql
 	})
 	return st, err
@@ -68,8 +72,8 @@ func (c *compiler) statement() *Statement {
 
 func (c *compiler) action() (Kind, Action) {
 	switch n := c.node.(type) {
-	case *ast.SelectStmt:
-		query := c.query(n)
+	case *ast.SelectStmt, *ast.SetOprStmt:
+		query := c.anyQuery(n, nil)
 		if query.Locking.Locks() {
 			return LockingRead, query
 		}
@@ -88,8 +92,8 @@ func (c *compiler) action() (Kind, Action) {
 		return Other, c.restate(n)
 	case *ast.CreateIndexStmt:
 		panic(c.changesTable())
-	case *ast.SetOprStmt:
-		panic(c.unsupported("UNION, EXCEPT or INTERSECT"))
+	case *ast.ShowStmt:
+		return Read, c.show(n)
 	default:
 		return c.control()
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/mysql/value"
@@ -66,6 +67,7 @@ const (
 	RepeatableRead Isolation = iota
 	ReadCommitted
 	Serializable
+	ReadUncommitted
 )
 
 // Settings are a session's variables.
@@ -76,9 +78,14 @@ type Settings struct {
 	LockWaitTimeout time.Duration
 	LastInsertID    int64
 	InTransaction   bool
+	ReadOnly        bool
+	NextReadOnly    bool // of the next transaction alone
+	SelectLimit     int  // for a query without LIMIT
+
+	remembered map[string]value.Value // replaced, never changed
 }
 
 // DefaultSettings returns a new session's variables.
 func DefaultSettings() Settings {
-	return Settings{Autocommit: true, LockWaitTimeout: 50 * time.Second}
+	return Settings{Autocommit: true, LockWaitTimeout: 50 * time.Second, SelectLimit: math.MaxInt}
 }

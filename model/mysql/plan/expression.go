@@ -98,7 +98,7 @@ func (c *compiler) translate(node ast.ExprNode) operand {
 	case *ast.AggregateFuncExpr:
 		return c.aggregate(n)
 	case *ast.ValuesExpr:
-		c.refuse(!c.scope.upsert, "VALUES() outside ON DUPLICATE KEY UPDATE")
+		c.refuse(c.scope.upsert == nil, "VALUES() outside ON DUPLICATE KEY UPDATE")
 		return computed(cell(1, c.target(n.Column.Name)))
 	case *ast.VariableExpr:
 		return computed(c.variable(n))

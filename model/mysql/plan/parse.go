@@ -79,7 +79,6 @@ func runParser(sql string) (nodes []ast.StmtNode, err error) {
 
 var (
 	syntaxError = regexp.MustCompile(`(?s)line (\d+) column \d+ near "(.*)"`)
-	rowAlias    = regexp.MustCompile(`(?is)^AS\s.*ON\s+DUPLICATE`)
 	preamble    = regexp.MustCompile(`^(?s:[\s;]|(?:--|#)[^\n]*|/\*[^!].*?\*/)*`)
 )
 
@@ -93,12 +92,9 @@ func syntaxMistake(sql string, err error) error {
 	if strings.HasSuffix(sql, near) {
 		line = 1 + strings.Count(sql[:len(sql)-len(near)], "\n")
 	}
-	switch {
-	case strings.TrimSpace(near) == "":
+	if strings.TrimSpace(near) == "" {
 		line = 1 + strings.Count(strings.TrimRight(sql, " \t\r\n"), "\n")
 		return &value.Mistake{Line: line, Cause: "SQL syntax error: the statement ends too soon"}
-	case rowAlias.MatchString(near):
-		return &value.Mistake{Line: line, Cause: "a row alias in INSERT is not supported: write VALUES(column)"}
 	}
 	return &value.Mistake{Line: line, Cause: fmt.Sprintf("SQL syntax error near %q", excerpt(near))}
 }

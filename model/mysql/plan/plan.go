@@ -33,7 +33,7 @@ type Statement struct {
 	Action  Action
 }
 
-// Action is one of *Select, *Insert, *Update, *Control, *Set and *Define.
+// Action is one of *Select, *Insert, *Update, *JoinedUpdate, *Control, *Set and *Define.
 type Action interface{ action() }
 
 func (*Select) action()  {}
@@ -60,10 +60,19 @@ type Source struct {
 	// Filters are conditions on single columns. They change no cost or lock,
 	// but let the engine answer a scan of a large table without making it.
 	Filters []Path
+	// Cells computes the rows of a subquery in FROM, end to end. It is nil for any other table.
+	Cells   func(*Env) []value.Value
+	Written bool // by an UPDATE or DELETE of the join
 	Outer   bool // LEFT JOIN
 	On      Expr // may be nil
 	Where   Expr // the conditions that can be judged once this row is known; may be nil
 }
+
+// MaxCells bounds the values that a query may hold at once.
+const MaxCells = 10_000_000
+
+// ErrTooManyCells refuses a query that would hold more.
+var ErrTooManyCells = value.Mistakef("the query holds more than %d values, which is the limit", MaxCells)
 
 // Select is a query.
 type Select struct {
@@ -98,7 +107,7 @@ type Sort struct {
 	Descending bool
 }
 
-// Insert is an INSERT. Its table's row is in slot 0, and the row that it tried
+// Insert is an INSERT or a REPLACE. Its table's row is in slot 0, and the row that it tried
 // to add, for VALUES(column), in slot 1.
 type Insert struct {
 	Table       *Table
@@ -107,6 +116,7 @@ type Insert struct {
 	Select      *Select  // in place of Rows
 	Omitted     []int    // the columns that take their defaults
 	Ignore      bool
+	Replace     bool
 	OnDuplicate []Assignment
 }
 
@@ -129,6 +139,7 @@ type Control struct {
 	Verb      Verb
 	Savepoint string
 	ReadOnly  bool
+	ReadWrite bool
 	Snapshot  bool // WITH CONSISTENT SNAPSHOT
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/opcode"
+	driver "github.com/pingcap/tidb/pkg/parser/test_driver"
 
 	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
@@ -34,8 +35,6 @@ type ordering struct {
 	descending bool
 }
 
-func (c *compiler) query(n *ast.SelectStmt) *Select { return c.queryFor(n, nil) }
-
 // queryFor compiles a query. If sought is set, only the rows whose one column
 // equals it are of interest.
 func (c *compiler) queryFor(n *ast.SelectStmt, sought *operand) *Select {
@@ -57,10 +56,14 @@ func (c *compiler) queryFor(n *ast.SelectStmt, sought *operand) *Select {
 	if sought != nil && d.seek(*sought) {
 		c.uses |= sought.uses
 	}
+	c.chooseAllPaths(d)
+	return d.Select
+}
+
+func (c *compiler) chooseAllPaths(d *draft) {
 	for _, need := range d.needs {
 		c.choosePaths(need)
 	}
-	return d.Select
 }
 
 func (c *compiler) locking(info *ast.SelectLockInfo) Locking {
@@ -96,7 +99,7 @@ func (c *compiler) from(d *draft, node ast.ResultSetNode) {
 }
 
 func (d *draft) add(b *binding) *requirement {
-	source := &Source{Table: b.table, Slot: b.slot}
+	source := &Source{Table: b.table, Slot: b.slot, Cells: b.cells}
 	d.Sources, d.needs = append(d.Sources, source), append(d.needs, requirement{binding: b, source: source})
 	return &d.needs[len(d.needs)-1]
 }
@@ -162,6 +165,10 @@ func (c *compiler) project(d *draft, n *ast.SelectStmt) {
 	d.order = c.orderBy(n.OrderBy, d.outputs)
 	s.query = nil
 	c.groupBy(d, n.GroupBy)
+	d.finishOutputs()
+}
+
+func (d *draft) finishOutputs() {
 	for _, o := range d.outputs {
 		d.Outputs = append(d.Outputs, o.Term)
 	}
@@ -200,6 +207,9 @@ func fieldName(field *ast.SelectField) string {
 	}
 	if column, ok := field.Expr.(*ast.ColumnNameExpr); ok {
 		return column.Name.Name.O
+	}
+	if literal, ok := field.Expr.(*driver.ValueExpr); ok && literal.Kind() == driver.KindString {
+		return literal.GetString()
 	}
 	if text := strings.TrimSpace(field.Text()); text != "" {
 		return text

@@ -16,7 +16,7 @@ type scope struct {
 	aliases map[string]operand // the select list's names, once it is compiled
 	query   *Select            // set while aggregates are allowed
 	bare    []*ast.ColumnName  // the columns used outside an aggregate, meanwhile
-	upsert  bool               // VALUES(column) is allowed
+	upsert  *Insert            // set where VALUES(column) is allowed
 	written *Table             // by an UPDATE or DELETE
 }
 
@@ -26,6 +26,10 @@ type binding struct {
 	table *Table
 	slot  int
 	hints []*ast.IndexHint
+	// Of a subquery in FROM.
+	types []FieldType
+	cells func(*Env) []value.Value
+
 	outer bool  // of a LEFT JOIN
 	used  []int // the columns that the statement reads
 }
@@ -67,21 +71,40 @@ func list(names []string) string {
 func (c *compiler) bind(node ast.ResultSetNode) *binding {
 	from, ok := node.(*ast.TableSource)
 	c.refuse(!ok, "a join in parentheses")
-	name, ok := from.Source.(*ast.TableName)
-	c.refuse(!ok, "a subquery in FROM")
-	b := &binding{name: name.Name.O, table: c.table(name), slot: c.newSlot(), hints: name.IndexHints}
+	var b *binding
+	if name, ok := from.Source.(*ast.TableName); ok {
+		b = &binding{name: name.Name.O, table: c.table(name), hints: name.IndexHints}
+	} else {
+		b = c.derivedTable(from)
+	}
+	b.slot = c.newSlot()
 	if from.AsName.O != "" {
 		b.name = from.AsName.O
 	}
 	if slices.ContainsFunc(c.scope.tables, func(other *binding) bool { return other.name == b.name }) {
 		panic(c.mistake(b.name, "table %s is named twice: give one an alias", b.name))
 	}
-	for s := c.scope; s != nil; s = s.outer {
+	for s := c.scope; s != nil && c.deriving == 0; s = s.outer {
 		if s.written == b.table {
 			panic(c.mistake("", "MySQL does not let a subquery read %s, which the statement changes", b.table.Name))
 		}
 	}
 	c.scope.tables = append(c.scope.tables, b)
+	return b
+}
+
+func (c *compiler) derivedTable(from *ast.TableSource) *binding {
+	if from.AsName.O == "" {
+		panic(c.mistake("", "a subquery in FROM needs an alias"))
+	}
+	c.deriving++
+	b := c.derive([]ast.Node{from.Source}, 0)
+	c.deriving--
+	for i, column := range b.table.Columns {
+		if b.table.Column(column.Name) != i {
+			panic(c.mistake(column.Name, "%s has two columns named %s", from.AsName.O, column.Name))
+		}
+	}
 	return b
 }
 
@@ -119,6 +142,9 @@ func (c *compiler) column(name *ast.ColumnName) operand {
 			}
 			return c.read(b, column)
 		}
+		if o, ok := c.aliased(s, name); ok {
+			return o
+		}
 		if alias, ok := s.aliases[name.Name.L]; ok && name.Table.O == "" && s == c.scope {
 			return alias
 		}
@@ -132,6 +158,9 @@ func (c *compiler) read(b *binding, column int) operand {
 	}
 	c.uses |= 1 << b.slot
 	t := b.table.fieldType(column)
+	if b.types != nil {
+		t = b.types[column]
+	}
 	if b.outer {
 		t = t.computedType()
 	}

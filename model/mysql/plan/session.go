@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,14 +14,24 @@ import (
 // maxPacket is max_allowed_packet.
 const maxPacket = 64 << 20
 
-var isolationNames = []string{RepeatableRead: "REPEATABLE-READ", ReadCommitted: "READ-COMMITTED", Serializable: "SERIALIZABLE"}
+var isolationNames = []string{
+	RepeatableRead: "REPEATABLE-READ", ReadCommitted: "READ-COMMITTED", Serializable: "SERIALIZABLE", ReadUncommitted: "READ-UNCOMMITTED",
+}
+
+// The parser drops these words.
+var (
+	withSnapshot       = regexp.MustCompile(`(?i)CONSISTENT\s+SNAPSHOT`)
+	readWrite          = regexp.MustCompile(`(?i)READ\s+WRITE`)
+	forNextTransaction = regexp.MustCompile(`(?i)^SET\s+TRANSACTION\b`)
+)
+
+func (c *compiler) says(words *regexp.Regexp) bool { return words.MatchString(c.text[c.start:c.end]) }
 
 func (c *compiler) control() (Kind, *Control) {
 	switch n := c.node.(type) {
 	case *ast.BeginStmt:
 		c.refuse(n.Mode != "" || n.AsOf != nil || n.CausalConsistencyOnly, c.opening())
-		snapshot := strings.Contains(strings.ToUpper(c.text[c.start:c.end]), "SNAPSHOT") // the parser drops it
-		return Begin, &Control{Verb: StartTransaction, ReadOnly: n.ReadOnly, Snapshot: snapshot}
+		return Begin, &Control{Verb: StartTransaction, ReadOnly: n.ReadOnly, ReadWrite: c.says(readWrite), Snapshot: c.says(withSnapshot)}
 	case *ast.CommitStmt:
 		c.refuse(n.CompletionType != ast.CompletionTypeDefault, c.opening())
 		return Commit, &Control{Verb: CommitTransaction}
@@ -41,18 +52,28 @@ func (c *compiler) control() (Kind, *Control) {
 
 func (c *compiler) set(n *ast.SetStmt) *Set {
 	set := &Set{}
+	change := func(apply func(*Settings, value.Value) error, e Expr) {
+		set.Changes = append(set.Changes, func(env *Env) { env.Fail(apply(&env.Settings, e(env))) })
+	}
 	for _, v := range n.Variables {
+		_, toDefault := v.Value.(*ast.DefaultExpr)
 		if v.Name == ast.SetNames || v.Name == ast.SetCharset {
+			charset := constant(value.Text(defaultCharset))
+			if !toDefault {
+				charset = c.setting(v.Value)
+			}
+			for _, name := range [...]string{"client", "connection", "results"} {
+				change(variables["character_set_"+name].set, charset)
+			}
 			continue
 		}
 		c.refuse(!v.IsSystem, "a user variable")
 		c.refuse(v.IsGlobal, "SET GLOBAL")
-		apply, e := c.setter(strings.ToLower(v.Name)), c.setting(v.Value)
-		set.Changes = append(set.Changes, func(env *Env) {
-			if err := apply(&env.Settings, e(env)); err != nil {
-				env.Fail(err)
-			}
-		})
+		if apply := c.setter(strings.ToLower(v.Name)); toDefault {
+			change(apply, constant(c.systemVariable(v.Name).initial()))
+		} else {
+			change(apply, c.setting(v.Value))
+		}
 	}
 	return set
 }
@@ -67,24 +88,27 @@ func (c *compiler) setting(node ast.ExprNode) Expr {
 }
 
 func (c *compiler) setter(name string) func(*Settings, value.Value) error {
-	switch name {
-	case "tx_isolation", "transaction_isolation":
-		return setIsolation
-	case "tx_isolation_one_shot":
+	switch {
+	case name == "tx_isolation_one_shot":
 		return setNextIsolation
-	case "autocommit":
-		return setAutocommit
-	case "innodb_lock_wait_timeout":
-		return setLockWaitTimeout
-	default:
+	case name == "tx_read_only" && c.says(forNextTransaction):
+		return setNextReadOnly
+	case variables[name].set == nil:
 		panic(c.mistake(name, "setting %s is not supported", name))
 	}
+	return variables[name].set
+}
+
+var errInTransaction = value.Errorf(1568, "Transaction characteristics can't be changed while a transaction is in progress")
+
+func wrongValue(name string, v value.Value) error {
+	return value.Errorf(1231, "Variable '%s' can't be set to the value of '%s'", name, v)
 }
 
 func parseIsolation(v value.Value) (Isolation, error) {
 	i := slices.Index(isolationNames, strings.ToUpper(v.Text()))
 	if i < 0 {
-		return 0, value.Mistakef("the isolation level %s is not supported", v)
+		return 0, wrongValue("transaction_isolation", v)
 	}
 	return Isolation(i), nil
 }
@@ -99,7 +123,7 @@ func setIsolation(s *Settings, v value.Value) error {
 
 func setNextIsolation(s *Settings, v value.Value) error {
 	if s.InTransaction {
-		return value.Errorf(1568, "Transaction characteristics can't be changed while a transaction is in progress")
+		return errInTransaction
 	}
 	level, err := parseIsolation(v)
 	if err == nil {
@@ -108,15 +132,40 @@ func setNextIsolation(s *Settings, v value.Value) error {
 	return err
 }
 
-func setAutocommit(s *Settings, v value.Value) error {
+func parseSwitch(name string, v value.Value) (bool, error) {
 	switch strings.ToUpper(v.Text()) {
 	case "1", "ON":
-		s.Autocommit = true
+		return true, nil
 	case "0", "OFF":
-		s.Autocommit = false
-	default:
-		return value.Errorf(1231, "Variable 'autocommit' can't be set to the value of '%s'", v)
+		return false, nil
 	}
+	return false, wrongValue(name, v)
+}
+
+func setAutocommit(s *Settings, v value.Value) (err error) {
+	s.Autocommit, err = parseSwitch("autocommit", v)
+	return err
+}
+
+func setReadOnly(s *Settings, v value.Value) (err error) {
+	s.ReadOnly, err = parseSwitch("transaction_read_only", v)
+	s.NextReadOnly = s.ReadOnly
+	return err
+}
+
+func setNextReadOnly(s *Settings, v value.Value) error {
+	if s.InTransaction {
+		return errInTransaction
+	}
+	s.NextReadOnly = v.IsTrue()
+	return nil
+}
+
+func setSelectLimit(s *Settings, v value.Value) error {
+	if v.Kind() != value.KindInt {
+		return value.Errorf(1232, "Incorrect argument type to variable 'sql_select_limit'")
+	}
+	s.SelectLimit = int(max(v.Int(), 0))
 	return nil
 }
 
@@ -126,23 +175,4 @@ func setLockWaitTimeout(s *Settings, v value.Value) error {
 	}
 	s.LockWaitTimeout = time.Duration(min(max(v.Int(), 1), 1<<30)) * time.Second
 	return nil
-}
-
-func (c *compiler) variable(n *ast.VariableExpr) Expr {
-	c.refuse(!n.IsSystem, "a user variable")
-	c.refuse(n.IsGlobal, "a global variable")
-	switch strings.ToLower(n.Name) {
-	case "version":
-		return constant(value.Text(serverVersion))
-	case "max_allowed_packet":
-		return constant(value.Int(maxPacket))
-	case "tx_isolation", "transaction_isolation":
-		return func(env *Env) value.Value { return value.Text(isolationNames[env.Settings.Isolation]) }
-	case "autocommit":
-		return func(env *Env) value.Value { return value.Bool(env.Settings.Autocommit) }
-	case "innodb_lock_wait_timeout":
-		return func(env *Env) value.Value { return value.Int(int64(env.Settings.LockWaitTimeout / time.Second)) }
-	default:
-		panic(c.mistake(n.Name, "the variable @@%s is not supported", n.Name))
-	}
 }

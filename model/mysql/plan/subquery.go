@@ -17,17 +17,8 @@ type subquery struct {
 }
 
 func (c *compiler) subquery(node ast.ExprNode, sought *operand) subquery {
-	expr, ok := node.(*ast.SubqueryExpr)
-	c.refuse(!ok, "this kind of subquery")
-	n, ok := expr.Query.(*ast.SelectStmt)
-	c.refuse(!ok, "UNION, EXCEPT or INTERSECT")
-	outer, outerSlots, uses := c.scope, slotSet(1)<<c.slots-1, c.uses
-	c.scope, c.uses = &scope{outer: outer}, 0
-	sub := subquery{Select: c.queryFor(n, sought), slot: c.newSlot()}
-	c.refuse(sub.Locking.Locks(), "a locking clause in a subquery")
-	sub.correlated = c.uses&outerSlots != 0
-	c.scope, c.uses = outer, uses|c.uses&outerSlots
-	return sub
+	query, correlated := c.nested(node, c.scope, sought)
+	return subquery{Select: query, slot: c.newSlot(), correlated: correlated}
 }
 
 // values returns the first column of at most limit rows.

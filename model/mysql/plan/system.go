@@ -13,6 +13,8 @@ func (c *Catalog) systemTable(name string) *Table {
 	switch name {
 	case "schemata":
 		return systemTable(name, "SCHEMA_NAME", [][]value.Value{{value.Text(databaseName)}})
+	case "keywords":
+		return systemTable(name, "WORD RESERVED", keywords())
 	case "tables":
 		return systemTable(name, owner+"TABLE_TYPE ENGINE TABLE_COMMENT", c.describe(describeTable))
 	case "columns":

@@ -9,25 +9,21 @@ import (
 // written binds the one table that a statement writes, in slot 0.
 func (c *compiler) written(refs *ast.TableRefsClause, d *draft) *binding {
 	c.from(d, refs.TableRefs)
-	c.refuse(len(d.Sources) > 1, "writing through a join")
 	b := d.needs[0].binding
-	c.refuse(b.table.System, "writing to information_schema")
+	c.refuse(b.table.System, "writing to a subquery or to information_schema")
 	return b
 }
 
 func (c *compiler) insert(n *ast.InsertStmt) *Insert {
-	c.refuse(n.IsReplace, "REPLACE")
 	c.refuse(len(n.PartitionNames) > 0, "PARTITION")
 	c.refuse(n.IgnoreErr && len(n.OnDuplicate) > 0, "IGNORE together with ON DUPLICATE KEY UPDATE")
-	insert := &Insert{Table: c.written(n.Table, &draft{Select: &Select{}}).table, Ignore: n.IgnoreErr}
+	insert := &Insert{Table: c.written(n.Table, &draft{Select: &Select{}}).table, Ignore: n.IgnoreErr, Replace: n.IsReplace}
 	c.newSlot()
 	c.insertColumns(insert, n)
 	own := c.scope
 	c.scope = &scope{}
 	if n.Select != nil {
-		query, ok := n.Select.(*ast.SelectStmt)
-		c.refuse(!ok, "INSERT from a UNION or a query in parentheses")
-		insert.Select = c.query(query)
+		insert.Select = c.anyQuery(n.Select, nil)
 		c.countValues(insert, len(insert.Select.Columns))
 	}
 	for _, row := range n.Lists {
@@ -39,7 +35,7 @@ func (c *compiler) insert(n *ast.InsertStmt) *Insert {
 		}
 		insert.Rows = append(insert.Rows, values)
 	}
-	c.scope, own.upsert = own, true
+	c.scope, own.upsert = own, insert
 	insert.OnDuplicate = c.assignments(n.OnDuplicate)
 	return insert
 }
@@ -89,18 +85,23 @@ func (c *compiler) assignments(list []*ast.Assignment) (set []Assignment) {
 	return set
 }
 
-func (c *compiler) update(n *ast.UpdateStmt) *Update {
+func (c *compiler) update(n *ast.UpdateStmt) Action {
 	c.refuse(n.IgnoreErr, "UPDATE IGNORE")
 	c.refuse(n.With != nil, "WITH")
+	if isJoin(n.TableRefs) {
+		return c.joinedUpdate(n)
+	}
 	update := c.matching(n.TableRefs, n.Where, n.Order, n.Limit)
 	update.Set = c.assignments(n.List)
 	return update
 }
 
-func (c *compiler) delete(n *ast.DeleteStmt) *Update {
+func (c *compiler) delete(n *ast.DeleteStmt) Action {
 	c.refuse(n.IgnoreErr, "DELETE IGNORE")
 	c.refuse(n.With != nil, "WITH")
-	c.refuse(n.IsMultiTable, "DELETE from several tables")
+	if n.IsMultiTable {
+		return c.joinedDelete(n)
+	}
 	return c.matching(n.TableRefs, n.Where, n.Order, n.Limit)
 }
 

@@ -37,7 +37,7 @@ func (v Value) AsTime() Value {
 	for _, layout := range [...]string{"2006-1-2 15:4:5", "2006-1-2 15:4", "20060102150405"} {
 		if t, err := time.Parse(layout, s); err == nil {
 			_, fraction, _ := strings.Cut(s, ".")
-			return DateTime(t.Round(time.Microsecond)).roundTime(min(len(fraction), maxPrecision))
+			return DateTime(t.Round(time.Microsecond)).RoundTime(min(len(fraction), maxPrecision))
 		}
 	}
 	for _, layout := range [...]string{"2006-1-2", "20060102"} {
@@ -51,7 +51,8 @@ func (v Value) AsTime() Value {
 // Date drops the time of day.
 func (v Value) Date() Value { return Value{kind: KindDate, n: floorTo(v.n, microsPerDay)} }
 
-func (v Value) roundTime(precision int) Value {
+// RoundTime returns the time v as a DATETIME with so many fractional digits.
+func (v Value) RoundTime(precision int) Value {
 	unit := microsPerUnit[precision]
 	return Value{kind: KindDateTime, n: floorTo(v.n+unit/2, unit), scale: uint8(precision)}
 }

@@ -153,7 +153,7 @@ func (t *Type) storeTime(v Value, column string) (Value, error) {
 	if t.Kind == KindDate {
 		return stored.Date(), nil
 	}
-	return stored.roundTime(t.Scale), nil
+	return stored.RoundTime(t.Scale), nil
 }
 
 // Probe converts v for a search of an index on this type. It fails where the
