@@ -23,7 +23,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"style":   func(names ...string) template.CSS { return template.CSS(concatenate(names)) },
 		"script":  func(names ...string) template.JS { return template.JS(concatenate(names)) },
 		"text":    reports.Printable,
-		"prose":   markup,
+		"prose":   oneLine,
 		"split":   strings.Split,
 		"odd":     func(n int) bool { return n%2 == 1 },
 		"sibling": func(file string) string { return "./" + url.PathEscape(file) },
@@ -49,5 +49,5 @@ func concatenate(names []string) string {
 	return all.String()
 }
 
-// markup makes one printable line of text in which line breaks mean nothing.
-func markup(text string) string { return reports.Printable(strings.Join(strings.Fields(text), " ")) }
+// oneLine makes one printable line of text in which line breaks mean nothing.
+func oneLine(text string) string { return reports.Printable(strings.Join(strings.Fields(text), " ")) }

@@ -89,7 +89,7 @@ func newTrace(run *result.Run, key string) *trace {
 	}
 	t.addStays()
 	for _, d := range diagram.Violations(run) {
-		t.Violations = append(t.Violations, violation{d.At, reports.Printable(string(d.Kind)), reports.Printable(d.Key), markup(d.Story), d.Evidence, d.Line})
+		t.Violations = append(t.Violations, violation{d.At, reports.Printable(string(d.Kind)), reports.Printable(d.Key), oneLine(d.Story), d.Evidence, d.Line})
 	}
 	return t
 }
@@ -137,7 +137,7 @@ func (t *trace) addNote(note history.Note, scriptFile string) {
 		line = note.Line
 	}
 	c := &t.Events
-	c.Where, c.Line, c.Detail = append(c.Where, t.intern(where)), append(c.Line, line), append(c.Detail, t.intern(markup(note.Detail)))
+	c.Where, c.Line, c.Detail = append(c.Where, t.intern(where)), append(c.Line, line), append(c.Detail, t.intern(oneLine(note.Detail)))
 }
 
 func flagsOf(e *history.Event) int {
