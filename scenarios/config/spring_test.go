@@ -70,6 +70,12 @@ rocketmq.producer.send-message-timeout: 5000
 	assert.Contains(t, examine(t, "a.yml", text).String(), "not active: 1")
 }
 
+func TestNoKeyIsLostAfterUnusualYAML(t *testing.T) {
+	for _, before := range []string{"a: 1\n---\n---\n", "---\n# retired\n---\n", "map:\n  [a.b]: 1\n", "a: !secret\n", "%YAML 1.1\n---\n"} {
+		assert.Equal(t, "sendMsgTimeout=5000", springOutcome("a.yml", []byte(before+"rocketmq.producer.send-message-timeout: 5000\n")), before)
+	}
+}
+
 func TestAPropertiesFileGoesToItsOwnReader(t *testing.T) {
 	for _, c := range []struct{ name, text, reader string }{
 		{"broker-a.properties", "brokerName=a\nrocketmq.x=1", "broker"},
@@ -92,12 +98,12 @@ func doubling(first, next string) string {
 func TestYAMLPastALimitIsRefused(t *testing.T) {
 	const use = "rocketmq.producer.send-message-timeout: ${a39}\n"
 	for text, want := range map[string]string{
-		strings.Repeat("[", 100) + strings.Repeat("]", 100): "at most 64 deep",
-		strings.Repeat("[", 100_000):                        "max depth",
+		strings.Repeat("[", 100) + strings.Repeat("]", 100): "limit of 64 levels",
+		strings.Repeat("[", 100_000):                        "limit of 64 levels",
 		"a: &a {b: *a}":                                     "at most 64 deep",
 		"a: &a {<<: *a}":                                    "at most 64 deep",
 		"a: &a " + strings.Repeat("x", 1<<19) + strings.Repeat("\n---\n*a", 16): "at most 8 MiB",
-		strings.Repeat("---\n", 10_001):                                         "at most 10000 entries",
+		strings.Repeat("---\n", 10_001):                                         "limit of 10000 keys",
 		doubling("a0: &a0 x\n", "a%[1]d: &a%[1]d [*a%[2]d, *a%[2]d]\n"):         "at most 10000 entries",
 		doubling("a0: ''\n", "a%[1]d: ${a%[2]d}${a%[2]d}\n") + use:              "over 1 MiB",
 	} {

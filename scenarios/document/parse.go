@@ -2,22 +2,18 @@ package document
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+
+	"github.com/rmqsim/rmqsim/internal/yamltree"
 )
 
 // Limits on a document, far above what a scenario needs.
 const (
-	maxDepth     = 32
-	maxEntries   = 10_000 // keys and list items, as written
-	maxKeyLength = 1000
-	maxValues    = 100_000 // with each alias expanded
+	maxDepth   = 32
+	maxEntries = 10_000  // keys and list items, as written
+	maxValues  = 100_000 // with each alias expanded
 )
 
 // Parse reads one YAML document, with its aliases and merge keys expanded.
@@ -32,108 +28,30 @@ type builder struct {
 	values   int
 }
 
-func (b *builder) at(t *token.Token) *Node {
+func (b *builder) at(source ast.Node) *Node { return b.onLine(yamltree.Line(source)) }
+
+func (b *builder) onLine(line int) *Node {
 	n := &Node{File: b.file}
 	if b.numbered {
-		n.Line = 1
-		if t != nil {
-			n.Line = max(t.Position.Line, 1)
-		}
+		n.Line = line
 	}
 	n.textLine = n.Line
 	return n
 }
 
 func (b *builder) parse(text string) (*Node, error) {
-	file, err := b.syntaxTree(text)
-	if err != nil {
-		return nil, err
+	bodies, err := yamltree.Documents(text, maxDepth, maxEntries)
+	if bad, ok := errors.AsType[*yamltree.Error](err); ok {
+		return nil, b.onLine(bad.Line).Errorf("%s", bad.Cause)
 	}
-	var body ast.Node
-	for _, doc := range file.Docs {
-		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-			continue
-		}
-		if body != nil {
-			return nil, b.at(doc.Body.GetToken()).Errorf("a second YAML document begins here, and a file holds one")
-		}
-		body = doc.Body
-	}
-	if body == nil {
-		return b.at(nil), nil
+	switch {
+	case len(bodies) == 0:
+		return b.onLine(1), nil
+	case len(bodies) > 1:
+		return nil, b.at(bodies[1]).Errorf("a second YAML document begins here, and a file holds one")
 	}
 	b.anchors = map[string]*Node{}
-	return b.build(body, 0)
-}
-
-func (b *builder) syntaxTree(text string) (file *ast.File, err error) {
-	defer func() {
-		if recover() != nil { // the library does, on some malformed input
-			err = b.at(nil).Errorf("this is not valid YAML")
-		}
-	}()
-	tokens := lexer.Tokenize(text)
-	if err := b.checkSize(tokens); err != nil {
-		return nil, err
-	}
-	file, err = parser.Parse(tokens, 0)
-	if bad, ok := errors.AsType[yaml.Error](err); ok {
-		at := b.at(bad.GetToken())
-		return nil, at.Errorf("this is not valid YAML: %s%s", quotation.ReplaceAllString(bad.GetMessage(), "this"), likelyCause(text, at.Line, bad.GetMessage()))
-	} else if err != nil {
-		return nil, b.at(nil).Errorf("this is not valid YAML")
-	}
-	return file, nil
-}
-
-// quotation is a piece of the file in one of the parser's messages. It may be of a password.
-var quotation = regexp.MustCompile(`"(\\.|[^"\\])+"`)
-
-// likelyCause looks for the usual slips on a line that the parser refused.
-func likelyCause(text string, line int, refusal string) string {
-	lines := strings.Split(text, "\n")
-	switch code, _, _ := strings.Cut(lines[min(max(line-1, 0), len(lines)-1)], " #"); {
-	case strings.Contains(refusal, "mapping value is not allowed") && strings.Count(code, ": ") > 1:
-		return `; a text that holds ": " needs quotes`
-	case strings.ContainsAny(code, "\u00a0\u3000"):
-		return "; the line has a no-break or full-width space, which YAML does not take for a space"
-	case strings.ContainsAny(code, "：，"):
-		return "; the line has a full-width colon or comma, which YAML takes for text"
-	}
-	return ""
-}
-
-// checkSize comes before the parser, whose time grows with the square of a
-// document's depth and of its number of entries.
-func (b *builder) checkSize(tokens token.Tokens) error {
-	var brackets, dashes, entries, line int
-	for i, t := range tokens {
-		if t.Position.Line != line {
-			line, dashes = t.Position.Line, 0
-		}
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets = max(brackets-1, 0)
-		case token.SequenceEntryType, token.MappingKeyType:
-			dashes++
-			entries++
-		case token.MappingValueType, token.CollectEntryType:
-			entries++
-		}
-		switch {
-		case brackets+dashes > maxDepth:
-			return tooDeep(b.at(t))
-		case entries > maxEntries:
-			return b.at(t).Errorf("the YAML is over the limit of %d keys and list items", maxEntries)
-		case t.NextType() == token.MappingValueType && len(t.Value) > maxKeyLength:
-			return b.at(t).Errorf("a key is over the limit of %d bytes", maxKeyLength)
-		case i > maxValues:
-			return tooLarge(b.at(t))
-		}
-	}
-	return nil
+	return b.build(bodies[0], 0)
 }
 
 func tooDeep(n *Node) error {
@@ -156,7 +74,7 @@ func (b *builder) count(n *Node, depth int) error {
 }
 
 func (b *builder) build(source ast.Node, depth int) (n *Node, err error) {
-	n = b.at(source.GetToken())
+	n = b.at(source)
 	if err := b.count(n, depth); err != nil {
 		return nil, err
 	}

@@ -18,15 +18,15 @@ func (n *Node) Set(assignment string) error {
 	steps := strings.Split(strings.NewReplacer("[", ".", "]", "").Replace(strings.TrimSpace(path)), ".")
 	switch {
 	case !found || slices.Contains(steps, "") || !utf8.ValidString(assignment):
-		return flag.at(nil).Errorf("write PATH=VALUE, such as broker.transactionCheckMax=5")
+		return flag.onLine(1).Errorf("write PATH=VALUE, such as broker.transactionCheckMax=5")
 	case len(steps) > maxDepth/2:
-		return tooDeep(flag.at(nil))
+		return tooDeep(flag.onLine(1))
 	}
 	value, err := flag.flagValue(strings.TrimSpace(text))
 	if err != nil {
 		return err
 	}
-	return n.assign(steps, value, flag.at(nil))
+	return n.assign(steps, value, flag.onLine(1))
 }
 
 // flagValue returns nil for an empty value.
@@ -37,7 +37,7 @@ func (b *builder) flagValue(text string) (*Node, error) {
 	if strings.ContainsAny(text[:1], `[{"'`) {
 		return b.parse(text)
 	}
-	value := b.at(nil)
+	value := b.onLine(1)
 	value.Kind, value.Text = Scalar, text
 	return value, nil
 }
