@@ -1,7 +1,6 @@
 package client
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -11,30 +10,37 @@ import (
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/rocketmq/store"
+	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
 )
 
-const (
-	firstOffsetUpdate = 10 * time.Second
-	// localRetry is the wait before a message that could not be sent back is consumed again.
-	localRetry = 5 * time.Second
-)
+const firstOffsetUpdate = 10 * time.Second
 
-// Consumer is one subscription of a DefaultMQPushConsumer with a concurrent
-// listener, in clustering mode. The first of a group in its process also reads
-// the retry topic, for them all.
+// consumeService is ConsumeMessageService: one way of giving pulled messages to a
+// listener. It acknowledges each on its queue once it is done with it.
+type consumeService interface {
+	// submit takes what one pull brought, which is in its queue's window already.
+	submit(pulled []delivery)
+	// throttles says whether q must not pull until a message is acknowledged.
+	throttles(q *processQueue) bool
+	// pending is how many calls of the listener are running or waiting.
+	pending() int
+	// drain is a clean stop.
+	drain(done func())
+}
+
+// Consumer is one subscription of a DefaultMQPushConsumer, in clustering mode. The
+// first of a group in its process also reads the retry topic, for them all.
 type Consumer struct {
 	broker.Subscription
 	client   *Client
 	settings *settings.Consumer
 	listener Listener
 
-	routes    []*route // of the topic, and perhaps of the retry topic
-	queues    []*processQueue
-	pool      *sim.Pool[*delivery]
-	retryPool *sim.Pool[*delivery]
-	updater   *sim.Ticker // sends the offsets
-	sweeper   *sim.Ticker // takes back messages that are past the consume timeout
+	routes  []*route // of the topic, and perhaps of the retry topic
+	queues  []*processQueue
+	service consumeService
+	updater *sim.Ticker // sends the offsets
 }
 
 // Subscribe is the subscription that spec asks for.
@@ -57,20 +63,18 @@ func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscript
 	c.start(subscription.Group, s.Common)
 	consumer.Version = c.node.Clock()
 	consumer.routes = append(make([]*route, 0, 2), c.route(subscription.Topic))
-	if first := slices.IndexFunc(c.consumers, consumer.sameGroup); first < 0 {
-		consumer.routes = append(consumer.routes, c.route(subscription.RetryTopic))
-		consumer.pool = consumer.newPool(nil)
-		consumer.retryPool = consumer.newPool(consumer.pool)
+	var first *Consumer // of the group
+	if i := slices.IndexFunc(c.consumers, consumer.sameGroup); i >= 0 {
+		first = c.consumers[i]
 	} else {
-		consumer.pool = consumer.newPool(c.consumers[first].pool)
-		consumer.retryPool = c.consumers[first].retryPool
+		consumer.routes = append(consumer.routes, c.route(subscription.RetryTopic))
 	}
 	update := c.scheduler.task(func(done func()) {
 		consumer.sendOffsets()
 		done()
 	})
 	consumer.updater = sim.NewTicker(process, firstOffsetUpdate, c.settings.PersistConsumerOffsetInterval.Duration(), update)
-	consumer.sweeper = sim.NewTicker(process, consumer.timeout(), consumer.timeout(), func() { process.Go(consumer.sweep) })
+	consumer.service = newConcurrentService(consumer, first)
 	c.consumers = append(c.consumers, consumer)
 	c.fetchRoutes(consumer.routes, func() {
 		if c.Profile.NeedsRouteToStart && len(consumer.routes[0].queues) == 0 {
@@ -84,17 +88,6 @@ func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscript
 
 func (c *Consumer) sameGroup(other *Consumer) bool { return c.Group == other.Group }
 
-// newPool returns the group's pool, unless there is none or each topic has its own.
-func (c *Consumer) newPool(shared *sim.Pool[*delivery]) *sim.Pool[*delivery] {
-	if shared != nil && !c.client.Profile.PoolPerTopic {
-		return shared
-	}
-	threads := c.settings.ConsumeThreadMin
-	return sim.NewPool(c.client.node.Process, threads, threads, math.MaxInt, func(task *sim.Task, d *delivery) {
-		d.queue.consumer.consume(task, d)
-	})
-}
-
 // listenerOf finds the listener for a message's original topic, which in a retry
 // may be that of another subscription.
 func (c *Consumer) listenerOf(topic history.Name) Listener {
@@ -106,10 +99,6 @@ func (c *Consumer) listenerOf(topic history.Name) Listener {
 	return c.listener
 }
 
-func (c *Consumer) timeout() time.Duration {
-	return time.Duration(c.settings.ConsumeTimeout) * time.Minute
-}
-
 // delivery is a message that was pulled and is not acknowledged yet.
 type delivery struct {
 	queue      *processQueue
@@ -119,29 +108,13 @@ type delivery struct {
 	done       bool
 }
 
-func (c *Consumer) submit(d *delivery) {
-	if d.queue.Topic == c.RetryTopic {
-		c.retryPool.Submit(d)
-	} else {
-		c.pool.Submit(d)
-	}
-}
-
-// consume is ConsumeMessageConcurrentlyService.ConsumeRequest. If the queue was
-// given up meanwhile, the listener's answer is thrown away.
-func (c *Consumer) consume(task *sim.Task, d *delivery) {
-	if d.queue.dropped {
-		return
-	}
-	node, profile := c.client.node, c.client.Profile
-	t := node.NewThread(task, d.record.Key)
-	d.began = node.Clock()
-	c.sweeper.Wake()
+// listen calls the listener on t. It returns history.Retry with an uncaught failure.
+func (c *Consumer) listen(t *world.Thread, d *delivery) (history.Outcome, error) {
 	t.Consumed = t.Record(history.Event{Kind: history.Consumed, Group: c.Group, Topic: d.record.Topic, Ref: d.record.Seq, Count: d.reconsumes})
-	if t.Proceed() != nil {
-		return
+	if err := t.Proceed(); err != nil {
+		return history.Retry, err
 	}
-	m := d.record.Message(node.World.History)
+	m := d.record.Message(c.client.node.World.History)
 	m.ReconsumeTimes = int(d.reconsumes)
 	answer, err := c.listenerOf(d.record.Topic)(t, m)
 	if err != nil {
@@ -149,38 +122,5 @@ func (c *Consumer) consume(task *sim.Task, d *delivery) {
 	}
 	t.Record(history.Event{Kind: history.ConsumeAnswer, Group: c.Group, Ref: t.Consumed, Outcome: answer, Text: t.Failure(err)})
 	t.Where = nil
-	switch {
-	case t.Proceed() != nil, d.queue.dropped:
-	case err != nil && profile.Panics: // recovered with no send-back: the sweep will find it
-	case answer == history.Ack, d.done && profile.IgnoresExpiredResult, c.sendBack(t, d, c.settings.DelayLevelWhenNextConsume):
-		d.queue.acknowledge(d)
-	default:
-		d.reconsumes++
-		node.After(localRetry, func() { c.submit(d) })
-	}
-}
-
-// sendOffsets is the periodic, one-way update of the broker's offsets.
-func (c *Consumer) sendOffsets() {
-	for _, q := range c.queues {
-		q.sendOffset()
-	}
-}
-
-// drain gives the listeners that are running or waiting their time to finish at a
-// clean stop, and starts no others. Subscriptions that share a pool wait once.
-func (c *Consumer) drain(done func()) {
-	wait, node := c.settings.AwaitTerminationMillisWhenShutdown.Duration(), c.client.node
-	over := false
-	end := func() {
-		if !over {
-			over = true
-			done()
-		}
-	}
-	if !c.pool.Shutdown(func() { node.After(0, end) }) || wait == 0 {
-		end()
-		return
-	}
-	node.After(wait, end)
+	return answer, err
 }

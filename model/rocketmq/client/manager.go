@@ -53,7 +53,7 @@ func drainEach(consumers []*Consumer, done func()) {
 		done()
 		return
 	}
-	consumers[0].drain(func() { drainEach(consumers[1:], done) })
+	consumers[0].service.drain(func() { drainEach(consumers[1:], done) })
 }
 
 // Checks is how many checks are running or waiting.
@@ -75,7 +75,7 @@ func (m *Manager) Unconsumed(end func(broker history.Name, queue store.QueueID) 
 	pending, handling := 0, 0
 	for _, c := range m.clients {
 		for _, consumer := range c.consumers {
-			handling = max(handling, consumer.pool.Pending(), consumer.retryPool.Pending())
+			handling = max(handling, consumer.service.pending())
 			for _, q := range consumer.queues {
 				pending += q.count + max(end(q.broker, q.QueueID)-q.next, 0)
 			}

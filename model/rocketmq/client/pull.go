@@ -1,7 +1,6 @@
 package client
 
 import (
-	"slices"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -38,40 +37,8 @@ type processQueue struct {
 	answer  func(broker.PullResult, error)
 }
 
-// take starts on a queue, from whatever offset the broker holds.
-func (c *Consumer) take(mq messageQueue) {
-	q := &processQueue{messageQueue: mq, consumer: c, committed: -1}
-	q.ask, q.answer = q.serve, q.pulled
-	c.queues = append(c.queues, q)
-	query := func(channel *broker.Channel, reply remoting.Reply[int]) {
-		channel.QueryOffset(c.Group, mq.QueueID, reply)
-	}
-	remoting.Ask(q.link(), c.client.Profile.OffsetQueryTimeout, query, func(offset int, err error) {
-		if err != nil {
-			q.giveUp()
-			c.client.rebalancer.unbalanced()
-			return
-		}
-		q.next, q.committed = offset, offset
-		q.pull()
-	})
-}
-
-// giveUp drops the queue. There is no lock: the next owner may start before the offset arrives.
-func (q *processQueue) giveUp() {
-	q.sendOffset()
-	q.dropped = true
-	q.consumer.queues = slices.DeleteFunc(q.consumer.queues, func(other *processQueue) bool { return other == q })
-}
-
 func (q *processQueue) link() *remoting.Link[*broker.Channel] {
 	return q.consumer.client.link(q.broker)
-}
-
-func (q *processQueue) sendOffset() {
-	if offset := q.committed; offset >= 0 {
-		q.link().Tell(func(channel *broker.Channel) { channel.CommitOffset(q.consumer.Group, q.QueueID, offset) })
-	}
 }
 
 func (q *processQueue) pull() {
@@ -104,9 +71,7 @@ func (q *processQueue) serve(channel *broker.Channel, reply remoting.Reply[broke
 // full is the flow control. The real client looks again every 50 ms; here an
 // acknowledgement does.
 func (q *processQueue) full() bool {
-	s := q.consumer.settings
-	return q.count > s.PullThresholdForQueue ||
-		q.count > 0 && q.afterLast-1-q.window.Items()[0].record.QueueOffset > s.ConsumeConcurrentlyMaxSpan
+	return q.count > q.consumer.settings.PullThresholdForQueue || q.consumer.service.throttles(q)
 }
 
 func (q *processQueue) pulled(result broker.PullResult, err error) {
@@ -140,9 +105,7 @@ func (q *processQueue) receive(records []*store.Record) {
 			Offset: int32(r.QueueOffset), Ref: r.Seq, Since: q.since,
 		})
 	}
-	for i := range deliveries {
-		c.submit(&deliveries[i])
-	}
+	c.service.submit(deliveries)
 }
 
 // acknowledge is ProcessQueue.removeMessage.
@@ -162,13 +125,6 @@ func (q *processQueue) acknowledge(d *delivery) {
 	}
 	if q.throttled {
 		q.pull()
-	}
-}
-
-func (q *processQueue) commit(offset int) {
-	if offset > q.committed {
-		q.committed = offset
-		q.consumer.updater.Wake()
 	}
 }
 

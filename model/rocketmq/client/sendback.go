@@ -2,18 +2,13 @@ package client
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/world"
-	"github.com/rmqsim/rmqsim/sim"
 )
-
-// sweepLimit is how many expired messages one sweep takes from a queue.
-const sweepLimit = 16
 
 // sendBack hands a failed message to the broker for a later retry, and reports
 // whether the client believes that it did.
@@ -65,28 +60,4 @@ func (c *Consumer) recordFailure(t *world.Thread, sendBack history.Seq, err erro
 		e.Outcome = history.OK
 	}
 	t.Record(e)
-}
-
-// sweep is ProcessQueue.cleanExpiredMsg: the lowest outstanding message is sent
-// back if its listener began over a consume timeout ago. The listener runs on.
-func (c *Consumer) sweep(task *sim.Task) {
-	node := c.client.node
-	for _, q := range slices.Clone(c.queues) {
-		for i := 0; i < sweepLimit && q.count > 0 && !q.dropped; i++ {
-			d := q.window.Items()[0]
-			if d.began == sim.Never || node.Clock()-d.began <= c.timeout() {
-				break
-			}
-			level := broker.FirstRetryLevel
-			if c.client.Profile.ExpiryLevelRises {
-				level += int(d.reconsumes)
-			}
-			if c.sendBack(node.NewThread(task, d.record.Key), d, level) {
-				q.acknowledge(d)
-			}
-		}
-		if q.count > 0 {
-			c.sweeper.Wake()
-		}
-	}
 }
