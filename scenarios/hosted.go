@@ -3,8 +3,8 @@ package scenarios
 import (
 	"slices"
 
-	"github.com/rmqsim/rmqsim/scenarios/document"
 	"github.com/rmqsim/rmqsim/hosts/script"
+	"github.com/rmqsim/rmqsim/scenarios/document"
 )
 
 // functions is what the loader asks of an application's code; see script.Program.

@@ -122,7 +122,7 @@ func (x *index) remove(r *record) {
 		x.own.remove(r)
 	}
 	if r.first != nil {
-		x.table.db.locks.bequeath(r, x.pin(x.ceiling(r.key)))
+		x.table.db.locks.inheritToGap(r, x.pin(x.ceiling(r.key)))
 	}
 	if !r.inBase {
 		x.table.db.spareRecords = append(x.table.db.spareRecords, r)

@@ -305,9 +305,9 @@ func (lm *lockManager) splitGap(inserted, next *record) {
 	}
 }
 
-// bequeath turns the locks on a record that is being removed into gap locks on
+// inheritToGap turns the locks on a record that is being removed into gap locks on
 // the next, and wakes those who waited for it.
-func (lm *lockManager) bequeath(removed, heir *record) {
+func (lm *lockManager) inheritToGap(removed, heir *record) {
 	for l := removed.first; l != nil; l = removed.first {
 		if l.mode&inserting == 0 && (l.owner.locksGaps() || l.owner.checksDuplicates) {
 			lm.inherit(l, heir)
