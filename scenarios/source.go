@@ -17,6 +17,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/scenarios/config"
 )
 
@@ -186,8 +187,14 @@ func (s Source) Read() ([]byte, error) {
 }
 
 func (s Source) bytes() ([]byte, error) {
-	if s.Builtin {
+	switch name := strings.ToLower(s.Path); {
+	case s.Builtin:
 		return library.ReadFile(path.Join(libraryRoot, s.file()))
+	case strings.HasSuffix(name, ".sql"):
+		dump, err := readLarge(s.Path, "a schema", mysql.MaxSchemaBytes)
+		return spellBlobs(dump), err
+	case strings.HasSuffix(name, ".failure.yaml"):
+		return readLarge(s.Path, "a failure file", maxFailureBytes)
 	}
 	return config.ReadFile(s.Path)
 }

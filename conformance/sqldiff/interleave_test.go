@@ -66,7 +66,7 @@ func TestClaimsAboutLocksHoldOnTheRealServer(t *testing.T) {
 	r := newRig(t)
 	for _, claim := range mysqltest.Interleavings() {
 		t.Run(claim.Claim, func(t *testing.T) {
-			in := interleaving{table: "t, u", schema: mysqltest.Schema, connections: mysqltest.Connections}
+			in := interleaving{table: "t, u, parent, child, part", schema: mysqltest.Schema, connections: mysqltest.Connections}
 			for i := range in.connections {
 				in.steps = append(in.steps, step{i, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"}, step{i, "BEGIN"})
 			}

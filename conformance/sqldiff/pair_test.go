@@ -33,7 +33,8 @@ func TestMain(m *testing.M) {
 	// The binary log stays on, as by default: without it an UPDATE that changes nothing still writes the row.
 	server, serverErr = mysqld.Start(ctx,
 		"--sync-binlog=0", "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--innodb-flush-log-at-trx-commit=0",
-		"--innodb-file-per-table=OFF", "--innodb-stats-persistent=OFF", "--innodb-log-writer-threads=OFF")
+		"--innodb-file-per-table=OFF", "--innodb-stats-persistent=OFF", "--innodb-log-writer-threads=OFF",
+		"--loose-innodb-native-foreign-keys=ON") // as in MySQL 8; 9.6 has moved them out of InnoDB
 	finished := make(chan int)
 	go func() { finished <- m.Run() }()
 	code := 1

@@ -21,13 +21,17 @@ type change struct {
 	checkMode     mode    // exclusive if a duplicate is going to be updated
 	conflict      *record // the row that has the key, after a duplicate
 	key           []byte
+
+	marked         bool       // the old record is out, and its children are being checked
+	cascade, cause *change    // to a child row, and of the parent row
+	via            *plan.Link // from the cause
 }
 
 // start begins to replace the row old, which the transaction has locked, by after. Either may be nil.
 func (ch *change) start(t *table, old *record, after []Value, checkMode mode) {
 	*ch = change{active: true, table: t, after: after, old: old, row: old, checkMode: checkMode, key: ch.key}
 	if old != nil {
-		ch.before = old.newest.values
+		ch.before, ch.active = old.newest.values, !old.deleted // a cascade may have come first
 	}
 }
 
@@ -42,7 +46,7 @@ func (ch *change) run(tx *transaction) error {
 		case adding && ch.after != nil:
 			err = ch.add(tx, x)
 		case !adding && ch.before != nil:
-			err = ch.markDeleted(tx, x)
+			err = ch.remove(tx, x)
 		}
 		if err != nil {
 			ch.active = tx.waitingFor != nil
@@ -51,6 +55,17 @@ func (ch *change) run(tx *transaction) error {
 	}
 	ch.active = false
 	return nil
+}
+
+func (ch *change) remove(tx *transaction, x *index) error {
+	if !ch.marked {
+		if err := ch.markDeleted(tx, x); err != nil || x.children == nil {
+			return err
+		}
+	}
+	err := ch.checkChildren(tx, x)
+	ch.marked = err != nil
+	return err
 }
 
 func (ch *change) markDeleted(tx *transaction, x *index) error {
@@ -68,6 +83,11 @@ func (ch *change) markDeleted(tx *transaction, x *index) error {
 
 // add inserts the new record, or revives a deleted one with the same key.
 func (ch *change) add(tx *transaction, x *index) error {
+	if x.parents != nil {
+		if err := ch.checkParents(tx, x); err != nil {
+			return err
+		}
+	}
 	ch.key = plan.AppendKey(ch.key[:0], x.Parts[:x.Declared], ch.after)
 	next := x.ceiling(ch.key)
 	if bytes.HasPrefix(next.key, ch.key) && mustBeUnique(x.Index, ch.after) {

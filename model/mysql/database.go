@@ -16,7 +16,8 @@ type Database struct {
 	options Options
 	clock   Clock
 	catalog *plan.Catalog
-	tables  []*table // by ID; may run past the catalog, with tables that an earlier run created
+	tables  []*table // by ID; those of dropped tables are stale or nil
+	used    []*table // by this run, so that a Reset costs nothing for the others
 	locks   lockManager
 	history history
 	version uint64
@@ -52,36 +53,28 @@ func (db *Database) Reset() {
 	db.spare = append(append(db.spare, db.open...), db.retired...)
 	db.open, db.retired, db.ready = db.open[:0], db.retired[:0], db.ready[:0]
 	db.opened, db.version, db.settling = 0, 0, false
-	db.clock, db.catalog = stoppedClock{}, db.schema.catalog
+	db.clock = stoppedClock{}
 	db.locks.suspects = db.locks.suspects[:0]
 	db.history.reset()
-	for i, base := range db.schema.tables {
-		if i < len(db.tables) && db.tables[i].base == base {
-			db.tables[i].reset()
-		} else {
-			db.install(newTable(db, base))
-		}
+	for _, t := range db.used {
+		t.reset()
+	}
+	db.used = db.used[:0]
+	if db.catalog != db.schema.catalog {
+		db.restoreTables()
 	}
 }
 
-func (db *Database) install(t *table) {
-	if t.ID == len(db.tables) {
-		db.tables = append(db.tables, t)
-	}
-	db.tables[t.ID] = t
-}
-
-// adopt moves to the catalog that a CREATE TABLE leads to.
-func (db *Database) adopt(next *plan.Catalog) {
-	for _, definition := range next.Tables[len(db.catalog.Tables):] {
-		if id := definition.ID; id < len(db.tables) && db.tables[id].Table == definition {
-			db.tables[id].reset()
-		} else {
-			db.install(newTable(db, newBaseTable(definition)))
+// restoreTables undoes what a run has created, altered and dropped.
+func (db *Database) restoreTables() {
+	for id, base := range db.schema.tables {
+		if base != nil && (id >= len(db.tables) || db.tables[id].base != base) {
+			install(&db.tables, newTable(db, base))
 		}
-		db.version++
 	}
-	db.catalog = next
+	before := db.catalog
+	db.catalog = db.schema.catalog
+	db.link(before)
 }
 
 // Start runs the server on a clock: after NewDatabase, Reset or Crash.

@@ -18,6 +18,7 @@ func (t *table) finder(column int) *index {
 			return x
 		}
 	}
+	t.use()
 	parts := []plan.Part{{Column: column, Collation: t.Columns[column].Type.Collation}}
 	x := &index{Index: &plan.Index{Parts: slices.Concat(parts, t.Indexes[0].Parts)}, table: t, base: t.base.finder(column, parts)}
 	for row := range t.indexes[0].own.all() {

@@ -34,6 +34,8 @@ type index struct {
 	baseHint int
 	size     int    // records, including those marked deleted
 	supremum record // bounds the last gap
+
+	parents, children []*plan.Link // the foreign keys that it serves
 }
 
 // spot is a record, or a preloaded one that this run has not touched.

@@ -173,7 +173,7 @@ func (in *insertion) number() {
 		return
 	}
 	highest := t.Columns[t.AutoIncrement].Type.Max
-	if id := in.row[t.AutoIncrement].Int(); id != 0 {
+	if id := in.row[t.AutoIncrement].Int(); id != 0 || in.c.env.Settings.KeepZeroID && !in.row[t.AutoIncrement].IsNull() {
 		if in.nextID > 0 {
 			in.nextID = max(in.nextID, min(id, highest-1)+1)
 		}
@@ -200,6 +200,11 @@ func (in *insertion) add() error {
 	switch {
 	case err == nil:
 		in.countRow()
+		in.nextRow()
+		return nil
+	case in.Ignore && lacksParent(err):
+		c.tx.undoTo(in.undoMark, true)
+		in.nextID = cmp.Or(in.rowID, in.nextID)
 		in.nextRow()
 		return nil
 	case !errors.Is(err, errDuplicate) || !in.Ignore && in.checkMode() != exclusive:

@@ -133,6 +133,7 @@ func (lm *lockManager) enter(tx *transaction, t *table, m mode) error {
 			return nil
 		}
 	}
+	t.use()
 	if m&intention == 0 || t.gate.intentions < t.gate.length {
 		if blocker := t.gate.blocker(tx, m); blocker != nil {
 			lm.enqueue(tx, &t.gate, m, blocker)

@@ -3,7 +3,7 @@
 // for each statement. It follows row_search_mvcc, row_ins and lock_sys of MySQL
 // 8.0.29 and later, and is tested against a real server.
 //
-// It leaves out pages, metadata locks, foreign keys and the cost-based
+// It leaves out pages, metadata locks and the cost-based
 // optimizer. docs/sql.md lists the SQL that it takes.
 //
 // The engine is made of callbacks and knows nothing of the network. A Schema is

@@ -107,7 +107,9 @@ func (b *baseTable) template(rows int, columns map[string]string) (template, err
 		case i == b.AutoIncrement:
 			t.numbered = append(t.numbered, numberedColumn{column: i, offset: b.lastID})
 		default:
-			t.fixed[i], err = defaultOf(&b.Columns[i], &plan.Env{})
+			env := &plan.Env{}
+			t.fixed[i], err = defaultOf(&b.Columns[i], env)
+			err = cmp.Or(env.Err, err)
 		}
 		if err != nil {
 			return t, err
@@ -134,7 +136,10 @@ func (t *template) row(table *plan.Table, n int, dst []Value) (_ []Value, err er
 		}
 		dst[c.column] = v
 	}
-	return dst, nil
+	if table.Generated != nil {
+		err = generate(table, &plan.Env{Rows: [][]Value{dst}})
+	}
+	return dst, err
 }
 
 // index adds the next row's keys.

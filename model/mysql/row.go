@@ -20,9 +20,9 @@ func defaultOf(column *plan.Column, env *plan.Env) (Value, error) {
 	switch {
 	case column.Default != nil:
 		return store(column, column.Default(env))
-	case !column.NotNull:
+	case !column.NotNull || column.Generated != nil:
 		return Null, nil
-	case column.Type.Members != nil:
+	case column.Type.Members != nil && column.Type.Form != value.Set:
 		return column.Type.Zero(), nil
 	}
 	return column.Type.Zero(), value.Errorf(1364, "Field '%s' doesn't have a default value", column.Name)
@@ -33,11 +33,27 @@ func compute(column *plan.Column, e plan.Expr, env *plan.Env) (Value, error) {
 	if e == nil {
 		return defaultOf(column, env)
 	}
+	if column.Generated != nil {
+		return Null, value.Errorf(3105, "The value specified for generated column '%s' is not allowed.", column.Name)
+	}
 	return store(column, e(env))
 }
 
-// check tests the row in slot 0 against the table's CHECK constraints.
+// generate computes the generated columns of the row in slot 0.
+func generate(t *plan.Table, env *plan.Env) (err error) {
+	for _, i := range t.Generated {
+		if env.Rows[0][i], err = store(&t.Columns[i], t.Columns[i].Generated(env)); err != nil || env.Err != nil {
+			return cmp.Or(env.Err, err)
+		}
+	}
+	return nil
+}
+
+// check completes the row in slot 0, and tests it against the table's CHECK constraints.
 func check(t *plan.Table, env *plan.Env) error {
+	if err := generate(t, env); err != nil {
+		return err
+	}
 	for _, constraint := range t.Checks {
 		if v := constraint.Condition(env); !v.IsNull() && !v.IsTrue() {
 			return cmp.Or(env.Err, value.Errorf(3819, "Check constraint '%s' is violated.", constraint.Name))
@@ -58,8 +74,8 @@ func (c *connection) assign(t *table, row *record, set []plan.Assignment, checkM
 			return false, cmp.Or(env.Err, err)
 		}
 	}
-	if slices.Equal(before, after) {
-		return false, nil
+	if err := generate(t.Table, env); err != nil || slices.Equal(before, after) {
+		return false, err
 	}
 	for i := range t.Columns {
 		column := &t.Columns[i]

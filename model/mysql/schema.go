@@ -7,28 +7,50 @@ import (
 	"github.com/rmqsim/rmqsim/model/mysql/plan"
 )
 
+// MaxSchemaBytes bounds a schema with its data.
+const MaxSchemaBytes = plan.MaxSchemaBytes
+
 // Schema is the tables and rows with which every run starts, and the statements
 // compiled against them. Workers may share it.
 type Schema struct {
 	source  string
 	catalog *plan.Catalog
-	tables  []*baseTable
+	tables  []*baseTable // by ID; nil for one that was dropped
 }
 
-// ParseSchema reads CREATE TABLE, CREATE INDEX and INSERT statements. Its error is a *Mistake.
+// ParseSchema runs a dump or a migration script on a scratch database, and keeps
+// its tables and rows. Its error is a *Mistake.
 func ParseSchema(sql string) (*Schema, error) {
-	catalog, seeds, err := plan.ParseSchema(sql)
-	if err != nil {
+	db := NewDatabase(&Schema{catalog: &plan.Catalog{}}, Options{})
+	session := db.Open()
+	if err := plan.Load(db.catalog, sql, func(st *Statement) (err error) {
+		session.Exec(st, nil, func(_ *Result, failure error) { err = failure })
+		return err
+	}); err != nil {
 		return nil, err
 	}
-	s := &Schema{source: sql, catalog: catalog}
-	for _, definition := range catalog.Tables {
-		s.tables = append(s.tables, newBaseTable(definition))
-	}
-	if err := s.seed(seeds); err != nil {
-		return nil, err
+	session.c.tx.end(true)
+	s := &Schema{source: sql, catalog: db.catalog, tables: make([]*baseTable, len(db.tables))}
+	for _, definition := range db.catalog.Tables {
+		var err error
+		if s.tables[definition.ID], err = db.tables[definition.ID].freeze(); err != nil {
+			return nil, &Mistake{Line: 1, Cause: cause(err)}
+		}
 	}
 	return s, nil
+}
+
+// freeze returns a scratch table's rows as a base.
+func (t *table) freeze() (*baseTable, error) {
+	b := newBaseTable(t.Table)
+	for row := range t.committed() {
+		b.rows = append(b.rows, slices.Clone(row))
+		if err := b.index(row); err != nil {
+			return nil, err
+		}
+	}
+	b.lastID, b.lastRow = t.lastID, t.lastRow
+	return b, b.finish()
 }
 
 // Prepare compiles a statement, or finds it in a cache. Its error is a *Mistake.
@@ -39,38 +61,7 @@ func (s *Schema) Source() string { return s.source }
 
 // Preloaded reports whether the schema has rows that are not in its Source.
 func (s *Schema) Preloaded() bool {
-	return slices.ContainsFunc(s.tables, func(b *baseTable) bool { return len(b.templates) > 0 })
-}
-
-// seed runs the schema's INSERTs on a scratch database, and keeps the rows.
-func (s *Schema) seed(seeds []plan.Seed) (err error) {
-	db := NewDatabase(s, Options{})
-	session := db.Open()
-	for _, seed := range seeds {
-		session.Exec(seed.Statement, nil, func(_ *Result, failure error) { err = failure })
-		if err != nil {
-			return &Mistake{Line: seed.Line, Cause: cause(err)}
-		}
-	}
-	for _, t := range db.tables {
-		if err := t.freeze(); err != nil {
-			return &Mistake{Line: 1, Cause: cause(err)}
-		}
-	}
-	return nil
-}
-
-// freeze moves a scratch table's rows into its base.
-func (t *table) freeze() error {
-	b := t.base
-	for row := range t.indexes[0].own.all() {
-		b.rows = append(b.rows, row.newest.values)
-		if err := b.index(row.newest.values); err != nil {
-			return err
-		}
-	}
-	b.lastID, b.lastRow = t.lastID, t.lastRow
-	return b.finish()
+	return slices.ContainsFunc(s.tables, func(b *baseTable) bool { return b != nil && len(b.templates) > 0 })
 }
 
 // stoppedClock is the clock of a database that has not been started. It stays at time 0.

@@ -12,6 +12,11 @@ var (
 
 // step runs the statement from where it last stopped. It returns errBlocked if it must wait.
 func (c *connection) step() error {
+	if c.statement.Catalog != c.db.catalog {
+		if err := c.refresh(); err != nil {
+			return err
+		}
+	}
 	first := !c.started
 	c.started, c.env.Err, c.depth = true, nil, 0
 	switch action := c.statement.Action.(type) {
@@ -37,7 +42,7 @@ func (c *connection) step() error {
 	case *plan.Set:
 		return c.set(action)
 	case *plan.Define:
-		return c.define(action)
+		return c.define(action, first)
 	default:
 		panic("mysql: a statement of no known kind")
 	}
@@ -142,19 +147,4 @@ func (c *connection) set(action *plan.Set) error {
 	}
 	c.commits = settings.Autocommit && !before.Autocommit
 	return c.env.Err
-}
-
-func (c *connection) define(action *plan.Define) error {
-	switch {
-	case c.replica:
-		return errReadOnlyServer
-	case c.statement.Catalog != c.db.catalog: // another CREATE TABLE ran since Exec
-		if err := c.load(c.statement, nil, c.env.Now); err != nil {
-			return err
-		}
-		return c.step()
-	}
-	c.tx.end(true)
-	c.db.adopt(action.Next)
-	return action.Err
 }

@@ -42,6 +42,7 @@ type table struct {
 	gate    record   // carries the table's locks
 	lastID  int64    // given by AUTO_INCREMENT
 	lastRow int64    // hidden row id
+	used    bool     // it is in db.used
 	spare   []*version
 	key     []byte
 }
@@ -64,7 +65,7 @@ func (t *table) reset() {
 	for _, x := range t.indexes {
 		x.reset()
 	}
-	t.gate, t.lastID, t.lastRow = record{}, t.base.lastID, t.base.lastRow
+	t.used, t.gate, t.lastID, t.lastRow = false, record{}, t.base.lastID, t.base.lastRow
 }
 
 // push makes values the row's newest version. Nil values delete it.
@@ -100,6 +101,7 @@ func (t *table) popVersion(row *record) {
 // copyBaseRow gives a preloaded row a record of its own in every index, so that
 // it can be locked and changed.
 func (t *table) copyBaseRow(n int) {
+	t.use()
 	var row *record
 	for _, x := range t.indexes {
 		r := t.db.newRecord(x, x.base.keyOfRow(n))
@@ -111,4 +113,11 @@ func (t *table) copyBaseRow(n int) {
 	}
 	t.db.scratch = t.base.row(n, t.db.scratch)
 	t.push(row, t.db.scratch, 0)
+}
+
+// use has the next Reset clear the table. Nothing changes in it before it is locked or has a finder.
+func (t *table) use() {
+	if !t.used {
+		t.used, t.db.used = true, append(t.db.used, t)
+	}
 }

@@ -63,7 +63,7 @@ func tooLarge(n *Node) error {
 }
 
 func (b *builder) count(n *Node, depth int) error {
-	b.values += 1 + len(n.Text)/64
+	b.values++
 	switch {
 	case depth > maxDepth:
 		return tooDeep(n)
@@ -113,6 +113,7 @@ func (b *builder) build(source ast.Node, depth int) (n *Node, err error) {
 func (b *builder) copy(original *Node, depth int) (*Node, error) {
 	n := *original
 	n.Children = make([]*Node, len(original.Children))
+	b.values += len(n.Text) / 64
 	err := b.count(&n, depth)
 	for i := 0; i < len(n.Children) && err == nil; i++ {
 		n.Children[i], err = b.copy(original.Children[i], depth+1)

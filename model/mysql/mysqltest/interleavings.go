@@ -9,7 +9,13 @@ import (
 const Schema = `CREATE TABLE t (id INT PRIMARY KEY, k INT, v INT, KEY k (k));
 INSERT INTO t VALUES (10, 10, 0), (20, 20, 0), (30, 30, 0), (40, 40, 0);
 CREATE TABLE u (id INT PRIMARY KEY, k INT, UNIQUE KEY k (k));
-INSERT INTO u VALUES (1, 10), (2, 20);`
+INSERT INTO u VALUES (1, 10), (2, 20);
+CREATE TABLE parent (id INT PRIMARY KEY, v INT);
+INSERT INTO parent VALUES (10, 0), (20, 0), (30, 0);
+CREATE TABLE child (id INT PRIMARY KEY, p INT, v INT, FOREIGN KEY (p) REFERENCES parent (id));
+INSERT INTO child VALUES (1, 10, 0);
+CREATE TABLE part (id INT PRIMARY KEY, p INT, v INT, FOREIGN KEY (p) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE);
+INSERT INTO part VALUES (1, 30, 0), (2, 30, 0);`
 
 // Connections is how many an interleaving may use. Each starts in a transaction.
 const Connections = 4

@@ -1,9 +1,12 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
@@ -14,6 +17,13 @@ const maxCached = 4096
 // Catalog is a set of tables, and the statements compiled against it.
 type Catalog struct {
 	Tables []*Table // in order of creation
+	Links  []*Link
+
+	nextID    int
+	omissions []omission
+	defaults  map[string][]*ast.TableOption // of each database
+	loading   bool                          // a schema is being read
+	current   string                        // the database of its last USE
 
 	mu     sync.RWMutex
 	cached map[string]*Statement
@@ -40,21 +50,56 @@ func (c *Catalog) Prepare(sql string) (*Statement, error) {
 	return st, nil
 }
 
+// successor returns a copy that may be changed until it is shared.
+func (c *Catalog) successor() *Catalog {
+	next := &Catalog{
+		Tables: slices.Clone(c.Tables), Links: c.Links, nextID: c.nextID, omissions: slices.Clone(c.omissions),
+		defaults: map[string][]*ast.TableOption{}, loading: c.loading, current: c.current,
+	}
+	maps.Copy(next.defaults, c.defaults)
+	return next
+}
+
+// Keeps reports whether the catalog has all the tables of an earlier one, unchanged.
+func (c *Catalog) Keeps(earlier *Catalog) bool {
+	return len(c.Tables) >= len(earlier.Tables) && slices.Equal(c.Tables[:len(earlier.Tables)], earlier.Tables)
+}
+
 // Table returns the named table, or nil. As on Linux, the name's case matters.
-func (c *Catalog) Table(name string) *Table {
+func (c *Catalog) Table(name string) *Table { return c.find("", name) }
+
+func (c *Catalog) find(database, name string) *Table {
 	for _, t := range c.Tables {
-		if t.Name == name {
+		if t.Name == name && sameDatabase(t.Database, database) {
 			return t
 		}
 	}
 	return nil
 }
 
+// lookUp finds a table that a statement uses, or returns nil. Once the schema is
+// read all its databases count as one, so the name must be in only one of them.
+func (c *compiler) lookUp(name *ast.TableName) *Table {
+	database := ""
+	if c.catalog.loading {
+		database = c.databaseOf(name)
+	}
+	c.requireSimulated(database, name.Name.O, reading)
+	found := c.catalog.find(database, name.Name.O)
+	for _, t := range c.catalog.Tables {
+		if database == "" && t.Name == name.Name.O && t != found {
+			panic(c.mistake(t.Name, "table %s is in the databases %s and %s, and choosing between them is not supported", t.Name, found.Database, t.Database))
+		}
+	}
+	return found
+}
+
 // Table is a table's definition.
 type Table struct {
-	ID      int // its place in Catalog.Tables
-	Name    string
-	Columns []Column
+	ID       int    // small, and kept when the table is altered
+	Database string // that of the USE before it, if any
+	Name     string
+	Columns  []Column
 	// Indexes begins with the clustered index, and is in the order in which
 	// InnoDB writes them.
 	Indexes       []*Index
@@ -62,11 +107,17 @@ type Table struct {
 	FirstID       int64 // the first value that AUTO_INCREMENT gives
 	// RowID is set if the table has no key to cluster by. Its rows then end in a
 	// hidden number, which is not among Columns.
-	RowID  bool
-	Checks []Check
+	RowID     bool
+	Checks    []Check
+	Generated []int // the columns
 	// System tables are not stored: Fixed holds their rows.
 	System bool
 	Fixed  [][]value.Value
+
+	definition     *definition
+	foreignKeys    []foreignKey
+	omittedIndexes []string
+	unwritable     string // what writes would depend on, and is not simulated
 }
 
 // Width returns the length of a stored row.
@@ -84,11 +135,12 @@ func (t *Table) Column(name string) int {
 
 // Column is a column's definition.
 type Column struct {
-	Name     string
-	Type     value.Type
-	NotNull  bool
-	Default  Expr // may be nil
-	OnUpdate Expr // may be nil
+	Name      string
+	Type      value.Type
+	NotNull   bool
+	Default   Expr // may be nil
+	OnUpdate  Expr // may be nil
+	Generated Expr // on the row in slot 0; may be nil
 
 	described description
 }

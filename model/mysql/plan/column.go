@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -15,9 +16,9 @@ import (
 
 // description is what information_schema says of a column, beyond its Type.
 type description struct {
-	dataType, columnType, comment string
-	defaultText                   value.Value
-	large                         bool // TEXT, BLOB or JSON
+	dataType, columnType, comment, generation string
+	defaultText                               value.Value
+	large                                     bool // TEXT, BLOB or JSON
 }
 
 var integerBits = map[byte]int{mysql.TypeTiny: 8, mysql.TypeShort: 16, mysql.TypeInt24: 24, mysql.TypeLong: 32, mysql.TypeLonglong: 64}
@@ -27,33 +28,42 @@ var largeLengths = map[byte]int{
 	mysql.TypeLongBlob: 1<<32 - 1, mysql.TypeJSON: 1<<32 - 1,
 }
 
-// addColumn adds a column, and returns the constraints written beside it.
-func (c *compiler) addColumn(table *Table, n *ast.ColumnDef, collation value.Collation) (constraints []*ast.Constraint) {
+func (c *compiler) addColumn(table *Table, n declaredColumn) {
 	name := n.Name.Name.O
 	if table.Column(name) >= 0 {
-		panic(c.mistake(name, "table %s has two columns named %s", table.Name, name))
+		panic(c.reject(1060, name, "table %s has two columns named %s", table.Name, name))
 	}
-	column := Column{Name: name, Type: c.columnType(n, collation), described: describe(n.Tp)}
-	key := []*ast.IndexPartSpecification{{Column: n.Name}}
+	column := Column{Name: name, Type: c.columnType(&n.ColumnDef, n.collation), described: describe(n.Tp)}
 	for _, option := range n.Options {
-		switch option.Tp {
-		case ast.ColumnOptionPrimaryKey:
-			constraints = append(constraints, &ast.Constraint{Tp: ast.ConstraintPrimaryKey, Keys: key})
-		case ast.ColumnOptionUniqKey:
-			constraints = append(constraints, &ast.Constraint{Tp: ast.ConstraintUniq, Keys: key})
-		case ast.ColumnOptionCheck:
-			constraints = append(constraints, &ast.Constraint{Tp: ast.ConstraintCheck, Name: option.ConstraintName, Expr: option.Expr, Enforced: option.Enforced})
-		case ast.ColumnOptionAutoIncrement:
-			if table.AutoIncrement >= 0 || column.Type.Kind != value.KindInt {
-				panic(c.mistake(name, "a table may have one AUTO_INCREMENT column, of an integer type"))
-			}
-			table.AutoIncrement, column.NotNull = len(table.Columns), true
-		default:
+		if option.Tp != ast.ColumnOptionAutoIncrement {
 			c.columnOption(&column, option)
+			continue
 		}
+		if table.AutoIncrement >= 0 || column.Type.Kind != value.KindInt {
+			panic(c.mistake(name, "a table may have one AUTO_INCREMENT column, of an integer type"))
+		}
+		table.AutoIncrement, column.NotNull = len(table.Columns), true
+	}
+	if n.converted && column.Type.Kind == value.KindText && n.Tp.GetCharset() != "binary" {
+		column.Type.Collation = n.collation
 	}
 	table.Columns = append(table.Columns, column)
-	return constraints
+}
+
+// generate compiles the generated columns, once all columns are known.
+func (c *compiler) generate(table *Table) {
+	for i, column := range table.definition.columns {
+		for _, option := range column.Options {
+			if option.Tp != ast.ColumnOptionGenerated {
+				continue
+			}
+			e, unsupported := c.rowExpr(table, option.Expr)
+			if unsupported != nil {
+				panic(c.mistake(column.Name.Name.O, "the generated column %s: %s", column.Name.Name.O, unsupported.Cause))
+			}
+			table.Columns[i].Generated, table.Generated = e, append(table.Generated, i)
+		}
+	}
 }
 
 func (c *compiler) columnOption(column *Column, option *ast.ColumnOption) {
@@ -68,22 +78,38 @@ func (c *compiler) columnOption(column *Column, option *ast.ColumnOption) {
 		column.described.comment = c.expr(option.Expr)(&Env{}).Text()
 	case ast.ColumnOptionCollate:
 		column.Type.Collation = c.collation("", option.StrValue, value.Collation{})
+	case ast.ColumnOptionGenerated:
+		column.described.generation = restore(option.Expr)
 	case ast.ColumnOptionNull, ast.ColumnOptionColumnFormat, ast.ColumnOptionStorage:
 	default:
 		panic(c.mistake(column.Name, "column %s: %s is not supported", column.Name, excerpt(restore(option))))
 	}
 }
 
+// columnDefault refuses a default that is not simulated only when a row takes it.
 func (c *compiler) columnDefault(column *Column, node ast.ExprNode) {
-	c.refuse(node.GetFlag()&ast.FlagHasSubquery != 0, "a subquery in DEFAULT")
-	column.Default = c.expr(node)
-	stored, err := column.Type.Store(column.Default(&Env{}), column.Name)
-	switch _, isCall := node.(*ast.FuncCallExpr); {
+	text := restore(node)
+	e, unsupported := c.rowExpr(&Table{}, node)
+	if column.Type.Zero().IsTime() && (strings.HasPrefix(text, "'0000-00-00") || text == "0") {
+		unsupported = &value.Mistake{Cause: "a zero date is not supported"}
+	}
+	if unsupported != nil {
+		err := value.Mistakef("the default of column %s: %s", column.Name, unsupported.Cause)
+		column.Default, column.described.defaultText = func(env *Env) value.Value { return env.Fail(err) }, value.Text(strings.Trim(text, "'"))
+		return
+	}
+	column.Default = e
+	if _, isCall := node.(*ast.FuncCallExpr); isCall {
+		column.described.defaultText = value.Text(strings.TrimSuffix(text, "()"))
+		return
+	}
+	switch stored, err := column.Type.Store(e(&Env{}), column.Name); {
 	case err != nil:
-		panic(c.mistake(column.Name, "column %s can't hold its default, %s", column.Name, excerpt(restore(node))))
-	case isCall:
-		column.described.defaultText = value.Text(strings.TrimSuffix(restore(node), "()"))
-	case !stored.IsNull():
+		panic(c.reject(1067, column.Name, "column %s can't hold its default, %s", column.Name, excerpt(text)))
+	case stored.IsNull():
+	case column.Type.Form == value.Bit:
+		column.described.defaultText = value.Text(fmt.Sprintf("b'%b'", stored.Int()))
+	default:
 		column.described.defaultText = value.Text(stored.Text())
 	}
 }
@@ -91,7 +117,6 @@ func (c *compiler) columnDefault(column *Column, node ast.ExprNode) {
 func (c *compiler) columnType(n *ast.ColumnDef, inherited value.Collation) value.Type {
 	tp := n.Tp
 	unsigned := mysql.HasUnsignedFlag(tp.GetFlag())
-	c.refuse(mysql.HasZerofillFlag(tp.GetFlag()), "ZEROFILL")
 	if bits, ok := integerBits[tp.GetType()]; ok {
 		return integerType(bits, unsigned)
 	}
@@ -103,6 +128,14 @@ func (c *compiler) columnType(n *ast.ColumnDef, inherited value.Collation) value
 	case mysql.TypeFloat, mysql.TypeDouble:
 		if length <= 65 && scale <= min(length, 30) {
 			return value.Type{Kind: value.KindDecimal, Digits: length, Scale: scale, Unsigned: unsigned}
+		}
+	case mysql.TypeBit:
+		return value.Type{Kind: value.KindInt, Form: value.Bit, Length: max(length, 1), Max: math.MaxInt64 >> max(63-max(length, 1), 0), Unsigned: true}
+	case mysql.TypeYear:
+		return value.Type{Kind: value.KindInt, Form: value.Year, Max: 2155}
+	case mysql.TypeDuration:
+		if scale <= 6 {
+			return value.Type{Kind: value.KindText, Form: value.Clock, Scale: scale}
 		}
 	case mysql.TypeDate, mysql.TypeDatetime, mysql.TypeTimestamp:
 		if scale <= 6 {
@@ -149,6 +182,8 @@ func (c *compiler) textType(tp *types.FieldType, inherited value.Collation) (t v
 		t.Length, t.Trimmed = max(t.Length, 1), !t.InBytes
 	case kind == mysql.TypeEnum:
 		t.Members = tp.GetElems()
+	case kind == mysql.TypeSet:
+		t.Members, t.Form = tp.GetElems(), value.Set
 	case kind != mysql.TypeVarchar:
 		return t, false
 	}
@@ -183,6 +218,9 @@ func describe(tp *types.FieldType) description {
 	}
 	if mysql.HasUnsignedFlag(tp.GetFlag()) {
 		d.columnType += " unsigned"
+	}
+	if tp.GetType() == mysql.TypeYear || tp.GetType() == mysql.TypeBit {
+		d.columnType = strings.TrimSuffix(strings.TrimSuffix(d.columnType, " unsigned"), "(-1)")
 	}
 	return d
 }

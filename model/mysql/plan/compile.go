@@ -66,6 +66,7 @@ func compileOne(catalog *Catalog, sql string) (st *Statement, err error) {
 }
 
 func (c *compiler) statement() *Statement {
+	c.requireWritable()
 	kind, action := c.action()
 	return &Statement{Params: len(c.params), Kind: kind, Catalog: c.catalog, Tables: c.tables, Slots: c.slots, Action: action}
 }
@@ -86,12 +87,9 @@ func (c *compiler) action() (Kind, Action) {
 		return Write, c.delete(n)
 	case *ast.SetStmt:
 		return Other, c.set(n)
-	case *ast.CreateTableStmt:
-		return Other, c.define(n)
-	case *ast.AlterTableStmt:
-		return Other, c.restate(n)
-	case *ast.CreateIndexStmt:
-		panic(c.changesTable())
+	case *ast.CreateTableStmt, *ast.AlterTableStmt, *ast.CreateIndexStmt, *ast.DropIndexStmt, *ast.RenameTableStmt,
+		*ast.DropTableStmt, *ast.TruncateTableStmt:
+		return Other, c.define()
 	case *ast.ShowStmt:
 		return Read, c.show(n)
 	default:

@@ -78,6 +78,8 @@ type Settings struct {
 	LockWaitTimeout time.Duration
 	LastInsertID    int64
 	InTransaction   bool
+	SkipForeignKeys bool // foreign_key_checks is off
+	KeepZeroID      bool // NO_AUTO_VALUE_ON_ZERO, which a dump sets
 	ReadOnly        bool
 	NextReadOnly    bool // of the next transaction alone
 	SelectLimit     int  // for a query without LIMIT

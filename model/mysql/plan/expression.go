@@ -121,7 +121,7 @@ func (c *compiler) literal(n *driver.ValueExpr) value.Value {
 	case driver.KindUint64:
 		digits = strconv.FormatUint(n.GetUint64(), 10)
 	case driver.KindBinaryLiteral:
-		panic(c.unsupported("a hexadecimal or bit literal"))
+		return value.BinaryLiteral(n.GetBinaryLiteral().ToString())
 	default:
 		digits = restore(n)
 	}

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -138,8 +137,7 @@ func (column *Column) fieldType() FieldType {
 			t.Length = 1 // by which drivers know a boolean
 		}
 	case mysql.TypeBit:
-		bits, _ := strconv.Atoi(strings.Trim(d.columnType, "bit() unsigned"))
-		t.Length = uint32(max(bits, 1))
+		t.Length = uint32(stored.Length)
 	case mysql.TypeYear:
 		t.Length = 4
 	case mysql.TypeNewDecimal:

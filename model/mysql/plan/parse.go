@@ -11,6 +11,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser"
 	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/charset"
 	"github.com/pingcap/tidb/pkg/parser/format"
 	driver "github.com/pingcap/tidb/pkg/parser/test_driver"
 
@@ -25,6 +26,14 @@ const (
 	maxPattern = 1024 // bytes of a LIKE pattern
 	maxQuoted  = 60   // characters of SQL that a message repeats
 )
+
+// The parser turns down the character sets that TiDB can't store. Here all text is kept as it comes.
+func init() {
+	for name := range strings.FieldsSeq("armscii8 big5 cp1250 cp1251 cp1256 cp1257 cp850 cp852 cp866 cp932 dec8 eucjpms euckr gb18030 gb2312 " +
+		"geostd8 greek hebrew hp8 keybcs2 koi8r koi8u latin2 latin5 latin7 macce macroman sjis swe7 tis620 ucs2 ujis utf16 utf16le utf32") {
+		charset.AddCharset(&charset.Charset{Name: name, DefaultCollation: name + "_general_ci", Collations: map[string]*charset.Collation{}})
+	}
+}
 
 var parsers = sync.Pool{New: func() any { return parser.New() }}
 
@@ -43,7 +52,10 @@ func parse(sql string) ([]source, error) {
 	if len(sql) > maxBytes {
 		return nil, value.Mistakef("the SQL is %d bytes long, and the limit is %d", len(sql), maxBytes)
 	}
-	sql = strings.TrimPrefix(sql, "\ufeff")
+	return parseAll(strings.TrimPrefix(sql, "\ufeff"))
+}
+
+func parseAll(sql string) ([]source, error) {
 	nodes, err := runParser(sql)
 	if err != nil {
 		return nil, err
@@ -83,6 +95,9 @@ var (
 )
 
 func syntaxMistake(sql string, err error) error {
+	if feature := unparsedFeature(sql); feature != "" {
+		return value.Mistakef("%s is not supported", feature)
+	}
 	match := syntaxError.FindStringSubmatch(err.Error())
 	if match == nil {
 		return value.Mistakef("SQL syntax error: %s", err)

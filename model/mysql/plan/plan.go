@@ -160,9 +160,3 @@ const (
 type Set struct {
 	Changes []func(*Env)
 }
-
-// Define is a CREATE TABLE at run time, or an ALTER TABLE that changes nothing.
-type Define struct {
-	Next *Catalog
-	Err  error // the server's answer if the table exists
-}

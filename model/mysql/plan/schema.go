@@ -1,128 +1,274 @@
 package plan
 
 import (
-	"reflect"
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
+	driver "github.com/pingcap/tidb/pkg/parser/test_driver"
 
 	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
 
-// Seed is an INSERT of a schema.
-type Seed struct {
-	Statement *Statement
-	Line      int
+// MaxSchemaBytes bounds a schema with its data.
+const MaxSchemaBytes = 64 << 20
+
+// Pieces of the statements that are told by their opening, as the parser does not know them all.
+const (
+	identifier  = "(`[^`]+`|[\\pL\\pN_$]+)"
+	qualified   = `(?:` + identifier + `\s*\.\s*)?` + identifier
+	definer     = `(?:OR\s+REPLACE\s+)?(?:ALGORITHM\s*=\s*\w+\s+)?(?:DEFINER\s*=\s*\S+\s+)?(?:SQL\s+SECURITY\s+\w+\s+)?`
+	programKind = `(PROCEDURE|FUNCTION|TRIGGER|EVENT)`
+	ifExists    = `(?:IF\s+(?:NOT\s+)?EXISTS\s+)?`
+)
+
+var (
+	createsProgram = regexp.MustCompile(`(?i)^CREATE\s+` + definer + programKind + `\s*` + ifExists + qualified)
+	triggerEvent   = regexp.MustCompile(`(?i)\b(?:BEFORE|AFTER)\s+(INSERT|UPDATE|DELETE)\s+ON\s*` + qualified)
+	dropsTrigger   = regexp.MustCompile(`(?i)^DROP\s+TRIGGER\s*` + ifExists + qualified)
+	createsView    = regexp.MustCompile(`(?i)^(?:CREATE|ALTER)\s+` + definer + `VIEW\s*` + qualified)
+	setsVariable   = regexp.MustCompile(`(?i)^(?:SET\s*@|SELECT\s[^@]*@|PREPARE\s+)` + identifier)
+	changesTable   = regexp.MustCompile(`(?i)^(?:(?:CREATE|ALTER)\s+(?:TEMPORARY\s+)?TABLE\s*` + ifExists +
+		`|(?:INSERT|REPLACE)\s+(?:(?:IGNORE|DELAYED|LOW_PRIORITY|HIGH_PRIORITY|INTO)\b\s*)*)` + qualified)
+	references = regexp.MustCompile(`(?i)\bREFERENCES\s*` + qualified)
+	runsHidden = regexp.MustCompile(`(?i)^(?:CALL|EXECUTE|LOAD\s+(?:DATA|XML))\b`)
+	// These change no table and no row.
+	passedOver = regexp.MustCompile(`(?i)^(?:(?:UN)?LOCK|GRANT|REVOKE|FLUSH|ANALYZE|OPTIMIZE|REPAIR|CHECK|CHECKSUM|SHOW|DESC|DESCRIBE|EXPLAIN|` +
+		`SELECT|DO|DEALLOCATE|PREPARE|RESET|(?:UN)?INSTALL|CHANGE\s+(?:MASTER|REPLICATION)|(?:START|STOP)\s+(?:SLAVE|REPLICA)|` +
+		`SET\s+(?:PASSWORD|DEFAULT\s+ROLE|PERSIST|NAMES)|` +
+		`(?:CREATE|ALTER|DROP|RENAME)\s+(?:USER|ROLE|SERVER|(?:UNDO\s+)?TABLESPACE)|(?:ALTER|DROP)\s+(?:PROCEDURE|FUNCTION|EVENT|PREPARE))\b`)
+)
+
+// loader runs a dump or a migration script, statement by statement.
+type loader struct {
+	catalog  *Catalog
+	run      func(*Statement) error
+	programs map[string]string // the text of stored programs and of what sets variables, by lower-case name
+	lenient  bool              // sql_mode is not strict
 }
 
-// ParseSchema reads CREATE TABLE, CREATE INDEX and INSERT statements. It passes
-// over the statements with which mysqldump surrounds them.
-func ParseSchema(sql string) (catalog *Catalog, seeds []Seed, err error) {
-	sources, err := parse(sql)
-	if err != nil {
-		return nil, nil, err
+// Load compiles each statement of a schema and has run execute it, all in one
+// session. What is not simulated is noted in the catalog, and is no error.
+func Load(empty *Catalog, sql string, run func(*Statement) error) error {
+	if len(sql) > MaxSchemaBytes {
+		return value.Mistakef("the schema is over the limit of %d MiB", MaxSchemaBytes>>20)
 	}
-	catalog = &Catalog{}
-	err = guard(func() {
-		var inserts []source
-		for _, s := range sources {
-			if _, ok := s.node.(*ast.InsertStmt); ok {
-				inserts = append(inserts, s)
-			} else {
-				newCompiler(catalog, s).declare()
-			}
-		}
-		for _, s := range inserts {
-			seeds = append(seeds, Seed{Statement: newCompiler(catalog, s).statement(), Line: s.line})
-		}
-	})
-	return catalog, seeds, err
-}
-
-// declare applies a statement to a catalog that is not yet shared.
-func (c *compiler) declare() {
-	switch n := c.node.(type) {
-	case *ast.CreateTableStmt:
-		if c.catalog.Table(n.Table.Name.O) == nil {
-			c.catalog.Tables = append(c.catalog.Tables, c.createTable(n))
-		} else if !n.IfNotExists {
-			panic(c.mistake("", "table %s is created twice", n.Table.Name.O))
-		}
-	case *ast.CreateIndexStmt:
-		c.refuse(n.KeyType != ast.IndexKeyTypeNone && n.KeyType != ast.IndexKeyTypeUnique, "a FULLTEXT or SPATIAL index")
-		kind := ast.ConstraintIndex
-		if n.KeyType == ast.IndexKeyTypeUnique {
-			kind = ast.ConstraintUniq
-		}
-		c.alter(n.Table, &ast.Constraint{Tp: kind, Name: n.IndexName, Keys: n.IndexPartSpecifications, Option: n.IndexOption})
-	case *ast.AlterTableStmt:
-		for _, spec := range n.Specs {
-			if spec.Tp != ast.AlterTableEnableKeys && spec.Tp != ast.AlterTableDisableKeys {
-				c.refuse(spec.Tp != ast.AlterTableAddConstraint, "ALTER TABLE for anything but adding an index")
-				c.alter(n.Table, spec.Constraint)
-			}
-		}
-	case *ast.DropTableStmt:
-		for _, name := range n.Tables {
-			c.refuse(c.catalog.Table(name.Name.O) != nil, "dropping a table that the schema has created")
-		}
-	case *ast.SetStmt:
-		for _, v := range n.Variables {
-			c.refuse(v.IsGlobal, "SET GLOBAL")
-		}
-	case *ast.CreateDatabaseStmt, *ast.DropDatabaseStmt, *ast.UseStmt, *ast.LockTablesStmt, *ast.UnlockTablesStmt,
-		*ast.BeginStmt, *ast.CommitStmt:
-	default:
-		panic(c.mistake("", "a schema holds CREATE TABLE, CREATE INDEX and INSERT, and not %q", c.opening()))
-	}
-}
-
-func (c *compiler) alter(name *ast.TableName, constraint *ast.Constraint) {
-	table := c.table(name)
-	c.refuse(table.System, "changing information_schema")
-	c.constrain(table, constraint)
-	table.arrangeIndexes()
-}
-
-// define compiles a CREATE TABLE at run time. The catalog that it leads to is
-// part of the plan, so runs that create the same tables share their statements.
-func (c *compiler) define(n *ast.CreateTableStmt) *Define {
-	switch {
-	case c.catalog.Table(n.Table.Name.O) == nil:
-		return &Define{Next: &Catalog{Tables: append(slices.Clip(c.catalog.Tables), c.createTable(n))}}
-	case n.IfNotExists:
-		return &Define{Next: c.catalog}
-	default:
-		return &Define{Next: c.catalog, Err: value.Errorf(1050, "Table '%s' already exists", n.Table.Name.O)}
-	}
-}
-
-// restate compiles an ALTER TABLE at run time that changes nothing. GORM's
-// AutoMigrate sends one at every start for some types of column.
-func (c *compiler) restate(n *ast.AlterTableStmt) *Define {
-	table := c.table(n.Table)
-	for _, spec := range n.Specs {
-		if spec.Tp != ast.AlterTableModifyColumn || spec.Position != nil && spec.Position.Tp != ast.ColumnPositionNone ||
-			!c.hasAlready(table, spec.NewColumns[0]) {
-			panic(c.changesTable())
+	l := loader{catalog: empty, run: run, programs: map[string]string{}}
+	l.amend(func(c *Catalog) { c.loading = true })
+	for p := range split(sql) {
+		err := l.load(p)
+		if isUnsupported(err) {
+			l.omit(p, located(p, err).Cause)
+		} else if err != nil {
+			return located(p, err)
 		}
 	}
-	return &Define{Next: c.catalog}
+	l.amend(func(c *Catalog) { c.loading, c.current = false, "" })
+	return nil
 }
 
-func (c *compiler) hasAlready(table *Table, definition *ast.ColumnDef) bool {
-	i := table.Column(definition.Name.Name.O)
-	if i < 0 || table.System {
+func located(p piece, err error) *value.Mistake {
+	if mistake, ok := errors.AsType[*value.Mistake](err); ok {
+		return &value.Mistake{Line: p.line + mistake.Line - 1, Cause: mistake.Cause}
+	}
+	return &value.Mistake{Line: p.line, Cause: err.Error()}
+}
+
+// amend changes what the catalog knows beside its tables.
+func (l *loader) amend(change func(*Catalog)) {
+	next := l.catalog.successor()
+	change(next)
+	_ = l.execute(&Statement{Catalog: l.catalog, Action: &Define{Next: next}}) // it touches no table, and so can't fail
+}
+
+func (l *loader) execute(st *Statement) error {
+	err := l.run(st)
+	if define, ok := st.Action.(*Define); ok && err == nil {
+		l.catalog = define.Next
+	}
+	return err
+}
+
+func (l *loader) load(p piece) error {
+	if match := setsVariable.FindStringSubmatch(p.text); match != nil {
+		l.programs[strings.ToLower(unquote(match[1]))] = p.text
+	}
+	if l.noteProgram(p) || passedOver.MatchString(p.text) {
+		return nil
+	}
+	if runsHidden.MatchString(p.text) {
+		return value.Mistakef("%q is not supported", excerpt(p.text))
+	}
+	sources, err := parseAll(p.text)
+	for _, s := range sources {
+		if err == nil {
+			err = l.statement(s)
+		}
+	}
+	return err
+}
+
+// noteProgram reports whether the statement makes a view or a stored program, or drops a trigger.
+func (l *loader) noteProgram(p piece) bool {
+	if match := createsView.FindStringSubmatch(p.text); match != nil {
+		l.bar(match[1], match[2], omission{bars: anyAccess, cause: fmt.Sprintf("the view %s (line %d of the schema)", unquote(match[2]), p.line)})
+		return true
+	}
+	if match := dropsTrigger.FindStringSubmatch(p.text); match != nil {
+		l.amend(func(c *Catalog) { c.forget(func(o omission) bool { return o.trigger == unquote(match[2]) }) })
+		return true
+	}
+	match := createsProgram.FindStringSubmatch(p.text)
+	if match == nil {
 		return false
 	}
-	old, scratch := &table.Columns[i], &Table{AutoIncrement: -1}
-	constraints := c.addColumn(scratch, definition, old.Type.Collation)
-	restated := &scratch.Columns[0]
-	return len(constraints) == 0 && reflect.DeepEqual(old.Type, restated.Type) &&
-		old.NotNull == (restated.NotNull || table.Indexes[0].Has(i)) && (i == table.AutoIncrement) == (scratch.AutoIncrement == 0) &&
-		old.described.defaultText == restated.described.defaultText && (old.OnUpdate == nil) == (restated.OnUpdate == nil)
+	kind, name := strings.ToLower(match[1]), unquote(match[3])
+	cause := fmt.Sprintf("the %s %s (line %d of the schema)", kind, name, p.line)
+	l.programs[strings.ToLower(name)] = p.text
+	if on := triggerEvent.FindStringSubmatch(p.text); kind == "trigger" && on != nil {
+		bars := map[string]access{"insert": inserting, "update": updating, "delete": deleting}[strings.ToLower(on[1])]
+		l.bar(on[2], on[3], omission{bars: bars, cause: cause, trigger: name})
+	} else if kind == "event" {
+		l.barNamed(p.text, cause)
+	}
+	return true
 }
 
-func (c *compiler) changesTable() *value.Mistake {
-	return c.mistake("", "changing a table at run time is not supported: give the schema the outcome of %q", c.opening())
+func unquote(name string) string { return strings.Trim(name, "`") }
+
+func (l *loader) bar(database, table string, o omission) {
+	o.database, o.table = cmp.Or(unquote(database), l.catalog.current), unquote(table)
+	if !slices.ContainsFunc(l.catalog.omissions, func(had omission) bool {
+		return had.concerns(o.database, o.table) && had.bars == anyAccess
+	}) {
+		l.amend(func(c *Catalog) { c.omissions = append(c.omissions, o) })
+	}
+}
+
+// omit passes over a statement, and bars the tables that it may have changed.
+func (l *loader) omit(p piece, cause string) {
+	cause = fmt.Sprintf("%s (line %d of the schema)", cause, p.line)
+	match := changesTable.FindStringSubmatch(p.text)
+	if match == nil {
+		l.barNamed(p.text, cause)
+		return
+	}
+	for _, o := range l.catalog.omissions {
+		if o.trigger != "" && o.table == unquote(match[2]) {
+			l.barNamed(o.trigger, cause)
+		}
+	}
+	l.bar(match[1], match[2], omission{bars: anyAccess, cause: cause})
+	if strings.ContainsAny(p.text[:1], "CcAa") { // CREATE or ALTER
+		for _, parent := range references.FindAllStringSubmatch(p.text, -1) {
+			l.bar(parent[1], parent[2], omission{bars: updating | deleting, cause: "a foreign key of " + unquote(match[2]) + ", where " + cause})
+		}
+	}
+}
+
+// barNamed bars each table that the text names, also through stored programs and variables.
+func (l *loader) barNamed(text, cause string) {
+	seen := map[string]bool{}
+	for texts := []string{text}; len(texts) > 0; texts = texts[1:] {
+		for word := range strings.FieldsFuncSeq(texts[0], func(r rune) bool { return r != '_' && r != '$' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+			if seen[word] {
+				continue
+			}
+			seen[word] = true
+			if program, ok := l.programs[strings.ToLower(word)]; ok {
+				texts = append(texts, program)
+			}
+			if t := l.catalog.find(l.catalog.current, word); t != nil {
+				l.bar(t.Database, word, omission{bars: anyAccess, cause: cause})
+			}
+		}
+	}
+}
+
+func (l *loader) statement(s source) error {
+	switch n := s.node.(type) {
+	case *ast.SetStmt:
+		return l.set(n)
+	case *ast.UseStmt:
+		l.amend(func(c *Catalog) { c.current = n.DBName })
+	case *ast.CreateDatabaseStmt:
+		l.setDefaults(n.Name.O, n.Options)
+	case *ast.AlterDatabaseStmt:
+		l.setDefaults(cmp.Or(n.Name.O, l.catalog.current), n.Options)
+	case *ast.DropDatabaseStmt:
+		l.amend(func(c *Catalog) {
+			c.Tables = slices.DeleteFunc(c.Tables, func(t *Table) bool { return t.Database == n.Name.O })
+			c.forget(func(o omission) bool { return o.database == n.Name.O })
+			c.link()
+		})
+	default:
+		var st *Statement
+		if err := guard(func() { st = newCompiler(l.catalog, s).statement() }); err != nil {
+			return err
+		}
+		return l.write(st)
+	}
+	return nil
+}
+
+// write runs a statement. Outside strict mode, an INSERT stores the nearest values that fit.
+func (l *loader) write(st *Statement) error {
+	err := l.execute(st)
+	failure, failed := errors.AsType[*value.Error](err)
+	insert, inserts := st.Action.(*Insert)
+	switch {
+	case !failed:
+	case failure.Code == 1292 && (l.lenient || strings.Contains(failure.Message, "'0000-00-00")):
+		return value.Mistakef("a zero or invalid date is not supported: %s", failure.Message)
+	case inserts && l.lenient && slices.Contains([]int{1048, 1264, 1265, 1364, 1366, 1406}, failure.Code):
+		insert.Ignore = true
+		return l.execute(st)
+	}
+	return err
+}
+
+func (l *loader) setDefaults(database string, options []*ast.DatabaseOption) {
+	var defaults []*ast.TableOption
+	for _, option := range options {
+		if option.Tp == ast.DatabaseOptionCharset {
+			defaults = append(defaults, &ast.TableOption{Tp: ast.TableOptionCharset, StrValue: option.Value})
+		} else if option.Tp == ast.DatabaseOptionCollate {
+			defaults = append(defaults, &ast.TableOption{Tp: ast.TableOptionCollate, StrValue: option.Value})
+		}
+	}
+	l.amend(func(c *Catalog) { c.defaults[database] = defaults })
+}
+
+// set follows the settings that decide which rows a dump leaves. A value that is
+// no literal puts back what the dump found, which is the default.
+func (l *loader) set(n *ast.SetStmt) error {
+	set := &Set{}
+	for _, v := range n.Variables {
+		name, text, given := strings.ToLower(v.Name), "", true
+		switch e := v.Value.(type) {
+		case *driver.ValueExpr:
+			text = strings.ToUpper(fmt.Sprint(e.GetValue()))
+		case *ast.ColumnNameExpr:
+			text = strings.ToUpper(e.Name.Name.O)
+		default:
+			given = false
+		}
+		switch {
+		case !v.IsSystem:
+		case v.IsGlobal && slices.Contains([]string{"transaction_isolation", "tx_isolation", "autocommit", "innodb_lock_wait_timeout"}, name):
+			return value.Mistakef("a schema can't SET GLOBAL %s: set it in each session", name)
+		case v.IsGlobal:
+		case name == "foreign_key_checks":
+			set.Changes = append(set.Changes, func(env *Env) { env.Settings.SkipForeignKeys = text == "0" || text == "OFF" })
+		case name == "sql_mode":
+			l.lenient = given && !strings.Contains(text, "STRICT") && !strings.Contains(text, "TRADITIONAL")
+			set.Changes = append(set.Changes, func(env *Env) { env.Settings.KeepZeroID = strings.Contains(text, "NO_AUTO_VALUE_ON_ZERO") })
+		}
+	}
+	return l.execute(&Statement{Catalog: l.catalog, Action: set})
 }

@@ -43,7 +43,7 @@ func (c *compiler) table(name *ast.TableName) *Table {
 		c.refuse(table == nil, "information_schema."+name.Name.O)
 		return table
 	}
-	table := c.catalog.Table(name.Name.O)
+	table := c.lookUp(name)
 	if table == nil {
 		names := make([]string, len(c.catalog.Tables))
 		for i, t := range c.catalog.Tables {

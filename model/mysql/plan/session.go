@@ -142,6 +142,12 @@ func parseSwitch(name string, v value.Value) (bool, error) {
 	return false, wrongValue(name, v)
 }
 
+func setForeignKeyChecks(s *Settings, v value.Value) error {
+	checks, err := parseSwitch("foreign_key_checks", v)
+	s.SkipForeignKeys = !checks
+	return err
+}
+
 func setAutocommit(s *Settings, v value.Value) (err error) {
 	s.Autocommit, err = parseSwitch("autocommit", v)
 	return err

@@ -72,6 +72,11 @@ func describeColumns(t *Table, add func(...value.Value)) {
 func sizes(t *value.Type) (length, digits, scale, precision value.Value) {
 	const doubleDigits = 22
 	switch {
+	case t.Form == value.Bit:
+		digits = value.Int(int64(t.Length))
+	case t.Form == value.Clock:
+		precision = value.Int(int64(t.Scale))
+	case t.Form == value.Year:
 	case t.Kind == value.KindText && !t.JSON:
 		length = value.Int(int64(t.Length))
 	case t.Kind == value.KindInt:
@@ -110,6 +115,9 @@ func (t *Table) declaredIndexes() []*Index {
 }
 
 func describeIndexes(t *Table, add func(...value.Value)) {
+	for _, name := range t.omittedIndexes {
+		add(value.Text(name), value.Int(1), value.Int(1), value.Text(""))
+	}
 	for _, x := range t.declaredIndexes() {
 		for i, part := range x.Parts[:x.Declared] {
 			add(value.Text(x.Name), value.Bool(!x.Unique), value.Int(int64(i+1)), value.Text(t.Columns[part.Column].Name))
@@ -125,6 +133,9 @@ func describeConstraints(t *Table, add func(...value.Value)) {
 		} else if x.Unique {
 			constraint(x.Name, "UNIQUE")
 		}
+	}
+	for _, key := range t.foreignKeys {
+		constraint(key.name, "FOREIGN KEY")
 	}
 	for _, check := range t.Checks {
 		constraint(check.Name, "CHECK")

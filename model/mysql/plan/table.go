@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,52 +25,10 @@ const (
 	rowIDName   = "GEN_CLUST_INDEX"
 )
 
-func (c *compiler) createTable(n *ast.CreateTableStmt) *Table {
-	c.refuse(n.TemporaryKeyword != ast.TemporaryNone, "TEMPORARY")
-	c.refuse(n.ReferTable != nil, "CREATE TABLE LIKE")
-	c.refuse(n.Select != nil, "CREATE TABLE AS SELECT")
-	c.refuse(n.Partition != nil, "PARTITION")
-	c.refuse(len(c.params) > 0, "a ? in CREATE TABLE")
-	c.refuse(len(n.Cols) == 0 || len(n.Cols) > maxColumns, fmt.Sprintf("a table of %d columns", len(n.Cols)))
-	c.refuse(len(c.catalog.Tables) >= maxTables, fmt.Sprintf("a schema of over %d tables", maxTables))
-	table := &Table{ID: len(c.catalog.Tables), Name: n.Table.Name.O, AutoIncrement: -1, FirstID: 1}
-	collation := c.tableOptions(table, n.Options)
-	var constraints []*ast.Constraint
-	for _, definition := range n.Cols {
-		constraints = append(constraints, c.addColumn(table, definition, collation)...)
-	}
-	for _, constraint := range append(constraints, n.Constraints...) {
-		c.constrain(table, constraint)
-	}
-	if auto := table.AutoIncrement; auto >= 0 && !slices.ContainsFunc(table.Indexes, func(x *Index) bool { return x.Parts[0].Column == auto }) {
-		panic(c.mistake("AUTO_INCREMENT", "the AUTO_INCREMENT column must be the first column of a key"))
-	}
-	table.arrangeIndexes()
-	return table
-}
-
-// tableOptions returns the table's collation. Options that bear only on storage are passed over.
-func (c *compiler) tableOptions(table *Table, options []*ast.TableOption) value.Collation {
-	var charset, collate string
-	for _, option := range options {
-		switch option.Tp {
-		case ast.TableOptionEngine:
-			if !strings.EqualFold(option.StrValue, "InnoDB") {
-				panic(c.mistake(option.StrValue, "the engine %s is not supported, only InnoDB", option.StrValue))
-			}
-		case ast.TableOptionCharset:
-			charset = option.StrValue
-		case ast.TableOptionCollate:
-			collate = option.StrValue
-		case ast.TableOptionAutoIncrement:
-			table.FirstID = max(int64(option.UintValue), 1)
-		default:
-		}
-	}
-	return c.collation(charset, collate, value.Collation{})
-}
-
 func (c *compiler) constrain(table *Table, n *ast.Constraint) {
+	if (key{Constraint: *n}).isIndex() && table.omitsIndex(n) {
+		return
+	}
 	switch n.Tp {
 	case ast.ConstraintPrimaryKey:
 		index := c.addIndex(table, primaryName, true, n)
@@ -84,24 +43,52 @@ func (c *compiler) constrain(table *Table, n *ast.Constraint) {
 	case ast.ConstraintCheck:
 		c.addCheck(table, n)
 	case ast.ConstraintForeignKey:
-		panic(c.mistake("REFERENCES", "FOREIGN KEY is not supported: leave it out (in GORM, set DisableForeignKeyConstraintWhenMigrating)"))
+		c.addForeignKey(table, n)
 	default:
-		panic(c.mistake("FULLTEXT", "a FULLTEXT, SPATIAL or VECTOR index is not supported"))
+		panic(c.unsupported("the key " + excerpt(restore(n))))
 	}
+}
+
+// omitsIndex leaves out an index that no simulated query can use. If it is unique, writes depend on it.
+func (t *Table) omitsIndex(n *ast.Constraint) bool {
+	if n.Tp != ast.ConstraintFulltext && (n.Option == nil || n.Option.Visibility != ast.IndexVisibilityInvisible) &&
+		!slices.ContainsFunc(n.Keys, func(p *ast.IndexPartSpecification) bool { return p.Column == nil }) {
+		return false
+	}
+	if n.Tp == ast.ConstraintUniq || n.Tp == ast.ConstraintUniqKey || n.Tp == ast.ConstraintUniqIndex {
+		t.unwritable = "a unique index that is INVISIBLE or on an expression"
+	}
+	t.omittedIndexes = append(t.omittedIndexes, n.Name)
+	return true
 }
 
 func (c *compiler) addCheck(table *Table, n *ast.Constraint) {
-	c.refuse(n.Expr.GetFlag()&ast.FlagHasSubquery != 0 || len(c.params) > 0, "a subquery or a ? in CHECK")
-	c.scope = &scope{tables: []*binding{{name: table.Name, table: table}}}
-	check := Check{Name: cmp.Or(n.Name, fmt.Sprintf("%s_chk_%d", table.Name, len(table.Checks)+1)), Condition: c.expr(n.Expr)}
-	c.scope = &scope{}
-	if n.Enforced {
-		table.Checks = append(table.Checks, check)
+	if n.Name == "" {
+		n.Name = table.definition.freeName("_chk_")
+	}
+	switch condition, err := c.rowExpr(table, n.Expr); {
+	case !n.Enforced:
+	case err != nil:
+		table.unwritable = fmt.Sprintf("the CHECK %s, where %s", n.Name, err.Cause)
+	default:
+		table.Checks = append(table.Checks, Check{Name: n.Name, Condition: condition})
 	}
 }
 
+// rowExpr compiles an expression of a table's definition, on the row in slot 0. It returns the
+// mistake if the expression is valid and not simulated.
+func (c *compiler) rowExpr(table *Table, node ast.ExprNode) (e Expr, unsupported *value.Mistake) {
+	c.refuse(node.GetFlag()&ast.FlagHasSubquery != 0, "a subquery in a table's definition")
+	own := newCompiler(c.catalog, c.source)
+	own.scope = &scope{tables: []*binding{{name: table.Name, table: table}}}
+	err := guard(func() { e = own.expr(node) })
+	if unsupported, _ = errors.AsType[*value.Mistake](err); err != nil && !isUnsupported(err) {
+		panic(unsupported)
+	}
+	return e, unsupported
+}
+
 func (c *compiler) addIndex(table *Table, name string, unique bool, n *ast.Constraint) *Index {
-	c.refuse(n.Option != nil && n.Option.Visibility == ast.IndexVisibilityInvisible, "INVISIBLE")
 	c.refuse(len(table.Indexes) >= maxIndexes, fmt.Sprintf("a table of over %d indexes", maxIndexes))
 	c.refuse(len(n.Keys) == 0 || len(n.Keys) > maxParts, fmt.Sprintf("an index of %d columns", len(n.Keys)))
 	index := &Index{Name: name, Unique: unique, Declared: len(n.Keys)}
@@ -111,18 +98,18 @@ func (c *compiler) addIndex(table *Table, name string, unique bool, n *ast.Const
 	if name == "" {
 		index.Name = table.freeIndexName(table.Columns[index.Parts[0].Column].Name)
 	} else if table.hasIndex(name) {
-		panic(c.mistake(name, "table %s has two keys named %s", table.Name, name))
+		panic(c.reject(map[bool]int{true: 1068, false: 1061}[name == primaryName], name, "table %s has two keys named %s", table.Name, name))
 	}
+	n.Name = index.Name
 	table.Indexes = append(table.Indexes, index)
 	return index
 }
 
 func (c *compiler) part(table *Table, key *ast.IndexPartSpecification) Part {
-	c.refuse(key.Column == nil, "an index on an expression")
 	name := key.Column.Name.O
 	i := table.Column(name)
 	if i < 0 {
-		panic(c.mistake(name, "table %s has no column %s to index", table.Name, name))
+		panic(c.reject(1072, name, "table %s has no column %s to index", table.Name, name))
 	}
 	t := &table.Columns[i].Type
 	part := Part{Column: i, Collation: t.Collation, Descending: key.Desc}
@@ -130,7 +117,7 @@ func (c *compiler) part(table *Table, key *ast.IndexPartSpecification) Part {
 	case key.Length > 0 && t.Kind == value.KindText:
 		part.Prefix = key.Length
 	case table.Columns[i].described.large:
-		panic(c.mistake(name, "MySQL can't index the TEXT, BLOB or JSON column %s without a key length", name))
+		panic(c.reject(1170, name, "MySQL can't index the TEXT, BLOB or JSON column %s without a key length", name))
 	}
 	return part
 }
@@ -169,9 +156,6 @@ func (t *Table) rank(x *Index) int {
 
 // arrangeIndexes picks the clustered index and ends every other key with its columns.
 func (t *Table) arrangeIndexes() {
-	if t.RowID {
-		t.Indexes = t.Indexes[1:]
-	}
 	slices.SortStableFunc(t.Indexes, func(a, b *Index) int { return cmp.Compare(t.rank(a), t.rank(b)) })
 	t.RowID = len(t.Indexes) == 0 || t.rank(t.Indexes[0]) > rankClusterable
 	if t.RowID {

@@ -33,7 +33,8 @@ func systemVariables() map[string]variable {
 	all := map[string]variable{
 		"transaction_isolation": isolation, "tx_isolation": isolation,
 		"transaction_read_only": readOnly, "tx_read_only": readOnly,
-		"autocommit": {get: func(s *Settings) value.Value { return value.Bool(s.Autocommit) }, set: setAutocommit, onOff: true},
+		"foreign_key_checks": {get: func(s *Settings) value.Value { return value.Bool(!s.SkipForeignKeys) }, set: setForeignKeyChecks, onOff: true},
+		"autocommit":         {get: func(s *Settings) value.Value { return value.Bool(s.Autocommit) }, set: setAutocommit, onOff: true},
 		"innodb_lock_wait_timeout": {
 			get: func(s *Settings) value.Value { return number(int64(s.LockWaitTimeout / time.Second)) }, set: setLockWaitTimeout,
 		},
@@ -56,7 +57,7 @@ func systemVariables() map[string]variable {
 	}
 	for name, on := range map[string]bool{
 		"performance_schema": false, "read_only": false, "super_read_only": false, "innodb_read_only": false,
-		"innodb_rollback_on_timeout": false, "sql_safe_updates": false, "sql_auto_is_null": false, "foreign_key_checks": true,
+		"innodb_rollback_on_timeout": false, "sql_safe_updates": false, "sql_auto_is_null": false,
 	} {
 		v := fixed(name, value.Bool(on))
 		v.onOff = true

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
+	driver "github.com/pingcap/tidb/pkg/parser/test_driver"
 )
 
 // written binds the one table that a statement writes, in slot 0.
@@ -74,6 +75,9 @@ func (c *compiler) countValues(insert *Insert, values int) {
 func (c *compiler) valueOrDefault(node ast.ExprNode) Expr {
 	if n, ok := node.(*ast.DefaultExpr); ok && n.Name == nil {
 		return nil
+	}
+	if n, ok := node.(*driver.ValueExpr); ok { // a dump has millions, and the planner need know nothing of them
+		return constant(c.literal(n))
 	}
 	return c.expr(node)
 }

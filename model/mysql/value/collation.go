@@ -101,6 +101,9 @@ func (c Collation) AppendKey(key []byte, v Value) []byte {
 	case KindNull:
 		return append(key, keyNull)
 	case KindText:
+		if v.isClock() {
+			return c.AppendKey(key, Int(v.n))
+		}
 		return append(c.appendWeights(append(key, keyValue), v.text), 0)
 	case KindDecimal:
 		return v.appendDecimalKey(append(key, keyValue))
@@ -146,6 +149,10 @@ func (c Collation) Compare(a, b Value) int {
 		return 0
 	case a.IsNull() || b.IsNull():
 		return cmp.Compare(a.kind, b.kind)
+	case a.isClock() || b.isClock():
+		left, _ := a.clockMicros()
+		right, _ := b.clockMicros()
+		return cmp.Compare(left, right)
 	case a.kind == KindText && b.kind == KindText:
 		var left, right [64]byte
 		return bytes.Compare(c.appendWeights(left[:0], a.text), c.appendWeights(right[:0], b.text))

@@ -29,6 +29,9 @@ func ParseDecimal(s string) (Value, error) {
 func (v Value) Number() (number Value, whole bool) {
 	switch v.kind {
 	case KindText:
+		if v.scale != 0 {
+			return v.standsFor(), true
+		}
 		number, rest := scanNumber(strings.TrimSpace(v.text))
 		return number, rest == ""
 	case KindDateTime, KindDate:

@@ -10,16 +10,17 @@ import (
 // Type is a column's type.
 type Type struct {
 	Kind      Kind
+	Form      Form
 	Collation Collation
 	Min, Max  int64    // of an integer or, in microseconds since 1970, of a time
 	Digits    int      // of a decimal; 0 for FLOAT and DOUBLE, which keep what they are given
 	Scale     int      // digits after the point, of a decimal or a time
 	Unsigned  bool     // of a number
-	Length    int      // of a text
+	Length    int      // of a text, or of a BIT
 	InBytes   bool     // Length counts bytes and not characters
 	Trimmed   bool     // CHAR drops trailing spaces
 	JSON      bool     // the text must be valid JSON
-	Members   []string // of an ENUM
+	Members   []string // of an ENUM or a SET
 }
 
 // Store converts v as a strict server does on the way into a column. With an
@@ -27,6 +28,9 @@ type Type struct {
 func (t *Type) Store(v Value, column string) (Value, error) {
 	if v.IsNull() {
 		return v, nil
+	}
+	if t.Form != Plain {
+		return t.storeSpecial(v, column)
 	}
 	switch t.Kind {
 	case KindInt, KindDecimal:
@@ -45,6 +49,10 @@ func (t *Type) Zero() Value {
 		return Int(0)
 	case t.Kind == KindDecimal:
 		return Int(0).Round(t.Scale)
+	case t.Form == Clock:
+		return clock(0, t.Scale)
+	case t.Form == Set:
+		return BinaryLiteral("")
 	case t.Members != nil:
 		return Text(t.Members[0])
 	case t.Kind == KindText:
@@ -67,7 +75,7 @@ func (t *Type) storeNumber(v Value, column string) (Value, error) {
 		return stored, Errorf(1264, "Out of range value for column '%s'", column)
 	case !whole && t.Kind == KindInt && strings.IndexAny(strings.TrimLeft(v.text, " +-."), "0123456789") == 0:
 		return stored, Errorf(1265, "Data truncated for column '%s'", column)
-	case !whole || v.kind == KindText && strings.TrimSpace(v.text) == "":
+	case !whole || v.kind == KindText && v.scale == 0 && strings.TrimSpace(v.text) == "":
 		return stored, Errorf(1366, "Incorrect number value: '%s' for column '%s'", v, column)
 	}
 	return stored, nil
@@ -160,6 +168,9 @@ func (t *Type) storeTime(v Value, column string) (Value, error) {
 // index is of no use, as when a text column is compared with a number.
 func (t *Type) Probe(v Value) (probe Value, ok bool) {
 	switch {
+	case t.Form == Clock && !v.IsNull():
+		micros, ok := v.clockMicros()
+		return clock(micros, maxPrecision), ok
 	case v.kind == t.Kind:
 		return v, true
 	case t.Kind == KindText:
