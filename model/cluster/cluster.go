@@ -30,6 +30,7 @@ type Cluster struct {
 	sim         *sim.Sim
 	history     *history.History
 	database    *mysql.Database
+	sqlRandom   sim.Rand // for RAND() and UUID()
 	sessions    sessionTable
 	connected   []*session // the same, in the order that they connected
 	redis       *redis.Store
@@ -45,6 +46,7 @@ func New(spec *app.Spec, application app.Application) *Cluster {
 	}
 	options := mysql.DefaultOptions()
 	options.Observer = c.sessions
+	options.Random = c.sqlRandom.Uint64
 	c.database = mysql.NewDatabase(spec.Schema, options)
 	return c
 }
@@ -107,6 +109,7 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	c.sim.SetJitter(t.Jitter)
 	c.history.Reset()
 	c.database.Reset()
+	c.sqlRandom = c.sim.Stream("sql functions")
 	c.redis.Reset()
 	clear(c.sessions)
 	c.connected = c.connected[:0]

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/mysql/plan"
@@ -21,6 +22,7 @@ type Database struct {
 	locks   lockManager
 	history history
 	version uint64
+	random  rand.PCG // unless the options have a source
 
 	open     []*connection
 	opened   int
@@ -38,7 +40,11 @@ type Database struct {
 func NewDatabase(schema *Schema, options Options) *Database {
 	db := &Database{schema: schema, options: options}
 	db.locks.db = db
+	if options.Random == nil {
+		db.options.Random = db.random.Uint64
+	}
 	db.peeker = newConnection(db)
+	db.peeker.env.Random = db.random.Uint64 // so that a look at the data changes no run
 	db.Reset()
 	return db
 }
@@ -56,12 +62,14 @@ func (db *Database) Reset() {
 	db.clock = stoppedClock{}
 	db.locks.suspects = db.locks.suspects[:0]
 	db.history.reset()
+	db.random.Seed(0, 0)
 	for _, t := range db.used {
 		t.reset()
 	}
 	db.used = db.used[:0]
 	if db.catalog != db.schema.catalog {
 		db.restoreTables()
+
 	}
 }
 

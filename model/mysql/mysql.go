@@ -116,6 +116,8 @@ type Options struct {
 	// Overtakes decides a race. When two statements are woken at once, it is asked
 	// whether the second goes first. If it is nil, that never happens.
 	Overtakes func() bool
+	// Random is the source of RAND() and UUID(). If it is nil, they are the same after each Reset.
+	Random func() uint64
 }
 
 // DefaultOptions returns costs at which an indexed lookup takes 0.2 ms and a

@@ -214,22 +214,10 @@ func (q *query) finish() {
 		rows = append(rows, q.cells[i*width:][:shown])
 	}
 	if !q.sorted {
-		slices.SortStableFunc(rows, func(a, b []Value) int { return compareBy(q.Order, a[shown:width], b[shown:width]) })
+		slices.SortStableFunc(rows, func(a, b []Value) int { return plan.CompareBy(q.Order, a[shown:width], b[shown:width]) })
 	}
 	if q.offset > 0 {
 		rows = slices.Delete(rows, 0, min(q.offset, len(rows)))
 	}
 	q.rows = rows[:min(q.limit, len(rows))]
-}
-
-func compareBy(order []plan.Sort, a, b []Value) int {
-	for i, by := range order {
-		if c := by.Collation.Compare(a[i], b[i]); c != 0 {
-			if by.Descending {
-				return -c
-			}
-			return c
-		}
-	}
-	return 0
 }

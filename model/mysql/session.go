@@ -104,6 +104,7 @@ type progress struct {
 func newConnection(db *Database) *connection {
 	c := &connection{db: db}
 	c.tx.c, c.answerFn, c.env.Subquery = c, c.answerLater, c.subquery
+	c.env.Random = db.options.Random
 	return c
 }
 

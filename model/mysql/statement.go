@@ -19,6 +19,11 @@ func (c *connection) step() error {
 	}
 	first := !c.started
 	c.started, c.env.Err, c.depth = true, nil, 0
+	for _, check := range c.statement.Checks {
+		if check(&c.env); c.env.Err != nil {
+			return c.env.Err
+		}
+	}
 	switch action := c.statement.Action.(type) {
 	case *plan.Select:
 		return c.runSelect(action, first)

@@ -94,7 +94,7 @@ func (u *update) gather(c *connection, sc *scan) error {
 		u.gathered = append(u.gathered, g)
 	}
 	if u.sorting {
-		slices.SortStableFunc(u.gathered, func(a, b gatheredRow) int { return compareBy(u.Order, a.keys, b.keys) })
+		slices.SortStableFunc(u.gathered, func(a, b gatheredRow) int { return plan.CompareBy(u.Order, a.keys, b.keys) })
 	}
 	u.gathering = false
 	return nil

@@ -8,20 +8,22 @@ import (
 	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
 
-// maxGroupConcat is group_concat_max_len.
-const maxGroupConcat = 1024
-
-// Aggregate is a call of COUNT, SUM, AVG, MIN or MAX.
+// Aggregate is a call of COUNT, SUM, AVG, MIN, MAX or GROUP_CONCAT.
 type Aggregate struct {
 	name     string
 	argument operand
 	distinct bool
+
+	// Of GROUP_CONCAT.
+	separator string
+	order     []Sort
 }
 
 // Accumulator is the running state of an Aggregate. It starts as its zero value.
 type Accumulator struct {
 	count int64
 	total value.Value
+	items [][]value.Value
 	seen  map[string]bool
 }
 
@@ -29,16 +31,20 @@ func (c *compiler) aggregate(n *ast.AggregateFuncExpr) operand {
 	name := strings.ToUpper(n.F)
 	switch name {
 	case "COUNT", "SUM", "AVG", "MIN", "MAX":
+		c.refuse(len(n.Args) != 1, name+" of several values")
+	case "GROUP_CONCAT":
 	default:
 		panic(c.mistake(n.F, "the function %s() is not supported", name))
 	}
-	c.refuse(len(n.Args) != 1, name+" of several values")
 	query := c.scope.query
 	if query == nil {
 		panic(c.mistake(n.F, "%s() is allowed only in a select list, HAVING and ORDER BY, and not inside another aggregate", name))
 	}
 	c.scope.query = nil
 	a := Aggregate{name: name, argument: c.operand(n.Args[0]), distinct: n.Distinct}
+	if name == "GROUP_CONCAT" {
+		c.groupConcat(&a, n)
+	}
 	c.scope.query = query
 	if len(query.Aggregates) == 0 {
 		query.Grouped, query.GroupSlot = true, c.newSlot()
@@ -63,6 +69,8 @@ func (a *Aggregate) Add(env *Env, acc *Accumulator) {
 		if acc.total, err = value.Plus.Apply(acc.total, env.number(v)); err != nil {
 			env.Fail(err)
 		}
+	case "GROUP_CONCAT":
+		acc.items = append(acc.items, a.item(env, v))
 	case "MIN", "MAX":
 		if acc.count == 1 || (a.argument.Collation.Compare(v, acc.total) < 0) == (a.name == "MIN") {
 			acc.total = v
@@ -84,6 +92,8 @@ func (a *Aggregate) Result(acc *Accumulator) value.Value {
 	switch {
 	case a.name == "COUNT":
 		return value.Int(acc.count)
+	case acc.items != nil:
+		return a.concatenate(acc.items)
 	case a.name == "AVG" && acc.count > 0:
 		mean, _ := value.Divide.Apply(acc.total, value.Int(acc.count)) // no larger than the total
 		return mean

@@ -18,6 +18,7 @@ type compiler struct {
 	scope    *scope
 	alias    insertAlias
 	tables   []string
+	checks   []Expr
 	slots    int
 	deriving int     // how many subqueries in FROM it is inside
 	uses     slotSet // by the expression being compiled
@@ -68,7 +69,7 @@ func compileOne(catalog *Catalog, sql string) (st *Statement, err error) {
 func (c *compiler) statement() *Statement {
 	c.requireWritable()
 	kind, action := c.action()
-	return &Statement{Params: len(c.params), Kind: kind, Catalog: c.catalog, Tables: c.tables, Slots: c.slots, Action: action}
+	return &Statement{Params: len(c.params), Kind: kind, Catalog: c.catalog, Tables: c.tables, Slots: c.slots, Checks: c.checks, Action: action}
 }
 
 func (c *compiler) action() (Kind, Action) {

@@ -22,7 +22,10 @@ type Env struct {
 	Settings Settings
 	// Subquery runs a query for the current rows. It may stop after limit rows.
 	Subquery func(query *Select, limit int) [][]value.Value
+	Random   func() uint64 // for RAND() and UUID()
 	Err      error
+
+	stack []value.Value // the arguments of the functions being called
 }
 
 // Fail records the statement's first error, and returns NULL.
@@ -51,6 +54,8 @@ func (env *Env) compare(collation value.Collation, a, b value.Value) int {
 	case a.Kind() == b.Kind():
 	case a.IsTime() || b.IsTime():
 		if a.AsTime().IsNull() || b.AsTime().IsNull() {
+			env.time(a)
+			env.time(b)
 			env.Fail(value.Errorf(1525, "Incorrect DATETIME value in the comparison of '%s' with '%s'", a, b))
 		}
 	default:

@@ -141,16 +141,26 @@ func (c *compiler) binary(n *ast.BinaryOperationExpr) Expr {
 	}
 	left, right := c.operand(n.L), c.operand(n.R)
 	if op, ok := arithmetic[n.Op]; ok {
-		return calculate(op, left.Eval, right.Eval, isUnsigned(left) || isUnsigned(right))
+		return calculate(op, left.scalar().Eval, right.scalar().Eval, isUnsigned(left) || isUnsigned(right))
 	}
 	if outcomes, ok := comparisons[n.Op]; ok {
+		if left.isExtracted() || right.isExtracted() {
+			return jsonComparison(outcomes, left, right)
+		}
+		c.wantsTime(left, n.R)
+		c.wantsTime(right, n.L)
 		return comparison(outcomes, left, right)
+	}
+	if op, ok := bitOperators[n.Op]; ok {
+		return bitwise(op, left, right)
 	}
 	switch n.Op {
 	case opcode.LogicAnd:
 		return connective(false, left.Eval, right.Eval)
 	case opcode.LogicOr:
 		return connective(true, left.Eval, right.Eval)
+	case opcode.LogicXor:
+		return comparison(less|greater, computed(negatedIf(true, left.Eval)), computed(negatedIf(true, right.Eval)))
 	case opcode.NullEQ:
 		return nullSafeEqual(left, right)
 	default:
@@ -189,6 +199,8 @@ func (c *compiler) unary(n *ast.UnaryOperationExpr) Expr {
 		return negatedIf(true, e)
 	case opcode.Minus:
 		return calculate(value.Minus, constant(value.Int(0)), e, false)
+	case opcode.BitNeg:
+		return bitwise(bitOperators[opcode.Xor], computed(e), computed(constant(value.Int(-1))))
 	case opcode.Plus:
 		return e
 	default:

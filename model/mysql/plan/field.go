@@ -287,6 +287,8 @@ func (a *Aggregate) resultType() FieldType {
 		return bigintType.with(mysql.NotNullFlag, true)
 	case a.name == "MIN", a.name == "MAX":
 		return t.computedType()
+	case a.name == "GROUP_CONCAT":
+		return varcharType
 	case !t.isExact():
 		return doubleType
 	case a.name == "AVG":

@@ -240,7 +240,7 @@ func (c *compiler) orderBy(clause *ast.OrderByClause, outputs []operand) (order 
 	for _, item := range clause.Items {
 		o := c.item(item.Expr, outputs)
 		c.refuse(o.columnType().Members != nil, "ORDER BY an ENUM column")
-		order = append(order, ordering{o, item.Desc})
+		order = append(order, ordering{o.scalar(), item.Desc})
 	}
 	return order
 }

@@ -1,9 +1,6 @@
 package value
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 const (
 	maxPrecision = 6
@@ -27,26 +24,6 @@ func Now(virtual time.Duration, precision int) Value {
 }
 
 func floorTo(n, unit int64) int64 { return n - (n%unit+unit)%unit }
-
-// AsTime reads v as a date or date-time. It gives NULL if v is neither.
-func (v Value) AsTime() Value {
-	if v.IsTime() {
-		return v
-	}
-	s := strings.Replace(strings.TrimSpace(v.Text()), "T", " ", 1)
-	for _, layout := range [...]string{"2006-1-2 15:4:5", "2006-1-2 15:4", "20060102150405"} {
-		if t, err := time.Parse(layout, s); err == nil {
-			_, fraction, _ := strings.Cut(s, ".")
-			return DateTime(t.Round(time.Microsecond)).RoundTime(min(len(fraction), maxPrecision))
-		}
-	}
-	for _, layout := range [...]string{"2006-1-2", "20060102"} {
-		if t, err := time.Parse(layout, s); err == nil {
-			return DateTime(t).Date()
-		}
-	}
-	return Null
-}
 
 // Date drops the time of day.
 func (v Value) Date() Value { return Value{kind: KindDate, n: floorTo(v.n, microsPerDay)} }
