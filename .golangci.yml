@@ -39,7 +39,7 @@ linters:
             - github.com/rmqsim/rmqsim/faults
           deny: [{pkg: github.com/rmqsim/rmqsim, desc: the cluster runs a plan on the model}]
         checker:
-          files: ["${base-path}/checker/**", "!$test"]
+          files: ["${base-path}/checker/**", "!${base-path}/checker/internal/shop/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/rmqsim/rmqsim/internal

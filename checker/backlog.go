@@ -38,7 +38,7 @@ func Backlog(h *history.History) []Level {
 type backlog struct {
 	h       *history.History
 	ledger  ledger
-	halves  halves
+	halves  Halves
 	asked   map[history.Seq]bool // the half records whose check is waiting
 	sentTo  [][]history.Seq      // by instance: those that it has been asked about since it started
 	waiting map[*account]bool
@@ -48,12 +48,12 @@ func (b *backlog) see(e *history.Event, seq history.Seq) {
 	b.halves.see(e, seq)
 	switch e.Kind {
 	case history.CheckSent:
-		b.asked[e.Ref] = true
-		b.sentTo[e.Text] = append(b.sentTo[e.Text], e.Ref)
+		b.asked[e.Copy()] = true
+		b.sentTo[e.Peer()] = append(b.sentTo[e.Peer()], e.Copy())
 	case history.Check:
-		delete(b.asked, b.h.Events[e.Ref].Ref)
+		delete(b.asked, b.h.Events[e.Cause].Copy())
 	case history.CheckDropped:
-		delete(b.asked, e.Ref)
+		delete(b.asked, e.Copy())
 	case history.Kill, history.Stop, history.PowerLoss:
 		for _, half := range b.sentTo[e.Actor] {
 			delete(b.asked, half)
@@ -73,7 +73,7 @@ func (b *backlog) await(visible *history.Event, seq history.Seq) {
 	}
 	for i, s := range b.ledger.subscriptions {
 		a := b.ledger.account(visible.Key, i)
-		lost := a.delivered == 0 && b.ledger.outcome(a.owedNow) == history.Yes
+		lost := a.delivered == 0 && b.ledger.owedNow(a) == history.Yes
 		if s.topic == visible.Topic && (a.delivered > seq || lost) {
 			b.waiting[a] = true
 		}

@@ -1,7 +1,6 @@
-// Package checker judges a history and explains what it finds. It reads nothing
-// but the history, so it serves simulated and real runs alike. In a real one the
-// broker's and the rows' events may be missing, and the checks that need them
-// then have nothing to say.
+// Package checker judges a history. It reads nothing else, so it serves simulated
+// and real runs alike. In a real one the broker's and the rows' events may be
+// missing, and the checks that need them then have nothing to say.
 package checker
 
 import (
@@ -23,7 +22,6 @@ type Checker struct {
 	ledger   ledger
 	observer observer
 	linear   linear.Checker
-	inquiry  inquiry
 	verdict  Verdict
 }
 
@@ -48,22 +46,10 @@ func (c *Checker) Judge(h *history.History) *Verdict {
 	if at := c.ledger.unsettled; at != 0 {
 		v.Violations = append(v.Violations, Violation{Kind: Unsettled, At: at})
 	}
+	slices.SortStableFunc(v.Violations, func(a, b Violation) int { return cmp.Compare(a.At, b.At) })
 	c.observer.read(h, &c.ledger)
 	v.Probes, v.Figures = c.observer.probes, c.observer.figures
-	if len(v.Violations) > 0 {
-		c.nameCauses(h)
-	}
 	return v
-}
-
-func (c *Checker) nameCauses(h *history.History) {
-	violations := c.verdict.Violations
-	slices.SortStableFunc(violations, func(a, b Violation) int { return cmp.Compare(a.At, b.At) })
-	c.inquiry.read(h, &c.observer.halves)
-	for i := range violations {
-		r, _ := c.inquiry.open(violations[i]).diagnose()
-		violations[i].Cause = r.cause
-	}
 }
 
 // TruthHolds reports whether the final ground truth shows no violation. It leaves
@@ -76,25 +62,16 @@ func (c *Checker) TruthHolds(h *history.History) bool {
 
 func notLinearizable(h *history.History, at history.Seq) Violation {
 	e := &h.Events[at]
-	key := e.Key
-	switch e.Kind {
-	case history.RowRead, history.RowWrite:
-		key = e.Text
-	case history.RecordLost:
-		e = &h.Events[e.Ref]
-		key = e.Key
+	if row := e.Item(); row.Table != 0 {
+		return Violation{Kind: NotLinearizable, Key: h.Text(row.Key), Topic: h.Text(row.Table), At: at}
 	}
-	return Violation{Kind: NotLinearizable, Key: h.Text(key), Topic: h.Text(e.Topic), At: at}
+	if e.Kind == history.RecordLost {
+		e = &h.Events[e.Copy()]
+	}
+	return Violation{Kind: NotLinearizable, Key: h.Text(e.Key), Topic: h.Text(e.Topic), At: at}
 }
 
 // Visualize writes porcupine's own HTML picture of a not-linearizable violation.
 func Visualize(w io.Writer, h *history.History, v Violation) error {
 	return linear.Visualize(w, h, v.At)
-}
-
-// zeroed returns n zero values, in the memory of s if they fit.
-func zeroed[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
 }

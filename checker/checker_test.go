@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	. "github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -51,7 +52,7 @@ var histories = []struct {
 	}},
 	{"the same effect in two groups", EffectsRecorded, good, func(r *recorder) {
 		r.consume("o-1", Ack, "ship")
-		r.add("o-1", Event{Kind: Effect, Group: r.Intern("cg-other"), Text: r.Intern("ship")})
+		r.add("o-1", Event{Kind: Effect, Group: r.Intern("cg-other")}.WithName(r.Intern("ship")))
 	}},
 	{"an effect for a key that is not owed", EffectsAsked, checker.PhantomEffect, func(r *recorder) { r.finish("o-1", No, 1) }},
 	{"an effect for a key that may be owed", EffectsAsked, good, func(r *recorder) { r.finish("o-1", Either, 1) }},
@@ -60,15 +61,15 @@ var histories = []struct {
 		r.finish("o-1", No, 1)
 	}},
 	{"a lost message whose effects a job supplies", EffectsAsked, good, func(r *recorder) {
-		r.Add(Event{Kind: DBCommit, Count: 1})
+		r.Add(Event{Kind: DBCommit}.WithRows(1))
 		r.finish("o-1", Yes, 1, 1)
 	}},
 	{"a lost message of which a job supplies one effect", EffectsAsked, checker.LostMessage, func(r *recorder) {
-		r.Add(Event{Kind: DBCommit, Count: 1})
+		r.Add(Event{Kind: DBCommit}.WithRows(1))
 		r.finish("o-1", Yes, 1, 0)
 	}},
 	{"a transaction that is left open", EffectsOff, checker.LeakedTransaction, func(r *recorder) {
-		r.Add(Event{Kind: Unsettled, Text: r.Intern(PendingTransactions), Count: 1})
+		r.Add(Event{Kind: Unsettled}.WithName(r.Intern(PendingTransactions)).WithCount(1))
 	}},
 	{"an effect that a reconciler supplies", EffectsRecorded, good, func(r *recorder) {
 		r.reconcile("o-1", "ship")
@@ -98,7 +99,7 @@ var histories = []struct {
 		r.finish("o-1", Yes)
 	}},
 	{"a dead letter that a power loss took", EffectsAsked, checker.LostEffect, func(r *recorder) {
-		r.add("o-1", Event{Kind: RecordLost, Ref: r.retry(r.failed(3), Event{}, dead(4))})
+		r.add("o-1", Event{Kind: RecordLost}.WithCopy(r.retry(r.failed(3), Event{}, dead(4))))
 		r.order("o-1", Yes, Yes, 0)
 	}},
 
@@ -125,7 +126,7 @@ var histories = []struct {
 		r.release(r.delay(2), 0)
 	}},
 	{"a delay level that is ignored", EffectsOff, checker.EarlyDelay, func(r *recorder) {
-		r.store("o-1", Event{Kind: Stored, Ref: r.add("o-1", Event{Kind: Sent, Value: 1})})
+		r.store("o-1", Event{Kind: Stored, Cause: r.add("o-1", Event{Kind: Sent}.WithDelayLevel(1))})
 	}},
 	{"a retry that comes early", EffectsOff, checker.EarlyDelay, func(r *recorder) {
 		r.release(r.retry(r.failed(0), Event{}, atLevel(3, 1)), 5*time.Second)
@@ -133,37 +134,40 @@ var histories = []struct {
 
 	{"the rising schedule, to the end of a short table", EffectsOff, good, func(r *recorder) {
 		record := r.publish("o-1", Yes)
-		for count, level := range []int16{3, 4, 4} {
-			record = r.release(r.retry(record, Event{}, atLevel(level, int32(count)+1)), 30*time.Second)
+		for count, level := range []int{3, 4, 4} {
+			record = r.release(r.retry(record, Event{}, atLevel(level, count+1)), 30*time.Second)
 		}
 		r.retry(record, Event{}, dead(4))
 	}},
-	{"a consume timeout at level 3", EffectsOff, good, func(r *recorder) { r.retry(r.failed(2), Event{Value: 3}, atLevel(3, 3)) }},
-	{"a send-back that asks for the dead-letter queue", EffectsOff, good, func(r *recorder) { r.retry(r.failed(0), Event{Value: -1}, dead(1)) }},
+	{"a consume timeout at level 3", EffectsOff, good, func(r *recorder) { r.retry(r.failed(2), Event{}.WithDelayLevel(3), atLevel(3, 3)) }},
+	{"a send-back that asks for the dead-letter queue", EffectsOff, good, func(r *recorder) { r.retry(r.failed(0), Event{}.WithDelayLevel(-1), dead(1)) }},
 	{"a fallback whose count rose in memory", EffectsOff, good, func(r *recorder) {
-		r.retry(r.failed(0), Event{Outcome: Failed, Count: 2}, atLevel(4, 2))
+		r.retry(r.failed(0), Event{Outcome: Failed}.WithRetries(2), atLevel(4, 2))
 	}},
 	{"a fallback at the limit, in both versions", EffectsOff, good, func(r *recorder) {
-		r.retry(r.failed(2), Event{Outcome: Failed, Count: 3}, atLevel(4, 3))
-		r.retry(r.failed(2), Event{Outcome: Failed, Count: 3}, dead(3))
+		r.retry(r.failed(2), Event{Outcome: Failed}.WithRetries(3), atLevel(4, 3))
+		r.retry(r.failed(2), Event{Outcome: Failed}.WithRetries(3), dead(3))
 	}},
 	{"a retry at the wrong level", EffectsOff, checker.WrongRetry, func(r *recorder) { r.retry(r.failed(1), Event{}, atLevel(3, 2)) }},
 	{"a retry whose count does not rise", EffectsOff, checker.WrongRetry, func(r *recorder) { r.retry(r.failed(1), Event{}, atLevel(4, 1)) }},
 	{"a retry too many", EffectsOff, checker.WrongRetry, func(r *recorder) { r.retry(r.failed(3), Event{}, atLevel(4, 4)) }},
 	{"a dead letter too soon", EffectsOff, checker.WrongRetry, func(r *recorder) { r.retry(r.failed(2), Event{}, dead(3)) }},
 
-	{"a lost record that nobody knew of", EffectsOff, good, func(r *recorder) { r.add("o-1", Event{Kind: RecordLost, Ref: r.half("o-1")}) }},
+	{"a lost record that nobody knew of", EffectsOff, good, func(r *recorder) {
+		r.add("o-1", Event{Kind: RecordLost}.
+			WithCopy(r.half("o-1")))
+	}},
 	{"a lost record that was acknowledged", EffectsOff, checker.NotLinearizable, func(r *recorder) {
 		half := r.half("o-1")
-		r.add("o-1", Event{Kind: SendAcked, Since: half, Outcome: OK})
-		r.add("o-1", Event{Kind: RecordLost, Ref: half})
+		r.add("o-1", Event{Kind: SendAcked, Outcome: OK}.WithCopy(half))
+		r.add("o-1", Event{Kind: RecordLost}.WithCopy(half))
 	}},
 	{"work of two sorts left pending", EffectsOff, checker.Unsettled, func(r *recorder) {
-		r.Add(Event{Kind: Unsettled, Text: r.Intern("halves"), Count: 2})
-		r.Add(Event{Kind: Unsettled, Text: r.Intern("tasks"), Count: 1})
+		r.Add(Event{Kind: Unsettled}.WithName(r.Intern("halves")).WithCount(2))
+		r.Add(Event{Kind: Unsettled}.WithName(r.Intern("tasks")).WithCount(1))
 	}},
-	{"an invariant that holds", EffectsOff, good, func(r *recorder) { r.Add(Event{Kind: Invariant, Group: r.Intern("stock"), Outcome: OK}) }},
-	{"an invariant that fails", EffectsOff, "stock", func(r *recorder) { r.Add(Event{Kind: Invariant, Group: r.Intern("stock"), Outcome: Failed}) }},
+	{"an invariant that holds", EffectsOff, good, func(r *recorder) { r.Add(Event{Kind: Invariant, Outcome: OK}.WithName(r.Intern("stock"))) }},
+	{"an invariant that fails", EffectsOff, "stock", func(r *recorder) { r.Add(Event{Kind: Invariant, Outcome: Failed}.WithName(r.Intern("stock"))) }},
 }
 
 func TestGoodAndBadHistories(t *testing.T) {
@@ -181,7 +185,7 @@ func TestGoodAndBadHistories(t *testing.T) {
 			}
 			require.Len(t, violations, 1)
 			assert.Equal(t, c.want, violations[0].Kind)
-			d := checker.Explain(r.History, violations[0])
+			d := diagnosis.Explain(r.History, violations[0])
 			assert.Equal(t, violations[0], d.Violation)
 			assert.NotEmpty(t, d.Story)
 			assert.Contains(t, d.Evidence, violations[0].At)
@@ -209,8 +213,8 @@ func TestViolationsNameTheirKeyAndComeInOrder(t *testing.T) {
 	verdict := checker.New().Judge(r.History)
 
 	assert.Equal(t, []checker.Violation{
-		{Kind: checker.PhantomMessage, Cause: "send-then-commit", Key: "o-2", Group: group, Topic: topic, At: 9},
-		{Kind: checker.LostMessage, Cause: checker.UnknownCause, Key: "o-1", Group: group, Topic: topic, At: 13},
+		{Kind: checker.PhantomMessage, Key: "o-2", Group: group, Topic: topic, At: 9},
+		{Kind: checker.LostMessage, Key: "o-1", Group: group, Topic: topic, At: 13},
 	}, verdict.Violations)
 	assert.Equal(t, 2, verdict.Groups[0].Owed)
 }
@@ -222,15 +226,15 @@ func TestFiguresAndBacklog(t *testing.T) {
 	first, second := r.half("o-1"), r.half("o-2")
 	r.now = time.Second
 	r.add("o-1", Event{Kind: LocalCommit})
-	copied := r.store("o-1", Event{Kind: HalfCopied, Ref: first})
-	sent := r.add("o-1", Event{Kind: CheckSent, Ref: copied, Text: producer})
+	copied := r.store("o-1", Event{Kind: HalfCopied}.WithCopy(first))
+	sent := r.add("o-1", Event{Kind: CheckSent}.WithCopy(copied).WithPeer(producer))
 	r.now = 2 * time.Second
-	r.add("o-1", Event{Kind: Check, Ref: sent, Actor: producer})
-	r.add("o-1", Event{Kind: Visible, Ref: r.store("o-1", Event{Kind: Committed, Ref: copied})})
-	r.store("o-1", Event{Kind: Committed, Ref: first})
+	r.add("o-1", Event{Kind: Check, Cause: sent, Actor: producer})
+	r.add("o-1", Event{Kind: Visible}.WithCopy(r.store("o-1", Event{Kind: Committed}.WithCopy(copied))))
+	r.store("o-1", Event{Kind: Committed}.WithCopy(first))
 	r.now = 4 * time.Second
 	r.consume("o-1", Ack)
-	r.store("o-2", Event{Kind: Discard, Ref: second})
+	r.store("o-2", Event{Kind: Discard}.WithCopy(second))
 	r.now = 5 * time.Second
 	r.consume("o-1", Ack)
 

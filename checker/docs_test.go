@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 )
 
 // rowsUnder returns the table rows of a section of the manual that start with a name in code.
@@ -38,7 +39,7 @@ func TestTheManualListsEveryKind(t *testing.T) {
 
 func TestTheManualListsEveryCause(t *testing.T) {
 	var want []string
-	for _, c := range checker.Causes() {
+	for _, c := range diagnosis.Causes() {
 		want = append(want, fmt.Sprintf("| `%s` | %s | %s |", c, c.Summary(), c.Remedy()))
 	}
 	assert.ElementsMatch(t, want, rowsUnder(t, "Causes"))

@@ -3,6 +3,7 @@ package checker
 import (
 	"slices"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -25,14 +26,14 @@ type tally struct {
 }
 
 func (r *recorded) reset() {
-	r.effects, r.jobs, r.strays, r.tallies = r.effects[:0], r.jobs[:0], r.strays[:0], zeroed(r.tallies, 1)
+	r.effects, r.jobs, r.strays, r.tallies = r.effects[:0], r.jobs[:0], r.strays[:0], reuse.Zeroed(r.tallies, 1)
 }
 
 func (l *ledger) countRecorded() {
 	if len(l.effects) == 0 {
 		return
 	}
-	l.claimed = zeroed(l.claimed, l.h.NameCount())
+	l.claimed = reuse.Zeroed(l.claimed, l.h.NameCount())
 	for i := range l.subscriptions {
 		if l.findOwn(l.subscriptions[i]); l.subscriptions[i].Effects != history.EffectsOff {
 			l.countFor(i)
@@ -43,7 +44,7 @@ func (l *ledger) countRecorded() {
 
 // findOwn finds the names that a subscription's listener records, or can.
 func (l *ledger) findOwn(s subscription) {
-	l.own = zeroed(l.own, l.h.NameCount())
+	l.own = reuse.Zeroed(l.own, l.h.NameCount())
 	for _, text := range s.EffectNames {
 		if name, known := l.h.Lookup(text); known {
 			l.own[name], l.claimed[name] = true, true
@@ -51,7 +52,7 @@ func (l *ledger) findOwn(s subscription) {
 	}
 	for _, seq := range l.effects {
 		if e := &l.h.Events[seq]; l.isOf(e, s) {
-			l.own[e.Text], l.claimed[e.Text] = true, true
+			l.own[e.Name()], l.claimed[e.Name()] = true, true
 		}
 	}
 }
@@ -60,8 +61,8 @@ func (l *ledger) findOwn(s subscription) {
 // group, such as a reconciler's, counts if the group records that name too.
 func (l *ledger) countFor(index int) {
 	for _, seq := range l.effects {
-		if e := &l.h.Events[seq]; l.isOf(e, l.subscriptions[index]) || e.Group == 0 && l.own[e.Text] {
-			a := l.account(e.Key, index)
+		if e := &l.h.Events[seq]; l.isOf(e, l.subscriptions[index]) || e.Group == 0 && l.own[e.Name()] {
+			a := l.accountOfEffect(e, index)
 			if earliest(&a.applied, seq); l.tally(&a.tallies, e) {
 				earliest(&a.repeated, seq)
 			}
@@ -75,7 +76,7 @@ func (l *ledger) countStrays() {
 	for _, seq := range l.effects {
 		e := &l.h.Events[seq]
 		list := lists[e.Key]
-		if e.Group != 0 || l.claimed[e.Text] || list == reported {
+		if e.Group != 0 || l.claimed[e.Name()] || list == reported {
 			continue
 		}
 		if l.tally(&list, e) {
@@ -90,16 +91,16 @@ func (l *ledger) countStrays() {
 
 // isOf reports whether an effect came from a delivery to that subscription.
 func (l *ledger) isOf(effect *history.Event, s subscription) bool {
-	return effect.Group == s.group && (effect.Ref == 0 || l.h.Events[effect.Ref].Topic == s.topic)
+	return effect.Group == s.group && (effect.Cause == 0 || l.h.Events[effect.Cause].Topic == s.topic)
 }
 
 // tally adds an effect to a list, and reports whether it was there already.
 func (l *ledger) tally(list *int32, effect *history.Event) bool {
-	if l.listed(*list, func(t tally) bool { return t.name == effect.Text }) {
+	if l.listed(*list, func(t tally) bool { return t.name == effect.Name() }) {
 		return true
 	}
 	_, byJob := slices.BinarySearch(l.jobs, effect.Thread)
-	l.tallies = append(l.tallies, tally{effect.Text, byJob, *list})
+	l.tallies = append(l.tallies, tally{effect.Name(), byJob, *list})
 	*list = int32(len(l.tallies) - 1)
 	return false
 }
@@ -116,15 +117,14 @@ func (l *ledger) listed(list int32, wanted func(tally) bool) bool {
 
 // hasUsualEffects reports whether an account has each recorded effect that every
 // acknowledged key of its subscription has.
-func (l *ledger) hasUsualEffects(a *account, index int) bool {
+func (l *ledger) hasUsualEffects(a *account) bool {
 	lacks := func(a *account, name history.Name) bool {
 		return !l.listed(a.tallies, func(t tally) bool { return t.name == name })
 	}
 	var missing []history.Name
 	first := true
-	for i := index; i < len(l.accounts) && (first || len(missing) > 0); i += len(l.subscriptions) {
-		other := &l.accounts[i]
-		if other.acked == 0 || other.tallies == 0 {
+	for other := range l.all {
+		if other.subscription != a.subscription || other.tag != a.tag || other.acked == 0 || other.tallies == 0 {
 			continue
 		}
 		for list := other.tallies; first && list != 0; list = l.tallies[list].next {
@@ -132,6 +132,9 @@ func (l *ledger) hasUsualEffects(a *account, index int) bool {
 		}
 		first = false
 		missing = slices.DeleteFunc(missing, func(name history.Name) bool { return !lacks(a, name) || lacks(other, name) })
+		if len(missing) == 0 {
+			return true
+		}
 	}
-	return len(missing) == 0
+	return first
 }

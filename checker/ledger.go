@@ -3,6 +3,7 @@ package checker
 import (
 	"slices"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -17,6 +18,7 @@ type ledger struct {
 	unsettled     history.Seq
 	background    bool // work that no request or message set off has changed something
 	recorded
+	messages
 }
 
 // subscription is a consumer group and one of its topics.
@@ -25,10 +27,14 @@ type subscription struct {
 	*history.Subscription
 }
 
-// account is the dealings of one key with one subscription, each as the event
-// that shows it, or 0.
+// account is the dealings of one subscription with one order, or with one of the
+// messages of an order that has several. Each is the event that shows it, or 0.
 type account struct {
-	key        history.Name
+	key          history.Name
+	tag          history.Name // of a message's account
+	subscription int32
+	scope        scope
+
 	owedThen   history.Seq // when it became consumable
 	owedNow    history.Seq // at the end
 	delivered  history.Seq // first
@@ -41,60 +47,51 @@ type account struct {
 	tallies    int32       // the newest of its recorded effects
 }
 
+// scope is what an account stands for.
+type scope uint8
+
+const (
+	wholeOrder  scope = iota // any message of the key is as good as another
+	oneMessage               // the key's message with one tag
+	restOfOrder              // the effects that belong to none of the key's messages
+)
+
 func (l *ledger) read(h *history.History) {
 	l.reset(h)
 	for i := range h.Events {
 		switch e, seq := &h.Events[i], history.Seq(i); e.Kind {
-		case history.Consumed, history.Owed, history.FinalOwed, history.FinalEffects, history.DeadLetter:
-			if a := l.accountOf(e); a != nil {
+		case history.Consumed, history.ConsumeAnswer, history.DeadLetter, history.RecordLost, history.Owed, history.FinalOwed, history.FinalEffects:
+			if a := l.accountOf(l.subject(e)); a != nil && !e.Has(history.ByTag) {
 				l.post(a, e, seq)
-			}
-		case history.ConsumeAnswer:
-			if a := l.accountOf(&h.Events[e.Ref]); a != nil && e.Outcome == history.Ack {
-				earliest(&a.acked, seq)
-			}
-		case history.RecordLost:
-			if a := l.accountOf(&h.Events[e.Ref]); a != nil && a.deadLetter == e.Ref {
-				a.deadLetter = 0
 			}
 		case history.Effect:
 			l.effects = append(l.effects, seq)
 		case history.Job:
 			l.jobs = append(l.jobs, e.Thread)
 		case history.DBCommit, history.Redis, history.CallDone:
-			l.background = l.background || e.Key == 0 && leavesTrace(e)
+			l.background = l.background || e.Key == 0 && e.MayChange()
 		case history.Invariant:
 			if e.Outcome == history.Failed {
 				l.broken = append(l.broken, seq)
 			}
 		case history.Unsettled:
-			if h.Text(e.Text) == history.PendingTransactions {
+			if h.Text(e.Name()) == history.PendingTransactions {
 				l.leaked = seq
 			} else {
 				earliest(&l.unsettled, seq)
 			}
 		}
 	}
+	l.readMessages()
 	l.countRecorded()
-}
-
-// leavesTrace reports whether e may have changed something outside its process.
-func leavesTrace(e *history.Event) bool {
-	switch e.Kind {
-	case history.LocalCommit, history.DBCommit, history.Redis:
-		return e.Count > 0
-	case history.Effect, history.CallDone:
-		return true
-	default:
-		return false
-	}
 }
 
 func (l *ledger) reset(h *history.History) {
 	l.h, l.leaked, l.unsettled, l.background = h, 0, 0, false
-	l.first = zeroed(l.first, h.NameCount())
+	l.first = reuse.Zeroed(l.first, h.NameCount())
 	l.accounts, l.broken = l.accounts[:0], l.broken[:0]
 	l.recorded.reset()
+	l.messages = messages{}
 	l.subscriptions = l.subscriptions[:0]
 	for i := range h.Facts.Subscriptions {
 		s := &h.Facts.Subscriptions[i]
@@ -108,7 +105,15 @@ func (l *ledger) reset(h *history.History) {
 	}
 }
 
-// accountOf returns the account of e's key and group, or nil if e is about no
+// subject is the event that has the group and the topic which e concerns.
+func (l *ledger) subject(e *history.Event) *history.Event {
+	if e.Kind == history.ConsumeAnswer || e.Kind == history.RecordLost {
+		return &l.h.Events[e.About()]
+	}
+	return e
+}
+
+// accountOf returns the account of e's order and group, or nil if e is about no
 // consumer group. It is valid until another key is opened.
 func (l *ledger) accountOf(e *history.Event) *account {
 	for i, s := range l.subscriptions {
@@ -122,8 +127,8 @@ func (l *ledger) accountOf(e *history.Event) *account {
 func (l *ledger) account(key history.Name, subscription int) *account {
 	if l.first[key] == 0 {
 		l.first[key] = int32(len(l.accounts)) + 1
-		for range l.subscriptions {
-			l.accounts = append(l.accounts, account{key: key})
+		for i := range l.subscriptions {
+			l.accounts = append(l.accounts, account{key: key, subscription: int32(i)})
 		}
 	}
 	return &l.accounts[int(l.first[key])-1+subscription]
@@ -133,25 +138,33 @@ func (l *ledger) post(a *account, e *history.Event, seq history.Seq) {
 	switch e.Kind {
 	case history.Consumed:
 		earliest(&a.delivered, seq)
+	case history.ConsumeAnswer:
+		if e.Outcome == history.Ack {
+			earliest(&a.acked, seq)
+		}
 	case history.DeadLetter:
 		earliest(&a.deadLetter, seq)
+	case history.RecordLost:
+		if a.deadLetter == e.Copy() {
+			a.deadLetter = 0
+		}
 	case history.Owed:
 		earliest(&a.owedThen, seq)
 	case history.FinalOwed:
-		a.owedNow = seq
+		if a.owedNow = seq; e.Has(history.ListsTags) {
+			a.scope, l.byTag = restOfOrder, true
+		}
 	case history.FinalEffects:
-		if e.Count == 0 {
+		if e.Count() == 0 {
 			earliest(&a.lacking, seq)
-		} else if e.Count > 1 {
+		} else if e.Count() > 1 {
 			earliest(&a.repeated, seq)
 		}
-		if e.Count > 0 && e.Queue&history.ThereAtStart == 0 {
+		if e.Count() > 0 && !e.Has(history.ThereAtStart) {
 			earliest(&a.applied, seq)
 		}
 	}
 }
-
-func (l *ledger) outcome(seq history.Seq) history.Outcome { return l.h.Events[seq].Outcome }
 
 // earliest sets *first to seq unless it is set.
 func earliest(first *history.Seq, seq history.Seq) {

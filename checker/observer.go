@@ -1,12 +1,15 @@
 package checker
 
-import "github.com/rmqsim/rmqsim/model/history"
+import (
+	"github.com/rmqsim/rmqsim/internal/reuse"
+	"github.com/rmqsim/rmqsim/model/history"
+)
 
 // observer takes from a history what is no verdict: the probes and the figures.
 type observer struct {
 	events  []history.Event
 	ledger  *ledger
-	halves  halves
+	halves  Halves
 	names   []named
 	echoed  []bool // by event: a send that was stored or failed, a delayed record that was released
 	probes  ProbeSet
@@ -28,11 +31,11 @@ type named struct {
 func (o *observer) read(h *history.History, l *ledger) {
 	o.events, o.ledger, o.probes = h.Events, l, 0
 	o.figures = Figures{Latencies: o.figures.Latencies[:0]}
-	o.names, o.echoed = zeroed(o.names, h.NameCount()), zeroed(o.echoed, len(h.Events))
+	o.names, o.echoed = reuse.Zeroed(o.names, h.NameCount()), reuse.Zeroed(o.echoed, len(h.Events))
 	o.halves.reset(h)
 	for i := range h.Events {
 		e, seq := &h.Events[i], history.Seq(i)
-		if leavesTrace(e) {
+		if e.MayChange() {
 			o.figures.Changes++
 		}
 		switch e.Kind {
@@ -43,7 +46,7 @@ func (o *observer) read(h *history.History, l *ledger) {
 		case history.HalfSent, history.Sent:
 			earliest(&o.names[e.Key].origin, seq)
 		case history.SendFailed:
-			o.probes.addIf(o.echo(e.Ref) && o.events[e.Ref].Kind == history.HalfSent, orphanHalf)
+			o.probes.addIf(o.echo(e.Cause) && o.events[e.Cause].Kind == history.HalfSent, orphanHalf)
 		case history.LocalBegin, history.LocalAnswer:
 			o.seeLocal(e, seq)
 		case history.LocalCommit, history.DBCommit:
@@ -53,7 +56,7 @@ func (o *observer) read(h *history.History, l *ledger) {
 		case history.Check:
 			o.seeCheck(e)
 		case history.CheckDropped:
-			o.probes.addIf(h.Text(e.Text) == history.DroppedNoChannel, checkWithoutProducer)
+			o.probes.addIf(h.Text(e.Text()) == history.DroppedNoChannel, checkWithoutProducer)
 		case history.Consumed:
 			o.seeDelivery(e, seq)
 		case history.ConsumeAnswer:
@@ -110,10 +113,10 @@ func (o *observer) seeCommit(key *named, seq history.Seq) {
 
 func (o *observer) seeSQL(e *history.Event) {
 	o.probes.addIf(e.Outcome == history.Stale, staleRead)
-	o.probes.addIf(e.Queue&history.SQLWaited != 0, lockWait)
+	o.probes.addIf(e.Has(history.Waited), lockWait)
 	if e.Outcome == history.Failed {
 		commit := o.names[e.Key].commit
-		o.probes.addIf(commit > e.Since && o.events[commit].Thread == e.Thread, unknownCommit)
+		o.probes.addIf(commit > e.Since() && o.events[commit].Thread == e.Thread, unknownCommit)
 	}
 }
 
@@ -129,7 +132,7 @@ func (o *observer) seeCheck(e *history.Event) {
 func (o *observer) seeDelivery(e *history.Event, seq history.Seq) {
 	o.figures.Deliveries++
 	o.names[e.Actor].consumes++
-	a, key := o.ledger.accountOf(e), &o.names[e.Key]
+	a, key := o.ledger.messageOf(e), &o.names[e.Key]
 	if a == nil {
 		return
 	}
@@ -137,7 +140,7 @@ func (o *observer) seeDelivery(e *history.Event, seq history.Seq) {
 		o.figures.Repeats++
 		o.probes.addIf(a.acked != 0 && a.acked < seq, redelivery)
 		o.probes.addIf(a.running != 0 && o.alive(a.running), concurrentDelivery)
-	} else if key.origin != 0 {
+	} else if key.origin != 0 && o.ledger.accountOf(e).delivered == seq {
 		o.figures.Latencies = append(o.figures.Latencies, e.At-o.events[key.origin].At)
 	}
 	a.running, key.delivered = seq, true
@@ -145,28 +148,28 @@ func (o *observer) seeDelivery(e *history.Event, seq history.Seq) {
 
 func (o *observer) seeConsumeAnswer(e *history.Event) {
 	o.names[e.Actor].consumes--
-	if a := o.ledger.accountOf(&o.events[e.Ref]); a != nil && a.running == e.Ref {
+	if a := o.ledger.messageOf(&o.events[e.Cause]); a != nil && a.running == e.Cause {
 		a.running = 0
 	}
 }
 
 func (o *observer) seeBroker(e *history.Event, seq history.Seq) {
-	switch ended := o.halves.endsOf(e.Ref); e.Kind {
+	switch ended := o.halves.EndsOf(e.Copy()); e.Kind {
 	case history.HalfStored:
-		o.probes.addIf(o.events[e.Ref].Kind == history.HalfSent && o.echo(e.Ref), orphanHalf)
+		o.probes.addIf(o.events[e.Cause].Kind == history.HalfSent && o.echo(e.Cause), orphanHalf)
 	case history.CheckSent:
-		o.probes.addIf(ended&(committed|rolledBack) != 0, checkAfterEnd)
+		o.probes.addIf(ended&(WasCommitted|WasRolledBack) != 0, checkAfterEnd)
 	case history.EndLost:
 		o.probes.addIf(true, endLost)
 	case history.Committed:
-		o.probes.addIf(ended&committed != 0, secondCommit)
-		o.probes.addIf(ended&rolledBack != 0, commitAfterRollback)
-		o.probes.addIf(ended&discarded != 0, commitAfterDiscard)
+		o.probes.addIf(ended&WasCommitted != 0, secondCommit)
+		o.probes.addIf(ended&WasRolledBack != 0, commitAfterRollback)
+		o.probes.addIf(ended&WasDiscarded != 0, commitAfterDiscard)
 	case history.Discard:
 		o.figures.Discards++
 		o.probes.addIf(true, halfDiscarded)
 	case history.Released:
-		o.probes.addIf(o.echo(e.Ref), delayReplayed)
+		o.probes.addIf(o.echo(e.Copy()), delayReplayed)
 	case history.DeadLetter:
 		o.figures.DeadLetters++
 		o.probes.addIf(true, deadLettered)

@@ -44,78 +44,78 @@ func (r *recorder) store(key string, e Event) Seq {
 	case HalfStored, HalfCopied:
 		queue[1] = -2
 	case Delayed:
-		queue = [2]int32{0, int32(e.Queue)}
+		queue = [2]int32{0, int32(e.QueueID())}
 	case DeadLetter, Discard:
 		queue[1] = -3
 	}
-	e.Offset, e.Value = r.offsets[queue], int64(r.now+r.skew)
+	e = e.WithOffset(int(r.offsets[queue])).WithStoreTime(r.now + r.skew)
 	r.offsets[queue]++
 	return r.add(key, e)
 }
 
 func (r *recorder) half(key string) Seq {
-	return r.store(key, Event{Kind: HalfStored, Ref: r.add(key, Event{Kind: HalfSent})})
+	return r.store(key, Event{Kind: HalfStored, Cause: r.add(key, Event{Kind: HalfSent})})
 }
 
 // publish makes a key consumable, with the ground truth of that instant.
 func (r *recorder) publish(key string, owed Outcome) Seq {
-	record := r.store(key, Event{Kind: Stored, Ref: r.add(key, Event{Kind: Sent})})
-	r.add(key, Event{Kind: Owed, Ref: r.add(key, Event{Kind: Visible, Ref: record}), Outcome: owed})
+	record := r.store(key, Event{Kind: Stored, Cause: r.add(key, Event{Kind: Sent})})
+	r.add(key, Event{Kind: Owed, Cause: r.add(key, Event{Kind: Visible}.WithCopy(record)), Outcome: owed})
 	return record
 }
 
 func (r *recorder) consume(key string, answer Outcome, effects ...string) {
 	consumed := r.add(key, Event{Kind: Consumed})
 	for _, name := range effects {
-		r.add(key, Event{Kind: Effect, Ref: consumed, Text: r.Intern(name)})
+		r.add(key, Event{Kind: Effect, Cause: consumed}.WithName(r.Intern(name)))
 	}
-	r.add(key, Event{Kind: ConsumeAnswer, Ref: consumed, Outcome: answer})
+	r.add(key, Event{Kind: ConsumeAnswer, Cause: consumed, Outcome: answer})
 }
 
 // reconcile records an effect of no group.
 func (r *recorder) reconcile(key, name string) {
-	r.Add(Event{Kind: Effect, Key: r.Intern(key), Text: r.Intern(name)})
+	r.Add(Event{Kind: Effect, Key: r.Intern(key)}.WithName(r.Intern(name)))
 }
 
 // finish records the final ground truth, with a count for each named effect.
-func (r *recorder) finish(key string, owed Outcome, counts ...int32) {
+func (r *recorder) finish(key string, owed Outcome, counts ...int) {
 	r.add(key, Event{Kind: FinalOwed, Outcome: owed})
 	for i, n := range counts {
-		r.add(key, Event{Kind: FinalEffects, Text: r.Intern(string(rune('a' + i))), Count: n})
+		r.add(key, Event{Kind: FinalEffects}.WithName(r.Intern(string(rune('a'+i)))).WithCount(n))
 	}
 }
 
 // order is the whole story of a key that is delivered once.
-func (r *recorder) order(key string, then, now Outcome, counts ...int32) {
+func (r *recorder) order(key string, then, now Outcome, counts ...int) {
 	r.publish(key, then)
 	r.consume(key, Ack)
 	r.finish(key, now, counts...)
 }
 
-func (r *recorder) delay(level int64) Seq {
-	sent := r.add("o-1", Event{Kind: Sent, Value: level})
-	return r.store("o-1", Event{Kind: Delayed, Ref: sent, Queue: int16(min(level, 4) - 1)})
+func (r *recorder) delay(level int) Seq {
+	sent := r.add("o-1", Event{Kind: Sent}.WithDelayLevel(level))
+	return r.store("o-1", Event{Kind: Delayed, Cause: sent}.WithQueueID(min(level, 4)-1))
 }
 
 func (r *recorder) release(delayed Seq, after time.Duration) Seq {
 	r.now += after
-	return r.store("o-1", Event{Kind: Released, Ref: delayed, Count: r.Events[delayed].Count})
+	return r.store("o-1", Event{Kind: Released}.WithCopy(delayed).WithRetries(r.Events[delayed].Retries()))
 }
 
 // failed is a consumable record that has been retried count times.
-func (r *recorder) failed(count int32) Seq {
-	return r.store("o-1", Event{Kind: Released, Count: count})
+func (r *recorder) failed(count int) Seq {
+	return r.store("o-1", Event{Kind: Released}.WithRetries(count))
 }
 
 // retry sends a record back and has the broker answer with outcome.
 func (r *recorder) retry(record Seq, back, outcome Event) Seq {
-	back.Kind, back.Ref = SendBack, record
-	outcome.Ref, outcome.Since = record, r.add("o-1", back)
-	return r.store("o-1", outcome)
+	back.Kind = SendBack
+	outcome.Cause = r.add("o-1", back.WithCopy(record))
+	return r.store("o-1", outcome.WithCopy(record))
 }
 
-func atLevel(level int16, count int32) Event {
-	return Event{Kind: Delayed, Queue: level - 1, Count: count}
+func atLevel(level, count int) Event {
+	return Event{Kind: Delayed}.WithQueueID(level - 1).WithRetries(count)
 }
 
-func dead(count int32) Event { return Event{Kind: DeadLetter, Count: count} }
+func dead(count int) Event { return Event{Kind: DeadLetter}.WithRetries(count) }

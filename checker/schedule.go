@@ -24,11 +24,11 @@ func appendUntimely(found []Violation, h *history.History) []Violation {
 		var kind Kind
 		switch e := &h.Events[i]; e.Kind {
 		case history.Stored, history.Released:
-			if waited, due := delayOf(h, e); waited+clockGrain <= due {
+			if waited, due := DelayOf(h, e); waited+clockGrain <= due {
 				kind = EarlyDelay
 			}
 		case history.Delayed, history.DeadLetter:
-			if h.Events[e.Since].Kind == history.SendBack && !followsSchedule(h, e) {
+			if h.Events[e.Cause].Kind == history.SendBack && !followsSchedule(h, e) {
 				kind = WrongRetry
 			}
 		}
@@ -49,22 +49,22 @@ func appendUntimely(found []Violation, h *history.History) []Violation {
 	return found
 }
 
-// delayOf returns how long a consumable record waited on the broker's clock, and
+// DelayOf returns how long a consumable record waited on the broker's clock, and
 // how long it had to.
-func delayOf(h *history.History, record *history.Event) (waited, due time.Duration) {
-	parent := &h.Events[record.Ref]
+func DelayOf(h *history.History, record *history.Event) (waited, due time.Duration) {
+	parent := &h.Events[record.About()]
 	switch parent.Kind {
 	case history.Sent:
-		return 0, levelDelay(h, int(parent.Value))
+		return 0, levelDelay(h, parent.DelayLevel())
 	case history.Delayed:
-		waited = time.Duration(record.Value - parent.Value)
+		waited = record.StoreTime() - parent.StoreTime()
 		if clockWentBack := waited < record.At-parent.At; clockWentBack && waited < clockGrain {
 			return 0, 0 // ScheduleMessageService releases at once what was stored in its future
 		}
-		if sent := &h.Events[parent.Ref]; sent.Kind == history.Sent {
-			return waited, levelDelay(h, int(sent.Value))
+		if sent := &h.Events[parent.Cause]; sent.Kind == history.Sent {
+			return waited, levelDelay(h, sent.DelayLevel())
 		}
-		return waited, levelDelay(h, int(parent.Queue)+1)
+		return waited, levelDelay(h, parent.ScheduleLevel())
 	default:
 		return 0, 0
 	}
@@ -80,31 +80,28 @@ func levelDelay(h *history.History, level int) time.Duration {
 
 // followsSchedule reports whether record is what its send-back had to give.
 func followsSchedule(h *history.History, record *history.Event) bool {
-	back := &h.Events[record.Since]
-	count, level := retryAskedBy(back, &h.Events[record.Ref])
+	back := &h.Events[record.Cause]
+	count, level := retryAskedBy(back, &h.Events[record.Copy()])
 	dead := record.Kind == history.DeadLetter || strings.HasPrefix(h.Text(record.Topic), history.DeadLetterPrefix)
-	if record.Count != count || !dead && int(record.Queue)+1 != min(level, len(h.Facts.DelayLevels)) {
+	if record.Retries() != count || !dead && record.ScheduleLevel() != min(level, len(h.Facts.DelayLevels)) {
 		return false
 	}
 	return slices.ContainsFunc(h.Facts.Subscriptions, func(s history.Subscription) bool {
 		// Versions differ on whether a fallback that reaches the limit is dead.
-		eitherWay := back.Outcome == history.Failed && int(count) == s.MaxRetries
-		return s.Group == h.Text(back.Group) && (eitherWay || dead == (int(count) > s.MaxRetries || level < 0))
+		eitherWay := back.Outcome == history.Failed && count == s.MaxRetries
+		return s.Group == h.Text(back.Group) && (eitherWay || dead == (count > s.MaxRetries || level < 0))
 	})
 }
 
 // retryAskedBy returns the reconsume count and the delay level of the retry that a
 // send-back asks for. A level below 0 is the dead-letter queue.
-func retryAskedBy(back, failed *history.Event) (count int32, level int) {
+func retryAskedBy(back, failed *history.Event) (count, level int) {
 	if back.Outcome == history.Failed {
-		return back.Count, firstRetryLevel + int(back.Count) - 1
+		return back.Retries(), firstRetryLevel + back.Retries() - 1
 	}
-	switch failed.Kind {
-	case history.Released, history.Delayed, history.DeadLetter:
-		count = failed.Count
+	count = failed.Retries()
+	if back.DelayLevel() != 0 {
+		return count + 1, back.DelayLevel()
 	}
-	if back.Value != 0 {
-		return count + 1, int(back.Value)
-	}
-	return count + 1, firstRetryLevel + int(count)
+	return count + 1, firstRetryLevel + count
 }

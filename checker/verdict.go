@@ -10,7 +10,7 @@ import (
 // Verdict is all that one history shows.
 type Verdict struct {
 	// Violations are in the order of the events at which they show. A key has at
-	// most one of each kind for each subscription.
+	// most one of each kind for each subscription and tag.
 	Violations []Violation
 	// OutOfBudget says that a linearizability search gave up, so that the absence
 	// of violations proves nothing.
@@ -37,8 +37,8 @@ type Activity struct {
 // Violation is one broken guarantee. Its strings outlive the history.
 type Violation struct {
 	Kind  Kind
-	Cause Cause
 	Key   string      // the message's key, or a row's; empty if it concerns neither
+	Tag   string      // of the message, if the key is owed several by their tags
 	Group string      // the consumer group, if it concerns one
 	Topic string      // the topic, or a row's table
 	At    history.Seq // the event at which it shows

@@ -82,10 +82,10 @@ func realized(plan faults.Plan, h *history.History) faults.Plan {
 	for _, e := range slices.Backward(h.Events) {
 		switch {
 		case e.Kind == history.ScanPhase:
-			plan.Timing.ScanPhase = time.Duration(e.Value)
-		case e.Kind == history.Fault && h.Text(e.Actor) == history.Broker:
+			plan.Timing.ScanPhase = e.NextScan()
+		case e.Kind == history.Fault && h.Facts.IsBroker(h.Text(e.Actor)):
 			// The broker's timers start an interval before its next scan, the one just seen.
-			plan.Faults[e.Count].Restart = plan.Timing.ScanPhase - h.Facts.CheckInterval - e.At
+			plan.Faults[e.Index()].Restart = plan.Timing.ScanPhase - h.Facts.CheckInterval - e.At
 		}
 	}
 	return plan

@@ -143,7 +143,7 @@ func TestTwoThreadsOfAProcessMayAnswerInEitherOrderOnlyWithinMilliseconds(t *tes
 func TestComparisonCatchesEachSortOfDifference(t *testing.T) {
 	changes := map[string]func(check *history.Event){
 		"a later event":  func(e *history.Event) { e.At += 2 * conformance.Tolerance },
-		"another count":  func(e *history.Event) { e.Count++ },
+		"another count":  func(e *history.Event) { *e = e.WithChecks(e.Checks() + 1) },
 		"a missing step": func(e *history.Event) { e.Kind = history.Print },
 	}
 	for name, change := range changes {
@@ -158,7 +158,8 @@ func TestComparisonCatchesEachSortOfDifference(t *testing.T) {
 
 func TestComparisonCatchesAnotherVerdict(t *testing.T) {
 	c, recording := open(t, entryNamed(t, "cases/lost-end"))
-	first(recording.History, history.FinalEffects).Count = 2
+	effects := first(recording.History, history.FinalEffects)
+	*effects = effects.WithCount(2)
 	comparison, err := c.Compare(recording.History)
 	require.NoError(t, err)
 	assert.Zero(t, comparison.Agreeing)

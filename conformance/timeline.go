@@ -52,7 +52,7 @@ func sideline(h *history.History, e *history.Event) string {
 	switch {
 	case e.Kind == history.Discard:
 		return " (scan)"
-	case e.Kind == history.EndSent && h.Events[e.Since].Kind == history.CheckAnswer:
+	case e.Kind == history.EndSent && h.Events[e.Cause].Kind == history.CheckAnswer:
 		return " (wire)"
 	}
 	return ""
@@ -69,11 +69,11 @@ func detailOf(h *history.History, e *history.Event) (detail string, compared boo
 		return e.Outcome.String(), true
 	case history.HalfSent, history.Sent, history.HalfCopied, history.CheckSent, history.Check, history.Discard,
 		history.Released, history.DeadLetter:
-		return fmt.Sprint("#", e.Count), true
+		return fmt.Sprint("#", e.Number()), true
 	case history.Delayed:
-		return fmt.Sprint("#", e.Count, " level ", e.Queue+1), true
+		return fmt.Sprint("#", e.Retries(), " level ", e.ScheduleLevel()), true
 	case history.Consumed:
-		return fmt.Sprint("#", e.Count, " ", h.Text(e.Group)), true
+		return fmt.Sprint("#", e.Number(), " ", h.Text(e.Group)), true
 	case history.ConsumeAnswer:
 		return fmt.Sprint(e.Outcome, " ", h.Text(e.Group)), true
 	case history.SendBack:
@@ -81,7 +81,7 @@ func detailOf(h *history.History, e *history.Event) (detail string, compared boo
 	case history.SendResult:
 		return "failed", e.Outcome == history.Failed
 	case history.CheckDropped:
-		return fmt.Sprint("#", e.Count), h.Text(e.Text) == history.DroppedNoChannel
+		return fmt.Sprint("#", e.Number()), h.Text(e.Text()) == history.DroppedNoChannel
 	default:
 		return "", false
 	}

@@ -31,8 +31,8 @@ type Injector struct {
 	Spec    *app.Spec
 	System  System
 	History *history.History
-	// Mishaps is where the system asks whether a step goes wrong.
-	Mishaps *world.Mishaps
+	// Failpoints is where the system asks whether a step goes wrong.
+	Failpoints *world.Failpoints
 }
 
 // Start must be called before anything happens in the run.
@@ -44,11 +44,11 @@ func (inj *Injector) Start() {
 	}
 }
 
-// defaultRestart is how long a process stays down if the fault does not say.
-const defaultRestart = time.Second
+// DefaultRestart is how long a process stays down if the fault does not say.
+const DefaultRestart = time.Second
 
-// mishaps has the step that each kind of trap waits for.
-var mishaps = map[Kind]world.Mishap{
+// failpoints has the step that each kind of trap waits for.
+var failpoints = map[Kind]world.Failpoint{
 	LoseSendReply: world.SendReplyLost, LoseEnd: world.EndExpires, LoseCheck: world.CheckLost,
 	LoseAnswer: world.AnswerExpires, LoseSendBack: world.SendBackLost, AnswerUnknown: world.AnswerUnknown,
 	BrokerBusy: world.BrokerBusy, SlowSQL: world.StatementSlow, SQLError: world.StatementFails,
@@ -75,7 +75,7 @@ func (in *injection) fire() {
 func (in *injection) apply(machine history.Name, peers []history.Name) {
 	system, length := in.System, in.For
 	if in.Do.Has(Restarts) {
-		length = cmp.Or(in.Restart, defaultRestart)
+		length = cmp.Or(in.Restart, DefaultRestart)
 	}
 	began := in.record(world.Origin{Actor: machine}, length)
 	system.Extend(system.Now() + length)
@@ -85,7 +85,7 @@ func (in *injection) apply(machine history.Name, peers []history.Name) {
 			if undo != nil {
 				undo()
 			}
-			system.Record(history.Event{Kind: history.Heal, Actor: machine, Ref: began})
+			system.Record(history.Event{Kind: history.Heal, Actor: machine, Cause: began})
 		})
 	}
 }
@@ -94,21 +94,19 @@ func (in *injection) record(victim world.Origin, length time.Duration) history.S
 	if victim.Key == 0 && in.cause != 0 {
 		victim.Key = in.History.Events[in.cause].Key
 	}
-	return in.System.Record(history.Event{
-		Kind: history.Fault, Actor: victim.Actor, Key: victim.Key, Thread: victim.ID, Ref: in.cause,
-		Text: in.History.Intern(string(in.Do)), Count: int32(in.index), Value: int64(length),
-	})
+	return in.System.Record(history.Event{Kind: history.Fault, Actor: victim.Actor, Key: victim.Key, Thread: victim.ID, Cause: in.cause}.
+		WithName(in.History.Intern(string(in.Do))).WithIndex(in.index).WithDuration(length))
 }
 
 // arm sets a trap. Without For it springs once; with it, each time until it is disarmed.
 func (in *injection) arm() {
-	in.Mishaps.Arm(mishaps[in.Do], in)
+	in.Failpoints.Arm(failpoints[in.Do], in)
 	if in.For > 0 {
 		in.System.After(in.For, in.disarm)
 	}
 }
 
-func (in *injection) disarm() { in.Mishaps.Disarm(mishaps[in.Do], in) }
+func (in *injection) disarm() { in.Failpoints.Disarm(failpoints[in.Do], in) }
 
 // Spring makes an injection a world.Trap.
 func (in *injection) Spring(victim world.Origin) (time.Duration, bool) {

@@ -5,7 +5,6 @@
 // like TCP, so a message is lost only with its connection or in an expired queue.
 package faults
 
-
 // Kind is a sort of fault, by the name that scenarios use.
 type Kind string
 
@@ -45,23 +44,23 @@ type Traits uint16
 // The traits.
 const (
 	OnService  Traits = 1 << iota // the target may be a service or an instance
-	OnBroker                     // ... the broker
-	OnMySQL                      // ... MySQL
-	Restarts                     // it takes Restart
-	Lasts                        // it needs For
-	Sized                        // it needs By
-	MaybeSized                   // it takes By
-	Linked                       // it takes Peer
-	Trap                         // it hits the next matching step, or with For, all of them
-	OnlyHarsh                    // it is not in the standard mix
+	OnBroker                      // ... the broker
+	OnMySQL                       // ... MySQL
+	Restarts                      // it takes Restart
+	Lasts                         // it needs For
+	Sized                         // it needs By
+	MaybeSized                    // it takes By
+	Linked                        // it takes Peer
+	Trap                          // it hits the next matching step, or with For, all of them
+	OnlyHarsh                     // it is not in the standard mix
 
 	OnAny = OnService | OnBroker | OnMySQL
 )
 
 // Description is a kind and what it does.
 type Description struct {
-	Kind  Kind
-	Does  string
+	Kind   Kind
+	Does   string
 	traits Traits
 }
 

@@ -14,8 +14,9 @@ type Plan struct {
 	Faults []Fault `yaml:"faults"`
 	// Only, if not empty, is the keys of the workload that are still requested.
 	Only []string `yaml:"only,omitempty"`
-	// Linger is how long jobs go on once the run has come to rest.
+	// Linger is how long jobs go on once the run has come to rest, with at least Pace between two runs.
 	Linger time.Duration `yaml:"linger,omitempty"`
+	Pace   time.Duration `yaml:"pace,omitempty"`
 	// Horizon, which only stored plans have, is when drawn faults that have not fired are called off.
 	Horizon time.Duration `yaml:"horizon,omitempty"`
 }

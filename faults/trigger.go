@@ -124,9 +124,9 @@ func changesInBackground(e *history.Event) bool {
 	case e.Key != 0:
 		return false
 	case e.Kind == history.SQL:
-		return e.Queue&history.SQLWrites != 0 && e.Count > 0
+		return e.Has(history.Writes) && e.Rows() > 0
 	case e.Kind == history.Redis:
-		return e.Count > 0
+		return e.Has(history.Writes)
 	}
 	return true
 }

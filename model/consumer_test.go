@@ -20,11 +20,11 @@ func TestAMessageThatAlwaysFailsIsDeliveredSeventeenTimes(t *testing.T) {
 		deliveries := r.all(history.Consumed)
 		require.Len(t, deliveries, 17, set)
 		for i, e := range deliveries {
-			assert.EqualValues(t, i, e.Count)
+			assert.EqualValues(t, i, e.Retries())
 		}
 		span := deliveries[16].At - deliveries[0].At
 		assert.True(t, 17140*time.Second <= span && span < 17142*time.Second, span)
-		assert.EqualValues(t, 17, r.all(history.DeadLetter)[0].Count)
+		assert.EqualValues(t, 17, r.all(history.DeadLetter)[0].Retries())
 		assert.Equal(t, []string{"dead-letter"}, r.violations())
 		assert.Less(t, r.steps, int64(3000), "almost five idle hours cost little")
 	}
@@ -37,7 +37,7 @@ func TestEachDelayLevelArrivesOnTimeAndNeverEarly(t *testing.T) {
 	parked := r.all(history.Delayed)
 	require.Len(t, r.all(history.Consumed), 19)
 	for i, e := range r.all(history.Consumed) {
-		late := e.At - time.Duration(parked[i].Value) - levels[min(i, 17)]
+		late := e.At - parked[i].StoreTime() - levels[min(i, 17)]
 		assert.True(t, 0 <= late && late <= 105*ms, "level %d is %s late", i+1, late)
 	}
 }

@@ -95,7 +95,7 @@ func TestALockTimeoutUndoesOnlyItsStatement(t *testing.T) {
 	}.run(t)
 	assert.Equal(t, []string{"1205"}, r.texts(history.Print, text))
 	r.assertTimes(t, history.LocalCommit, 10*ms, 5*time.Second)
-	assert.EqualValues(t, 1, r.all(history.LocalCommit)[0].Count)
+	assert.EqualValues(t, 1, r.all(history.LocalCommit)[0].Rows())
 }
 
 func TestARemoteCallOutlivesItsCaller(t *testing.T) {

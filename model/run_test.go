@@ -118,7 +118,7 @@ func (r run) texts(kind history.Kind, field func(history.Event) history.Name) []
 
 func actor(e history.Event) history.Name { return e.Actor }
 func key(e history.Event) history.Name   { return e.Key }
-func text(e history.Event) history.Name  { return e.Text }
+func text(e history.Event) history.Name  { return e.Label() }
 
 func (r run) violations() []string {
 	var kinds []string

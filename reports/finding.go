@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/search/result"
 )
@@ -39,7 +39,7 @@ func (s *screen) headline(scenario *result.Scenario, f *result.Finding) {
 // Title names a finding by its kind and cause.
 func Title(f *result.Finding) string {
 	switch {
-	case f.Cause != checker.UnknownCause:
+	case f.Cause != diagnosis.UnknownCause:
 		return fmt.Sprintf("%s (%s)", f.Kind, f.Cause)
 	case f.Kind.BuiltIn():
 		return fmt.Sprintf("%s (cause unknown)", f.Kind)

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 
@@ -25,12 +26,13 @@ type eventLine struct {
 	NS       int64       `json:"ns"`
 	Seq      history.Seq `json:"seq"`
 	Ref      history.Seq `json:"ref,omitempty"`
+	Message  history.Seq `json:"message,omitempty"`
 	Topic    string      `json:"topic,omitempty"`
 	Group    string      `json:"group,omitempty"`
 	Name     string      `json:"name,omitempty"`
 	Outcome  string      `json:"outcome,omitempty"`
-	Count    int32       `json:"count,omitempty"`
-	Offset   int32       `json:"offset,omitempty"`
+	Count    int         `json:"count,omitempty"`
+	Offset   int         `json:"offset,omitempty"`
 	File     string      `json:"file,omitempty"`
 	Line     int         `json:"line,omitempty"`
 	Detail   string      `json:"detail,omitempty"`
@@ -45,8 +47,8 @@ func EventLines(w io.Writer, run *result.Run, filter Filter) error {
 		e, note := &h.Events[seq], h.Notes[seq]
 		if err := encoder.Encode(eventLine{
 			MS: e.At.Milliseconds(), Actor: h.Text(e.Actor), Event: e.Kind.String(), Key: h.Text(e.Key), Text: h.Describe(seq),
-			NS: e.At.Nanoseconds(), Seq: seq, Ref: e.Ref, Topic: h.Text(e.Topic), Group: h.Text(e.Group), Name: h.Text(e.Text),
-			Outcome: e.Outcome.String(), Count: e.Count, Offset: e.Offset,
+			NS: e.At.Nanoseconds(), Seq: seq, Ref: e.About(), Message: e.Message, Topic: h.Text(cmp.Or(e.Topic, e.Item().Table, e.Item().Key)), Group: h.Text(e.Group), Name: h.Text(e.Label()),
+			Outcome: e.Outcome.String(), Count: e.Number(), Offset: cmp.Or(e.Offset(), e.Examined()),
 			File: note.File, Line: note.Line, Detail: note.Detail, Evidence: proves[seq],
 		}); err != nil {
 			return err

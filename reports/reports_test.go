@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/search/result"
 )
@@ -147,7 +148,7 @@ func TestAComparisonShowsRareLossesAndItsCaveat(t *testing.T) {
 
 func TestOnlyABuiltInKindIsTitledAsUndiagnosed(t *testing.T) {
 	var f result.Finding
-	f.Kind, f.Cause = checker.LostMessage, checker.UnknownCause
+	f.Kind, f.Cause = checker.LostMessage, diagnosis.UnknownCause
 	assert.Equal(t, "lost-message (cause unknown)", reports.Title(&f))
 	f.Kind = "all_paid"
 	assert.Equal(t, "all_paid (invariant)", reports.Title(&f))

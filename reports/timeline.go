@@ -89,7 +89,7 @@ func (s *screen) plan(run *result.Run) {
 	}
 	for i := range run.History.Events {
 		if e := &run.History.Events[i]; e.Kind == history.Fault {
-			lines[e.Count] = lines[e.Count][:1]
+			lines[e.Index()] = lines[e.Index()][:1]
 		}
 	}
 	s.list("faults", lines)

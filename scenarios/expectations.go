@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios/document"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -55,7 +56,7 @@ func (l *loader) readExpectation(n *document.Node, kinds []string) Expectation {
 	}
 	l.Only(n, "kind", "cause")
 	kind := l.Choice(l.Need(n, "kind"), "", kinds...)
-	causes := names(checker.Causes()...)
+	causes := names(diagnosis.Causes()...)
 	switch checker.Kind(kind) {
 	case result.WrongCount:
 		causes = history.KindNames()

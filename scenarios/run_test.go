@@ -53,7 +53,7 @@ func oneRequest(t *testing.T, body string, set ...string) *scenarios.Scenario {
 func texts(h *history.History, kind history.Kind) (all []string) {
 	for _, e := range h.Events {
 		if e.Kind == kind {
-			all = append(all, h.Text(e.Text))
+			all = append(all, h.Text(e.Label()))
 		}
 	}
 	return all

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/rmqsim/rmqsim/hosts/script"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/scenarios/document"
-	"github.com/rmqsim/rmqsim/hosts/script"
 )
 
 // Defaults and limits of a workload.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/search/draw"
@@ -18,16 +18,16 @@ const (
 
 // failingRoutines runs the application with no fault, and tells of each part that
 // fails more often than not. Faults have little left to break in such a part.
-func (c *crew) failingRoutines() (sentences []string, err error) {
-	spec := c.job.Scenario.Spec
-	plan := draw.Faultless(spec, &c.job.Scenario.Faults)
+func (p *pool) failingRoutines() (sentences []string, err error) {
+	spec := p.job.Scenario.Spec
+	plan := draw.Faultless(spec, &p.job.Scenario.Faults)
 	plan.Linger, plan.Only = draw.Lingering(spec, baselineJobRuns), firstKeys(spec, baselineRequests)
-	err = c.first(func(w *worker) error {
+	err = p.first(func(w *worker) error {
 		h, err := w.simulate(&plan, cluster.Options{Explain: true})
 		if err != nil {
 			return err
 		}
-		for _, routine := range checker.Routines(h) {
+		for _, routine := range diagnosis.Routines(h) {
 			if sentence := describeFailing(spec, &routine); sentence != "" {
 				sentences = append(sentences, sentence)
 			}
@@ -37,7 +37,7 @@ func (c *crew) failingRoutines() (sentences []string, err error) {
 	if d, is := errors.AsType[*doubt](err); is {
 		return []string{"the run with no faults has no verdict: " + d.text}, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("%w\nin the run of %s with no faults", err, c.job.Name())
+		return nil, fmt.Errorf("%w\nin the run of %s with no faults", err, p.job.Name())
 	}
 	return sentences, nil
 }
@@ -54,19 +54,19 @@ func firstKeys(spec *app.Spec, n int) (keys []string) {
 	return keys
 }
 
-func describeFailing(spec *app.Spec, r *checker.Routine) string {
-	if 2*r.Failed <= r.Calls || r.Kind == checker.Starts && r.Failed < r.Calls || mayFail(spec, r) {
+func describeFailing(spec *app.Spec, r *diagnosis.Routine) string {
+	if 2*r.Failed <= r.Calls || r.Kind == diagnosis.Starts && r.Failed < r.Calls || mayFail(spec, r) {
 		return ""
 	}
 	var what, advice string
 	switch r.Kind {
-	case checker.Requests:
+	case diagnosis.Requests:
 		what, advice = "requests to "+spec.Services[spec.Workload[r.Load].Service].Name, "workload"
-	case checker.JobRuns:
+	case diagnosis.JobRuns:
 		what, advice = "runs of the job "+r.Name, "job"
-	case checker.Starts:
+	case diagnosis.Starts:
 		what = "runs of the start function of " + r.Name
-	case checker.Background:
+	case diagnosis.Background:
 		what = "runs of a statement in the background"
 	}
 	sentence := fmt.Sprintf("%d of %d %s fail with no fault", r.Failed, r.Calls, what)
@@ -82,13 +82,13 @@ func describeFailing(spec *app.Spec, r *checker.Routine) string {
 	return sentence
 }
 
-func mayFail(spec *app.Spec, r *checker.Routine) bool {
-	if r.Kind == checker.Requests {
+func mayFail(spec *app.Spec, r *diagnosis.Routine) bool {
+	if r.Kind == diagnosis.Requests {
 		return spec.Workload[r.Load].MayFail
 	}
 	for _, service := range spec.Services {
 		for _, job := range service.Jobs {
-			if r.Kind == checker.JobRuns && job.Name == r.Name && job.MayFail {
+			if r.Kind == diagnosis.JobRuns && job.Name == r.Name && job.MayFail {
 				return true
 			}
 		}

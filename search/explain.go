@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
@@ -27,11 +28,11 @@ const (
 const mostDiagnoses = 5
 
 // explainAll gives each finding its story and its failure file.
-func (c *crew) explainAll(scenario *result.Scenario) error {
+func (p *pool) explainAll(scenario *result.Scenario) error {
 	findings := slices.Clone(scenario.Violations) // the watchdog may leave workers behind
 	troubles := make([]error, len(findings))
 	var next atomic.Int64
-	err := c.run(min(c.cores(), len(findings)), func(_ int, w *worker) {
+	err := p.run(min(p.cores(), len(findings)), func(_ int, w *worker) {
 		for i := next.Add(1) - 1; i < int64(len(findings)); i = next.Add(1) - 1 {
 			troubles[i] = w.attempt(func() error { return w.explain(&findings[i]) })
 		}
@@ -40,7 +41,7 @@ func (c *crew) explainAll(scenario *result.Scenario) error {
 		return err
 	}
 	scenario.Violations = findings
-	scribe := worker{Runner: c.Runner, job: c.job}
+	scribe := worker{Runner: p.Runner, job: p.job}
 	for i := range findings {
 		err = cmp.Or(err, scribe.note(&scenario.Tally, findings[i].FirstSeed, troubles[i]))
 	}
@@ -56,7 +57,7 @@ func (w *worker) explain(f *result.Finding) error {
 	}
 	if f.Kind != result.WrongCount { // without its faults, any count is wrong for a duller reason
 		var minimal bool
-		plan, minimal = w.shrink(plan, violation)
+		plan, minimal = w.shrink(plan, wanted, violation.Key)
 		f.Unshrunk = !minimal
 	}
 	o, _, err := w.reproduce(&plan, wanted, true)
@@ -70,9 +71,9 @@ func (w *worker) explain(f *result.Finding) error {
 	recorded := &Job{Scenario: w.job.Scenario, Failure: failure}
 	o.breaches = recorded.breaches(o.history, &o.verdict.Figures)
 	f.Run, _ = recorded.narrate(&plan, &o) // the sweep has noted any doubt
-	diagnosis := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d checker.Diagnosis) bool { return classOf(d.Violation) == wanted })]
-	tell(f, f.Run, diagnosis)
-	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Key: diagnosis.Key, Story: diagnosis.Story}
+	d := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d diagnosis.Diagnosis) bool { return classOf(&d) == wanted })]
+	tell(f, f.Run, d)
+	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Key: d.Key, Story: d.Story}
 	if w.Out != "" && (!w.OnlyNew || w.job.isNews(f)) {
 		if f.File, err = failure.write(w.Out, w.job.Scenario.Name); err != nil {
 			return err
@@ -102,16 +103,16 @@ func (w *worker) reproduce(plan *faults.Plan, wanted class, explain bool) (outco
 	return o, violation, err
 }
 
-func (w *worker) shrink(plan faults.Plan, violation checker.Violation) (faults.Plan, bool) {
+func (w *worker) shrink(plan faults.Plan, wanted class, key string) (faults.Plan, bool) {
 	return shrink.Plan(plan, shrink.Failure{
-		Budget: shrinkEvents, Keys: workloadKeys(w.job.Scenario.Spec), Suspect: violation.Key, Pinned: w.job.Scenario.Faults.Timing,
+		Budget: shrinkEvents, Keys: workloadKeys(w.job.Scenario.Spec), Suspect: key, Pinned: w.job.Scenario.Faults.Timing,
 		Redraw: w.job.plan,
 		Fails: func(candidate *faults.Plan) (bool, int) {
 			o, err := w.play(candidate, false)
 			if err != nil { // whatever this is, it is not the failure in hand, and it may have been costly
 				return false, mostCost
 			}
-			_, fails := o.first(classOf(violation))
+			_, fails := o.first(wanted)
 			return fails, min(max(len(o.history.Events), leastCost), mostCost)
 		},
 	})
@@ -171,7 +172,7 @@ func (j *Job) narrate(plan *faults.Plan, o *outcome) (*result.Run, error) {
 	run.Merge(c.total())
 	for i := range slices.Backward(run.Diagnoses) { // so that the first of each class has the last word
 		d := &run.Diagnoses[i]
-		f := &run.Violations[slices.IndexFunc(run.Violations, func(f result.Finding) bool { return class{f.Kind, f.Cause} == classOf(d.Violation) })]
+		f := &run.Violations[slices.IndexFunc(run.Violations, func(f result.Finding) bool { return class{f.Kind, f.Cause} == classOf(d) })]
 		tell(f, run, d)
 	}
 	run.Terms.OneRun = true
@@ -186,18 +187,19 @@ func setReplay(run *result.Run, command string) {
 	}
 }
 
-func diagnose(h *history.History, o *outcome) (diagnoses []checker.Diagnosis) {
+func diagnose(h *history.History, o *outcome) (diagnoses []diagnosis.Diagnosis) {
 	explained := map[class]int{}
-	for _, v := range o.verdict.Violations {
-		if explained[classOf(v)]++; explained[classOf(v)] <= mostDiagnoses {
-			diagnoses = append(diagnoses, checker.Explain(h, v))
+	for i, v := range o.verdict.Violations {
+		c := class{v.Kind, o.causes[i]}
+		if explained[c]++; explained[c] <= mostDiagnoses {
+			diagnoses = append(diagnoses, diagnosis.Explain(h, v))
 		}
 	}
 	return append(diagnoses, o.breaches...)
 }
 
 // tell puts a diagnosis into a finding, in words that need no history.
-func tell(f *result.Finding, run *result.Run, d *checker.Diagnosis) {
+func tell(f *result.Finding, run *result.Run, d *diagnosis.Diagnosis) {
 	f.Faults, f.Plan = len(run.Plan), run.Plan
 	f.Story, f.Why, f.Setting, f.Remedy = d.Story, d.Why, d.Setting, d.Remedy
 	f.Evidence, f.Where, f.Code = nil, "", ""

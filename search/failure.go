@@ -16,6 +16,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/scenarios"
@@ -49,10 +50,10 @@ type Failure struct {
 
 // Violation is what went wrong in a Failure.
 type Violation struct {
-	Kind  checker.Kind  `yaml:"kind"`
-	Cause checker.Cause `yaml:"cause"`
-	Key   string        `yaml:"key,omitempty"`
-	Story string        `yaml:"story"`
+	Kind  checker.Kind    `yaml:"kind"`
+	Cause diagnosis.Cause `yaml:"cause"`
+	Key   string          `yaml:"key,omitempty"`
+	Story string          `yaml:"story"`
 }
 
 var (

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -25,7 +26,7 @@ func TestAnyTextSurvivesAFailureFile(t *testing.T) {
 		text := texts.Draw(t, "text")
 		failure := &Failure{
 			Format:    failureFormat,
-			Violation: Violation{Kind: checker.LostMessage, Cause: checker.UnknownCause, Key: text, Story: text},
+			Violation: Violation{Kind: checker.LostMessage, Cause: diagnosis.UnknownCause, Key: text, Story: text},
 			Plan:      faults.Plan{Seed: rapid.Uint64().Draw(t, "seed"), Faults: []faults.Fault{{Do: faults.LoseEnd, Key: text}}, Only: []string{text, text}},
 			Digest:    result.Digest(digests.Draw(t, "digest")),
 			Scenario:  &scenarios.Resolved{Source: scenarios.Source{Path: text}, Set: []string{text}, Text: text},

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -190,20 +191,8 @@ func describe(plan []faults.Fault) (lines []string) {
 	return lines
 }
 
-// judgedConsumers has one consumer for each group and topic.
-func judgedConsumers(spec *app.Spec) (all []app.Consumer) {
-	for _, service := range spec.Services {
-		for _, c := range service.Consumers {
-			if !slices.ContainsFunc(all, func(other app.Consumer) bool { return other.Group == c.Group && other.Topic == c.Topic }) {
-				all = append(all, c)
-			}
-		}
-	}
-	return all
-}
-
 func checksOff(spec *app.Spec) (off []string) {
-	for _, c := range judgedConsumers(spec) {
+	for _, c := range spec.Judged() {
 		if !c.ChecksOwed {
 			off = append(off, fmt.Sprintf("lost, phantom and early messages for %s on %s (owed: none)", c.Group, c.Topic))
 		}
@@ -222,17 +211,17 @@ func (j *Job) terms() result.Terms {
 	// application owes nothing under it.
 	spec := j.Scenario.Spec
 	terms := result.Terms{
-		OneRun: j.Failure != nil, MayOweNothing: j.Failure != nil && !j.varied || len(j.Scenario.Counts) > 0,
+		OneRun: j.Failure != nil, MayOweNothing: j.Failure != nil || len(j.Scenario.Counts) > 0,
 		OtherChecks: len(spec.Invariants)+len(j.Scenario.Limits) > 0,
 	}
-	for _, c := range judgedConsumers(spec) {
+	for _, c := range spec.Judged() {
 		terms.OtherChecks = terms.OtherChecks || c.Effects != history.EffectsOff && !c.MayIdle
 		terms.Groups = append(terms.Groups, result.GroupTerms{
 			Group: c.Group, Topic: c.Topic, MayIdle: c.MayIdle, Owed: c.ChecksOwed, Effects: c.Effects == history.EffectsAsked,
 		})
 	}
 	for _, e := range j.Scenario.Expect {
-		terms.Expect = append(terms.Expect, result.Expectation{Kind: checker.Kind(e.Kind), Cause: checker.Cause(e.Cause)})
+		terms.Expect = append(terms.Expect, result.Expectation{Kind: checker.Kind(e.Kind), Cause: diagnosis.Cause(e.Cause)})
 	}
 	for _, kind := range j.Scenario.Allow {
 		terms.Allow = append(terms.Allow, checker.Kind(kind))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -16,11 +17,12 @@ import (
 var percentiles = map[scenarios.Figure]int{scenarios.LatencyP50: 50, scenarios.LatencyP99: 99}
 
 // breaches lists where a run departs from the scenario's own counts and limits.
-func (j *Job) breaches(h *history.History, figures *checker.Figures) (found []checker.Diagnosis) {
+func (j *Job) breaches(h *history.History, figures *checker.Figures) (found []diagnosis.Diagnosis) {
 	for _, count := range j.counts() {
 		if seen := occurrences(h, count.Event, count.Key); len(seen) != count.N {
-			found = append(found, checker.Diagnosis{
-				Violation: checker.Violation{Kind: result.WrongCount, Cause: checker.Cause(count.Event.String()), Key: count.Key, At: h.Last()},
+			found = append(found, diagnosis.Diagnosis{
+				Violation: checker.Violation{Kind: result.WrongCount, Key: count.Key, At: h.Last()},
+				Cause:     diagnosis.Cause(count.Event.String()),
 				Story:     fmt.Sprintf("the count of %s events for %s is %d, and the scenario says %d", count.Event, count.Key, len(seen), count.N),
 				Evidence:  seen[:min(len(seen), mostCountEvidence)],
 			})
@@ -28,8 +30,9 @@ func (j *Job) breaches(h *history.History, figures *checker.Figures) (found []ch
 	}
 	for _, limit := range j.Scenario.Limits {
 		if got := figureOf(figures, limit.Figure); got > limit.Max {
-			found = append(found, checker.Diagnosis{
-				Violation: checker.Violation{Kind: result.OverLimit, Cause: checker.Cause(limit.Figure), At: h.Last()},
+			found = append(found, diagnosis.Diagnosis{
+				Violation: checker.Violation{Kind: result.OverLimit, At: h.Last()},
+				Cause:     diagnosis.Cause(limit.Figure),
 				Story:     fmt.Sprintf("%s is %s, over its limit of %s", limit.Figure, amount(limit.Figure, got), amount(limit.Figure, limit.Max)),
 			})
 		}

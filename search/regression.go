@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 )
 
 // variations is how many plans a regression test tries: the recorded one, and others near it.
@@ -12,16 +13,19 @@ const variations = 1000
 
 // widen turns a regression test whose own plan no longer shows its violation into a
 // search around that plan, since an edit can move a fault without mending anything.
-func (c *crew) widen() error {
-	job := c.job
+func (p *pool) widen() error {
+	job := p.job
 	if !job.Regression || job.varied {
 		return nil
 	}
 	gone := false
-	err := c.first(func(w *worker) error {
+	err := p.first(func(w *worker) error {
 		o, err := w.play(&job.Failure.Plan, false)
-		gone = err == nil && !slices.ContainsFunc(slices.Collect(o.violations), job.recurs)
-		return nil // the sweep meets any error again
+		if gone = err == nil; gone { // the sweep meets any error again
+			job.keepRecurring(&o)
+			gone = len(o.verdict.Violations)+len(o.breaches) == 0
+		}
+		return nil
 	})
 	if _, is := errors.AsType[*Runaway](err); is {
 		return err
@@ -29,9 +33,9 @@ func (c *crew) widen() error {
 	if gone {
 		varied := *job
 		varied.varied = true
-		c.job = &varied
-		for _, w := range c.workers {
-			w.job = c.job
+		p.job = &varied
+		for _, w := range p.workers {
+			w.job = p.job
 		}
 	}
 	return nil
@@ -43,5 +47,5 @@ func (j *Job) recurs(v checker.Violation) bool { return v.Kind == j.Failure.Viol
 // keepRecurring leaves the application's other bugs to its own sweep.
 func (j *Job) keepRecurring(o *outcome) {
 	o.verdict.Violations = slices.DeleteFunc(o.verdict.Violations, func(v checker.Violation) bool { return !j.recurs(v) })
-	o.breaches = slices.DeleteFunc(o.breaches, func(d checker.Diagnosis) bool { return !j.recurs(d.Violation) })
+	o.breaches = slices.DeleteFunc(o.breaches, func(d diagnosis.Diagnosis) bool { return !j.recurs(d.Violation) })
 }

@@ -59,7 +59,7 @@ func sweep(t *testing.T, r *search.Runner, job *search.Job, count int64) *result
 func TestARunThatDoesNotRepeatShowsTheFirstDifference(t *testing.T) {
 	var runs atomic.Int64
 	s := sweep(t, meddling(func(_ uint64, h *history.History) error {
-		h.Add(history.Event{Kind: history.Print, Text: h.Intern(fmt.Sprint("run ", runs.Add(1)))})
+		h.Add(history.Event{Kind: history.Print}.WithText(h.Intern(fmt.Sprint("run ", runs.Add(1)))))
 		return nil
 	}), load(t, "safe/fence", "workload.requests=1"), 640)
 

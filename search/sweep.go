@@ -22,29 +22,29 @@ const rerunOneIn = 64
 // Sweep runs a job's seeds, then shrinks and explains the lowest seed of each
 // kind and cause. An error comes with the result, unless nothing was found before it.
 func (r *Runner) Sweep(ctx context.Context, job *Job, seeds Seeds) (*result.Scenario, error) {
-	c := crew{Runner: r, job: job}
-	defer c.close()
-	scenario, extent, err := c.count(ctx, seeds)
+	p := pool{Runner: r, job: job}
+	defer p.close()
+	scenario, extent, err := p.count(ctx, seeds)
 	if err != nil && len(scenario.Violations) == 0 {
 		return nil, err
 	}
-	err = cmp.Or(err, c.explainAll(scenario))
+	err = cmp.Or(err, p.explainAll(scenario))
 	scenario.Judge(extent)
 	return scenario, err
 }
 
 // Count is a Sweep whose findings are only counted, and not explained.
 func (r *Runner) Count(ctx context.Context, job *Job, seeds Seeds) (*result.Scenario, error) {
-	c := crew{Runner: r, job: job}
-	defer c.close()
-	scenario, extent, err := c.count(ctx, seeds)
+	p := pool{Runner: r, job: job}
+	defer p.close()
+	scenario, extent, err := p.count(ctx, seeds)
 	scenario.Judge(extent)
 	return scenario, err
 }
 
-func (c *crew) count(ctx context.Context, seeds Seeds) (*result.Scenario, result.Extent, error) {
-	err := c.widen()
-	job := c.job
+func (p *pool) count(ctx context.Context, seeds Seeds) (*result.Scenario, result.Extent, error) {
+	err := p.widen()
+	job := p.job
 	whole := seeds.of(job)
 	scenario, extent := job.blank(whole.first), result.Whole
 	if seeds.Shard != nil {
@@ -52,11 +52,11 @@ func (c *crew) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 	}
 	part := whole.shard(seeds.Shard)
 	if err == nil && (job.Failure == nil || job.varied) {
-		scenario.Setup.Failing, err = c.failingRoutines()
+		scenario.Setup.Failing, err = p.failingRoutines()
 	}
 	if _, stuck := errors.AsType[*Runaway](err); !stuck {
 		var inSeed error // it says how to see it again, so it comes first
-		scenario.Tally, inSeed = c.tally(ctx, part, whole.first)
+		scenario.Tally, inSeed = p.tally(ctx, part, whole.first)
 		err = cmp.Or(inSeed, err)
 	}
 	if err != nil || ctx.Err() != nil && scenario.Seeds < part.count {
@@ -64,7 +64,7 @@ func (c *crew) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 	}
 	for i := range scenario.Violations {
 		f := &scenario.Violations[i]
-		f.Replay = c.command(job, f.FirstSeed, "")
+		f.Replay = p.command(job, f.FirstSeed, "")
 	}
 	return scenario, extent, err
 }
@@ -100,10 +100,10 @@ type share struct {
 	haltAt int64
 }
 
-func (c *crew) tally(ctx context.Context, seeds span, rerun uint64) (result.Tally, error) {
+func (p *pool) tally(ctx context.Context, seeds span, rerun uint64) (result.Tally, error) {
 	s := &sweep{span: seeds, rerun: rerun}
-	shares := make([]share, min(int64(c.cores()), seeds.count))
-	err := c.run(len(shares), func(i int, w *worker) { w.work(ctx, s, &shares[i]) }, func() { c.report(c.job, s) })
+	shares := make([]share, min(int64(p.cores()), seeds.count))
+	err := p.run(len(shares), func(i int, w *worker) { w.work(ctx, s, &shares[i]) }, func() { p.report(p.job, s) })
 	s.halted.Store(true) // the watchdog may leave workers behind
 	var total result.Tally
 	var halter *share
@@ -124,7 +124,7 @@ func (c *crew) tally(ctx context.Context, seeds span, rerun uint64) (result.Tall
 		return total, halter.halt
 	case total.Seeds > halter.haltAt+1: // how far the others got is chance, so count again without them
 		seeds.count, seeds.deadline = halter.haltAt+1, time.Time{}
-		return c.tally(ctx, seeds, rerun)
+		return p.tally(ctx, seeds, rerun)
 	}
 	return total, nil
 }
@@ -205,10 +205,10 @@ func (c *counter) add(plan *faults.Plan, o *outcome) error {
 		}
 	}
 	c.classes = c.classes[:0]
-	for v := range o.violations {
-		if !slices.Contains(c.classes, classOf(v)) {
-			c.classes = append(c.classes, classOf(v))
-			c.AddFinding(&result.Finding{Kind: v.Kind, Cause: v.Cause, Seeds: 1, FirstSeed: plan.Seed})
+	for found := range o.violations {
+		if !slices.Contains(c.classes, found) {
+			c.classes = append(c.classes, found)
+			c.AddFinding(&result.Finding{Kind: found.kind, Cause: found.cause, Seeds: 1, FirstSeed: plan.Seed})
 		}
 	}
 	if o.verdict.OutOfBudget {
@@ -224,7 +224,7 @@ func (c *counter) addFaults(plan *faults.Plan, h *history.History) {
 	c.fired = append(c.fired[:0], make([]bool, len(plan.Faults))...)
 	for i := range h.Events {
 		if e := &h.Events[i]; e.Kind == history.Fault {
-			c.fired[e.Count] = true
+			c.fired[e.Index()] = true
 		}
 	}
 	if c.Fired == nil {

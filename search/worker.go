@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -19,9 +20,10 @@ import (
 // worker runs one plan after another on one goroutine, and reuses its memory.
 type worker struct {
 	*Runner
-	job       *Job
-	simulator Simulator // nil before the first run, and after a panic
-	checker   *checker.Checker
+	job        *Job
+	simulator  Simulator // nil before the first run, and after a panic
+	checker    *checker.Checker
+	classifier diagnosis.Classifier
 
 	// What the watchdog reads: the seed in hand, and a count that is odd during a run.
 	seed, beats atomic.Uint64
@@ -29,20 +31,22 @@ type worker struct {
 
 // outcome is a judged run. It is valid until its worker's next.
 type outcome struct {
-	history  *history.History
-	verdict  *checker.Verdict
-	breaches []checker.Diagnosis
+	history *history.History
+	verdict *checker.Verdict
+	// causes has that of each of the verdict's violations.
+	causes   []diagnosis.Cause
+	breaches []diagnosis.Diagnosis
 }
 
 // violations yields the checker's violations and then the breaches.
-func (o *outcome) violations(yield func(checker.Violation) bool) {
-	for _, v := range o.verdict.Violations {
-		if !yield(v) {
+func (o *outcome) violations(yield func(class, checker.Violation) bool) {
+	for i, v := range o.verdict.Violations {
+		if !yield(class{v.Kind, o.causes[i]}, v) {
 			return
 		}
 	}
 	for i := range o.breaches {
-		if !yield(o.breaches[i].Violation) {
+		if !yield(classOf(&o.breaches[i]), o.breaches[i].Violation) {
 			return
 		}
 	}
@@ -51,15 +55,15 @@ func (o *outcome) violations(yield func(checker.Violation) bool) {
 // class is what violations are grouped by.
 type class struct {
 	kind  checker.Kind
-	cause checker.Cause
+	cause diagnosis.Cause
 }
 
-func classOf(v checker.Violation) class { return class{v.Kind, v.Cause} }
+func classOf(d *diagnosis.Diagnosis) class { return class{d.Kind, d.Cause} }
 
 // first finds the earliest violation of a class.
-func (o *outcome) first(c class) (checker.Violation, bool) {
-	for v := range o.violations {
-		if classOf(v) == c {
+func (o *outcome) first(wanted class) (checker.Violation, bool) {
+	for c, v := range o.violations {
+		if c == wanted {
 			return v, true
 		}
 	}
@@ -100,6 +104,7 @@ func (w *worker) play(plan *faults.Plan, explain bool) (o outcome, err error) {
 	if w.job.varied && plan.Seed != w.job.Failure.Plan.Seed {
 		w.job.keepRecurring(&o)
 	}
+	o.causes = w.classifier.Causes(nil, o.history, o.verdict.Violations)
 	return o, nil
 }
 
@@ -144,7 +149,7 @@ func firstDifference(a, b *history.History) (at int) {
 
 func texts(h *history.History, at int) []string {
 	e := &h.Events[at]
-	return []string{h.Text(e.Actor), h.Text(e.Key), h.Text(e.Topic), h.Text(e.Group), h.Text(e.Text)}
+	return []string{h.Text(e.Actor), h.Text(e.Key), h.Text(e.Topic), h.Text(e.Group), h.Text(e.Label())}
 }
 
 func spell(h *history.History, at int) string {

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/search/result"
 	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 const savedFolder = "testdata/simtest"

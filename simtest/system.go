@@ -14,6 +14,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/hosts/golang"
 	"github.com/rmqsim/rmqsim/hosts/golang/source"
+	"github.com/rmqsim/rmqsim/model/app"
 )
 
 // System is the services under test, their workload and their ground truth.
@@ -78,7 +79,23 @@ var ErrEither = golang.ErrEither
 // Here and in Effect and Invariant, db reads what is committed, in no time and free
 // of faults and locks. It cannot write.
 func (s *System) Owed(group string, owed func(db *sql.DB, key string) (bool, error)) {
-	declare(&s.definition.Owed, group, source.CallSite(), owed)
+	declare(&s.definition.Owed, group, source.CallSite(), due(owed, app.DueIf))
+}
+
+// OwedTags is [System.Owed] for orders that have several messages, such as "created" and
+// "paid". It lists the tags of those that the group should get. Name an Effect for each tag.
+func (s *System) OwedTags(group string, owed func(db *sql.DB, key string) ([]string, error)) {
+	declare(&s.definition.Owed, group, source.CallSite(), due(owed, app.DueTags))
+}
+
+func due[T any](owed func(*sql.DB, string) (T, error), convert func(T) app.Due) func(*sql.DB, string) (app.Due, error) {
+	if owed == nil {
+		return nil
+	}
+	return func(db *sql.DB, key string) (app.Due, error) {
+		answer, err := owed(db, key)
+		return convert(answer), err
+	}
 }
 
 // Effect says how many times a group's message for a key has had the named effect,

@@ -67,7 +67,7 @@ func (c *Checker) doubted(h *history.History) [][]operation {
 	fates := fatesOf(h.Events)
 	lists := make([][]operation, len(c.objects))
 	for seq := range history.Seq(len(h.Events)) {
-		if o, op, ok := operationAt(h.Events, seq); ok {
+		if o, op, ok := operationAt(h, seq); ok {
 			if i := c.find(o); c.objects[i].doubted {
 				lists[i] = append(lists[i], widen(op, h.Events, fates))
 			}
@@ -88,7 +88,7 @@ func (c *Checker) stepInOrder(h *history.History) bool {
 		if !recordsOperation[h.Events[seq].Kind] {
 			continue
 		}
-		if o, op, ok := operationAt(h.Events, seq); ok {
+		if o, op, ok := operationAt(h, seq); ok {
 			t := &c.objects[c.find(o)]
 			var legal bool
 			if t.state, legal = t.state.step(op); !legal {
@@ -102,19 +102,19 @@ func (c *Checker) stepInOrder(h *history.History) bool {
 // recordsOperation spares most events the call of operationAt.
 var recordsOperation = func() (kinds [history.KindCount]bool) {
 	for kind := range history.KindCount {
-		_, _, kinds[kind] = operationAt([]history.Event{{}, {Kind: history.Stored}, {Kind: kind, Ref: 1}}, 2)
+		kinds[kind] = kind.IsAppend() || slices.Contains([]history.Kind{history.RowWrite, history.RowRead, history.Pulled, history.RecordLost}, kind)
 	}
 	return kinds
 }()
 
 // find returns the index of o, and starts to track it if it is new.
 func (c *Checker) find(o object) int32 {
-	for i := c.newest[o.name]; i != 0; i = c.objects[i].namesake {
+	for i := c.newest[o.name()]; i != 0; i = c.objects[i].namesake {
 		if c.objects[i].object == o {
 			return i
 		}
 	}
-	c.objects = append(c.objects, tracked{object: o, namesake: c.newest[o.name]})
-	c.newest[o.name] = int32(len(c.objects) - 1)
-	return c.newest[o.name]
+	c.objects = append(c.objects, tracked{object: o, namesake: c.newest[o.name()]})
+	c.newest[o.name()] = int32(len(c.objects) - 1)
+	return c.newest[o.name()]
 }

@@ -24,20 +24,20 @@ type recorder struct {
 
 func newRecorder() *recorder { return &recorder{History: New(Facts{})} }
 
-func (r *recorder) store(offset int32) Seq {
-	return r.Add(Event{Kind: Stored, Topic: r.Intern("t"), Offset: offset, Ref: r.Add(Event{Kind: Sent})})
+func (r *recorder) store(offset int) Seq {
+	return r.Add(Event{Kind: Stored, Topic: r.Intern("t"), Cause: r.Add(Event{Kind: Sent})}.WithOffset(offset))
 }
 
 func (r *recorder) ack(record Seq, outcome Outcome) Seq {
-	r.Add(Event{Kind: SendAcked, Ref: r.Events[record].Ref, Since: record, Outcome: outcome})
+	r.Add(Event{Kind: SendAcked, Cause: r.Events[record].Cause, Outcome: outcome}.WithCopy(record))
 	return record
 }
 
-func (r *recorder) pull(since, record Seq, offset int32) Seq {
-	return r.Add(Event{Kind: Pulled, Topic: r.Intern("t"), Offset: offset, Ref: record, Since: since})
+func (r *recorder) pull(since, record Seq, offset int) Seq {
+	return r.Add(Event{Kind: Pulled, Topic: r.Intern("t")}.WithOffset(offset).WithCopy(record).WithSince(since))
 }
 
-func (r *recorder) lose(record Seq) Seq { return r.Add(Event{Kind: RecordLost, Ref: record}) }
+func (r *recorder) lose(record Seq) Seq { return r.Add(Event{Kind: RecordLost}.WithCopy(record)) }
 
 // statement is a write or read of the row that is under way.
 type statement struct {
@@ -51,14 +51,14 @@ func (r *recorder) begin() statement {
 	return statement{r, r.Add(Event{Kind: Print}), r.threads}
 }
 
-func (s statement) apply(kind Kind, value int64) Seq {
-	return s.Add(Event{Kind: kind, Topic: s.Intern("stock"), Text: s.Intern("1"), Value: value, Since: s.since, Thread: s.thread})
+func (s statement) apply(kind Kind, value uint64) Seq {
+	return s.Add(Event{Kind: kind, Thread: s.thread}.WithItem(Item{Table: s.Intern("stock"), Key: s.Intern("1")}, 0).WithHash(value).WithSince(s.since))
 }
 
-func (s statement) end() Seq { return s.Add(Event{Kind: SQL, Since: s.since, Thread: s.thread}) }
+func (s statement) end() Seq { return s.Add(Event{Kind: SQL, Thread: s.thread}.WithSince(s.since)) }
 
 // row is a whole statement.
-func (r *recorder) row(kind Kind, value int64) Seq {
+func (r *recorder) row(kind Kind, value uint64) Seq {
 	s := r.begin()
 	defer s.end()
 	return s.apply(kind, value)
@@ -105,7 +105,7 @@ func TestLegalHistories(t *testing.T) {
 		},
 		"rows of one name in two tables": func(r *recorder) {
 			r.row(RowWrite, 1)
-			r.Add(Event{Kind: RowWrite, Topic: r.Intern("orders"), Text: r.Intern("1"), Value: 2, Since: r.Last()})
+			r.Add(Event{Kind: RowWrite, Topic: r.Intern("orders")}.WithText(r.Intern("1")).WithHash(2).WithSince(r.Last()))
 			r.row(RowRead, 1)
 		},
 	} {
@@ -138,11 +138,11 @@ func TestIllegalHistories(t *testing.T) {
 		"the loss of a record from a pull of 32": func(r *recorder) Seq {
 			var records []Seq
 			for offset := range int32(32) {
-				records = append(records, r.store(offset))
+				records = append(records, r.store(int(offset)))
 			}
 			defer func() {
 				for offset, record := range records {
-					r.pull(0, record, int32(offset))
+					r.pull(0, record, offset)
 				}
 			}()
 			return r.lose(records[31])
@@ -167,7 +167,7 @@ func TestASearchOutOfBudgetDecidesNothing(t *testing.T) {
 		writes = append(writes, r.begin())
 	}
 	for i, s := range writes {
-		s.apply(RowWrite, int64(i+1))
+		s.apply(RowWrite, uint64(i+1))
 	}
 	r.row(RowRead, 99)
 	r.row(RowRead, 98)
@@ -218,10 +218,10 @@ func TestAgreesWithOneWholeSearch(t *testing.T) {
 				running[id] = r.begin()
 			case applied[id] == 0:
 				name := strconv.Itoa(id)
-				applied[id] = s.apply(rapid.SampledFrom([]Kind{RowWrite, RowRead}).Draw(t, "kind"+name), rapid.Int64Range(0, 2).Draw(t, "value"+name))
+				applied[id] = s.apply(rapid.SampledFrom([]Kind{RowWrite, RowRead}).Draw(t, "kind"+name), rapid.Uint64Range(0, 2).Draw(t, "value"+name))
 			default:
 				e := r.Events[applied[id]]
-				ops = append(ops, porcupine.Operation{Input: e.Kind, Output: e.Value, Call: int64(s.since) + 1, Return: int64(s.end())})
+				ops = append(ops, porcupine.Operation{Input: e.Kind, Output: e.Hash(), Call: int64(s.since) + 1, Return: int64(s.end())})
 			}
 		}
 		result := r.check()

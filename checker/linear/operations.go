@@ -6,59 +6,42 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
-// object is a queue or a row. The half queue and the schedule queues have no name.
+// object is a queue or a row.
 type object struct {
-	name  history.Name // a topic or a row
-	table history.Name // a row's
-	queue int16
+	queue history.Queue
+	row   history.Item
 }
 
-const (
-	halfQueue int16 = -1
-	aRow      int16 = -2
-)
-
-// appendedTo returns the queue of a record, if it is one that clients rely on.
-func appendedTo(e *history.Event) (object, bool) {
-	switch e.Kind {
-	case history.HalfStored, history.HalfCopied:
-		return object{queue: halfQueue}, true
-	case history.Delayed:
-		return object{queue: e.Queue}, true
-	case history.Committed, history.Stored, history.Released:
-		return object{name: e.Topic, queue: e.Queue}, true
-	default:
-		return object{}, false
-	}
-}
+// name is that of the topic or the row, which few objects share.
+func (o object) name() history.Name { return o.queue.Topic | o.row.Key }
 
 // operationAt returns the operation that the event at seq records, if any. It
 // spans that event alone until widen has seen the rest of the history.
-func operationAt(events []history.Event, seq history.Seq) (object, operation, bool) {
-	e := &events[seq]
-	op := operation{call: seq, at: seq, back: seq, value: int64(e.Offset)}
+func operationAt(h *history.History, seq history.Seq) (object, operation, bool) {
+	e := &h.Events[seq]
+	op, stored := operation{call: seq, at: seq, back: seq, value: int64(e.Offset())}, &h.Events[e.Copy()]
 	switch e.Kind {
 	case history.RowWrite, history.RowRead:
-		op.verb, op.value = read, e.Value
+		op.verb, op.value = read, int64(e.Hash())
 		if e.Kind == history.RowWrite {
 			op.verb = write
 		}
-		return object{name: e.Text, table: e.Topic, queue: aRow}, op, true
+		return object{row: e.Item()}, op, true
 	case history.Pulled:
-		queue := object{name: e.Topic, queue: e.Queue}
+		queue, _ := h.QueueOf(e)
 		op.verb = pull
-		if home, _ := appendedTo(&events[e.Ref]); home != queue || events[e.Ref].Offset != e.Offset {
+		if home, _ := h.QueueOf(stored); home != queue || stored.Offset() != e.Offset() {
 			op.verb = misread
 		}
-		return queue, op, e.Ref != 0
+		return object{queue: queue}, op, e.Copy() != 0
 	case history.RecordLost:
-		queue, ok := appendedTo(&events[e.Ref])
-		op.verb, op.value = miss, int64(events[e.Ref].Offset)
-		return queue, op, ok
+		queue, ok := h.QueueOf(stored)
+		op.verb, op.value = miss, int64(stored.Offset())
+		return object{queue: queue}, op, ok
 	default:
-		queue, ok := appendedTo(e)
+		queue, ok := h.QueueOf(e)
 		op.verb = extend
-		return queue, op, ok
+		return object{queue: queue}, op, ok && e.Kind.IsAppend()
 	}
 }
 
@@ -79,12 +62,12 @@ func fatesOf(events []history.Event) []fate {
 		case history.RowWrite, history.RowRead:
 			fates[seq].back = nextSQL[e.Thread]
 		case history.SendAcked:
-			fates[e.Since].back = seq
-			fates[e.Since].promised = fates[e.Since].promised || e.Outcome == history.OK
+			fates[e.Copy()].back = seq
+			fates[e.Copy()].promised = fates[e.Copy()].promised || e.Outcome == history.OK
 		case history.Pulled:
-			fates[e.Ref].promised = true
+			fates[e.Copy()].promised = true
 		case history.RecordLost:
-			fates[e.Ref].lost = seq
+			fates[e.Copy()].lost = seq
 		}
 	}
 	return fates
@@ -97,9 +80,9 @@ func widen(op operation, events []history.Event, fates []fate) operation {
 	switch e := &events[op.at]; {
 	case op.verb == miss:
 	case op.verb != extend:
-		op.call = min(e.Since+1, op.at)
-	case events[e.Ref].Kind == history.Sent, events[e.Ref].Kind == history.HalfSent:
-		op.call = e.Ref
+		op.call = min(e.Since()+1, op.at)
+	case events[e.Cause].Kind == history.Sent, events[e.Cause].Kind == history.HalfSent:
+		op.call = e.Cause
 	}
 	op.back = max(op.at, fates[op.at].back)
 	if lost := fates[op.at].lost; lost != 0 {
@@ -130,7 +113,7 @@ func forgetUnseen(ops []operation, events []history.Event, fates []fate) []opera
 	nextAppend := history.Seq(len(events))
 	for _, op := range slices.Backward(ops) {
 		switch f := fates[op.at]; {
-		case op.verb == miss && !fates[events[op.at].Ref].promised:
+		case op.verb == miss && !fates[events[op.at].Copy()].promised:
 			continue
 		case op.verb == extend && f.lost != 0 && !f.promised && nextAppend > f.lost:
 			continue

@@ -12,10 +12,10 @@ import (
 // broker is what the rig knows of the broker's process.
 type broker struct {
 	server   *stack.Server // nil while it is down
-	boots    int32
+	boots    int
 	nextScan time.Time
 	phase    history.Seq // the ScanPhase that the next scan will make exact
-	cursor   int64       // of the half queue
+	cursor   int         // of the half queue
 }
 
 func (r *run) brokerConfig() stack.Broker {
@@ -37,8 +37,8 @@ func (r *run) brokerStarted() {
 		clear(in.registered)
 	}
 	clear(r.store.consumed)
-	r.addBroker(history.Event{Kind: history.Start, Count: r.broker.boots})
-	r.broker.phase = r.addBroker(history.Event{Kind: history.ScanPhase, Value: r.sinceZero(r.broker.nextScan)})
+	r.addBroker(history.Event{Kind: history.Start}.WithAttempt(r.broker.boots))
+	r.broker.phase = r.addBroker(history.Event{Kind: history.ScanPhase}.WithNextScan(r.sinceZero(r.broker.nextScan)))
 }
 
 func (r *run) killBroker(down time.Duration) {
@@ -53,7 +53,7 @@ func (r *run) killBroker(down time.Duration) {
 	}
 	r.readCommitLog()
 	r.addBroker(history.Event{Kind: history.Kill})
-	r.after(down, func() {
+	r.work(down, func() {
 		r.abort("restarting the broker", r.startBroker())
 		r.brokerStarted()
 	})
@@ -88,10 +88,10 @@ func (r *run) awaitScanPhase() {
 
 func (r *run) addBroker(e history.Event) history.Seq {
 	e.Actor = r.name(history.Broker)
-	return r.add(e)
+	return r.Record(e)
 }
 
-func (r *run) sinceZero(t time.Time) int64 { return int64(t.Sub(r.zero)) }
+func (r *run) sinceZero(t time.Time) time.Duration { return t.Sub(r.zero) }
 
 // The lines of the broker's log that tell of an event.
 var (
@@ -126,15 +126,16 @@ func (r *run) readLog(line string) {
 
 func (r *run) scanBegan(millis string) {
 	if r.broker.phase != 0 {
-		r.h.Events[r.broker.phase].Value = r.sinceZero(time.UnixMilli(number(millis)))
+		phase := &r.h.Events[r.broker.phase]
+		*phase = phase.WithNextScan(r.sinceZero(time.UnixMilli(number(millis))))
 		r.broker.phase = 0
 	}
 }
 
 func (r *run) scanLoadedCursor(offset string) {
-	r.broker.cursor = number(offset)
+	r.broker.cursor = int(number(offset))
 	if ahead := r.store.halves - r.broker.cursor; ahead > 0 {
-		r.addBroker(history.Event{Kind: history.Scan, Offset: int32(r.broker.cursor), Count: int32(ahead)})
+		r.addBroker(history.Event{Kind: history.Scan}.WithOffset(r.broker.cursor).WithCount(ahead))
 	}
 }
 
@@ -144,18 +145,20 @@ func (r *run) checkFoundNoChannel(group string) {
 	for _, rec := range r.store.records {
 		if rec.awaitsCheck && rec.send.group == group {
 			rec.awaitsCheck = false
-			e := r.about(history.CheckDropped, rec)
-			e.Count, e.Text = rec.checkTimes(), r.name(history.DroppedNoChannel)
-			r.addBroker(e)
+			r.checkDropped(rec, history.DroppedNoChannel)
 			return
 		}
 	}
 }
 
+func (r *run) checkDropped(half *record, why string) {
+	r.addBroker(r.about(history.CheckDropped, half).WithChecks(half.checkTimes()).WithText(r.name(why)))
+}
+
 func (r *run) rollbackArrived(logOffset string) {
 	if half := r.recordAt(number(logOffset)); half != nil {
 		e := r.about(history.RolledBack, half)
-		e.Since = half.lastEnd
+		e.Cause = half.lastEnd
 		r.addBroker(e)
 	}
 }
@@ -167,9 +170,7 @@ func (r *run) endRefused(logOffset string) {
 }
 
 func (r *run) endLost(half *record, why string) {
-	e := r.about(history.EndLost, half)
-	e.Ref, e.Text = half.lastEnd, r.name(why)
-	r.addBroker(e)
+	r.addBroker(half.send.event(history.EndLost, half.lastEnd).WithText(r.name(why)))
 }
 
 func (r *run) delayedHalfDropped(id string) {

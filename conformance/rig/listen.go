@@ -43,22 +43,20 @@ func (r *run) execute(s *send) (word string) {
 func (r *run) check(p *process, q bridge.Question) string {
 	half := r.recordAt(q.LogOffset)
 	t := r.newThread(p, half.send.Key)
-	e := r.about(history.Check, half)
-	e.Ref, e.Count = half.checkSent, half.checkTimes()
-	e.Ref, e.Kind = t.add(e), history.CheckAnswer
+	asked := t.add(half.send.event(history.Check, half.checkSent).WithChecks(half.checkTimes()))
 	producer := slices.IndexFunc(p.service.Producers, func(p app.Producer) bool { return p.Group == q.Group })
 	outcome, err := p.app.Check(t, producer, r.message(half))
 	if !t.survived(err) {
 		return bridge.Throw
 	}
-	return t.answerFor(half, e, outcome, err)
+	return t.answerFor(half, half.send.event(history.CheckAnswer, asked), outcome, err)
 }
 
 func (r *run) consume(p *process, q bridge.Question) string {
 	rec := r.recordAt(q.LogOffset)
 	t := r.newThread(p, rec.send.Key)
-	e := r.about(history.Consumed, rec)
-	e.Group, e.Count = r.name(q.Group), int32(q.ReconsumeTimes)
+	e := r.about(history.Consumed, rec).WithRetries(q.ReconsumeTimes)
+	e.Group = r.name(q.Group)
 	t.consumed = t.add(e)
 	m := r.message(rec)
 	m.Topic, m.ReconsumeTimes = q.Topic, q.ReconsumeTimes
@@ -67,8 +65,8 @@ func (r *run) consume(p *process, q bridge.Question) string {
 	if !t.survived(err) {
 		return bridge.Throw
 	}
-	if e.Kind, e.Ref, e.Outcome = history.ConsumeAnswer, t.consumed, outcome; err != nil {
-		e.Outcome = history.Retry
+	if err != nil {
+		outcome = history.Retry
 	}
-	return t.answer(e, err)
+	return t.answer(history.Event{Kind: history.ConsumeAnswer, Cause: t.consumed, Group: e.Group, Topic: e.Topic, Outcome: outcome}, err)
 }

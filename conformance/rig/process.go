@@ -13,24 +13,23 @@ import (
 	"github.com/rmqsim/rmqsim/conformance/wire"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
-
-// defaultRestart is how long a process stays down when no fault says.
-const defaultRestart = time.Second
 
 // instance is one instance of a service, through all its lives.
 type instance struct {
 	name         string
 	service      *app.Service
 	serviceIndex int
+	index        int // within its service
 	brokerProxy  *wire.Proxy
 	brokerAt     string // that proxy's address
 	nameServerAt string
 	spares       []*process // launched ahead, so that a restart takes as long as its fault says
 	current      *process   // nil while it is down
-	boots        int32
+	boots        int
 	registered   map[string]bool
 }
 
@@ -47,7 +46,7 @@ type process struct {
 }
 
 func newProcess(in *instance) *process {
-	p := &process{instance: in, producers: map[int]func() error{}, requests: make(chan struct{}, requestThreads)}
+	p := &process{instance: in, producers: map[int]func() error{}, requests: make(chan struct{}, harness.RequestThreads)}
 	p.life, p.die = context.WithCancel(context.Background())
 	return p
 }
@@ -56,7 +55,7 @@ func (r *run) prepareInstances() error {
 	for s := range r.spec.Services {
 		service := &r.spec.Services[s]
 		for i := range service.Instances {
-			in := &instance{name: service.InstanceName(i), service: service, serviceIndex: s, registered: map[string]bool{}}
+			in := &instance{name: service.InstanceName(i), service: service, serviceIndex: s, index: i, registered: map[string]bool{}}
 			in.brokerAt = fmt.Sprintf("127.0.0.1:%d", 20001+len(r.instances))
 			r.instances = append(r.instances, in)
 			if err := r.prepareInstance(in); err != nil {
@@ -105,7 +104,7 @@ func (r *run) launch(in *instance) (p *process, err error) {
 }
 
 func (r *run) boot(in *instance) {
-	r.after(0, func() {
+	r.work(0, func() {
 		if len(in.spares) == 0 {
 			p, err := r.launch(in)
 			if r.abort("launching "+in.name, err); err != nil {
@@ -119,7 +118,7 @@ func (r *run) boot(in *instance) {
 		clear(in.registered)
 		clear(r.store.consumed)
 		go r.watch(p)
-		r.add(history.Event{Kind: history.Start, Actor: r.name(in.name), Count: in.boots})
+		r.Record(history.Event{Kind: history.Start, Actor: r.name(in.name)}.WithAttempt(in.boots))
 		if err := r.startClients(p); err != nil && p.life.Err() == nil {
 			r.abort("starting "+in.name, err)
 		}
@@ -132,7 +131,7 @@ func (r *run) watch(p *process) {
 	<-p.client.Gone()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.kill(p, defaultRestart, "the client's process ended")
+	r.kill(p, faults.DefaultRestart, "the client's process ended")
 }
 
 func (r *run) kill(p *process, down time.Duration, why string) {
@@ -142,8 +141,8 @@ func (r *run) kill(p *process, down time.Duration, why string) {
 	p.client.Kill()
 	p.die()
 	p.current = nil
-	r.add(history.Event{Kind: history.Kill, Actor: r.name(p.name), Text: r.name(why)})
-	r.after(down, func() { r.boot(p.instance) })
+	r.Record(history.Event{Kind: history.Kill, Actor: r.name(p.name)}.WithText(r.name(why)))
+	r.work(down, func() { r.boot(p.instance) })
 }
 
 func (r *run) startClients(p *process) (err error) {
@@ -183,21 +182,10 @@ func (r *run) serve(p *process) {
 	if p.life.Err() != nil {
 		return
 	}
-	p.serving, r.opened[p.service] = true, true
+	p.serving = true
+	r.harness.Ready(p.serviceIndex)
 	for job := range p.service.Jobs {
 		go r.repeat(p, job)
-	}
-}
-
-func (r *run) repeat(p *process, index int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	job := p.service.Jobs[index]
-	for t := r.newThread(p, ""); t.Sleep(job.Every) == nil && !r.over; t = r.newThread(p, "") {
-		t.add(history.Event{Kind: history.Job, Text: r.name(job.Name)})
-		r.working++
-		t.printFailure(p.app.Job(t, index))
-		r.working--
 	}
 }
 

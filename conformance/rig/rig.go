@@ -17,11 +17,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/conformance/stack"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/redis"
+	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/scenarios"
 )
 
@@ -55,14 +58,17 @@ type run struct {
 	redis     *redis.Store
 	truthConn *sql.Conn
 
+	harness    *harness.Harness
+	failpoints world.Failpoints
+	watchers   map[history.Kind][]func(history.Seq)
+	version    uint64        // how many events have changed something
+	changedAt  time.Duration // the last of them
+
 	broker    broker
 	store     store
 	instances []*instance
-	opened    map[*app.Service]bool // an instance has been ready
 	remote    *process
-	faults    []*fault
 	sends     []*send
-	keys      map[string]bool // requested or sent
 	threads   int32
 	working   int // timers and threads that the run must wait for
 }
@@ -76,8 +82,9 @@ func Run(on Stack, s *scenarios.Scenario, plan *faults.Plan) (*history.History, 
 	r := &run{
 		Stack: on, spec: s.Spec, app: s.NewApplication(), plan: plan,
 		h: history.New(s.Spec.Facts()), chance: rand.New(rand.NewPCG(plan.Seed, 0)), redis: redis.New(),
-		store: newStore(), keys: map[string]bool{}, opened: map[*app.Service]bool{}, remote: newProcess(&instance{name: history.Remote}),
+		store: newStore(), watchers: map[history.Kind][]func(history.Seq){}, remote: newProcess(&instance{name: history.Remote}),
 	}
+	r.harness = harness.New(r.spec, r.app)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := r.prepare(); err != nil {
@@ -134,40 +141,57 @@ func (r *run) topics() []string {
 
 func (r *run) begin() {
 	r.zero = time.Now().Truncate(time.Millisecond)
-	r.armFaults()
+	r.harness.Begin(harness.Setup{
+		System: r, History: r.h, State: committedState{r}, Only: r.plan.Only, Holds: checker.New().TruthHolds,
+	})
+	(&faults.Injector{Plan: r.plan, Spec: r.spec, System: r, History: r.h, Failpoints: &r.failpoints}).Start()
 	r.brokerStarted()
 	for _, in := range r.instances {
 		r.boot(in)
 	}
-	for load := range r.spec.Workload {
-		r.schedule(load)
-	}
 }
 
-func (r *run) now() time.Duration { return time.Since(r.zero) }
+func (r *run) Now() time.Duration { return time.Since(r.zero) }
 
 func (r *run) recording() bool { return !r.zero.IsZero() && !r.over }
 
 func (r *run) name(text string) history.Name { return r.h.Intern(text) }
 
-// add records an event, and sets off the faults that wait for it.
-func (r *run) add(e history.Event) history.Seq {
-	e.At = r.now()
+// Record adds an event, and sets off the faults that wait for it.
+func (r *run) Record(e history.Event) history.Seq {
+	e.At = r.Now()
 	seq := r.h.Add(e)
-	r.trigger(seq)
+	if changesState(&e) {
+		r.version, r.changedAt = r.version+1, e.At
+	}
+	for _, watcher := range r.watchers[e.Kind] {
+		watcher(seq)
+	}
 	return seq
 }
 
-// after runs do when d has passed. The run does not end before do has.
-func (r *run) after(d time.Duration, do func()) {
-	r.working++
+// After runs do when d has passed, unless the run is over by then.
+func (r *run) After(d time.Duration, do func()) {
 	time.AfterFunc(d, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
+		if !r.over {
+			do()
+		}
+	})
+}
+
+// work is After for something that the run must wait for.
+func (r *run) work(d time.Duration, do func()) {
+	r.working++
+	r.After(d, func() {
 		do()
 		r.working--
 	})
 }
+
+// Abort is that of a harness.System.
+func (r *run) Abort(err error) { r.abort("the ground truth", err) }
 
 // waiting lets the others run while wait does.
 func (r *run) waiting(wait func()) {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/rmqsim/rmqsim/conformance/bridge"
 	"github.com/rmqsim/rmqsim/conformance/stack"
-	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/world"
 )
 
 // sendProperty marks each message with the index of its send, by which every frame and record is traced.
@@ -20,7 +20,7 @@ type send struct {
 	group  string
 	thread *thread
 
-	attempts       int32
+	attempts       int
 	first, attempt history.Seq
 	unanswered     bool    // the latest attempt is
 	acked          *record // the half that the client knows of
@@ -48,7 +48,7 @@ func (s *send) succeed(matches func(*record) bool) (parent *record) {
 // message is a record as the application sees it.
 func (r *run) message(rec *record) *app.Message {
 	m := rec.send.Message
-	m.TransactionID, m.CheckTimes, m.ReconsumeTimes = rec.Properties["UNIQ_KEY"], int(rec.checkTimes()), rec.ReconsumeTimes
+	m.TransactionID, m.CheckTimes, m.ReconsumeTimes = rec.Properties["UNIQ_KEY"], rec.checkTimes(), rec.ReconsumeTimes
 	m.Born, m.Stored = rec.Born.Sub(r.zero), rec.Stored.Sub(r.zero)
 	m.QueueID, m.QueueOffset, m.LogOffset = rec.Queue, rec.QueueOffset, rec.LogOffset
 	return &m
@@ -72,17 +72,16 @@ func (t *thread) SendInTransaction(producer int, m *app.Message, execute listene
 type listener = func(*app.Message) (history.Outcome, error)
 
 func (t *thread) newSend(producer int, m *app.Message) *send {
-	t.run.keys[m.Key] = true
+	t.run.harness.Sending(t.run.name(m.Key))
 	return &send{
 		Message: *m, group: t.process.service.Producers[producer].Group, thread: t,
 		asked: make(chan chan string, 1), sendBacks: map[string]history.Seq{},
 	}
 }
 
-func (s *send) event(kind history.Kind, ref history.Seq) history.Event {
-	e := s.thread.run.about(kind, &record{send: s})
-	e.Ref = ref
-	return e
+func (s *send) event(kind history.Kind, cause history.Seq) history.Event {
+	r := s.thread.run
+	return history.Event{Kind: kind, Cause: cause, Key: r.name(s.Key), Topic: r.name(s.Topic), Group: r.name(s.group)}
 }
 
 // send makes the client's blocking call, and meanwhile runs the local transaction on the caller's goroutine.
@@ -143,7 +142,7 @@ func (t *thread) executeLocally(s *send, execute listener) (word string, mistake
 		return bridge.Throw, nil
 	}
 	outer := t.local
-	t.local = t.add(s.event(history.LocalBegin, s.acked.seq))
+	t.local = t.add(t.run.about(history.LocalBegin, s.acked))
 	answer := s.event(history.LocalAnswer, t.local)
 	outcome, err := execute(t.run.message(s.acked))
 	t.local = outer
@@ -155,7 +154,7 @@ func (t *thread) executeLocally(s *send, execute listener) (word string, mistake
 
 // answerFor records a producer listener's answer about a half, and returns it for the client.
 func (t *thread) answerFor(half *record, e history.Event, outcome history.Outcome, err error) string {
-	if err != nil || t.trapped(faults.AnswerUnknown, half.send.Key) != nil {
+	if err != nil || t.hits(world.AnswerUnknown) {
 		outcome = history.Unknown
 	}
 	e.Outcome = outcome
@@ -167,9 +166,7 @@ func (t *thread) answerFor(half *record, e history.Event, outcome history.Outcom
 func (s *send) attemptFailed(why string) {
 	if s.unanswered {
 		s.unanswered = false
-		e := s.event(history.SendFailed, s.attempt)
-		e.Text = s.thread.run.name(why)
-		s.thread.add(e)
+		s.thread.add(s.event(history.SendFailed, s.attempt).WithText(s.thread.run.name(why)))
 	}
 }
 

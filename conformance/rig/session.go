@@ -8,16 +8,12 @@ import (
 	"errors"
 
 	"github.com/rmqsim/rmqsim/conformance/mysqld"
-	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/world"
 )
-
-var sqlFlags = map[mysql.Kind]int16{
-	mysql.Read: history.SQLReads, mysql.LockingRead: history.SQLReads | history.SQLLocks,
-	mysql.Write: history.SQLWrites, mysql.Commit: history.SQLCommits,
-}
 
 // session is an app.Session on a real connection, which closes when its process is killed.
 type session struct {
@@ -26,7 +22,7 @@ type session struct {
 	outlive       func() bool // keeps the connection from closing with the process
 	broken        bool
 	inTransaction bool
-	written       int32           // rows, in the open transaction
+	written       int             // rows, in the open transaction
 	effects       []history.Event // likewise
 }
 
@@ -38,37 +34,33 @@ func (s *session) Exec(text string, args []mysql.Value) (*mysql.Result, error) {
 		return nil, err
 	}
 	since, began := s.run.h.Last(), s.Now()
-	commits := statement.Kind == mysql.Commit || statement.Kind == mysql.Write && !s.inTransaction
+	flags := harness.StatementFlags(statement.Kind, !s.inTransaction)
 	result, err := s.roundTrip(statement, args)
 	s.follow(statement.Kind, result, err)
-	if commits && err == nil && s.alive() == nil && s.trapped(faults.AmbiguousCommit, s.key) != nil {
+	if flags&history.Commits != 0 && err == nil && s.alive() == nil && s.hits(world.CommitReplyLost) {
 		result, err = nil, s.hangUp()
 	}
 	if s.alive() != nil {
 		return nil, app.ErrKilled
 	}
-	e := history.Event{
-		Kind: history.SQL, Text: s.run.name(text), Since: since, Outcome: history.Failed,
-		Value: int64(s.Now() - began), Queue: sqlFlags[statement.Kind],
-	}
-	if commits {
-		e.Queue |= history.SQLCommits
-	}
+	e := history.Event{Kind: history.SQL, Outcome: history.Failed}.
+		WithStatement(s.run.name(text)).WithSince(since).WithDuration(s.Now() - began).WithFlags(flags)
 	if refused, is := errors.AsType[*mysql.Error](err); is {
-		e.Count = int32(refused.Code)
+		e = e.WithErrorCode(refused.Code)
 	} else if err == nil {
-		e.Outcome, e.Count = history.OK, int32(result.Affected)+int32(len(result.Rows))
+		e.Outcome = history.OK
+		e = e.WithRows(int(result.Affected) + len(result.Rows))
 	}
 	s.add(e)
 	return result, cmp.Or(s.alive(), err)
 }
 
 func (s *session) roundTrip(statement *mysql.Statement, args []mysql.Value) (result *mysql.Result, err error) {
-	if s.broken || s.trapped(faults.SQLError, s.key) != nil {
+	if s.broken || s.hits(world.StatementFails) {
 		return nil, s.hangUp()
 	}
-	if slow := s.trapped(faults.SlowSQL, s.key); slow != nil {
-		if err := s.Sleep(slow.By); err != nil {
+	if delay, slow := s.run.failpoints.FiresFor(world.StatementSlow, s.origin()); slow {
+		if err := s.Sleep(delay); err != nil {
 			return nil, err
 		}
 	}
@@ -109,38 +101,35 @@ func (s *session) hangUp() error {
 func (s *session) follow(kind mysql.Kind, result *mysql.Result, err error) {
 	refused, _ := errors.AsType[*mysql.Error](err)
 	if err == nil && kind == mysql.Write {
-		s.written += int32(result.Affected)
+		s.written += int(result.Affected)
 	}
 	switch {
 	case refused != nil && refused.Code != mysql.CodeDeadlock:
 	case err != nil, kind == mysql.Rollback:
-		s.end(history.LocalRollback, history.DBRollback)
+		s.end(false)
 	case kind == mysql.Begin:
-		s.end(history.LocalCommit, history.DBCommit)
+		s.end(true)
 		s.inTransaction = true
 	case kind == mysql.Commit:
-		s.end(history.LocalCommit, history.DBCommit)
+		s.end(true)
 	case kind == mysql.Write && !s.inTransaction:
 		s.inTransaction = true
-		s.end(history.LocalCommit, history.DBCommit)
+		s.end(true)
 	}
 }
 
-func (s *session) end(insideListener, outside history.Kind) {
+func (s *session) end(committed bool) {
 	if !s.inTransaction {
 		return
 	}
-	e := history.Event{Kind: outside, Count: s.written, Ref: s.local}
-	if s.local != 0 {
-		e.Kind = insideListener
-	}
-	effects := s.effects
+	e, effects := harness.TransactionEnd(s.local, committed, s.written), s.effects
 	s.inTransaction, s.written, s.effects = false, 0, nil
-	s.add(e)
+	if s.add(e); !committed {
+		return
+	}
+	s.run.harness.Changed(s.run.name(s.key), nil)
 	for _, effect := range effects {
-		if outside == history.DBCommit {
-			s.add(effect)
-		}
+		s.add(effect)
 	}
 }
 
@@ -150,7 +139,7 @@ func (s *session) Release() {
 	}
 	if s.inTransaction {
 		s.closeSocket()
-		s.end(history.LocalRollback, history.DBRollback)
+		s.end(false)
 	}
 	if s.outlive() {
 		_ = s.conn.Close()

@@ -24,10 +24,9 @@ type store struct {
 	tail     wire.Tail
 	records  []*record
 	byOffset map[int64]*record
-	halves   int64              // the length of the half queue
+	halves   int                // the length of the half queue
 	lengths  map[queue]int64    // of the queues that consumers read
 	consumed map[position]int64 // the offsets that the clients have committed
-	asked    map[[2]string]bool // the keys and topics for which Owed is recorded
 }
 
 type queue struct {
@@ -41,10 +40,7 @@ type position struct {
 }
 
 func newStore() store {
-	return store{
-		byOffset: map[int64]*record{}, lengths: map[queue]int64{},
-		consumed: map[position]int64{}, asked: map[[2]string]bool{},
-	}
+	return store{byOffset: map[int64]*record{}, lengths: map[queue]int64{}, consumed: map[position]int64{}}
 }
 
 // record is a record of one of the application's messages.
@@ -59,9 +55,7 @@ type record struct {
 	lastEnd     history.Seq
 }
 
-func (rec *record) checkTimes() int32 {
-	return int32(number(rec.Properties["TRANSACTION_CHECK_TIMES"]))
-}
+func (rec *record) checkTimes() int { return int(number(rec.Properties["TRANSACTION_CHECK_TIMES"])) }
 
 // target is the topic that a half or delayed record is meant for.
 func (rec *record) target() string { return rec.Properties["REAL_TOPIC"] }
@@ -80,7 +74,7 @@ func (r *run) readCommitLog() {
 	for stored, ok := r.store.tail.Next(); ok; stored, ok = r.store.tail.Next() {
 		if stored.Topic == opTopic {
 			settled := max(1, bytes.Count(stored.Body, []byte(",")))
-			r.addBroker(history.Event{Kind: history.OpStored, Count: int32(settled), Value: r.sinceZero(stored.Stored)})
+			r.addBroker(history.Event{Kind: history.OpStored}.WithCount(settled).WithStoreTime(r.sinceZero(stored.Stored)))
 		} else if id, ours := stored.Properties[sendProperty]; ours {
 			r.appended(&record{Record: stored, send: r.sendNamed(id)})
 		}
@@ -94,15 +88,14 @@ func (r *run) recordAt(logOffset int64) *record {
 
 // about starts an event that concerns a record.
 func (r *run) about(kind history.Kind, rec *record) history.Event {
-	s := rec.send
-	return history.Event{Kind: kind, Ref: rec.seq, Key: r.name(s.Key), Topic: r.name(s.Topic), Group: r.name(s.group)}
+	return rec.send.event(kind, 0).WithCopy(rec.seq)
 }
 
 func (r *run) appended(rec *record) {
-	e := r.about(history.Stored, rec)
-	e.Ref, e.Value = rec.send.attempt, r.sinceZero(rec.Stored)
-	e.Queue, e.Offset, e.Count = int16(rec.Queue), int32(rec.QueueOffset), int32(rec.ReconsumeTimes)
-	r.classify(rec, &e)
+	e := r.classify(rec).WithStoreTime(r.sinceZero(rec.Stored))
+	if e.Kind != history.Discard {
+		e = e.WithQueueID(rec.Queue).WithOffset(int(rec.QueueOffset))
+	}
 	rec.seq = r.h.Last() + 1
 	r.store.records = append(r.store.records, rec)
 	r.store.byOffset[rec.LogOffset] = rec
@@ -114,53 +107,63 @@ func (r *run) appended(rec *record) {
 }
 
 // classify tells from a record's topic and properties why it was appended.
-func (r *run) classify(rec *record, e *history.Event) {
+func (r *run) classify(rec *record) history.Event {
 	s := rec.send
 	switch {
 	case rec.Topic == halfTopic:
-		r.classifyHalf(rec, e)
+		return r.classifyHalf(rec)
 	case rec.Topic == discardTopic:
 		half := s.succeed(rec.isHalfWith(rec.checkTimes()))
-		e.Kind, e.Ref, e.Offset, e.Count = history.Discard, half.seq, int32(half.QueueOffset), half.checkTimes()
+		return r.about(history.Discard, half).WithOffset(int(half.QueueOffset)).WithChecks(half.checkTimes())
 	case strings.HasPrefix(rec.Topic, history.DeadLetterPrefix):
-		e.Kind = history.DeadLetter
-		r.blameSendBack(s, strings.TrimPrefix(rec.Topic, history.DeadLetterPrefix), e)
+		e := r.afterSendBack(history.DeadLetter, rec, strings.TrimPrefix(rec.Topic, history.DeadLetterPrefix))
 		if rec.target() == rec.Topic {
-			e.Ref = s.succeed(rec.wasParkedAs).seq
+			e = e.WithCopy(s.succeed(rec.wasParkedAs).seq)
 		}
+		return e
 	case rec.Topic == scheduleTopic:
-		e.Kind, e.Group = history.Delayed, 0
-		for _, prefix := range []string{history.RetryPrefix, history.DeadLetterPrefix} {
-			if group, sentBack := strings.CutPrefix(rec.target(), prefix); sentBack {
-				e.Topic = r.name(rec.target())
-				r.blameSendBack(s, group, e)
-			}
-		}
+		return r.classifyDelayed(rec)
 	case rec.PreparedOffset != 0:
 		half := r.store.byOffset[rec.PreparedOffset]
-		e.Kind, e.Ref, e.Since = history.Committed, half.seq, half.lastEnd
+		return s.event(history.Committed, half.lastEnd).WithCopy(half.seq)
 	case rec.target() == rec.Topic:
 		parked := s.succeed(rec.wasParkedAs)
-		e.Kind, e.Ref, e.Topic, e.Group = history.Released, parked.seq, r.name(rec.Topic), r.h.Events[parked.seq].Group
+		e := r.about(history.Released, parked).WithRetries(rec.ReconsumeTimes)
+		e.Topic, e.Group = r.name(rec.Topic), r.h.Events[parked.seq].Group
+		return e
 	}
+	return s.event(history.Stored, s.attempt)
 }
 
-func (r *run) classifyHalf(rec *record, e *history.Event) {
-	r.store.halves = rec.QueueOffset + 1
-	e.Kind, e.Count = history.HalfStored, rec.checkTimes()
+func (r *run) classifyDelayed(rec *record) history.Event {
+	for _, prefix := range []string{history.RetryPrefix, history.DeadLetterPrefix} {
+		if group, sentBack := strings.CutPrefix(rec.target(), prefix); sentBack {
+			e := r.afterSendBack(history.Delayed, rec, group)
+			e.Topic = r.name(rec.target())
+			return e
+		}
+	}
+	e := rec.send.event(history.Delayed, rec.send.attempt)
+	e.Group = 0
+	return e
+}
+
+func (r *run) classifyHalf(rec *record) history.Event {
+	r.store.halves = int(rec.QueueOffset) + 1
 	_, counted := rec.Properties["TRANSACTION_CHECK_TIMES"]
-	switch {
-	case e.Count > 0:
-		e.Kind, e.Ref = history.HalfCopied, rec.send.succeed(rec.isHalfWith(e.Count-1)).seq
+	switch checks := rec.checkTimes(); {
+	case checks > 0:
 		immunity := time.Duration(number(rec.Properties[app.ImmunityProperty])) * time.Second
 		rec.awaitsCheck = rec.Stored.Sub(rec.Born) >= immunity
+		return r.about(history.HalfCopied, rec.send.succeed(rec.isHalfWith(checks-1))).WithChecks(checks)
 	case counted: // only resuming sets a count of 0
-		e.Ref = rec.send.succeed(func(p *record) bool { return p.Topic == discardTopic }).seq
+		return r.about(history.HalfStored, rec.send.succeed(func(p *record) bool { return p.Topic == discardTopic }))
 	}
+	return rec.send.event(history.HalfStored, rec.send.attempt)
 }
 
 // isHalfWith matches the halves of the same send attempt that have this check count.
-func (rec *record) isHalfWith(count int32) func(*record) bool {
+func (rec *record) isHalfWith(count int) func(*record) bool {
 	return func(p *record) bool {
 		return p.Topic == halfTopic && p.Born.Equal(rec.Born) && p.checkTimes() == count
 	}
@@ -170,18 +173,17 @@ func (rec *record) wasParkedAs(p *record) bool {
 	return p.Topic == scheduleTopic && p.target() == rec.Topic && p.ReconsumeTimes == rec.ReconsumeTimes
 }
 
-func (r *run) blameSendBack(s *send, group string, e *history.Event) {
-	e.Since = s.sendBacks[group]
-	e.Ref, e.Group = r.h.Events[e.Since].Ref, r.name(group)
+// afterSendBack is the append that the group's latest send-back of the message has led to.
+func (r *run) afterSendBack(kind history.Kind, rec *record, group string) history.Event {
+	sendBack := rec.send.sendBacks[group]
+	e := rec.send.event(kind, sendBack).WithCopy(r.h.Events[sendBack].Copy()).WithRetries(rec.ReconsumeTimes)
+	e.Group = r.name(group)
+	return e
 }
 
 func (r *run) becameVisible(rec *record) {
 	r.store.lengths[queue{rec.Topic, rec.Queue}] = rec.QueueOffset + 1
 	e := r.about(history.Visible, rec)
-	e.Topic, e.Group, e.Queue, e.Offset = r.name(rec.Topic), 0, int16(rec.Queue), int32(rec.QueueOffset)
-	visible := r.addBroker(e)
-	if subject := [2]string{rec.send.Key, rec.Topic}; !r.store.asked[subject] {
-		r.store.asked[subject] = true
-		r.recordOwed(rec.send.Key, rec.Topic, visible)
-	}
+	e.Topic, e.Group = r.name(rec.Topic), 0
+	r.harness.Visible(r.addBroker(e))
 }

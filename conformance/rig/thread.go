@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/conformance/bridge"
-	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/redis"
+	"github.com/rmqsim/rmqsim/model/world"
 )
 
 var outcomes = map[string]history.Outcome{
@@ -42,12 +42,13 @@ func (t *thread) alive() error {
 // add records an event of this thread. It has the thread's key unless it has one of its own.
 func (t *thread) add(e history.Event) history.Seq {
 	e.Actor, e.Thread, e.Key = t.run.name(t.process.name), t.id, cmp.Or(e.Key, t.run.name(t.key))
-	return t.run.add(e)
+	return t.run.Record(e)
 }
 
 func (t *thread) failedIf(e history.Event, err error) history.Event {
 	if err != nil {
-		e.Outcome, e.Text = history.Failed, t.run.name(err.Error())
+		e.Outcome = history.Failed
+		e = e.WithText(t.run.name(err.Error()))
 	}
 	return e
 }
@@ -74,22 +75,23 @@ func (t *thread) answer(e history.Event, err error) string {
 		}
 	}
 	if err != nil {
-		e.Text = t.run.name(err.Error())
+		e = e.WithText(t.run.name(err.Error()))
 	}
 	t.add(e)
 	return word
 }
 
-func (t *thread) trapped(kind faults.Kind, key string) *fault {
-	return t.run.trapped(kind, t.process.instance, key, t.id)
-}
+func (t *thread) origin() world.Origin { return t.run.origin(t.process.instance, t.key, t.id) }
 
-func (t *thread) Now() time.Duration      { return t.run.now() }
+// hits reports whether that step of the thread goes wrong.
+func (t *thread) hits(step world.Failpoint) bool { return t.run.failpoints.Fires(step, t.origin()) }
+
+func (t *thread) Now() time.Duration      { return t.run.Now() }
 func (t *thread) Chance(percent int) bool { return t.run.chance.IntN(100) < percent }
 func (t *thread) Locate(app.Locator)      {}
 
 func (t *thread) Print(line string) {
-	t.add(history.Event{Kind: history.Print, Text: t.run.name(line)})
+	t.add(history.Event{Kind: history.Print}.WithText(t.run.name(line)))
 }
 
 func (t *thread) Sleep(d time.Duration) error {
@@ -120,12 +122,13 @@ func (t *thread) redisRoundTrip(command, key string, do func(redis.Instant) erro
 	}
 	before := t.run.redis.Version()
 	err := do(redis.Instant{Store: t.run.redis, At: t.Now()})
-	e := history.Event{Kind: history.Redis, Text: t.run.name(command), Topic: t.run.name(key), Outcome: history.OK}
+	e := history.Event{Kind: history.Redis, Outcome: history.OK}.WithStatement(t.run.name(command)).WithItem(history.Item{Key: t.run.name(key)}, 0)
 	if err != nil {
 		e.Outcome = history.Failed
 	}
 	if t.run.redis.Version() != before {
-		e.Count = 1
+		e = e.WithFlags(history.Writes)
+		t.run.harness.Changed(t.run.name(t.key), nil)
 	}
 	t.add(e)
 	return cmp.Or(t.alive(), err)
@@ -136,10 +139,10 @@ func (t *thread) Call(p app.Procedure) error {
 		t.run.app.DropRemote(p.ID)
 		return err
 	}
-	call := t.add(history.Event{Kind: history.Call, Text: t.run.name(p.Name)})
+	call := t.add(history.Event{Kind: history.Call}.WithName(t.run.name(p.Name)))
 	remote := &thread{run: t.run, process: t.run.remote, id: t.id, key: t.key, consumed: t.consumed}
 	done := make(chan error, 1)
-	t.run.after(0, func() { done <- t.run.app.RunRemote(remote, p.ID) })
+	t.run.work(0, func() { done <- t.run.app.RunRemote(remote, p.ID) })
 	var err error
 	t.run.waiting(func() {
 		select {
@@ -148,16 +151,15 @@ func (t *thread) Call(p app.Procedure) error {
 		}
 	})
 	if t.alive() == nil {
-		t.add(t.failedIf(history.Event{Kind: history.CallDone, Ref: call, Outcome: history.OK}, err))
+		t.add(t.failedIf(history.Event{Kind: history.CallDone, Cause: call, Outcome: history.OK}, err))
 	}
 	return cmp.Or(t.alive(), err)
 }
 
 func (t *thread) Effect(name, key string, tx app.Session) {
-	e := history.Event{
-		Kind: history.Effect, Text: t.run.name(name), Key: t.run.name(key),
-		Ref: t.consumed, Group: t.run.h.Events[t.consumed].Group, Topic: t.run.h.Events[t.consumed].Topic,
-	}
+	delivery := &t.run.h.Events[t.consumed]
+	e := history.Event{Kind: history.Effect, Key: t.run.name(key), Cause: t.consumed, Group: delivery.Group, Topic: delivery.Topic}.
+		WithName(t.run.name(name))
 	if s, ok := tx.(*session); ok && s.inTransaction {
 		s.effects = append(s.effects, e)
 	} else if t.alive() == nil {

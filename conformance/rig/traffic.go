@@ -8,9 +8,9 @@ import (
 
 	"github.com/rmqsim/rmqsim/conformance/stack"
 	"github.com/rmqsim/rmqsim/conformance/wire"
-	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/world"
 )
 
 // verdicts are the values of an end request's commitOrRollback (MessageSysFlag).
@@ -88,7 +88,7 @@ func (t *tap) request(f *wire.Frame) wire.Fate {
 
 func (t *tap) addClient(e history.Event) history.Seq {
 	e.Actor = t.name(t.in.name)
-	return t.add(e)
+	return t.Record(e)
 }
 
 // sendField reads a field of a send request, which the Java client abbreviates to a letter.
@@ -104,17 +104,17 @@ func (t *tap) sendOf(f *wire.Frame) *send { return t.sendNamed(sendProperties(f)
 
 func (t *tap) sent(f *wire.Frame) {
 	s, properties := t.sendOf(f), sendProperties(f)
+	level := int(number(properties["DELAY"]))
 	if group, fallback := strings.CutPrefix(sendField(f, "topic", "b"), history.RetryPrefix); fallback {
-		e := t.h.Events[s.sendBacks[group]]
-		e.Outcome, e.Value, e.Count = history.Failed, number(properties["DELAY"]), int32(number(properties["RECONSUME_TIME"]))
+		e := t.h.Events[s.sendBacks[group]].WithDelayLevel(level).WithRetries(int(number(properties["RECONSUME_TIME"])))
+		e.Outcome = history.Failed
 		s.sendBacks[group] = t.addClient(e)
 		return
 	}
 	s.attemptFailed("no reply")
 	s.attempts++
-	e := s.event(history.Sent, s.first)
-	e.Text = t.name(s.Tag)
-	e.Count, e.Value, e.Queue = s.attempts, number(properties["DELAY"]), int16(number(sendField(f, "queueId", "e")))
+	e := s.event(history.Sent, s.first).WithTag(t.name(s.Tag)).WithAttempt(s.attempts).WithDelayLevel(level).
+		WithQueueID(int(number(sendField(f, "queueId", "e"))))
 	if properties["TRAN_MSG"] == "true" {
 		e.Kind = history.HalfSent
 	}
@@ -129,13 +129,14 @@ func (t *tap) sendAnswered(f *wire.Frame, s *send, attempt history.Seq) wire.Fat
 	case attempt != s.attempt || !s.unanswered || s.thread.alive() != nil:
 	case f.Code != 0 && f.Code != flushDiskTimeout:
 		s.attemptFailed(f.Remark)
-	case s.thread.trapped(faults.LoseSendReply, s.Key) != nil:
+	case t.failpoints.Fires(world.SendReplyLost, t.origin(t.in, s.Key, s.thread.id)):
 		return wire.Break
 	default:
 		s.acked, s.unanswered = t.recordAt(f.LogOffset()), false
-		e := s.event(history.SendAcked, attempt)
-		if e.Since, e.Outcome = s.acked.seq, history.OK; f.Code != 0 {
-			e.Outcome, e.Text = history.Failed, t.name(string(app.FlushDiskTimeout))
+		e := s.event(history.SendAcked, attempt).WithCopy(s.acked.seq)
+		if e.Outcome = history.OK; f.Code != 0 {
+			e.Outcome = history.Failed
+			e = e.WithText(t.name(string(app.FlushDiskTimeout)))
 		}
 		s.thread.add(e)
 	}
@@ -147,15 +148,15 @@ func (t *tap) ended(f *wire.Frame) wire.Fate {
 	e := t.about(history.EndSent, half)
 	e.Outcome = verdicts[f.Number("commitOrRollback")]
 	if len(half.answers) > 0 {
-		e.Since, half.answers = half.answers[0], half.answers[1:]
-		e.Thread = t.h.Events[e.Since].Thread
+		e.Cause, half.answers = half.answers[0], half.answers[1:]
+		e.Thread = t.h.Events[e.Cause].Thread
 	}
 	half.lastEnd = t.addClient(e)
-	kind := faults.LoseEnd
+	step := world.EndExpires
 	if f.Fields["fromTransactionCheck"] == "true" {
-		kind = faults.LoseAnswer
+		step = world.AnswerExpires
 	}
-	if t.trapped(kind, t.in, half.send.Key, e.Thread) == nil {
+	if !t.failpoints.Fires(step, t.origin(t.in, half.send.Key, e.Thread)) {
 		return wire.Pass
 	}
 	t.endLost(half, history.EndExpired)
@@ -164,25 +165,23 @@ func (t *tap) ended(f *wire.Frame) wire.Fate {
 
 func (t *tap) checkSent(f *wire.Frame) wire.Fate {
 	half := t.recordAt(f.Number("commitLogOffset"))
-	e := t.about(history.CheckSent, half)
-	e.Count, e.Text = half.checkTimes(), t.name(t.in.name)
+	e := t.about(history.CheckSent, half).WithChecks(half.checkTimes()).WithPeer(t.name(t.in.name))
 	half.awaitsCheck, half.checkSent = false, t.addBroker(e)
-	if t.trapped(faults.LoseCheck, t.in, half.send.Key, 0) == nil {
+	if !t.failpoints.Fires(world.CheckLost, t.origin(t.in, half.send.Key, 0)) {
 		return wire.Pass
 	}
-	e.Kind, e.Text = history.CheckDropped, t.name(history.DroppedInTransit)
-	t.addBroker(e)
+	t.checkDropped(half, history.DroppedInTransit)
 	clear(t.in.registered)
 	return wire.Break
 }
 
 func (t *tap) sentBack(f *wire.Frame) wire.Fate {
 	rec, group := t.recordAt(f.Number("offset")), f.Fields["group"]
-	e := t.about(history.SendBack, rec)
-	e.Group, e.Value, e.Outcome = t.name(group), f.Number("delayLevel"), history.OK
+	e := t.about(history.SendBack, rec).WithDelayLevel(int(f.Number("delayLevel")))
+	e.Group, e.Outcome = t.name(group), history.OK
 	seq := t.addClient(e)
 	rec.send.sendBacks[group], t.requests[f] = seq, seq
-	if t.trapped(faults.LoseSendBack, t.in, rec.send.Key, 0) == nil {
+	if !t.failpoints.Fires(world.SendBackLost, t.origin(t.in, rec.send.Key, 0)) {
 		return wire.Pass
 	}
 	t.sendBackFailed(seq, history.DroppedInTransit)
@@ -190,17 +189,16 @@ func (t *tap) sentBack(f *wire.Frame) wire.Fate {
 }
 
 func (t *tap) sendBackFailed(sendBack history.Seq, why string) {
-	e := t.h.Events[sendBack]
-	e.Kind, e.Ref, e.Outcome, e.Text = history.SendBackFailed, sendBack, history.Failed, t.name(why)
-	t.addClient(e)
+	sent := &t.h.Events[sendBack]
+	e := history.Event{Kind: history.SendBackFailed, Cause: sendBack, Key: sent.Key, Topic: sent.Topic, Group: sent.Group, Outcome: history.Failed}
+	t.addClient(e.WithText(t.name(why)))
 }
 
 func (t *tap) pulled(f, request *wire.Frame, since history.Seq) {
 	for _, stored := range wire.DecodeRecords(f.Body) {
 		e := t.about(history.Pulled, t.recordAt(stored.LogOffset))
 		e.Topic, e.Group = t.name(stored.Topic), t.name(request.Fields["consumerGroup"])
-		e.Queue, e.Offset, e.Since = int16(stored.Queue), int32(stored.QueueOffset), since
-		t.addClient(e)
+		t.addClient(e.WithQueueID(stored.Queue).WithOffset(int(stored.QueueOffset)).WithSince(since))
 	}
 }
 
@@ -215,7 +213,7 @@ func (t *tap) heartbeat(f *wire.Frame) {
 	for _, producer := range body.ProducerDataSet {
 		if group := producer.GroupName; group != "CLIENT_INNER_PRODUCER" && !t.in.registered[group] {
 			t.in.registered[group] = true
-			t.addBroker(history.Event{Kind: history.Registered, Group: t.name(group), Text: t.name(t.in.name)})
+			t.addBroker(history.Event{Kind: history.Registered, Group: t.name(group)}.WithPeer(t.name(t.in.name)))
 		}
 	}
 }

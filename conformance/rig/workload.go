@@ -2,53 +2,41 @@ package rig
 
 import (
 	"slices"
-	"time"
 
+	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
-// requestThreads is how many requests a process handles at once, as in Tomcat and in the simulator.
-const requestThreads = 200
-
-func (r *run) schedule(load int) {
-	l := &r.spec.Workload[load]
-	for i, key := range l.Keys {
-		if len(r.plan.Only) == 0 || slices.Contains(r.plan.Only, key) {
-			r.after(l.At(i)-r.now(), func() { r.deliver(load, i) })
-		}
+// Submit is that of a harness.System.
+func (r *run) Submit(service, index int, request harness.Request) bool {
+	first := slices.IndexFunc(r.instances, func(in *instance) bool { return in.serviceIndex == service })
+	p := r.instances[first+index].current
+	if p == nil || !p.serving {
+		return false
 	}
+	r.work(0, func() { r.handle(p, request) })
+	return true
 }
 
-// deliver gives request i to instance i, or the next that is ready. Requests wait for a service's first start.
-func (r *run) deliver(load, i int) {
-	l := &r.spec.Workload[load]
-	service, key := &r.spec.Services[l.Service], l.Keys[i]
-	r.keys[key] = true
-	for !r.opened[service] {
-		r.waiting(func() { time.Sleep(pollEvery) })
-	}
-	first := slices.IndexFunc(r.instances, func(in *instance) bool { return in.service == service })
-	for next := range service.Instances {
-		if p := r.instances[first+(i+next)%service.Instances].current; p != nil && p.serving {
-			r.request(p, load, key)
-			return
-		}
-	}
-	refused := history.Event{Kind: history.Request, Actor: r.name(service.Name), Key: r.name(key)}
-	refused.Ref, refused.Kind = r.add(refused), history.RequestDone
-	refused.Outcome, refused.Text = history.Failed, r.name("no instance is up")
-	r.add(refused)
-}
-
-func (r *run) request(p *process, load int, key string) {
+func (r *run) handle(p *process, request harness.Request) {
 	r.waiting(func() { p.requests <- struct{}{} })
 	defer func() { <-p.requests }()
-	t := r.newThread(p, key)
+	t := r.newThread(p, request.Key)
 	if t.alive() != nil {
 		return
 	}
-	request := t.add(history.Event{Kind: history.Request})
-	if err := p.app.Request(t, load, key); t.survived(err) {
-		t.add(t.failedIf(history.Event{Kind: history.RequestDone, Ref: request, Outcome: history.OK}, err))
+	began := t.add(request.Event())
+	if err := p.app.Request(t, request.Load, request.Key); t.survived(err) {
+		t.add(t.failedIf(history.Event{Kind: history.RequestDone, Cause: began, Outcome: history.OK}, err))
+	}
+}
+
+func (r *run) repeat(p *process, index int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	job, state := p.service.Jobs[index], r.harness.Job(p.serviceIndex, p.index, index)
+	for t, wait := r.newThread(p, ""), job.Every; t.Sleep(wait) == nil && !r.over; t = r.newThread(p, "") {
+		t.add(history.Event{Kind: history.Job}.WithName(r.name(job.Name)))
+		wait = r.harness.RunJob(state, job.Every, func() uint64 { return r.version }, func() { t.printFailure(p.app.Job(t, index)) })
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/hosts/golang/source"
+	"github.com/rmqsim/rmqsim/model/app"
 )
 
 // ErrEither is the answer of an Owed function that has no opinion.
@@ -21,10 +22,10 @@ type Definition struct {
 	Schemas    []Declared[string]
 	Services   []Declared[Service]
 	Workload   []Declared[Load]
-	Owed       []Declared[func(db *sql.DB, key string) (bool, error)] // by group or group/topic
-	Effects    []Declared[Effect]                                     // the same
-	Keys       []Declared[func(db *sql.DB) ([]string, error)]         // the same
-	Idle       []Declared[bool]                                       // the same
+	Owed       []Declared[func(db *sql.DB, key string) (app.Due, error)] // by group or group/topic
+	Effects    []Declared[Effect]                                        // the same
+	Keys       []Declared[func(db *sql.DB) ([]string, error)]            // the same
+	Idle       []Declared[bool]                                          // the same
 	Invariants []Declared[func(db *sql.DB) error]
 }
 

@@ -13,19 +13,18 @@ import (
 	"github.com/rmqsim/rmqsim/model/mysql"
 )
 
-func (r *run) Owed(truth app.Truth, service, consumer int, key string) (history.Outcome, error) {
+func (r *run) Owed(truth app.Truth, service, consumer int, key string) (app.Due, error) {
 	c := &r.Scenario.Spec.Services[service].Consumers[consumer]
-	declared, outcome := covering(r.definition.Owed, c.Group, c.Topic), history.No
+	declared, due := covering(r.definition.Owed, c.Group, c.Topic), app.Due{Outcome: history.Either}
 	err := r.queryTruth(truth, declared.Where, func(db *sql.DB) error {
-		owed, err := declared.Value(db, key)
+		answer, err := declared.Value(db, key)
 		if errors.Is(err, ErrEither) {
-			outcome, err = history.Either, nil
-		} else if owed {
-			outcome = history.Yes
+			return nil
 		}
+		due = answer
 		return err
 	})
-	return outcome, err
+	return due, err
 }
 
 func (r *run) Effects(truth app.Truth, service, consumer int, key string, count func(name string, n int)) error {

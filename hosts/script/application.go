@@ -93,19 +93,20 @@ func (a *application) ask(truth app.Truth, name string, arg starlark.Value) (sta
 	return t.invoke(a.program.globals[name], arg)
 }
 
-func (a *application) Owed(truth app.Truth, service, consumer int, key string) (history.Outcome, error) {
+func (a *application) Owed(truth app.Truth, service, consumer int, key string) (app.Due, error) {
 	name := a.bindings.Services[service].Consumers[consumer].Owed
 	switch result, err := a.ask(truth, name, starlark.String(key)); {
 	case err != nil:
-		return history.None, err
+		return app.Due{}, err
 	case result == starlark.True:
-		return history.Yes, nil
+		return app.Due{Outcome: history.Yes}, nil
 	case result == starlark.False:
-		return history.No, nil
+		return app.Due{Outcome: history.No}, nil
 	case result == starlark.None:
-		return history.Either, nil
+		return app.Due{Outcome: history.Either}, nil
 	default:
-		return history.None, a.wrongResult(name, Owed, result)
+		tags, err := a.texts(name, Owed, result)
+		return app.DueTags(tags), err
 	}
 }
 
@@ -140,21 +141,25 @@ func (a *application) Keys(truth app.Truth, service, consumer int) (keys []strin
 	if err != nil {
 		return nil, err
 	}
+	return a.texts(name, Keys, result)
+}
+
+// texts reads the list of keys or tags that a function has returned.
+func (a *application) texts(name string, role *Role, result starlark.Value) (texts []string, err error) {
 	list, ok := result.(starlark.Iterable)
-	if !ok {
-		return nil, a.wrongResult(name, Keys, result)
+	if _, isDict := result.(starlark.Mapping); !ok || isDict {
+		return nil, a.wrongResult(name, role, result)
 	}
 	for item := range starlark.Elements(list) {
-		switch key := item.(type) {
-		case starlark.String:
-			keys = append(keys, string(key))
-		case starlark.Int:
-			keys = append(keys, key.String())
-		default:
-			return nil, a.wrongResult(name, Keys, starlark.NewList([]starlark.Value{item}))
+		if text, ok := item.(starlark.String); ok {
+			texts = append(texts, string(text))
+		} else if _, isInt := item.(starlark.Int); isInt && role == Keys {
+			texts = append(texts, item.String())
+		} else {
+			return nil, a.wrongResult(name, role, starlark.NewList([]starlark.Value{item}))
 		}
 	}
-	return keys, nil
+	return texts, nil
 }
 
 func asCount(v starlark.Value) (int, bool) {

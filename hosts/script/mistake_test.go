@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/hosts/script"
+	"github.com/rmqsim/rmqsim/model/app"
 )
 
 func assertMistake(t *testing.T, err error, line int, cause, name string) {
@@ -171,7 +171,7 @@ func TestGroundTruthOnlyReads(t *testing.T) {
 		`key in memory`:             "ground truth cannot use",
 		`bool(memory.get(key))`:     "ground truth cannot use",
 		`throw("no")`:               "no",
-		`len(key)`:                  "owed must return True, False or None, not 1",
+		`len(key)`:                  "owed must return True, False, None or a list of tags, not 1",
 	} {
 		_, err := deploy(t, "def owed(key): return "+expression).Owed(truth{newWorld(nil)}, 0, 0, "k")
 		assertMistake(t, err, 101, want, expression)

@@ -22,7 +22,7 @@ type Role struct {
 var (
 	Listener  = &Role{"msg", "COMMIT, ROLLBACK or UNKNOWN", []string{"COMMIT", "ROLLBACK", "UNKNOWN"}}
 	Consume   = &Role{"msg", "ACK or RETRY", []string{"ACK", "RETRY"}}
-	Owed      = &Role{"key", "True, False or None", []string{"bool", "None"}}
+	Owed      = &Role{"key", "True, False, None or a list of tags", []string{"bool", "None"}}
 	Effects   = &Role{"key", "a count, or a dict of named counts", []string{"int", "dict"}}
 	Keys      = &Role{"", "a list of keys", []string{"list"}}
 	Invariant = &Role{"", "True, False or a text", []string{"bool", "string"}}

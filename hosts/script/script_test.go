@@ -112,7 +112,7 @@ def invariant():
 	for key, want := range map[string]history.Outcome{"a": history.Yes, "b": history.No, "c": history.Either} {
 		got, err := application.Owed(w, 0, 0, key)
 		require.NoError(t, err)
-		assert.Equal(t, want, got)
+		assert.Equal(t, want, got.Outcome)
 	}
 	var counts []any
 	for _, key := range []string{"a", "b"} {

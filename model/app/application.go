@@ -19,14 +19,36 @@ type Application interface {
 	Procedures
 	// Boot makes the memory of a new process. It takes no time.
 	Boot(service int) Instance
-	// Owed answers history.Yes, No or Either.
-	Owed(truth Truth, service, consumer int, key string) (history.Outcome, error)
+	Owed(truth Truth, service, consumer int, key string) (Due, error)
 	// Effects calls count for each effect that the key should have, in a fixed order.
 	Effects(truth Truth, service, consumer int, key string, count func(name string, n int)) error
 	// Keys lists further keys to judge.
 	Keys(truth Truth, service, consumer int) ([]string, error)
 	// Invariant says whether the invariant holds, and if not, perhaps why.
 	Invariant(truth Truth, invariant int) (holds bool, why string, err error)
+}
+
+// Due says what a consumer should get for a key.
+type Due struct {
+	Outcome history.Outcome // Yes, No or Either
+	// Tags, if not nil, has those of the messages that are due, where an order has several.
+	Tags []string
+}
+
+// DueIf is the answer for an order that has one message.
+func DueIf(owed bool) Due {
+	if owed {
+		return Due{Outcome: history.Yes}
+	}
+	return Due{Outcome: history.No}
+}
+
+// DueTags is the answer that lists tags.
+func DueTags(tags []string) Due {
+	if len(tags) == 0 {
+		return Due{history.No, []string{}}
+	}
+	return Due{history.Yes, tags}
 }
 
 // Instance is the application inside one process, from its boot to its death.

@@ -163,6 +163,26 @@ func (s *Spec) LastRequest() time.Duration {
 	return last
 }
 
+// Judged is one consumer for each group and topic. If several services have it, the
+// first one's ground truth stands for all.
+func (s *Spec) Judged() (all []Judged) {
+	for i := range s.Services {
+		for j := range s.Services[i].Consumers {
+			c := &s.Services[i].Consumers[j]
+			if !slices.ContainsFunc(all, func(other Judged) bool { return other.Group == c.Group && other.Topic == c.Topic }) {
+				all = append(all, Judged{c, i, j})
+			}
+		}
+	}
+	return all
+}
+
+// Judged is a consumer, and its indexes in a Spec.
+type Judged struct {
+	*Consumer
+	Service, Index int
+}
+
 // Facts is what the history of a run of s says about its configuration.
 func (s *Spec) Facts() history.Facts {
 	levels, err := s.Broker.DelayLevels()
@@ -172,6 +192,7 @@ func (s *Spec) Facts() history.Facts {
 	facts := history.Facts{
 		Version:       string(s.Profile.Version),
 		Client:        string(s.Profile.Client),
+		Brokers:       []string{history.Broker},
 		DelayLevels:   levels,
 		CheckTimeout:  s.Broker.TransactionTimeOut.Duration(),
 		CheckInterval: s.Broker.TransactionCheckInterval.Duration(),

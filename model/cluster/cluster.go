@@ -8,6 +8,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/model/redis"
@@ -34,7 +35,8 @@ type Cluster struct {
 	sessions    sessionTable
 	connected   []*session // the same, in the order that they connected
 	redis       *redis.Store
-	keys        keySet
+	harness     *harness.Harness
+	state       committedState
 	initial     *committedState // nil until it is needed
 }
 
@@ -48,6 +50,7 @@ func New(spec *app.Spec, application app.Application) *Cluster {
 	options.Observer = c.sessions
 	options.Random = c.sqlRandom.Uint64
 	c.database = mysql.NewDatabase(spec.Schema, options)
+	c.harness, c.state = harness.New(spec, application), committedState{now: c.sim.Now, database: c.database, redis: c.redis}
 	return c
 }
 
@@ -77,17 +80,18 @@ type Run struct {
 
 	cluster *Cluster
 	plan    *faults.Plan
-	holds   func(*history.History) bool
+	harness *harness.Harness
 	guest   Guest
 
-	nameServer remoting.Address[*namesrv.Channel]
-	brokers    map[history.Name]*remoting.Address[*broker.Channel]
-	broker     *broker.Broker // nil while it is down
-	replicaLag time.Duration
-	remote     *process
-	services   []*service
-	truth      truth
-	settling
+	nameServer  remoting.Address[*namesrv.Channel]
+	brokers     map[history.Name]*remoting.Address[*broker.Channel]
+	broker      *broker.Broker // nil while it is down
+	replicaLag  time.Duration
+	remote      *process
+	services    []*service
+	calls       int // remote calls under way
+	effects     uint64
+	redisWrites map[history.Name]int // by key
 }
 
 // dispatchLag is the period of the broker's indexing thread.
@@ -98,7 +102,7 @@ const dispatchLag = time.Millisecond
 func (c *Cluster) Run(plan *faults.Plan, options Options) (*history.History, error) {
 	r := c.begin(plan, options)
 	defer r.Shutdown()
-	(&faults.Injector{Plan: plan, Spec: c.Spec, System: r, History: r.History, Mishaps: &r.Mishaps}).Start()
+	(&faults.Injector{Plan: plan, Spec: c.Spec, System: r, History: r.History, Failpoints: &r.Failpoints}).Start()
 	r.finish()
 	return r.History, r.Err
 }
@@ -113,12 +117,10 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	c.redis.Reset()
 	clear(c.sessions)
 	c.connected = c.connected[:0]
-	r := &Run{cluster: c, plan: plan, holds: options.Holds, guest: options.Guest, World: world.World{
+	r := &Run{cluster: c, plan: plan, harness: c.harness, guest: options.Guest, World: world.World{
 		Sim: c.sim, History: c.history, Profile: c.Spec.Profile.OfBroker(), Explain: options.Explain,
 		Latencies: world.Latencies{Network: t.Network, SQL: t.SQL, Call: t.Call, Flush: t.Flush, Dispatch: dispatchLag},
 	}}
-	c.keys.reset(c.history)
-	r.truth = truth{run: r, keys: &c.keys, state: committedState{now: c.sim.Now, database: c.database, redis: c.redis}}
 	r.addNameServer()
 	r.addBroker()
 	r.addMySQL()
@@ -126,7 +128,10 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	for i := range c.Spec.Services {
 		r.addService(i)
 	}
-	r.startWorkload()
+	c.harness.Begin(harness.Setup{
+		System: r, History: c.history, State: &c.state, Initial: c.initialState,
+		Only: plan.Only, Linger: plan.Linger, Pace: plan.Pace, Holds: options.Holds, Guest: options.Guest,
+	})
 	return r
 }
 
@@ -139,7 +144,7 @@ func (r *Run) addNameServer() {
 func (r *Run) addBroker() {
 	config := broker.Config{
 		Settings: &r.cluster.Spec.Broker, Disk: &broker.Disk{Topics: r.topics()}, NameServer: &r.nameServer,
-		FirstScan: r.plan.Timing.ScanPhase, FirstOps: r.plan.Timing.OpPhase, OnVisible: r.truth.visible,
+		FirstScan: r.plan.Timing.ScanPhase, FirstOps: r.plan.Timing.OpPhase, OnVisible: r.harness.Visible,
 	}
 	r.brokerMachine = r.addMachine(history.Broker, 0, &brokerProgram{run: r, config: config})
 	r.brokers = map[history.Name]*remoting.Address[*broker.Channel]{r.brokerMachine.name: {

@@ -42,14 +42,11 @@ func (t *thread) redisRoundTrip(command, key string, do func(redis.Instant) erro
 	}
 	store, err := r.cluster.redis, errRedisDown
 	before := store.Version()
-	if !t.Suffers(world.RedisFails) {
+	if !t.Hits(world.RedisFails) {
 		err = do(redis.Instant{Store: store, At: r.Now()})
 	}
-	e := history.Event{Kind: history.Redis, Text: t.Node.Intern(command), Topic: t.Node.Intern(key)}
-	if store.Version() != before {
-		e.Count = 1
-	}
-	if err == nil && t.Suffers(world.RedisTimesOut) {
+	e := t.redisEvent(command, key, store.Version() != before)
+	if err == nil && t.Hits(world.RedisTimesOut) {
 		if err = t.Sleep(dependencyTimeout); err == nil {
 			err = errRedisTimeout
 		}
@@ -57,6 +54,22 @@ func (t *thread) redisRoundTrip(command, key string, do func(redis.Instant) erro
 	e.Outcome = outcomeOf(err)
 	t.Record(e)
 	return t.unlessKilled(err)
+}
+
+// redisEvent is for a command that has just run.
+func (t *thread) redisEvent(command, key string, wrote bool) history.Event {
+	r := t.process.run
+	e := history.Event{Kind: history.Redis}.WithStatement(t.Node.Intern(command))
+	item := history.Item{Key: t.Node.Intern(key)}
+	if wrote {
+		if r.redisWrites == nil {
+			r.redisWrites = map[history.Name]int{}
+		}
+		r.redisWrites[item.Key]++
+		r.harness.Changed(t.Key, nil)
+		e = e.WithFlags(history.Writes)
+	}
+	return e.WithItem(item, r.redisWrites[item.Key])
 }
 
 // unlessKilled returns err, unless the event just recorded set off a kill.
@@ -68,23 +81,23 @@ func (t *thread) unlessKilled(err error) error {
 }
 
 func (t *thread) Call(p app.Procedure) error {
-	call := t.Record(history.Event{Kind: history.Call, Text: t.Node.Intern(p.Name)})
+	call := t.Record(history.Event{Kind: history.Call}.WithName(t.Node.Intern(p.Name)))
 	if err := t.Proceed(); err != nil {
 		t.process.run.cluster.application.DropRemote(p.ID)
 		return err
 	}
 	err := t.call(p.ID)
-	t.Record(history.Event{Kind: history.CallDone, Ref: call, Outcome: outcomeOf(err), Text: t.Failure(err)})
+	t.Record(history.Event{Kind: history.CallDone, Cause: call, Outcome: outcomeOf(err)}.WithText(t.Failure(err)))
 	return t.unlessKilled(err)
 }
 
 func (t *thread) call(callee app.ProcedureID) error {
 	r, trip := t.process.run, t.Node.Host.Trip(t.process.run.Call)
-	if t.Suffers(world.CallFails) {
+	if t.Hits(world.CallFails) {
 		r.cluster.application.DropRemote(callee)
 		return t.failAfter(2*trip, errCallFailed)
 	}
-	if late, timesOut := r.StrikesBy(world.CallTimesOut, t.Origin); timesOut {
+	if late, timesOut := r.FiresFor(world.CallTimesOut, t.Origin); timesOut {
 		r.serve(trip+late, t.Origin, callee, func(error) {})
 		return t.failAfter(dependencyTimeout, errCallTimeout)
 	}
@@ -122,6 +135,7 @@ func (r *Run) serve(d time.Duration, caller world.Origin, callee app.ProcedureID
 		node.Go(func(task *sim.Task) {
 			t := r.remote.wrap(&world.Thread{Task: task, Node: node, Origin: caller})
 			done(r.screen(r.cluster.application.RunRemote(t, callee)))
+			r.harness.Changed(caller.Key, nil)
 			r.calls--
 		})
 	})

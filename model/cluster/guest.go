@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -13,8 +14,7 @@ import (
 type Guest interface {
 	// RunUntil takes the place of r.RunUntil, and keeps the guest's clock in step.
 	RunUntil(r *Run, limit time.Duration)
-	// Period is the longest that the guest is known to wait before it acts unasked.
-	Period() time.Duration
+	harness.Guest
 }
 
 // Proxy is a thread that acts for a guest. Every Thread of a cluster is one.
@@ -77,25 +77,4 @@ func (r *Run) advance(limit time.Duration) {
 	} else {
 		r.RunUntil(limit)
 	}
-}
-
-// lull is how long nothing but a guest has been at work.
-type lull struct {
-	calmFrom, quietFrom time.Duration
-	version             uint64 // the same since quietFrom
-}
-
-// guestFinished is jobsFinished for a guest: a whole period has changed nothing.
-func (r *Run) guestFinished() bool {
-	if r.guest == nil {
-		return true
-	}
-	l, now, period := &r.lull, r.Now(), r.guest.Period()
-	if !r.calm || l.calmFrom == 0 {
-		l.calmFrom = now
-	}
-	if l.calmFrom == now || l.version != r.version() {
-		l.quietFrom, l.version = now, r.version()
-	}
-	return now-l.quietFrom >= period || now-l.calmFrom >= restlessRuns*period
 }

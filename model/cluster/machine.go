@@ -22,8 +22,8 @@ type program interface {
 
 // machine is a host and the program that a supervisor keeps running on it.
 type machine struct {
-	name history.Name
-	host *sim.Host
+	name    history.Name
+	host    *sim.Host
 	run     *Run
 	program program
 	node    *world.Node
@@ -41,7 +41,7 @@ func (m *machine) boot() {
 	m.boots++
 	node := m.run.Boot(m.host, m.name)
 	m.node = node
-	if node.Record(history.Event{Kind: history.Start, Count: m.boots}); !node.Dead() {
+	if node.Record(history.Event{Kind: history.Start}.WithAttempt(int(m.boots))); !node.Dead() {
 		m.program.boot(node)
 	}
 }
@@ -76,7 +76,7 @@ func (m *machine) stop(down time.Duration) {
 }
 
 func (m *machine) crash(why string) {
-	m.end(history.Event{Kind: history.Kill, Text: m.run.History.Intern(why)}, supervisorDelay)
+	m.end(history.Event{Kind: history.Kill}.WithText(m.run.History.Intern(why)), supervisorDelay)
 }
 
 func (m *machine) end(e history.Event, down time.Duration) {

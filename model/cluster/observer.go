@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
 )
@@ -23,14 +24,12 @@ func (table sessionTable) Ended(engine *mysql.Session, committed bool, writes []
 	if s.origin.Local == 0 && len(writes)+len(effects) == 0 {
 		return
 	}
-	end := s.record(history.Event{Kind: s.endKind(committed), Ref: s.origin.Local, Count: int32(len(writes))}, s.note)
+	end := s.record(harness.TransactionEnd(s.origin.Local, committed, len(writes)), s.note)
 	if !committed {
 		return
 	}
-	truth := &s.process.run.truth
-	truth.touch(s.origin.Key)
-	for i, row := range writes {
-		truth.keys.commit(&writes[i])
+	s.process.run.harness.Changed(s.origin.Key, writes)
+	for _, row := range writes {
 		s.recordRow(history.RowWrite, end, row)
 	}
 	for _, effect := range effects {
@@ -39,21 +38,10 @@ func (table sessionTable) Ended(engine *mysql.Session, committed bool, writes []
 	}
 }
 
-func (s *session) endKind(committed bool) history.Kind {
-	switch local := s.origin.Local != 0; {
-	case local && committed:
-		return history.LocalCommit
-	case local:
-		return history.LocalRollback
-	case committed:
-		return history.DBCommit
-	}
-	return history.DBRollback
-}
-
 func (s *session) recordRow(kind history.Kind, commit history.Seq, row mysql.RowImage) {
 	h := s.process.run.History
-	e := history.Event{Kind: kind, Ref: commit, Since: s.since, Topic: h.Intern(row.Table), Text: h.Intern(row.Key), Value: int64(row.Hash)}
+	e := history.Event{Kind: kind, Cause: commit}.WithSince(s.since).WithHash(row.Hash).
+		WithItem(history.Item{Table: h.Intern(row.Table), Key: h.Intern(row.Key)}, int(row.Version))
 	s.record(e, s.note)
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/client"
@@ -14,18 +15,12 @@ import (
 	"github.com/rmqsim/rmqsim/sim"
 )
 
-// requestThreads is how many requests an instance handles at once, as in Tomcat.
-const requestThreads = 200
-
 // service is the instances of one program.
 type service struct {
 	*app.Service
 	index         int
 	subscriptions []broker.Subscription
 	instances     []*instance
-	// opened says that an instance has been ready. Requests wait in early until then.
-	opened bool
-	early  []request
 }
 
 // instance is a service on one machine, through all its lives.
@@ -34,7 +29,7 @@ type instance struct {
 	service *service
 	machine *machine
 	process *process // nil while it is down
-	jobs    []jobState
+	index   int
 }
 
 // process is one life of an instance, or the remote service.
@@ -48,7 +43,7 @@ type process struct {
 	app       app.Instance
 	client    *client.Manager
 	producers []*client.Producer
-	requests  *sim.Pool[request] // nil until it is ready
+	requests  *sim.Pool[harness.Request] // nil until it is ready
 	admin     *remoting.Link[*broker.Channel]
 }
 
@@ -57,11 +52,10 @@ func (r *Run) addService(index int) {
 	for i := range s.Consumers {
 		s.subscriptions = append(s.subscriptions, client.Subscribe(r.History, &s.Consumers[i]))
 	}
-	r.truth.watch(s)
 	// Services come up once the broker has reached the NameServer.
 	bootAt := 2 * r.Network * time.Duration(100+r.plan.Timing.Jitter) / 100
 	for i := range s.Instances {
-		inst := &instance{run: r, service: s, jobs: make([]jobState, len(s.Jobs))}
+		inst := &instance{run: r, service: s, index: i}
 		inst.machine = r.addMachine(s.InstanceName(i), bootAt, inst)
 		s.instances = append(s.instances, inst)
 	}
@@ -139,13 +133,9 @@ func (p *process) runStart(task *sim.Task) {
 // open has the process take requests and run its jobs.
 func (p *process) open() {
 	s := p.instance.service
-	p.requests = sim.NewPool(p.node.Process, requestThreads, requestThreads, math.MaxInt, p.handle)
+	p.requests = sim.NewPool(p.node.Process, harness.RequestThreads, harness.RequestThreads, math.MaxInt, p.handle)
 	for job := range s.Jobs {
 		p.scheduleJob(job)
 	}
-	early := s.early
-	s.opened, s.early = true, nil
-	for _, request := range early {
-		p.run.deliver(request)
-	}
+	p.run.harness.Ready(s.index)
 }

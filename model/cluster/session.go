@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
@@ -91,7 +92,7 @@ func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 		return nil, err
 	}
 	e := s.event(result, err, autocommit)
-	e.Text, e.Since, e.Value = t.Node.Intern(sql), s.since, int64(r.Now()-began)
+	e = e.WithStatement(t.Node.Intern(sql)).WithSince(s.since).WithDuration(r.Now() - began)
 	seq := t.Record(e)
 	if autocommit {
 		s.began = seq
@@ -110,7 +111,7 @@ func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 
 func (s *session) roundTrip() (*mysql.Result, error) {
 	t := s.thread
-	if delay, slow := s.process.run.StrikesBy(world.StatementSlow, t.Origin); slow {
+	if delay, slow := s.process.run.FiresFor(world.StatementSlow, t.Origin); slow {
 		if err := t.Sleep(delay); err != nil {
 			return nil, err
 		}
@@ -119,11 +120,11 @@ func (s *session) roundTrip() (*mysql.Result, error) {
 		return nil, app.ErrConnection
 	}
 	if kind := s.statement.Kind; kind == mysql.Write || kind == mysql.LockingRead {
-		if wait, timesOut := s.process.run.StrikesBy(world.LockTimesOut, t.Origin); timesOut {
+		if wait, timesOut := s.process.run.FiresFor(world.LockTimesOut, t.Origin); timesOut {
 			return nil, t.failAfter(wait+2*s.process.run.SQL, errLockTimeout)
 		}
 	}
-	cut := t.Suffers(world.StatementFails)
+	cut := t.Hits(world.StatementFails)
 	if cut {
 		s.near.Reset()
 	}
@@ -194,7 +195,7 @@ func (s *session) executed(result *mysql.Result, err error) {
 	switch {
 	case s.far.Closed():
 		r.mysqlMachine.node.After(0, s.hangUp)
-	case s.committed && r.Strikes(world.CommitReplyLost, s.origin):
+	case s.committed && r.Fires(world.CommitReplyLost, s.origin):
 		s.far.Reset()
 	default:
 		s.inTransaction = s.engine.InTransaction()
@@ -203,38 +204,22 @@ func (s *session) executed(result *mysql.Result, err error) {
 }
 
 func (s *session) event(result *mysql.Result, err error, autocommit bool) history.Event {
-	e := history.Event{Kind: history.SQL, Outcome: outcomeOf(err), Queue: flagsOf(s.statement.Kind, autocommit)}
+	e := history.Event{Kind: history.SQL, Outcome: outcomeOf(err)}.WithFlags(harness.StatementFlags(s.statement.Kind, autocommit))
 	if s.server == app.Replica {
-		e.Queue |= history.SQLReplica
+		e = e.WithFlags(e.Flags() | history.Replica)
 	}
 	if err != nil {
 		if refusal, is := errors.AsType[*mysql.Error](err); is {
-			e.Count = int32(refusal.Code)
+			e = e.WithErrorCode(refusal.Code)
 		}
 		return e
 	}
-	e.Count, e.Offset = int32(int64(len(result.Rows))+result.Affected), int32(min(result.Examined, 1<<30))
+	e = e.WithRows(len(result.Rows) + int(result.Affected)).WithExamined(int(min(result.Examined, 1<<30)))
 	if result.Stale {
 		e.Outcome = history.Stale
 	}
 	if result.Waited > 0 {
-		e.Queue |= history.SQLWaited
+		e = e.WithFlags(e.Flags() | history.Waited)
 	}
 	return e
-}
-
-func flagsOf(kind mysql.Kind, autocommit bool) int16 {
-	switch {
-	case kind == mysql.Read:
-		return history.SQLReads
-	case kind == mysql.LockingRead:
-		return history.SQLReads | history.SQLLocks
-	case kind == mysql.Write && autocommit:
-		return history.SQLWrites | history.SQLCommits
-	case kind == mysql.Write:
-		return history.SQLWrites
-	case kind == mysql.Commit:
-		return history.SQLCommits
-	}
-	return 0
 }

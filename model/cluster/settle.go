@@ -4,103 +4,41 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 )
 
-// glance is how far a run goes past its next event before it looks again for pending work.
-const glance = 250 * time.Millisecond
+// lookAhead is how far a run goes past its next event before it looks again for pending work.
+const lookAhead = 250 * time.Millisecond
 
-// settling is what decides when a run is over.
-type settling struct {
-	until   time.Duration // when the last request has come and the last fault has healed
-	calm    bool          // nothing but jobs was pending at the last look
-	calls   int           // remote calls under way
-	effects uint64
-	// judged is the version of the state that Holds last rejected, if rejected is set.
-	judged   uint64
-	rejected bool
-	lull     lull
-	lingered bool
-}
+// Extend is that of a faults.System.
+func (r *Run) Extend(t time.Duration) { r.harness.Extend(t) }
 
-// Extend keeps the run going until at least t.
-func (r *Run) Extend(t time.Duration) { r.until = max(r.until, t) }
-
-// finish runs until nothing is pending, or until the time to settle is up, and
-// records the ground truth.
+// finish runs until the harness has recorded the ground truth.
 func (r *Run) finish() {
-	patience := r.cluster.Spec.Settle + r.longestJobPeriod()
+	h := r.harness
 	for r.Err == nil {
-		deadline := r.until + patience
-		r.advance(min(max(r.until, min(r.Next(), deadline))+glance, deadline))
+		deadline := h.Deadline()
+		r.advance(min(max(h.Until(), min(r.Next(), deadline))+lookAhead, deadline))
 		switch {
-		case r.Err != nil, r.Now() < r.until:
-		case r.settled():
+		case r.Err != nil, r.Now() < h.Until():
+		case h.Settled(harness.Status{Calm: r.calm(), InFlight: r.InFlight() > 0, Version: r.version()}):
 			return
-		case r.Now() >= r.until+patience:
-			r.recordPending()
-			r.truth.recordFinal()
+		case r.Now() >= h.Deadline():
+			h.CutOff(r.pending())
 			return
 		}
 	}
 }
 
-func (r *Run) longestJobPeriod() time.Duration {
-	var longest time.Duration
-	for _, s := range r.services {
-		for _, job := range s.Jobs {
-			longest = max(longest, job.Every)
-		}
-	}
-	return longest
-}
-
-// settled records the ground truth and reports true, if the run is over.
-func (r *Run) settled() bool {
-	r.calm = true
+func (r *Run) calm() bool {
 	for _, work := range pendingWork {
 		if work.count(r) > 0 {
-			r.calm = false
-			break
+			return false
 		}
 	}
-	jobs, finished := r.jobsFinished()
-	if !r.guestFinished() || !r.calm || !finished || r.InFlight() > 0 || r.rejected && r.judged == r.version() {
-		return false
-	}
-	if r.plan.Linger > 0 && !r.lingered {
-		r.lingered = true
-		r.Extend(r.Now() + r.plan.Linger)
-		return false
-	}
-	before := len(r.History.Events)
-	r.truth.recordFinal()
-	if jobs == 0 && r.guest == nil || r.holds == nil || r.Err != nil || r.holds(r.History) {
-		return true
-	}
-	r.History.Events = r.History.Events[:before]
-	r.After(r.cluster.Spec.Settle, func() {}) // idle time is skipped only on the way to an event
-	r.rejected, r.judged = true, r.version()
-	return false
-}
-
-// jobsFinished counts the jobs, and reports whether each has run once more and
-// changed nothing. Any other work starts that over.
-func (r *Run) jobsFinished() (jobs int, finished bool) {
-	finished = true
-	for _, s := range r.services {
-		for _, inst := range s.instances {
-			if !r.calm {
-				clear(inst.jobs)
-			}
-			for i := range inst.jobs {
-				jobs++
-				finished = finished && inst.jobs[i].finished(r.version())
-			}
-		}
-	}
-	return jobs, finished
+	return true
 }
 
 // version moves whenever anything that lasts is changed.
@@ -112,17 +50,18 @@ func (r *Run) version() uint64 {
 	return version
 }
 
-func (r *Run) recordPending() {
+func (r *Run) pending() (events []history.Event) {
 	for _, work := range pendingWork {
 		if count := work.count(r); count > 0 {
-			e := history.Event{Kind: history.Unsettled, Text: r.History.Intern(work.name), Count: int32(count)}
+			e := history.Event{Kind: history.Unsettled}.WithName(r.History.Intern(work.name)).WithCount(count)
 			if work.name == history.PendingTransactions {
-				e.Ref = slices.Min(r.idleTransactions())
-				e.Key, e.Thread = r.History.Events[e.Ref].Key, r.History.Events[e.Ref].Thread
+				e.Cause = slices.Min(r.idleTransactions())
+				e.Key, e.Thread = r.History.Events[e.Cause].Key, r.History.Events[e.Cause].Thread
 			}
-			r.Record(e)
+			events = append(events, e)
 		}
 	}
+	return events
 }
 
 var pendingWork = []struct {

@@ -47,7 +47,7 @@ func outcomeOf(err error) history.Outcome {
 // reportFailure records the failure of a call that has nobody to answer to.
 func (t *thread) reportFailure(err error) {
 	if t.process.run.screen(err) != nil {
-		t.Record(history.Event{Kind: history.Print, Outcome: history.Failed, Text: t.Failure(err)})
+		t.Record(history.Event{Kind: history.Print, Outcome: history.Failed}.WithText(t.Failure(err)))
 	}
 }
 
@@ -56,7 +56,7 @@ func (t *thread) Chance(percent int) bool  { return t.Node.Host.Rand.Percent(per
 func (t *thread) Locate(where app.Locator) { t.Where = where }
 
 func (t *thread) Print(line string) {
-	t.Record(history.Event{Kind: history.Print, Text: t.Node.Intern(line)})
+	t.Record(history.Event{Kind: history.Print}.WithText(t.Node.Intern(line)))
 }
 
 func (t *thread) Effect(name, key string, tx app.Session) {
@@ -64,7 +64,7 @@ func (t *thread) Effect(name, key string, tx app.Session) {
 		return
 	}
 	r := t.process.run
-	e := history.Event{Kind: history.Effect, Text: t.Node.Intern(name), Key: t.Node.Intern(key), Ref: t.Consumed}
+	e := history.Event{Kind: history.Effect, Key: t.Node.Intern(key), Cause: t.Consumed}.WithName(t.Node.Intern(name))
 	if t.Consumed != 0 {
 		e.Group = r.History.Events[t.Consumed].Group
 	}
@@ -73,6 +73,7 @@ func (t *thread) Effect(name, key string, tx app.Session) {
 		return
 	}
 	r.effects++
+	r.harness.Changed(t.Key, nil)
 	t.Record(e)
 }
 
@@ -88,7 +89,7 @@ func (t *thread) beforeSend(m *app.Message) error {
 	if t.process.client == nil {
 		return errNoClients
 	}
-	t.process.run.truth.sent(t.Node.Intern(m.Key))
+	t.process.run.harness.Sending(t.Node.Intern(m.Key))
 	return t.Proceed()
 }
 

@@ -5,39 +5,41 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rmqsim/rmqsim/internal/prose"
 )
 
 // Describe says what happened at seq in a short sentence with no full stop. Its
 // subject is the event's actor, which it leaves out, as it does the time.
 func (h *History) Describe(seq Seq) string {
 	e := &h.Events[seq]
-	return sentences[e.Kind](told{e, h})
+	return sentences[e.Kind](phrase{e, h})
 }
 
-// told is an event that can put its fields into words.
-type told struct {
+// phrase is an event that can put its fields into words.
+type phrase struct {
 	*Event
 	h *History
 }
 
-var sentences = [KindCount]func(told) string{
+var sentences = [KindCount]func(phrase) string{
 	Begin:     says("the run begins"),
-	Start:     func(e told) string { return either(e.Count > 1, "starts again", "starts") },
-	Kill:      func(e told) string { return either(e.Text == 0, "is killed", "crashes: "+e.text()) },
+	Start:     func(e phrase) string { return either(e.Attempt() > 1, "starts again", "starts") },
+	Kill:      func(e phrase) string { return either(e.Text() == 0, "is killed", "crashes: "+e.text()) },
 	Stop:      says("stops cleanly"),
 	PowerLoss: says("loses power"),
-	Fault:     func(e told) string { return "suffers " + e.text() + unless(e.Key == 0, " at "+e.key()) + e.lasting() },
-	Heal:      func(e told) string { return "is over " + e.ref().text() },
+	Fault:     func(e phrase) string { return "suffers " + e.name() + unless(e.Key == 0, " at "+e.key()) + e.lasting() },
+	Heal:      func(e phrase) string { return "is over " + e.about().name() },
 
 	Request: says("gets a request for {key}"),
-	RequestDone: func(e told) string {
+	RequestDone: func(e phrase) string {
 		return either(e.Outcome == Failed, "fails", "finishes") + e.fill(" the request for {key}{: text}")
 	},
-	Job:   says("runs the job {text}"),
-	Print: func(e told) string { return either(e.Outcome == Failed, "fails: ", "prints: ") + e.text() },
+	Job:   says("runs the job {name}"),
+	Print: func(e phrase) string { return either(e.Outcome == Failed, "fails: ", "prints: ") + e.text() },
 
-	HalfSent:      func(e told) string { return e.fill("sends the half of {key}") + e.sendDetail() },
-	Sent:          func(e told) string { return e.fill("sends {key} to {topic}") + e.sendDetail() },
+	HalfSent:      func(e phrase) string { return e.fill("sends the half of {key}") + e.sendDetail() },
+	Sent:          func(e phrase) string { return e.fill("sends {key} to {topic}") + e.sendDetail() },
 	SendAcked:     says("hears that {key} is stored{: text}"),
 	SendFailed:    says("fails to send {key}{: text}"),
 	LocalBegin:    says("begins the local transaction of {key}"),
@@ -45,100 +47,104 @@ var sentences = [KindCount]func(told) string{
 	LocalRollback: says("rolls back {key} in MySQL"),
 	LocalAnswer:   says("answers {outcome} for {key}{: text}"),
 	EndSent:       says("sends {outcome} for {key} to the broker"),
-	SendResult: func(e told) string {
+	SendResult: func(e phrase) string {
 		return e.fill(either(e.Outcome == Failed, "gives up sending {key}{: text}", "returns {outcome} from the send of {key}"))
 	},
-	Check:        says("is asked about {key} (check {count})"),
+	Check:        says("is asked about {key} (check {checks})"),
 	CheckAnswer:  says("answers the check of {key} with {outcome}{: text}"),
-	CheckDropped: says("drops check {count} of {key}{: text}"),
+	CheckDropped: says("drops check {checks} of {key}{: text}"),
 
-	HalfStored: func(e told) string {
-		return e.fill(either(e.ref().Kind == Discard, "resumes", "stores") + " the half of {key} at offset {offset}")
+	HalfStored: func(e phrase) string {
+		return e.fill(either(e.about().Kind == Discard, "resumes", "stores") + " the half of {key} at offset {offset}")
 	},
-	HalfCopied: says("copies the half of {key} to offset {offset} with check count {count}"),
-	Scan: func(e told) string {
-		return "scans " + plural(e.Count, "half", "halves") + e.fill(" from offset {offset}")
+	HalfCopied: says("copies the half of {key} to offset {offset} with check count {checks}"),
+	Scan: func(e phrase) string {
+		return "scans " + prose.Counted(e.Count(), "half") + e.fill(" from offset {offset}")
 	},
-	ScanPhase:  func(e told) string { return "will next scan at " + span(e.Value) },
+	ScanPhase:  func(e phrase) string { return "will next scan at " + span(e.NextScan()) },
 	Immune:     says("finds the half of {key} within its check immunity"),
-	CheckSent:  says("sends check {count} of {key} to {text}"),
-	EndLost:    func(e told) string { return "drops the " + e.ref().Outcome.String() + e.fill(" for {key}{: text}") },
+	CheckSent:  says("sends check {checks} of {key} to {peer}"),
+	EndLost:    func(e phrase) string { return "drops the " + e.about().Outcome.String() + e.fill(" for {key}{: text}") },
 	Committed:  says("commits {key} to {place}"),
 	RolledBack: says("rolls back the half of {key}"),
-	OpStored:   func(e told) string { return "marks " + plural(e.Count, "half", "halves") + " as settled" },
-	Discard: func(e told) string {
-		return e.fill("discards the half of {key} at offset {offset} after ") + plural(e.Count, "check", "checks")
+	OpStored:   func(e phrase) string { return "marks " + prose.Counted(e.Count(), "half") + " as settled" },
+	Discard: func(e phrase) string {
+		return e.fill("discards the half of {key} at offset {offset} after ") + prose.Counted(e.Checks(), "check")
 	},
 	Stored: says("stores {key} in {place}"),
-	Delayed: func(e told) string {
-		return e.fill(either(e.Count > 0, "holds retry {count} of {key}", "holds {key}")) + e.delay()
+	Delayed: func(e phrase) string {
+		return e.fill(either(e.Retries() > 0, "holds retry {retries} of {key}", "holds {key}")) + e.delay()
 	},
-	Released: func(e told) string {
-		return e.fill("releases " + unless(e.Count == 0, "retry {count} of ") + "{key} to {place}")
+	Released: func(e phrase) string {
+		return e.fill("releases " + unless(e.Retries() == 0, "retry {retries} of ") + "{key} to {place}")
 	},
 	DelayDropped: says("drops the delayed half of {key}"),
 	DeadLetter:   says("moves {key} to the dead-letter queue of {group}"),
 	Visible:      says("makes {key} consumable in {topic}"),
-	Registered:   says("registers {text} in {group}"),
-	Unregistered: says("forgets {text} in {group}"),
-	Recovered:    func(e told) string { return "recovers its log and has lost " + plural(e.Count, "record", "records") },
-	RecordLost:   func(e told) string { return "has lost " + e.ref().record() },
+	Registered:   says("registers {peer} in {group}"),
+	Unregistered: says("forgets {peer} in {group}"),
+	Recovered: func(e phrase) string {
+		return "recovers its log and has lost " + prose.Counted(e.Count(), "record")
+	},
+	RecordLost: func(e phrase) string { return "has lost " + e.about().record() },
 
-	Assigned: func(e told) string {
-		return "owns " + plural(e.Count, "queue", "queues") + e.fill(" of {topic} for {group}")
+	Assigned: func(e phrase) string {
+		return "owns " + prose.Counted(e.Count(), "queue") + e.fill(" of {topic} for {group}")
 	},
-	OffsetMoved: func(e told) string {
-		return e.fill("moves {group} to {place}, from offset ") + strconv.FormatInt(e.Value, 10)
+	OffsetMoved: func(e phrase) string {
+		return e.fill("moves {group} to {place}, from offset ") + strconv.Itoa(e.OldOffset())
 	},
-	Pulled:        says("pulls {key} from {place}"),
-	Consumed:      func(e told) string { return e.fill("consumes {key}" + unless(e.Count == 0, " (retry {count})")) },
+	Pulled: says("pulls {key} from {place}"),
+	Consumed: func(e phrase) string {
+		return e.fill("consumes {key}" + unless(e.Retries() == 0, " (retry {retries})"))
+	},
 	ConsumeAnswer: says("answers {outcome} for {key}{: text}"),
-	SendBack: func(e told) string {
-		return e.fill(either(e.Outcome == Failed, "publishes {key} to its retry topic itself", "sends {key} back"+either(e.Value < 0, " as dead", " for a retry")))
+	SendBack: func(e phrase) string {
+		return e.fill(either(e.Outcome == Failed, "publishes {key} to its retry topic itself", "sends {key} back"+either(e.DelayLevel() < 0, " as dead", " for a retry")))
 	},
-	SendBackFailed: func(e told) string {
+	SendBackFailed: func(e phrase) string {
 		return e.fill("fails to send {key} back" + unless(e.Outcome != OK, ", and takes that for success") + "{: text}")
 	},
 
-	SQL: told.statement,
-	DBCommit: func(e told) string {
-		return "commits " + plural(e.Count, "row", "rows") + unless(e.Key == 0, " for "+e.key())
+	SQL: phrase.statement,
+	DBCommit: func(e phrase) string {
+		return "commits " + prose.Counted(e.Rows(), "row") + unless(e.Key == 0, " for "+e.key())
 	},
-	DBRollback: func(e told) string { return "rolls back a transaction" + unless(e.Key == 0, " for "+e.key()) },
-	RowWrite: func(e told) string {
-		return e.fill(either(e.Value == 0, "deletes", "writes") + " row {text} of {topic}")
+	DBRollback: func(e phrase) string { return "rolls back a transaction" + unless(e.Key == 0, " for "+e.key()) },
+	RowWrite: func(e phrase) string {
+		return e.fill(either(e.Hash() == 0, "deletes", "writes") + " row {item} of {table}")
 	},
-	RowRead: func(e told) string {
-		return e.fill(either(e.Value == 0, "finds no", "reads") + " row {text} of {topic}")
+	RowRead: func(e phrase) string {
+		return e.fill(either(e.Hash() == 0, "finds no", "reads") + " row {item} of {table}")
 	},
-	Redis: func(e told) string {
-		failure := either(e.Count > 0, ", which is applied but fails", ", which fails")
-		return e.fill("runs Redis {text}"+unless(e.Topic == 0, " {topic}")) + either(e.Outcome == Failed, failure, unless(e.Count == 0, ", which writes"))
+	Redis: func(e phrase) string {
+		failure := either(e.Has(Writes), ", which is applied but fails", ", which fails")
+		return e.fill("runs Redis {statement}"+unless(e.Item().Key == 0, " {item}")) + either(e.Outcome == Failed, failure, unless(!e.Has(Writes), ", which writes"))
 	},
-	Call: says("calls {text}"),
-	CallDone: func(e told) string {
-		return either(e.Outcome == Failed, "fails to call ", "returns from ") + e.ref().text() + e.fill("{: text}")
+	Call: says("calls {name}"),
+	CallDone: func(e phrase) string {
+		return either(e.Outcome == Failed, "fails to call ", "returns from ") + e.about().name() + e.fill("{: text}")
 	},
-	Effect: says("applies {text} to {key}"),
+	Effect: says("applies {name} to {key}"),
 
-	Owed:      func(e told) string { return e.owed() + " as it becomes consumable" },
-	FinalOwed: func(e told) string { return e.owed() + " at the end" },
-	FinalEffects: func(e told) string {
-		return e.fill("{key} has "+either(e.Text == 0, "its effect ", "the effect {text} ")) + plural(e.Count, "time", "times") + e.fill(" for {group}")
+	Owed:      func(e phrase) string { return e.owed() + " as it becomes consumable" },
+	FinalOwed: func(e phrase) string { return e.owed() + " at the end" },
+	FinalEffects: func(e phrase) string {
+		return e.fill("{key} has "+either(e.Name() == 0, "its effect ", "the effect {name} ")) + prose.Counted(e.Count(), "time") + e.fill(" for {group}")
 	},
-	Invariant: func(e told) string {
-		return e.fill("the invariant {group} " + either(e.Outcome == Failed, "fails{: text}", "holds"))
+	Invariant: func(e phrase) string {
+		return e.fill("the invariant {name} " + either(e.Outcome == Failed, "fails{: text}", "holds"))
 	},
-	Unsettled: says("still pending at the end: {text} ({count})"),
+	Unsettled: says("still pending at the end: {name} ({count})"),
 }
 
-func says(template string) func(told) string {
-	return func(e told) string { return e.fill(template) }
+func says(template string) func(phrase) string {
+	return func(e phrase) string { return e.fill(template) }
 }
 
 // fill replaces each {field} of a template. What it puts in is not read again, so
 // braces in a user's text stay as they are.
-func (e told) fill(template string) string {
+func (e phrase) fill(template string) string {
 	var b strings.Builder
 	for template != "" {
 		plain, rest, _ := strings.Cut(template, "{")
@@ -150,7 +156,7 @@ func (e told) fill(template string) string {
 	return b.String()
 }
 
-func (e told) field(name string) string {
+func (e phrase) field(name string) string {
 	switch name {
 	case "":
 		return ""
@@ -163,44 +169,61 @@ func (e told) field(name string) string {
 	case "text":
 		return e.text()
 	case ": text":
-		return unless(e.Text == 0, ": "+e.text())
+		return unless(e.Text() == 0, ": "+e.text())
 	case "outcome":
 		return e.Outcome.String()
 	case "count":
-		return strconv.Itoa(int(e.Count))
+		return strconv.Itoa(e.Count())
+	case "checks":
+		return strconv.Itoa(e.Checks())
+	case "retries":
+		return strconv.Itoa(e.Retries())
+	case "name":
+		return e.name()
+	case "peer":
+		return e.h.Text(e.Peer())
+	case "statement":
+		return e.line(e.Statement())
+	case "table":
+		return e.h.Text(e.Item().Table)
+	case "item":
+		return e.line(e.Item().Key)
 	case "offset":
-		return strconv.Itoa(int(e.Offset))
+		return strconv.Itoa(e.Offset())
 	case "place":
-		return fmt.Sprintf("%s queue %d offset %d", e.h.Text(e.Topic), e.Queue, e.Offset)
+		return fmt.Sprintf("%s queue %d offset %d", e.h.Text(e.Topic), e.QueueID(), e.Offset())
 	default:
 		panic("history: a sentence names the unknown field " + name)
 	}
 }
 
-func (e told) key() string { return e.h.Text(e.Key) }
+func (e phrase) key() string { return e.h.Text(e.Key) }
 
-// text is on one line, however the application laid out its SQL or its message.
-func (e told) text() string { return strings.Join(strings.Fields(e.h.Text(e.Text)), " ") }
+// line puts a text on one line, however the application laid out its SQL or its message.
+func (e phrase) line(text Name) string { return strings.Join(strings.Fields(e.h.Text(text)), " ") }
 
-func (e told) ref() told { return told{&e.h.Events[e.Ref], e.h} }
+func (e phrase) text() string { return e.line(e.Text()) }
+func (e phrase) name() string { return e.line(e.Name()) }
 
-func (e told) lasting() string { return unless(e.Value <= 0, " for "+span(e.Value)) }
+func (e phrase) about() phrase { return phrase{&e.h.Events[e.About()], e.h} }
 
-func (e told) sendDetail() string {
-	return unless(e.Text == 0, " with tag "+e.text()) +
-		unless(e.Value <= 0, fmt.Sprintf(" at delay level %d", e.Value)) +
-		unless(e.Count <= 1, e.fill(" (attempt {count})"))
+func (e phrase) lasting() string { return unless(e.Duration() <= 0, " for "+span(e.Duration())) }
+
+func (e phrase) sendDetail() string {
+	return unless(e.Tag() == 0, " with tag "+e.line(e.Tag())) +
+		unless(e.DelayLevel() <= 0, fmt.Sprintf(" at delay level %d", e.DelayLevel())) +
+		unless(e.Attempt() <= 1, fmt.Sprintf(" (attempt %d)", e.Attempt()))
 }
 
-func (e told) delay() string {
-	if levels := e.h.Facts.DelayLevels; int(e.Queue) < len(levels) {
-		return fmt.Sprintf(" for %s (level %d)", span(int64(levels[e.Queue])), e.Queue+1)
+func (e phrase) delay() string {
+	if levels := e.h.Facts.DelayLevels; e.ScheduleLevel() <= len(levels) {
+		return fmt.Sprintf(" for %s (level %d)", span(levels[e.ScheduleLevel()-1]), e.ScheduleLevel())
 	}
-	return fmt.Sprintf(" at level %d", e.Queue+1)
+	return fmt.Sprintf(" at level %d", e.ScheduleLevel())
 }
 
 // record names what an append wrote.
-func (e told) record() string {
+func (e phrase) record() string {
 	switch e.Kind {
 	case HalfStored:
 		return e.fill("the half of {key}")
@@ -217,37 +240,34 @@ func (e told) record() string {
 	}
 }
 
-func (e told) statement() string {
-	result := plural(e.Count, "row", "rows")
+func (e phrase) statement() string {
+	result := prose.Counted(e.Rows(), "row")
 	switch {
 	case e.Outcome == Failed:
-		result = either(e.Count == 0, "the connection breaks", e.fill("error {count}"))
-	case e.Queue&(SQLReads|SQLWrites) == 0:
-		return "runs " + e.text()
+		result = either(e.ErrorCode() == 0, "the connection breaks", fmt.Sprint("error ", e.ErrorCode()))
+	case !e.Has(Reads | Writes):
+		return e.fill("runs {statement}")
 	case e.Outcome == Stale:
 		result += ", out of date"
 	}
-	slow := time.Duration(e.Value) >= 100*time.Millisecond
-	return "runs " + e.text() + unless(e.Queue&SQLReplica == 0, " on the replica") + ": " + result +
-		unless(!slow, " after "+span(e.Value)) + unless(e.Queue&SQLWaited == 0, ", having waited for a lock")
+	slow := e.Duration() >= 100*time.Millisecond
+	return e.fill("runs {statement}") + unless(!e.Has(Replica), " on the replica") + ": " + result +
+		unless(!slow, " after "+span(e.Duration())) + unless(!e.Has(Waited), ", having waited for a lock")
 }
 
-func (e told) owed() string {
+func (e phrase) owed() string {
+	subject := e.key() + unless(e.Tag() == 0 || !e.Has(ByTag), " with tag "+e.line(e.Tag()))
 	switch e.Outcome {
 	case Yes:
-		return e.fill("{key} is owed to {group}")
+		return subject + e.fill(" is owed to {group}")
 	case No:
-		return e.fill("{key} is not owed to {group}")
+		return subject + e.fill(" is not owed to {group}")
 	default:
-		return e.fill("{key} may or may not go to {group}")
+		return subject + e.fill(" may or may not go to {group}")
 	}
 }
 
-func span(ns int64) string { return time.Duration(ns).Round(time.Millisecond).String() }
-
-func plural(n int32, one, many string) string {
-	return fmt.Sprintf("%d %s", n, either(n == 1, one, many))
-}
+func span(d time.Duration) string { return d.Round(time.Millisecond).String() }
 
 func either(first bool, a, b string) string {
 	if first {

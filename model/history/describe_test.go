@@ -13,7 +13,7 @@ func TestEveryKindHasASentence(t *testing.T) {
 	h := New(Facts{})
 	name := h.Intern("x")
 	for kind := range KindCount {
-		for _, e := range []Event{{Kind: kind}, {Kind: kind, Key: name, Text: name, Count: 2, Value: 1, Outcome: Failed, Ref: h.Last()}} {
+		for _, e := range []Event{{Kind: kind}, Event{Kind: kind, Key: name, Outcome: Failed, Cause: h.Last()}.WithText(name).WithName(name).WithCount(1).WithDuration(1)} {
 			sentence := h.Describe(h.Add(e))
 			assert.NotEmpty(t, sentence, kind)
 			assert.NotContains(t, sentence, "{", kind)
@@ -26,16 +26,16 @@ func TestSentences(t *testing.T) {
 	key := h.Intern("o-{key}")
 	half := h.Add(Event{Kind: HalfStored, Key: key})
 	for want, e := range map[string]Event{
-		"answers the check of o-{key} with ROLLBACK":               {Kind: CheckAnswer, Key: key, Outcome: Rollback},
-		"answers UNKNOWN for o-{key}: no {text} here":              {Kind: LocalAnswer, Key: key, Outcome: Unknown, Text: h.Intern("no {text}\nhere")},
-		"discards the half of o-{key} at offset 7 after 1 check":   {Kind: Discard, Key: key, Offset: 7, Count: 1},
-		"holds retry 2 of o-{key} for 5s (level 2)":                {Kind: Delayed, Key: key, Queue: 1, Count: 2},
-		"has lost the half of o-{key}":                             {Kind: RecordLost, Ref: half},
-		"runs COMMIT: the connection breaks":                       {Kind: SQL, Text: h.Intern("COMMIT"), Outcome: Failed},
-		"runs SELECT 1 FROM t on the replica: 0 rows, out of date": {Kind: SQL, Text: h.Intern("SELECT 1\n  FROM t"), Outcome: Stale, Queue: SQLReads | SQLReplica},
-		"runs DELETE FROM t: 2 rows after 3s, having waited for a lock": {
-			Kind: SQL, Text: h.Intern("DELETE FROM t"), Outcome: OK, Count: 2, Value: int64(3 * time.Second), Queue: SQLWrites | SQLWaited,
-		},
+		"answers the check of o-{key} with ROLLBACK":             {Kind: CheckAnswer, Key: key, Outcome: Rollback},
+		"answers UNKNOWN for o-{key}: no {text} here":            Event{Kind: LocalAnswer, Key: key, Outcome: Unknown}.WithText(h.Intern("no {text}\nhere")),
+		"discards the half of o-{key} at offset 7 after 1 check": Event{Kind: Discard, Key: key}.WithOffset(7).WithChecks(1),
+		"holds retry 2 of o-{key} for 5s (level 2)":              Event{Kind: Delayed, Key: key}.WithQueueID(1).WithRetries(2),
+		"has lost the half of o-{key}":                           Event{Kind: RecordLost}.WithCopy(half),
+		"runs COMMIT: the connection breaks":                     Event{Kind: SQL, Outcome: Failed}.WithStatement(h.Intern("COMMIT")),
+		"runs SELECT 1 FROM t on the replica: 0 rows, out of date": Event{Kind: SQL, Outcome: Stale}.
+			WithStatement(h.Intern("SELECT 1\n  FROM t")).WithFlags(Reads | Replica),
+		"runs DELETE FROM t: 2 rows after 3s, having waited for a lock": Event{Kind: SQL, Outcome: OK}.
+			WithStatement(h.Intern("DELETE FROM t")).WithRows(2).WithDuration(3 * time.Second).WithFlags(Writes | Waited),
 	} {
 		assert.Equal(t, want, h.Describe(h.Add(e)))
 	}

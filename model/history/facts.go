@@ -1,6 +1,10 @@
 package history
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // The actors that every run has. A service's instances are "orders/1", "orders/2"...
 const (
@@ -20,6 +24,7 @@ const (
 type Facts struct {
 	Version       string // of RocketMQ
 	Client        string // "java" or "go"
+	Brokers       []string
 	Instances     []Instance
 	Producers     []Producer
 	Subscriptions []Subscription
@@ -29,6 +34,9 @@ type Facts struct {
 	CheckMax      int             // transactionCheckMax
 	SyncFlush     bool
 }
+
+// IsBroker reports whether the actor of that name is one.
+func (f *Facts) IsBroker(actor string) bool { return slices.Contains(f.Brokers, actor) }
 
 // Instance is one process of a service.
 type Instance struct {
@@ -60,6 +68,16 @@ type Subscription struct {
 	EffectsFunc string
 	// EffectNames has, among other texts, the names that its listener may record.
 	EffectNames []string
+}
+
+// Takes reports whether the subscription wants a message with that tag.
+func (s *Subscription) Takes(tag string) bool {
+	for listed := range strings.SplitSeq(s.Tags, "||") {
+		if listed = strings.TrimSpace(listed); listed == tag || listed == "" || listed == "*" {
+			return true
+		}
+	}
+	return false
 }
 
 // EffectSource says how a subscription's effects are counted.

@@ -5,7 +5,6 @@ package history
 import (
 	"maps"
 	"slices"
-	"time"
 )
 
 // Seq is an event's position in its history. Position 0 holds Begin, so a zero
@@ -15,26 +14,6 @@ type Seq int32
 // Name stands for a string in one history. The zero Name is the empty string.
 // Names are small and dense, so they can index a slice of length NameCount.
 type Name int32
-
-// Event is one thing that happened. It holds no pointer and no text, so that
-// recording it is a plain copy. Each Kind says which fields it uses.
-type Event struct {
-	At      time.Duration // true time since the run began, on nobody's skewed clock
-	Value   int64
-	Ref     Seq // the event that this one is about or was caused by
-	Since   Seq // a second related event, or the last one before an operation began
-	Actor   Name
-	Key     Name
-	Topic   Name
-	Group   Name
-	Text    Name
-	Thread  int32 // one call into the application: a request, check, delivery or job run
-	Offset  int32
-	Count   int32
-	Queue   int16
-	Kind    Kind
-	Outcome Outcome
-}
 
 // Note is detail that costs too much to record in every run. Only runs made to
 // be explained have notes, and the digest ignores them.
@@ -84,10 +63,16 @@ func (h *History) Prefix(n int) *History {
 	}
 }
 
-// Add appends e and returns its position.
+// Add appends e and returns its position. An event belongs to the message of the
+// copy that it is about, or else to that of its cause.
 func (h *History) Add(e Event) Seq {
 	if len(h.Events) == cap(h.Events) {
 		h.grow()
+	}
+	if about := e.About(); about != 0 {
+		e.Message = h.Events[about].Message
+	} else if e.Kind == HalfSent || e.Kind == Sent {
+		e.Message = Seq(len(h.Events))
 	}
 	h.Events = append(h.Events, e)
 	return h.Last()

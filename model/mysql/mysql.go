@@ -88,6 +88,8 @@ type Clock interface {
 type RowImage struct {
 	Table, Key string
 	Hash       uint64 // 0 if the row is absent
+	// Version is the number of the commit that wrote it, or 0 for a row that the run began with or that a read finds absent.
+	Version uint64
 	// Values is the content of a row that was written, and is valid only during the call.
 	Values []Value
 }

@@ -23,9 +23,9 @@ func (sc *scan) report(values []Value) bool {
 	switch {
 	case !sc.observed():
 	case sc.row == nil:
-		sc.tell(rowName(sc.table.Table, values), value.Hash(values))
+		sc.tell(rowName(sc.table.Table, values), value.Hash(values), 0)
 	case sc.row.writer != &sc.c.tx:
-		sc.tell(sc.row.rowName(), value.Hash(values))
+		sc.tell(sc.row.rowName(), value.Hash(values), sc.row.commit)
 	}
 	return true
 }
@@ -46,13 +46,13 @@ func (sc *scan) reportMissing() {
 		}
 		row[part.Column] = stored
 	}
-	sc.tell(rowName(t.Table, row), 0)
+	sc.tell(rowName(t.Table, row), 0, 0)
 }
 
-func (sc *scan) tell(key string, hash uint64) {
+func (sc *scan) tell(key string, hash, version uint64) {
 	c := sc.c
 	c.reported++
-	c.db.options.Observer.Read(c.session, RowImage{Table: sc.table.Name, Key: key, Hash: hash})
+	c.db.options.Observer.Read(c.session, RowImage{Table: sc.table.Name, Key: key, Hash: hash, Version: version})
 }
 
 // writtenImages returns the last image of each row that the transaction has written.
@@ -63,7 +63,7 @@ func (c *connection) writtenImages() []RowImage {
 	}
 	for _, u := range c.tx.undo {
 		if r := u.record; u.first && r.row == r {
-			image := RowImage{Table: r.index.table.Name, Key: r.rowName()}
+			image := RowImage{Table: r.index.table.Name, Key: r.rowName(), Version: c.db.history.commits + 1}
 			if !r.deleted {
 				image.Hash, image.Values = value.Hash(r.newest.values), r.newest.values
 			}

@@ -4,6 +4,8 @@
 package redis
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -31,6 +33,14 @@ func (s *Store) Reset() {
 // Version counts the commands that made, changed or deleted a value. Expiry, and
 // renewing a key with the value that it has, do not count.
 func (s *Store) Version() uint64 { return s.version }
+
+// Keys lists the keys that have a value, in order.
+func (s *Store) Keys(now time.Duration) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.items)), func(key string) bool {
+		_, live := s.live(now, key)
+		return !live
+	})
+}
 
 // Get returns the key's value, and whether it has one.
 func (s *Store) Get(now time.Duration, key string) (string, bool) {

@@ -61,5 +61,5 @@ func (t *Thread) Failure(err error) history.Name {
 	return t.Node.Intern(err.Error())
 }
 
-// Suffers reports whether the mishap strikes this thread now.
-func (t *Thread) Suffers(m Mishap) bool { return t.Node.World.Strikes(m, t.Origin) }
+// Hits reports whether the failpoint strikes this thread now.
+func (t *Thread) Hits(m Failpoint) bool { return t.Node.World.Fires(m, t.Origin) }

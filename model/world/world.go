@@ -1,5 +1,5 @@
 // Package world is what all parts of the model share in one run: the clock, the
-// history that they write, and the mishaps that they ask about.
+// history that they write, and the failpoints that they ask about.
 package world
 
 import (
@@ -38,7 +38,7 @@ type World struct {
 	Latencies
 	// Explain asks for notes on the events.
 	Explain bool
-	Mishaps
+	Failpoints
 	// Err is why the run was aborted.
 	Err error
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -62,15 +63,17 @@ func ViolatedKey(run *result.Run) string {
 
 // Violations lists all of a run's violations. Those that the run is too long to
 // have explained get their cause's summary for a story.
-func Violations(run *result.Run) (all []checker.Diagnosis) {
+func Violations(run *result.Run) (all []diagnosis.Diagnosis) {
 	if len(run.Diagnoses) == 0 {
 		return nil
 	}
-	for _, v := range checker.New().Judge(run.History).Violations {
-		if i := slices.IndexFunc(run.Diagnoses, func(d checker.Diagnosis) bool { return d.Violation == v }); i >= 0 {
+	violations := checker.New().Judge(run.History).Violations
+	causes := new(diagnosis.Classifier).Causes(nil, run.History, violations)
+	for n, v := range violations {
+		if i := slices.IndexFunc(run.Diagnoses, func(d diagnosis.Diagnosis) bool { return d.Violation == v }); i >= 0 {
 			all = append(all, run.Diagnoses[i])
 		} else {
-			all = append(all, checker.Diagnosis{Violation: v, Story: v.Key + ". " + v.Cause.Summary()})
+			all = append(all, diagnosis.Diagnosis{Violation: v, Cause: causes[n], Story: v.Key + ". " + causes[n].Summary()})
 		}
 	}
 	return all

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports/diagram"
 	"github.com/rmqsim/rmqsim/scenarios"
@@ -96,8 +97,8 @@ func TestAnAllowedViolationMattersLeast(t *testing.T) {
 	run := replay(t, load(t, "documented/1-commit", "workload.keys=[o-1, o-2]"), 1)
 	assert.Empty(t, diagram.ViolatedKey(run))
 	run.Terms.Allow = []checker.Kind{checker.EarlyMessage}
-	run.Diagnoses = []checker.Diagnosis{{Violation: checker.Violation{Kind: checker.EarlyMessage, Key: "o-1"}}}
+	run.Diagnoses = []diagnosis.Diagnosis{{Violation: checker.Violation{Kind: checker.EarlyMessage, Key: "o-1"}}}
 	assert.Equal(t, "o-1", diagram.ViolatedKey(run))
-	run.Diagnoses = append(run.Diagnoses, checker.Diagnosis{Violation: checker.Violation{Kind: checker.LostMessage, Key: "o-2"}})
+	run.Diagnoses = append(run.Diagnoses, diagnosis.Diagnosis{Violation: checker.Violation{Kind: checker.LostMessage, Key: "o-2"}})
 	assert.Equal(t, "o-2", diagram.ViolatedKey(run))
 }

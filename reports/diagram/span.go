@@ -39,14 +39,14 @@ func (s *spanner) see(e *history.Event, seq history.Seq) {
 	case history.LocalBegin, history.Check, history.Consumed:
 		s.begin(Busy, e.Actor, seq)
 	case history.LocalAnswer, history.CheckAnswer, history.ConsumeAnswer:
-		s.end(e.Ref, seq)
+		s.end(e.Cause, seq)
 	case history.Kill, history.Stop, history.PowerLoss:
 		s.endAll(e.Actor, seq)
 		s.begin(Down, e.Actor, seq)
 	case history.Start:
 		s.endAll(e.Actor, seq)
 	case history.Heal:
-		s.spans = append(s.spans, Span{Impaired, e.Ref, seq})
+		s.spans = append(s.spans, Span{Impaired, e.Cause, seq})
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/gofrs/flock"
 
@@ -28,8 +29,8 @@ type Outputs struct {
 	Dir   string
 	JUnit string        // or empty
 	Shard *result.Shard // or nil
-	// Inputs are the results that are being merged. One that stands alone may be the
-	// folder's own, and is then not withdrawn: it is the verdict in hand.
+	// Inputs are the results that are being merged. One may be the folder's own,
+	// and is then not withdrawn, or it would be lost before it is read.
 	Inputs []string
 
 	locks []*flock.Flock
@@ -49,7 +50,7 @@ func (o *Outputs) Claim() error {
 		return errors.Join(junitErr, err)
 	}
 	failures := []error{junitErr}
-	if holdsData(o.resultPath()) && (len(o.Inputs) != 1 || !sameFile(o.Inputs[0], o.resultPath())) {
+	if holdsData(o.resultPath()) && !slices.ContainsFunc(o.Inputs, func(input string) bool { return sameFile(input, o.resultPath()) }) {
 		failures = append(failures, writeResult(o.resultPath(), stopped))
 	}
 	if holdsData(o.Report()) {

@@ -7,9 +7,6 @@ import (
 	"github.com/rmqsim/rmqsim/reports/diagram"
 )
 
-// redisLane is at the far end of Redis commands. Redis has no events of its own.
-const redisLane = "redis"
-
 // arrangeLanes orders the actors so that most arrows are short: what producers
 // use, producers, the broker, and the rest. The page hides those that stay empty.
 func arrangeLanes(h *history.History) []string {
@@ -21,29 +18,12 @@ func arrangeLanes(h *history.History) []string {
 			others = append(others, instance.Name)
 		}
 	}
-	return slices.Concat([]string{history.MySQL}, producers, []string{history.Broker}, others, []string{redisLane, history.Remote})
+	return slices.Concat([]string{history.MySQL}, producers, h.Facts.Brokers, others, []string{diagram.Redis, history.Remote})
 }
 
 // peerOf returns the actor at the other end of e's arrow, if it has one, and
 // the flag that says which way it points.
 func peerOf(h *history.History, e *history.Event) (peer string, flag int) {
-	switch e.Kind {
-	case history.HalfSent, history.Sent, history.EndSent, history.SendBack:
-		return history.Broker, 0
-	case history.CheckSent:
-		return h.Text(e.Text), 0
-	case history.LocalBegin, history.SendAcked, history.Pulled, history.Consumed:
-		return history.Broker, flagInbound
-	case history.LocalCommit, history.LocalRollback, history.DBCommit, history.DBRollback:
-		return history.MySQL, 0
-	case history.SQL:
-		return history.MySQL, flagQuery
-	case history.Redis:
-		return redisLane, flagQuery
-	case history.Call:
-		return history.Remote, 0
-	case history.CallDone:
-		return history.Remote, flagInbound
-	}
-	return "", 0
+	peer, way := diagram.PeerOf(h, e)
+	return peer, map[diagram.Way]int{diagram.Inbound: flagInbound, diagram.RoundTrip: flagQuery}[way]
 }

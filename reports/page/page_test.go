@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/reports/page"
 	"github.com/rmqsim/rmqsim/scenarios"
@@ -72,7 +73,7 @@ func TestSuiteLeadsFromVerdictsToRuns(t *testing.T) {
 func TestAFindingsPageOpensOnItsOwnKey(t *testing.T) {
 	run := threeOrders(t)
 	own := checker.Violation{Kind: checker.DuplicateEffect, Key: "o-2"}
-	run.Diagnoses = append(run.Diagnoses, checker.Diagnosis{Violation: own})
+	run.Diagnoses = append(run.Diagnoses, diagnosis.Diagnosis{Violation: own})
 	scenario := &result.Scenario{Tally: result.Tally{Violations: []result.Finding{{Kind: own.Kind, File: "x.failure.yaml", Run: run}}}}
 	dir := t.TempDir()
 	require.NoError(t, (&files.Outputs{Dir: dir}).Publish(&result.Suite{Scenarios: []*result.Scenario{scenario}}))

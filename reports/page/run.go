@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports/diagram"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -16,7 +17,7 @@ import (
 // empty, on those of the violated key if there is one.
 func Run(w io.Writer, run *result.Run, key string) error {
 	view := runView{Run: run, Trace: newTrace(run, cmp.Or(key, diagram.ViolatedKey(run)))}
-	if i := slices.IndexFunc(run.Diagnoses, func(d checker.Diagnosis) bool { return d.Kind == checker.NotLinearizable }); i >= 0 {
+	if i := slices.IndexFunc(run.Diagnoses, func(d diagnosis.Diagnosis) bool { return d.Kind == checker.NotLinearizable }); i >= 0 {
 		var picture strings.Builder
 		if err := checker.Visualize(&picture, run.History, run.Diagnoses[i].Violation); err != nil {
 			return err
@@ -35,7 +36,7 @@ type runView struct {
 func (v *runView) Findings() (findings []finding) {
 	for i := range v.Violations {
 		f := finding{Finding: &v.Violations[i], In: &v.Scenario}
-		first := slices.IndexFunc(v.Diagnoses, func(d checker.Diagnosis) bool { return d.Kind == f.Kind && d.Cause == f.Cause })
+		first := slices.IndexFunc(v.Diagnoses, func(d diagnosis.Diagnosis) bool { return d.Kind == f.Kind && d.Cause == f.Cause })
 		if first >= 0 && len(v.Diagnoses[first].Evidence) == len(f.Evidence) {
 			f.Seqs = v.Diagnoses[first].Evidence
 		}
@@ -57,8 +58,8 @@ func (v *runView) Faults() []plannedFault {
 		faults[i].Text = text
 	}
 	for i := range v.History.Events {
-		if e := &v.History.Events[i]; e.Kind == history.Fault && faults[e.Count].Fired == 0 {
-			faults[e.Count].Fired = history.Seq(i)
+		if e := &v.History.Events[i]; e.Kind == history.Fault && faults[e.Index()].Fired == 0 {
+			faults[e.Index()].Fired = history.Seq(i)
 		}
 	}
 	return faults

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -57,7 +58,7 @@ type finding struct {
 
 // cause is the findings that have one cause.
 type cause struct {
-	checker.Cause
+	diagnosis.Cause
 	Findings []finding
 }
 

@@ -117,8 +117,8 @@ func (t *trace) addEvents(scriptFile string) {
 			says = strings.ReplaceAll(says, key, keyMark)
 		}
 		cause := 0
-		if e.Ref != 0 {
-			cause = int(seq - e.Ref)
+		if e.About() != 0 {
+			cause = int(seq - e.About())
 		}
 		c.Gap = append(c.Gap, e.At.Microseconds()-t.h.Events[max(i-1, 0)].At.Microseconds())
 		c.Kind, c.Flags, c.Cause = append(c.Kind, int(e.Kind)), append(c.Flags, flagsOf(e)|arrow), append(c.Cause, cause)
@@ -141,7 +141,7 @@ func (t *trace) addNote(note history.Note, scriptFile string) {
 }
 
 func flagsOf(e *history.Event) int {
-	flags, firstBoot := int(diagram.ToneOf(e)), e.Kind == history.Start && e.Count == 1
+	flags, firstBoot := int(diagram.ToneOf(e)), e.Kind == history.Start && e.Attempt() == 1
 	for flag, set := range [...]bool{reports.Bookkeeping(e) || firstBoot, diagram.BearsOnAll(e), routine(e), diagram.IsTruth(e.Kind)} {
 		if set {
 			flags |= flagBookkeeping << flag
@@ -156,9 +156,9 @@ func routine(e *history.Event) bool {
 	case history.Scan, history.Job:
 		return true
 	case history.SQL:
-		return e.Key == 0 && e.Outcome != history.Failed && (e.Count == 0 || e.Queue&history.SQLWrites == 0)
+		return e.Key == 0 && e.Outcome != history.Failed && (e.Rows() == 0 || !e.Has(history.Writes))
 	case history.RowRead, history.Redis, history.DBCommit, history.DBRollback:
-		return e.Key == 0 && e.Outcome != history.Failed && e.Count == 0
+		return e.Key == 0 && e.Outcome != history.Failed && e.Rows() == 0 && !e.Has(history.Writes)
 	}
 	return false
 }
@@ -191,13 +191,13 @@ func placeName(s diagram.Stay) string {
 func (t *trace) position(record *history.Event) string {
 	switch record.Kind {
 	case history.HalfStored:
-		return fmt.Sprint("offset ", record.Offset)
+		return fmt.Sprint("offset ", record.Offset())
 	case history.HalfCopied, history.Discard:
-		return fmt.Sprintf("offset %d, check count %d", record.Offset, record.Count)
+		return fmt.Sprintf("offset %d, check count %d", record.Offset(), record.Checks())
 	case history.Delayed:
-		return fmt.Sprintf("level %d, offset %d", record.Queue+1, record.Offset)
+		return fmt.Sprintf("level %d, offset %d", record.ScheduleLevel(), record.Offset())
 	case history.DeadLetter:
 		return t.h.Text(record.Group)
 	}
-	return fmt.Sprintf("%s, queue %d, offset %d", t.h.Text(record.Topic), record.Queue, record.Offset)
+	return fmt.Sprintf("%s, queue %d, offset %d", t.h.Text(record.Topic), record.QueueID(), record.Offset())
 }

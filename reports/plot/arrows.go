@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/reports/diagram"
 )
 
 // arrow is a message between two lanes, or a statement on its way to MySQL.
@@ -31,27 +32,10 @@ func (a arrow) draw(s *sheet) {
 // After that, the record has waited in the broker, and the arrow leaves later.
 const promptPull = 50 * time.Millisecond
 
-// sender returns the event at which the message that e receives was sent, or 0.
-func (st *story) sender(e *history.Event) history.Seq {
-	switch e.Kind {
-	case history.HalfStored, history.Stored, history.Check, history.EndLost, history.Consumed:
-		return e.Ref
-	case history.SendAcked, history.Committed, history.RolledBack, history.DeadLetter:
-		return e.Since
-	case history.Delayed:
-		if st.event(e.Since).Kind == history.SendBack {
-			return e.Since
-		}
-		return e.Ref
-	}
-	return 0
-}
-
 func (p *panel) findArrows() (arrows []arrow) {
 	var arrived []history.Seq
-	broker := p.y(p.laneIndex(history.Broker))
 	for i, m := range p.marks {
-		to, sent := p.place(i), p.sender(m.Event)
+		to, sent := p.place(i), diagram.Departure(m.Event)
 		from, marked := p.markOf(sent)
 		arrived = append(arrived, sent)
 		caller := p.laneIndex(p.History.Text(m.Actor))
@@ -59,13 +43,14 @@ func (p *panel) findArrows() (arrows []arrow) {
 		case m.lane == history.MySQL && caller > 0:
 			arrows = append(arrows, arrow{segment{point{to.x, p.y(caller)}, to}, sqlPen})
 		case m.Kind == history.Consumed && (!marked || m.At-p.marks[from].At > promptPull):
-			arrows = append(arrows, arrow{segment{point{to.x - p.axis.step/2, broker}, to}, messagePen})
+			broker, _ := diagram.PeerOf(p.History, m.Event)
+			arrows = append(arrows, arrow{segment{point{to.x - p.axis.step/2, p.y(p.laneIndex(broker))}, to}, messagePen})
 		case marked && p.marks[from].lane != m.lane:
 			arrows = append(arrows, arrow{segment{p.place(from), to}, messagePen})
 		}
 	}
 	for _, seq := range p.own {
-		arrived = append(arrived, p.sender(p.event(seq)))
+		arrived = append(arrived, diagram.Departure(p.event(seq)))
 	}
 	for i, m := range p.marks {
 		if peer := p.addressee(m.Event); peer >= 0 && !slices.Contains(arrived, m.seq) {
@@ -78,11 +63,8 @@ func (p *panel) findArrows() (arrows []arrow) {
 
 // addressee returns the lane to which e sends a message, or -1.
 func (p *panel) addressee(e *history.Event) int {
-	switch e.Kind {
-	case history.HalfSent, history.Sent, history.EndSent, history.SendBack:
-		return p.laneIndex(history.Broker)
-	case history.CheckSent:
-		return p.laneIndex(p.History.Text(e.Text))
+	if peer, way := diagram.PeerOf(p.History, e); way == diagram.Outbound && e.Kind != history.Call {
+		return p.laneIndex(peer)
 	}
 	return -1
 }

@@ -42,7 +42,7 @@ const noticeable = 20 * time.Millisecond
 
 // describe returns the caption and weight of e, if it is worth drawing.
 func (st *story) describe(e *history.Event) (caption string, w weight, drawn bool) {
-	text, failed := st.History.Text(e.Text), e.Outcome == history.Failed
+	text, failed := st.History.Text(e.Label()), e.Outcome == history.Failed
 	switch e.Kind {
 	case history.Fault: // these three are told by the event that follows
 		return text, turn, !slices.Contains([]string{"kill", "restart", "power-loss"}, text)
@@ -55,15 +55,15 @@ func (st *story) describe(e *history.Event) (caption string, w weight, drawn boo
 	case history.CallDone:
 		return "call fails", turn, failed
 	case history.CheckDropped:
-		return fmt.Sprintf("check %d: %s", e.Count, dropReason(text)), step, true
+		return fmt.Sprintf("check %d: %s", e.Checks(), dropReason(text)), step, true
 	case history.Consumed:
-		if e.Count > 0 {
-			return fmt.Sprintf("consumed, retry %d", e.Count), step, true
+		if e.Retries() > 0 {
+			return fmt.Sprintf("consumed, retry %d", e.Retries()), step, true
 		}
 		return "consumed", step, true
 	case history.Delayed:
-		if e.Count > 0 {
-			return fmt.Sprintf("holds retry %d", e.Count), step, true
+		if e.Retries() > 0 {
+			return fmt.Sprintf("holds retry %d", e.Retries()), step, true
 		}
 		return "delayed", step, true
 	case history.SQL:
@@ -73,7 +73,7 @@ func (st *story) describe(e *history.Event) (caption string, w weight, drawn boo
 	if failed && e.Kind == history.Redis {
 		c.words, c.weight = c.words+" fails", turn
 	}
-	return strings.NewReplacer("{n}", fmt.Sprint(e.Count), "{outcome}", e.Outcome.String(), "{text}", text).Replace(c.words), c.weight, drawn
+	return strings.NewReplacer("{n}", fmt.Sprint(e.Number()), "{outcome}", e.Outcome.String(), "{text}", text).Replace(c.words), c.weight, drawn
 }
 
 func dropReason(text string) string {
@@ -90,16 +90,16 @@ func dropReason(text string) string {
 
 func describeSQL(e *history.Event) (caption string, w weight, drawn bool) {
 	switch {
-	case e.Outcome == history.Failed && e.Count == 0:
+	case e.Outcome == history.Failed && e.ErrorCode() == 0:
 		return "connection breaks", turn, true
 	case e.Outcome == history.Failed:
-		return fmt.Sprint("error ", e.Count), step, true
+		return fmt.Sprint("error ", e.ErrorCode()), step, true
 	case e.Outcome == history.Stale:
 		return "stale read", turn, true
-	case e.Count == 0:
-		return "finds no row", aside, e.Queue&history.SQLReads != 0
+	case e.Rows() == 0:
+		return "finds no row", aside, e.Has(history.Reads)
 	}
-	return "finds " + prose.Counted(int(e.Count), "row"), aside, e.Queue&history.SQLReads != 0
+	return "finds " + prose.Counted(e.Rows(), "row"), aside, e.Has(history.Reads)
 }
 
 // elapsed writes a time in milliseconds, as it is measured, unless it is long.

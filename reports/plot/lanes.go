@@ -19,7 +19,11 @@ const (
 // gets one all the same, because its emptiness is the point.
 func (st *story) pickLanes() {
 	var producers, others []lane
-	seen := map[string]bool{history.MySQL: true, history.Broker: true}
+	seen := map[string]bool{history.MySQL: true}
+	var brokers []lane
+	for _, name := range st.History.Facts.Brokers {
+		seen[name], brokers = true, append(brokers, lane{"Broker", name})
+	}
 	for _, m := range st.marks {
 		if seen[m.lane] {
 			continue
@@ -34,7 +38,7 @@ func (st *story) pickLanes() {
 	if subscriptions := st.History.Facts.Subscriptions; len(subscriptions) > 0 && st.first(history.Consumed) == 0 && len(others) == 0 {
 		others = []lane{{consumerRole, subscriptions[0].Group}}
 	}
-	st.lanes = slices.Concat([]lane{{"MySQL", history.MySQL}}, producers, []lane{{"Broker", history.Broker}}, others)
+	st.lanes = slices.Concat([]lane{{"MySQL", history.MySQL}}, producers, brokers, others)
 }
 
 // roleOf names an actor by what it first did with the key, or else by what its service can do.

@@ -130,7 +130,7 @@ func (p *panel) drawLanes() {
 	for i, l := range p.lanes {
 		x, y := p.left-namesWidth, p.y(i)
 		p.s.line(pen{colour: tint(wire, 0x80), width: 1}, point{p.left, y}, point{p.right, y})
-		if l.actor == history.MySQL || l.actor == history.Broker {
+		if l.actor == history.MySQL || p.History.Facts.IsBroker(l.actor) {
 			p.s.write(point{x, y - strong.leading()/2}, strong.says(l.role))
 			continue
 		}
@@ -155,12 +155,13 @@ func (p *panel) drawSpans() {
 
 func (p *panel) drawScans() {
 	const closest = 5
-	y, last := p.y(p.laneIndex(history.Broker)), math.Inf(-1)
+	last := math.Inf(-1)
 	for i := range p.History.Events {
 		e := &p.History.Events[i]
 		if e.Kind != history.Scan || e.At < p.axis.first() || e.At > p.axis.last() {
 			continue
 		}
+		y := p.y(p.laneIndex(p.History.Text(e.Actor)))
 		if x := p.scanX(history.Seq(i)); x-last >= closest {
 			scanTick(p.s, point{x, y})
 			last = x

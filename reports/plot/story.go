@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/diagram"
@@ -17,9 +18,9 @@ import (
 type story struct {
 	*result.Run
 	key    history.Name
-	own    []history.Seq       // every event of the key, but for the ground truth
-	origin history.Seq         // times count from it
-	broken []checker.Diagnosis // the violations of the key, and those of no key
+	own    []history.Seq         // every event of the key, but for the ground truth
+	origin history.Seq           // times count from it
+	broken []diagnosis.Diagnosis // the violations of the key, and those of no key
 	spans  []diagram.Span
 	marks  []mark      // in order
 	unsaid int         // how many marks there was no room for
@@ -108,7 +109,10 @@ func (st *story) first(kind history.Kind) history.Seq {
 }
 
 func (st *story) pickMarks() {
-	involved := map[string]bool{history.Broker: true, history.MySQL: true}
+	involved := map[string]bool{history.MySQL: true}
+	for _, broker := range st.History.Facts.Brokers {
+		involved[broker] = true
+	}
 	for _, seq := range st.own {
 		involved[st.History.Text(st.event(seq).Actor)] = true
 	}

@@ -46,12 +46,12 @@ func (st *story) findRepeats() {
 	}
 	alike := map[sort][]int{}
 	for i, m := range st.marks {
-		s := sort{m.Kind, m.Outcome, m.Text}
+		s := sort{m.Kind, m.Outcome, m.Label()}
 		alike[s] = append(alike[s], i)
 	}
 	for i := range st.marks {
 		m := &st.marks[i]
-		like := alike[sort{m.Kind, m.Outcome, m.Text}]
+		like := alike[sort{m.Kind, m.Outcome, m.Label()}]
 		m.repeats = len(like) > mostAlike && i != like[0] && i != like[len(like)-1] && m.measured == nil && m.Kind != history.Kill
 	}
 }

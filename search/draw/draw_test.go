@@ -28,7 +28,7 @@ func TestDrawnFaultsAreValidAndKeepWithinTheirBounds(t *testing.T) {
 		h, _ := s.play(t, plan)
 		for _, e := range h.Events {
 			if e.Kind == history.Fault {
-				assert.LessOrEqual(t, time.Duration(e.Value), s.Faults.MaxOutage)
+				assert.LessOrEqual(t, e.Duration(), s.Faults.MaxOutage)
 			}
 		}
 	})

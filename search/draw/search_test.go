@@ -134,7 +134,7 @@ func TestTheLibraryFiresEveryFaultAndReachesEveryProbe(t *testing.T) {
 			reached |= verdict.Probes
 			for _, e := range h.Events {
 				if e.Kind == history.Fault {
-					fired[faults.Kind(h.Text(e.Text))] = true
+					fired[faults.Kind(h.Text(e.Name()))] = true
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 )
 
 // Terms is what a scenario asks of its sweep. A result carries them, so that
@@ -27,11 +28,11 @@ type Terms struct {
 
 // Expectation is a violation that must be found. An empty Cause matches any.
 type Expectation struct {
-	Kind  checker.Kind  `json:"kind"`
-	Cause checker.Cause `json:"cause,omitempty"`
+	Kind  checker.Kind    `json:"kind"`
+	Cause diagnosis.Cause `json:"cause,omitempty"`
 }
 
-func (e Expectation) matches(kind checker.Kind, cause checker.Cause) bool {
+func (e Expectation) matches(kind checker.Kind, cause diagnosis.Cause) bool {
 	return e.Kind == kind && (e.Cause == "" || e.Cause == cause)
 }
 
@@ -49,7 +50,7 @@ type LatencyLimit struct {
 }
 
 // Standing is what the terms say of a violation.
-func (t *Terms) Standing(kind checker.Kind, cause checker.Cause) Standing {
+func (t *Terms) Standing(kind checker.Kind, cause diagnosis.Cause) Standing {
 	switch {
 	case slices.ContainsFunc(t.Expect, func(e Expectation) bool { return e.matches(kind, cause) }):
 		return Expected

@@ -7,16 +7,17 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
 type change func(*result.Scenario)
 
-func finds(kind checker.Kind, cause checker.Cause) change {
+func finds(kind checker.Kind, cause diagnosis.Cause) change {
 	return func(s *result.Scenario) { s.AddFinding(&result.Finding{Kind: kind, Cause: cause, Seeds: 1}) }
 }
 
-func expects(kind checker.Kind, cause checker.Cause) change {
+func expects(kind checker.Kind, cause diagnosis.Cause) change {
 	return func(s *result.Scenario) {
 		s.Terms.Expect = append(s.Terms.Expect, result.Expectation{Kind: kind, Cause: cause})
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 )
 
 // Format is the version of the result file that this release writes.
@@ -91,11 +92,11 @@ const (
 // Finding is the violations that have one kind and one cause. All that follows
 // FirstSeed describes that seed's run, after shrinking.
 type Finding struct {
-	Kind      checker.Kind  `json:"kind"`
-	Cause     checker.Cause `json:"cause"`
-	Standing  Standing      `json:"standing"`
-	Seeds     int64         `json:"seeds"`
-	FirstSeed uint64        `json:"first_seed"`
+	Kind      checker.Kind    `json:"kind"`
+	Cause     diagnosis.Cause `json:"cause"`
+	Standing  Standing        `json:"standing"`
+	Seeds     int64           `json:"seeds"`
+	FirstSeed uint64          `json:"first_seed"`
 
 	Faults   int      `json:"faults"`
 	Unshrunk bool     `json:"unshrunk,omitempty"` // shrinking ran out of budget, so some faults may be needless

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -18,7 +18,7 @@ type Run struct {
 	History *history.History
 	// Diagnoses explain the violations in the order that they show. Of many with
 	// one kind and cause, only the first few are here.
-	Diagnoses []checker.Diagnosis
+	Diagnoses []diagnosis.Diagnosis
 	// Plan is the faults, a line each. A Fault event's Count is an index into it.
 	Plan     []string
 	Timing   string // the phases and latencies, in a line

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/conformance"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -62,7 +63,7 @@ func confirm(ctx context.Context, l *lab, c *conformance.Case, out io.Writer) er
 
 func printUnfired(out io.Writer, plan []faults.Fault, h *history.History) {
 	for i, fault := range plan {
-		if !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Kind == history.Fault && int(e.Count) == i }) {
+		if !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Kind == history.Fault && e.Index() == i }) {
 			fmt.Fprintf(out, "  this fault never fired: %v\n", &fault)
 		}
 	}
@@ -71,7 +72,7 @@ func printUnfired(out io.Writer, plan []faults.Fault, h *history.History) {
 func printVerdict(out io.Writer, h *history.History) {
 	violations := checker.New().Judge(h).Violations
 	for _, v := range violations {
-		fmt.Fprintf(out, "  %s: %s\n", v.Kind, checker.Explain(h, v).Story)
+		fmt.Fprintf(out, "  %s: %s\n", v.Kind, diagnosis.Explain(h, v).Story)
 	}
 	if len(violations) == 0 {
 		fmt.Fprintln(out, "  no violation in this run")

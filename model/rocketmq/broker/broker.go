@@ -46,7 +46,7 @@ type Config struct {
 	// a while: when it scans next, and when it may write its next batch of ops.
 	FirstScan, FirstOps time.Duration
 	// OnVisible is told of each record that becomes consumable, with its event.
-	OnVisible func(*store.Record, history.Seq)
+	OnVisible func(history.Seq)
 }
 
 // Broker is one broker process.
@@ -102,7 +102,7 @@ func (b *Broker) dispatched(r *store.Record) {
 		b.delays.wake(int(r.Queue.ID))
 	default:
 		// The record is consumable from here on, even if this event kills the broker.
-		b.OnVisible(r, b.node.Record(history.Event{Kind: history.Visible, Key: r.Key, Topic: r.Queue.Topic, Ref: r.Seq}))
+		b.OnVisible(b.node.Record(history.Event{Kind: history.Visible, Key: r.Key, Topic: r.Queue.Topic}.WithCopy(r.Seq)))
 		b.answerHeld(r)
 	}
 }

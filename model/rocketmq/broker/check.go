@@ -27,10 +27,9 @@ func (b *Broker) sendCheck(half *store.Record) {
 	}
 	producer := c.last
 	request := CheckRequest{Half: half, Broker: b.node.Name}
-	request.Event = b.node.Record(history.Event{
-		Kind: history.CheckSent, Key: half.Key, Group: half.Producer, Ref: half.Seq, Count: half.Checks, Text: producer.Actor,
-	})
-	if b.node.World.Strikes(world.CheckLost, world.Origin{Actor: producer.Actor, Key: half.Key}) {
+	request.Event = b.node.Record(history.Event{Kind: history.CheckSent, Key: half.Key, Group: half.Producer}.
+		WithCopy(half.Seq).WithChecks(int(half.Checks)).WithPeer(producer.Actor))
+	if b.node.World.Fires(world.CheckLost, world.Origin{Actor: producer.Actor, Key: half.Key}) {
 		b.dropCheck(half, history.DroppedInTransit)
 		c.conn.Reset()
 		return
@@ -44,17 +43,14 @@ func (b *Broker) dropCheck(half *store.Record, reason string) {
 
 // DroppedCheck is the event for a check of half that reached no listener.
 func DroppedCheck(half *store.Record, reason history.Name) history.Event {
-	return history.Event{
-		Kind: history.CheckDropped, Key: half.Key, Group: half.Producer, Ref: half.Seq, Count: half.Checks, Text: reason,
-	}
+	return history.Event{Kind: history.CheckDropped, Key: half.Key, Group: half.Producer}.
+		WithCopy(half.Seq).WithChecks(int(half.Checks)).WithText(reason)
 }
 
 // discard is resolveDiscardMsg. No op is written and no producer is told.
 func (b *Broker) discard(half *store.Record) {
-	b.store.Append(half.Copy(b.system.discard), history.Event{
-		Kind: history.Discard, Topic: half.Target.Topic, Group: half.Producer, Ref: half.Seq,
-		Offset: int32(half.QueueOffset), Count: half.Checks,
-	})
+	b.store.Append(half.Copy(b.system.discard), history.Event{Kind: history.Discard, Topic: half.Target.Topic, Group: half.Producer}.
+		WithCopy(half.Seq).WithOffset(half.QueueOffset).WithChecks(int(half.Checks)))
 }
 
 // Discarded reads the whole of TRANS_CHECK_MAX_TIME_TOPIC.
@@ -73,6 +69,6 @@ func (c *Channel) Resume(logOffset int64, reply remoting.Reply[struct{}]) {
 	}
 	half := discarded.Copy(b.system.half)
 	half.Checks = 0
-	b.store.Append(half, history.Event{Kind: history.HalfStored, Topic: half.Target.Topic, Group: half.Producer, Ref: discarded.Seq})
+	b.store.Append(half, history.Event{Kind: history.HalfStored, Topic: half.Target.Topic, Group: half.Producer}.WithCopy(discarded.Seq))
 	reply.Answer(struct{}{})
 }

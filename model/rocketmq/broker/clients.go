@@ -80,7 +80,7 @@ func (c *Channel) Heartbeat(beat *Heartbeat) {
 	c.last, c.heard = beat, b.expiryClock()
 	for _, group := range beat.Producers {
 		if !slices.Contains(known, group) {
-			b.node.Record(history.Event{Kind: history.Registered, Group: group, Text: beat.Actor})
+			b.node.Record(history.Event{Kind: history.Registered, Group: group}.WithPeer(beat.Actor))
 		}
 	}
 	for _, subscription := range beat.Consumers {
@@ -97,7 +97,7 @@ func (c *Channel) close() {
 	c.last = nil
 	b.clients.channels = slices.DeleteFunc(b.clients.channels, func(other *Channel) bool { return other == c })
 	for _, group := range beat.Producers {
-		b.node.Record(history.Event{Kind: history.Unregistered, Group: group, Text: beat.Actor})
+		b.node.Record(history.Event{Kind: history.Unregistered, Group: group}.WithPeer(beat.Actor))
 	}
 	for _, subscription := range beat.Consumers {
 		b.leave(c, subscription.Group)

@@ -50,7 +50,8 @@ func (b *Broker) startDelays() {
 func (b *Broker) park(r store.Record, level int, e history.Event) *store.Record {
 	r.Target = r.Queue
 	r.Queue = store.QueueID{Topic: b.system.schedule, ID: int32(min(level, len(b.delays.levels)) - 1)}
-	e.Kind, e.Count = history.Delayed, r.Reconsumes
+	e.Kind = history.Delayed
+	e = e.WithRetries(int(r.Reconsumes))
 	return b.store.Append(r, e)
 }
 
@@ -99,12 +100,13 @@ func (d *delayService) release(id int) {
 func (b *Broker) deliverDelayed(r *store.Record) {
 	switch {
 	case r.Target == b.system.half:
-		b.node.Record(history.Event{Kind: history.DelayDropped, Key: r.Key, Topic: r.Topic, Ref: r.Seq})
+		b.node.Record(history.Event{Kind: history.DelayDropped, Key: r.Key, Topic: r.Topic}.WithCopy(r.Seq))
 	case strings.HasPrefix(b.node.Text(r.Target.Topic), history.DeadLetterPrefix):
 		parked := b.node.World.History.Events[r.Seq]
-		b.deadLetter(r.Copy(r.Target), history.Event{Group: parked.Group, Ref: r.Seq, Since: parked.Since})
+		b.deadLetter(r.Copy(r.Target), history.Event{Group: parked.Group, Cause: parked.Cause}.WithCopy(r.Seq))
 	default:
-		b.store.Append(r.Copy(r.Target), history.Event{Kind: history.Released, Topic: r.Target.Topic, Ref: r.Seq, Count: r.Reconsumes})
+		b.store.Append(r.Copy(r.Target), history.Event{Kind: history.Released, Topic: r.Target.Topic}.
+			WithCopy(r.Seq).WithRetries(int(r.Reconsumes)))
 	}
 }
 

@@ -26,11 +26,11 @@ type EndRequest struct {
 // delivers again, and so does one after a rollback or a discard.
 func (c *Channel) End(request EndRequest) {
 	b := c.broker
-	mishap := world.EndExpires
+	failpoint := world.EndExpires
 	if request.FromCheck {
-		mishap = world.AnswerExpires
+		failpoint = world.AnswerExpires
 	}
-	if b.node.World.Strikes(mishap, request.Sender) {
+	if b.node.World.Fires(failpoint, request.Sender) {
 		b.loseEnd(request, history.EndExpired)
 		return
 	}
@@ -50,7 +50,7 @@ func (c *Channel) End(request EndRequest) {
 	case request.Verdict == history.Commit:
 		b.commit(half, request.Event)
 	default:
-		b.node.Record(history.Event{Kind: history.RolledBack, Key: half.Key, Ref: half.Seq, Since: request.Event})
+		b.node.Record(history.Event{Kind: history.RolledBack, Key: half.Key, Cause: request.Event}.WithCopy(half.Seq))
 		b.ops.settle(half)
 	}
 }
@@ -59,7 +59,7 @@ func (c *Channel) End(request EndRequest) {
 // settles the half, even if the flush timed out. A crash or a scan in between
 // finds the half open, to be checked and delivered again.
 func (b *Broker) commit(half *store.Record, end history.Seq) {
-	e := history.Event{Kind: history.Committed, Topic: half.Target.Topic, Ref: half.Seq, Since: end}
+	e := history.Event{Kind: history.Committed, Topic: half.Target.Topic, Cause: end}.WithCopy(half.Seq)
 	switch stored := b.store.Append(half.Copy(half.Target), e); {
 	case stored == nil:
 	case b.store.Durable():
@@ -73,13 +73,13 @@ func (b *Broker) commit(half *store.Record, end history.Seq) {
 // to what now passes for its real topic, the half topic, and so parks it again.
 func (b *Broker) endDelayed(parked *store.Record, request EndRequest) {
 	if request.Verdict == history.Commit {
-		e := history.Event{Topic: parked.Topic, Ref: b.node.World.History.Events[parked.Seq].Ref}
+		e := history.Event{Topic: parked.Topic, Cause: b.node.World.History.Events[parked.Seq].Cause}
 		b.park(parked.Copy(parked.Target), int(parked.Queue.ID)+1, e)
 	}
 }
 
 func (b *Broker) loseEnd(request EndRequest, reason string) {
-	b.node.Record(history.Event{Kind: history.EndLost, Key: request.Sender.Key, Ref: request.Event, Text: b.node.Intern(reason)})
+	b.node.Record(history.Event{Kind: history.EndLost, Key: request.Sender.Key, Cause: request.Event}.WithText(b.node.Intern(reason)))
 }
 
 // tooLate is rejectCommitOrRollback: once a half's immunity is over, only the

@@ -66,5 +66,5 @@ func (o *opBuffer) write() {
 	b := o.broker
 	op := store.Record{Content: &store.Content{Settles: o.offsets}, Queue: b.system.op, Born: b.node.Millis()}
 	o.offsets, o.size, o.due = nil, 0, b.node.Clock()+o.interval()
-	b.store.Append(op, history.Event{Kind: history.OpStored, Count: int32(len(op.Settles))})
+	b.store.Append(op, history.Event{Kind: history.OpStored}.WithCount(len(op.Settles)))
 }

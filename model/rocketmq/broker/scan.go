@@ -50,7 +50,7 @@ func (b *Broker) scan(task *sim.Task) {
 	s := scan{Broker: b, task: task, start: b.node.Millis(), first: b.scanner.halfCursor(), settled: b.scanner.settled}
 	clear(s.settled)
 	if ahead := len(halves.Records) - s.first; ahead > 0 {
-		b.node.Record(history.Event{Kind: history.Scan, Offset: int32(s.first), Count: int32(ahead)})
+		b.node.Record(history.Event{Kind: history.Scan}.WithOffset(s.first).WithCount(ahead))
 	}
 	s.ops = b.store.Queue(b.system.op)
 	s.firstOp = min(b.scanner.opCursor(), len(s.ops.Records))
@@ -123,7 +123,7 @@ func (s *scan) young(age, limit time.Duration) bool {
 
 // passImmune moves a half to the end of the queue with no check. That uses up a count.
 func (s *scan) passImmune(half *store.Record, limit time.Duration) {
-	s.node.Record(history.Event{Kind: history.Immune, Key: half.Key, Ref: half.Seq})
+	s.node.Record(history.Event{Kind: history.Immune, Key: half.Key}.WithCopy(half.Seq))
 	if s.task.Proceed() != nil || s.profile.ImmunityClockRace && s.node.Millis()-half.Born >= limit {
 		return
 	}
@@ -142,7 +142,7 @@ func (s *scan) needsCheck(age, limit time.Duration) bool {
 func (s *scan) putBack(half *store.Record) *store.Record {
 	copied := half.Copy(s.system.half)
 	copied.Checks++
-	return s.store.Append(copied, history.Event{Kind: history.HalfCopied, Ref: half.Seq, Count: copied.Checks})
+	return s.store.Append(copied, history.Event{Kind: history.HalfCopied}.WithCopy(half.Seq).WithChecks(int(copied.Checks)))
 }
 
 func (s *scan) lookForOps(age, limit time.Duration) step {

@@ -40,21 +40,21 @@ func TestTheScanMatchesTheRealOne(t *testing.T) {
 		{
 			name: "a half with no answer gets the maximum of checks and is discarded a scan later", short: true, firstScan: 420,
 			halves: []half{{}},
-			both:   outcome{checks: every(3420, 3000, 3), discards: []int{12420}, discardOffsets: []int32{3}},
+			both:   outcome{checks: every(3420, 3000, 3), discards: []int{12420}, discardOffsets: []int{3}},
 		},
 		{
 			name: "a scan that sees its own copy discards it at once", short: true, instant: true, firstScan: 420,
 			halves: []half{{}},
-			both:   outcome{checks: every(3420, 3000, 3), discards: []int{9420}, discardOffsets: []int32{3}},
+			both:   outcome{checks: every(3420, 3000, 3), discards: []int{9420}, discardOffsets: []int{3}},
 		},
 		{
 			name: "fifteen checks by default", firstScan: 10000, halves: []half{{}},
-			both: outcome{checks: every(10000, 30000, 15), discards: []int{460000}, discardOffsets: []int32{15}},
+			both: outcome{checks: every(10000, 30000, 15), discards: []int{460000}, discardOffsets: []int{15}},
 		},
 		{
 			name: "immunity that outlasts the counts gives a discard with no check", firstScan: 10000,
 			halves: []half{{immunity: "600"}},
-			both:   outcome{discards: []int{460000}, discardOffsets: []int32{15}},
+			both:   outcome{discards: []int{460000}, discardOffsets: []int{15}},
 		},
 		{
 			name: "a commit does not settle the copy of an immune half", firstScan: 10000,
@@ -89,12 +89,12 @@ func TestTheScanMatchesTheRealOne(t *testing.T) {
 			halves: []half{{answers: commits, answerTakes: 70000}},
 			both: outcome{
 				checks: every(7000, 30000, 15), deliveries: every(77000, 30000, 15),
-				discards: []int{457000}, discardOffsets: []int32{15},
+				discards: []int{457000}, discardOffsets: []int{15},
 			},
 			five: &outcome{
 				checks:     append(every(7000, 30000, 3), every(98000, 31000, 12)...),
 				deliveries: append(every(77000, 30000, 3), every(168000, 31000, 12)...),
-				discards:   []int{469000}, discardOffsets: []int32{15},
+				discards:   []int{469000}, discardOffsets: []int{15},
 			},
 		},
 		{
@@ -120,7 +120,7 @@ func TestTheScanMatchesTheRealOne(t *testing.T) {
 			},
 			both: outcome{
 				checks:     []int{14500, 20500, 23500, 26500, 35500, 41500, 50500, 53500, 56500},
-				deliveries: []int{1643, 14510, 35510}, discards: []int{29500, 59500}, discardOffsets: []int32{7, 15},
+				deliveries: []int{1643, 14510, 35510}, discards: []int{29500, 59500}, discardOffsets: []int{7, 15},
 			},
 		},
 	}

@@ -25,7 +25,7 @@ func (b *Broker) startScanner() {
 	s := &b.scanner
 	*s = scanner{broker: b, half: position{group, b.system.half}, op: position{group, b.system.op}, settled: map[int]int{}}
 	s.ticker = sim.NewTicker(b.node.Process, first, interval, s.run)
-	b.node.Record(history.Event{Kind: history.ScanPhase, Value: int64(b.node.Now() + first)})
+	b.node.Record(history.Event{Kind: history.ScanPhase}.WithNextScan(b.node.Now() + first))
 	s.wake()
 }
 

@@ -46,7 +46,7 @@ func (c *Channel) Send(request *SendRequest, reply remoting.Reply[Receipt]) {
 	}
 	receipt := Receipt{LogOffset: stored.LogOffset, QueueOffset: stored.QueueOffset, Record: stored.Seq}
 	switch {
-	case b.node.World.Strikes(world.SendReplyLost, request.Sender):
+	case b.node.World.Fires(world.SendReplyLost, request.Sender):
 		c.conn.Reset()
 	case b.store.Durable():
 		reply.Answer(receipt)
@@ -67,7 +67,7 @@ func (b *Broker) admit(request *SendRequest, r *store.Record) error {
 		b.ensureTopic(r.Queue.Topic, min(AutoQueues, b.Settings.DefaultTopicQueueNums))
 	}
 	switch {
-	case b.node.World.Strikes(world.BrokerBusy, request.Sender):
+	case b.node.World.Fires(world.BrokerBusy, request.Sender):
 		return ErrBusy
 	case b.queueCount(r.Queue.Topic) == 0:
 		return ErrNoTopic
@@ -83,7 +83,7 @@ func (b *Broker) put(request *SendRequest, r store.Record) *store.Record {
 	if request.Retry != nil {
 		return b.putResent(request, r)
 	}
-	e := history.Event{Kind: history.Stored, Topic: r.Queue.Topic, Ref: request.Event}
+	e := history.Event{Kind: history.Stored, Topic: r.Queue.Topic, Cause: request.Event}
 	if r.Producer != 0 {
 		r.Target, r.Queue = r.Queue, b.system.half
 		e.Kind, e.Group = history.HalfStored, r.Producer

@@ -37,10 +37,10 @@ func (c *Channel) SendBack(request *SendBackRequest, reply remoting.Reply[struct
 	b := c.broker
 	failed := b.store.At(request.LogOffset)
 	switch {
-	case b.node.World.Strikes(world.SendBackLost, request.Sender):
+	case b.node.World.Fires(world.SendBackLost, request.Sender):
 		c.conn.Reset()
 		return
-	case b.node.World.Strikes(world.BrokerBusy, request.Sender):
+	case b.node.World.Fires(world.BrokerBusy, request.Sender):
 		reply.Refuse(ErrBusy)
 		return
 	case failed == nil:
@@ -50,7 +50,7 @@ func (c *Channel) SendBack(request *SendBackRequest, reply remoting.Reply[struct
 	b.ensureTopic(request.RetryTopic, 1)
 	r := failed.Copy(store.QueueID{Topic: request.RetryTopic})
 	r.Reconsumes++
-	e := history.Event{Topic: request.RetryTopic, Group: request.Group, Ref: failed.Seq, Since: request.Event}
+	e := history.Event{Topic: request.RetryTopic, Group: request.Group, Cause: request.Event}.WithCopy(failed.Seq)
 	switch {
 	case int(failed.Reconsumes) >= request.MaxRetries || request.Level < 0:
 		b.deadLetter(r, e)
@@ -67,7 +67,7 @@ func (c *Channel) SendBack(request *SendBackRequest, reply remoting.Reply[struct
 func (b *Broker) putResent(request *SendRequest, r store.Record) *store.Record {
 	retry := request.Retry
 	r.Reconsumes = retry.Reconsumes
-	e := history.Event{Topic: retry.RetryTopic, Group: retry.Group, Ref: retry.Failed, Since: request.Event}
+	e := history.Event{Topic: retry.RetryTopic, Group: retry.Group, Cause: request.Event}.WithCopy(retry.Failed)
 	switch count := int(r.Reconsumes); {
 	case b.profile.DeadLettersAtMax && count >= retry.MaxRetries:
 		r.Queue = b.deadLetterQueue(retry.Group) // and it keeps its delay level
@@ -86,6 +86,7 @@ func (b *Broker) deadLetterQueue(group history.Name) store.QueueID {
 
 func (b *Broker) deadLetter(r store.Record, e history.Event) *store.Record {
 	r.Queue = b.deadLetterQueue(e.Group)
-	e.Kind, e.Topic, e.Count = history.DeadLetter, r.Topic, r.Reconsumes
+	e.Kind, e.Topic = history.DeadLetter, r.Topic
+	e = e.WithRetries(int(r.Reconsumes))
 	return b.store.Append(r, e)
 }

@@ -53,7 +53,7 @@ func newBench(t *testing.T, version settings.Version, s benchSettings) *bench {
 	boot := func(name string) *world.Node { return w.Boot(w.NewHost(name), w.History.Intern(name)) }
 	names, server := boot("namesrv"), boot("broker")
 	b := broker.Start(server, broker.Config{
-		Settings: &s.broker, Disk: &broker.Disk{}, OnVisible: func(*store.Record, history.Seq) {},
+		Settings: &s.broker, Disk: &broker.Disk{}, OnVisible: func(history.Seq) {},
 		NameServer: &remoting.Address[*namesrv.Channel]{Host: names.Host, Accept: namesrv.New(names).Accept},
 		FirstScan:  time.Duration(s.firstScan) * ms, FirstOps: time.Duration(s.firstOp) * ms,
 	})
@@ -104,7 +104,7 @@ func (b *bench) CheckTransaction(request broker.CheckRequest) {
 // outcome is when things happened, in milliseconds.
 type outcome struct {
 	checks, deliveries, discards []int
-	discardOffsets               []int32
+	discardOffsets               []int
 }
 
 func (b *bench) run() outcome {
@@ -117,7 +117,7 @@ func (b *bench) run() outcome {
 		case history.Committed:
 			o.deliveries = append(o.deliveries, at)
 		case history.Discard:
-			o.discards, o.discardOffsets = append(o.discards, at), append(o.discardOffsets, e.Offset)
+			o.discards, o.discardOffsets = append(o.discards, at), append(o.discardOffsets, e.Offset())
 		default:
 		}
 	}

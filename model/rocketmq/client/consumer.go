@@ -110,7 +110,8 @@ type delivery struct {
 
 // listen calls the listener on t. It returns history.Retry with an uncaught failure.
 func (c *Consumer) listen(t *world.Thread, d *delivery) (history.Outcome, error) {
-	t.Consumed = t.Record(history.Event{Kind: history.Consumed, Group: c.Group, Topic: d.record.Topic, Ref: d.record.Seq, Count: d.reconsumes})
+	t.Consumed = t.Record(history.Event{Kind: history.Consumed, Group: c.Group, Topic: d.record.Topic}.
+		WithCopy(d.record.Seq).WithRetries(int(d.reconsumes)))
 	if err := t.Proceed(); err != nil {
 		return history.Retry, err
 	}
@@ -120,7 +121,7 @@ func (c *Consumer) listen(t *world.Thread, d *delivery) (history.Outcome, error)
 	if err != nil {
 		answer = history.Retry
 	}
-	t.Record(history.Event{Kind: history.ConsumeAnswer, Group: c.Group, Ref: t.Consumed, Outcome: answer, Text: t.Failure(err)})
+	t.Record(history.Event{Kind: history.ConsumeAnswer, Group: c.Group, Cause: t.Consumed, Outcome: answer}.WithText(t.Failure(err)))
 	t.Where = nil
 	return answer, err
 }

@@ -78,7 +78,7 @@ func (p *Producer) sending(kind history.Kind, content *store.Content, level int)
 	return sending{
 		request: broker.SendRequest{Content: content, DelayLevel: level},
 		topic:   content.Topic,
-		event:   history.Event{Kind: kind, Topic: content.Topic, Group: p.group, Value: int64(level), Text: p.client.node.Intern(content.Tag)},
+		event:   history.Event{Kind: kind, Topic: content.Topic, Group: p.group}.WithDelayLevel(level).WithTag(p.client.node.Intern(content.Tag)),
 	}
 }
 
@@ -93,7 +93,7 @@ func (p *Producer) SendInTransaction(t *world.Thread, m *app.Message, execute fu
 	defer about(t, content.Key)()
 	s := p.sending(history.HalfSent, content, m.DelayLevel)
 	state, err := p.transact(t, &s, m, execute)
-	t.Record(history.Event{Kind: history.SendResult, Ref: s.first, Outcome: state, Text: t.Failure(err)})
+	t.Record(history.Event{Kind: history.SendResult, Cause: s.first, Outcome: state}.WithText(t.Failure(err)))
 	if err != nil {
 		return app.SendResult{}, err
 	}
@@ -107,7 +107,7 @@ func (p *Producer) transact(t *world.Thread, s *sending, m *app.Message, execute
 		if profile.RefusesDelayedHalf {
 			return history.Failed, errDelayedHalf
 		}
-		s.request.DelayLevel, s.event.Value = 0, 0
+		s.request.DelayLevel, s.event = 0, s.event.WithDelayLevel(0)
 	}
 	if err := p.send(t, s); err != nil {
 		return history.Failed, err
@@ -128,12 +128,12 @@ func (p *Producer) transact(t *world.Thread, s *sending, m *app.Message, execute
 func (p *Producer) runLocal(t *world.Thread, half history.Seq, m *app.Message, execute func(*app.Message) (history.Outcome, error)) (history.Outcome, history.Seq, error) {
 	outer := t.Local
 	defer func() { t.Local = outer }()
-	t.Local = t.Record(history.Event{Kind: history.LocalBegin, Ref: half})
+	t.Local = t.Record(history.Event{Kind: history.LocalBegin}.WithCopy(half))
 	if err := t.Proceed(); err != nil {
 		return history.Failed, 0, err
 	}
 	verdict, err := execute(m)
-	verdict, answer := recordAnswer(t, history.Event{Kind: history.LocalAnswer, Ref: t.Local}, verdict, err)
+	verdict, answer := recordAnswer(t, history.Event{Kind: history.LocalAnswer, Cause: t.Local}, verdict, err)
 	if err != nil && p.client.Profile.Panics {
 		return history.Failed, 0, err
 	}
@@ -141,10 +141,11 @@ func (p *Producer) runLocal(t *world.Thread, half history.Seq, m *app.Message, e
 }
 
 func recordAnswer(t *world.Thread, e history.Event, verdict history.Outcome, err error) (history.Outcome, history.Seq) {
-	if err != nil || verdict == history.None || t.Suffers(world.AnswerUnknown) {
+	if err != nil || verdict == history.None || t.Hits(world.AnswerUnknown) {
 		verdict = history.Unknown
 	}
-	e.Outcome, e.Text = verdict, t.Failure(err)
+	e = e.WithText(t.Failure(err))
+	e.Outcome = verdict
 	return verdict, t.Record(e)
 }
 
@@ -154,7 +155,7 @@ func (p *Producer) end(t *world.Thread, to history.Name, half history.Seq, reque
 		return err
 	}
 	request.Group, request.Sender = p.group, t.Origin
-	request.Event = t.Record(history.Event{Kind: history.EndSent, Ref: half, Since: request.Event, Outcome: request.Verdict})
+	request.Event = t.Record(history.Event{Kind: history.EndSent, Cause: request.Event, Outcome: request.Verdict}.WithCopy(half))
 	if err := t.Proceed(); err != nil {
 		return err
 	}
@@ -166,7 +167,7 @@ func (p *Producer) end(t *world.Thread, to history.Name, half history.Seq, reque
 func (p *Producer) answerCheck(task *sim.Task, request broker.CheckRequest) {
 	c, half := p.client, request.Half
 	t := c.node.NewThread(task, half.Key)
-	asked := t.Record(history.Event{Kind: history.Check, Group: p.group, Ref: request.Event, Count: half.Checks})
+	asked := t.Record(history.Event{Kind: history.Check, Group: p.group, Cause: request.Event}.WithChecks(int(half.Checks)))
 	if t.Proceed() != nil {
 		return
 	}
@@ -175,7 +176,7 @@ func (p *Producer) answerCheck(task *sim.Task, request broker.CheckRequest) {
 		return
 	}
 	end := broker.EndRequest{LogOffset: half.LogOffset, QueueOffset: half.QueueOffset, FromCheck: true}
-	end.Verdict, end.Event = recordAnswer(t, history.Event{Kind: history.CheckAnswer, Ref: asked}, verdict, err)
+	end.Verdict, end.Event = recordAnswer(t, history.Event{Kind: history.CheckAnswer, Cause: asked}, verdict, err)
 	t.Where = nil
 	if err != nil && c.Profile.Panics && !c.node.Dead() {
 		c.Crash("the check panicked")

@@ -100,10 +100,8 @@ func (q *processQueue) receive(records []*store.Record) {
 		deliveries[i] = delivery{queue: q, record: r, reconsumes: r.Reconsumes, began: sim.Never}
 		q.window.Push(&deliveries[i])
 		q.count, q.afterLast = q.count+1, r.QueueOffset+1
-		c.client.node.Record(history.Event{
-			Kind: history.Pulled, Key: r.Key, Group: c.Group, Topic: q.Topic, Queue: int16(q.ID),
-			Offset: int32(r.QueueOffset), Ref: r.Seq, Since: q.since,
-		})
+		c.client.node.Record(history.Event{Kind: history.Pulled, Key: r.Key, Group: c.Group, Topic: q.Topic}.
+			WithQueueID(int(q.ID)).WithOffset(r.QueueOffset).WithCopy(r.Seq).WithSince(q.since))
 	}
 	c.service.submit(deliveries)
 }
@@ -132,10 +130,8 @@ func (q *processQueue) acknowledge(d *delivery) {
 // Records that took the offsets in between are never delivered.
 func (q *processQueue) move(offset int) {
 	c := q.consumer.client
-	c.node.Record(history.Event{
-		Kind: history.OffsetMoved, Group: q.consumer.Group, Topic: q.Topic, Queue: int16(q.ID),
-		Value: int64(q.next), Offset: int32(offset),
-	})
+	c.node.Record(history.Event{Kind: history.OffsetMoved, Group: q.consumer.Group, Topic: q.Topic}.
+		WithQueueID(int(q.ID)).WithOldOffset(q.next).WithOffset(offset).WithPeer(q.broker))
 	c.node.World.Disturb(movedOffsetPause)
 	correct := func() {
 		q.committed = offset

@@ -122,6 +122,6 @@ func (c *Consumer) assign(topic history.Name, mine []messageQueue) {
 		}
 	}
 	if changed {
-		c.client.node.Record(history.Event{Kind: history.Assigned, Group: c.Group, Topic: topic, Count: int32(len(mine))})
+		c.client.node.Record(history.Event{Kind: history.Assigned, Group: c.Group, Topic: topic}.WithCount(len(mine)))
 	}
 }

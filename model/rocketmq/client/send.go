@@ -109,7 +109,8 @@ func (s *sender) attempt(t *world.Thread, m *sending, attempt int, queue message
 	request.Queue, request.Born, request.Sender = queue.QueueID, t.Node.Millis(), t.Origin
 	if recorded {
 		e := m.event
-		e.Ref, e.Count, e.Queue = m.first, int32(attempt), int16(queue.ID)
+		e = e.WithAttempt(attempt).WithQueueID(int(queue.ID))
+		e.Cause = m.first
 		if request.Event = t.Record(e); attempt == 1 {
 			m.first = request.Event
 		}
@@ -128,12 +129,13 @@ func (s *sender) attempt(t *world.Thread, m *sending, attempt int, queue message
 }
 
 func (m *sending) outcome(t *world.Thread, attempt history.Seq, err error) history.Event {
-	e := history.Event{Kind: history.SendAcked, Ref: attempt, Since: m.receipt.Record, Outcome: history.OK}
+	e := history.Event{Kind: history.SendAcked, Cause: attempt, Outcome: history.OK}.WithCopy(m.receipt.Record)
 	switch {
 	case err != nil:
-		e.Kind, e.Outcome, e.Text = history.SendFailed, history.Failed, t.Failure(err)
+		e = history.Event{Kind: history.SendFailed, Cause: attempt, Outcome: history.Failed}.WithText(t.Failure(err))
 	case m.receipt.FlushTimedOut:
-		e.Outcome, e.Text = history.Failed, t.Node.Intern(string(app.FlushDiskTimeout))
+		e = e.WithText(t.Node.Intern(string(app.FlushDiskTimeout)))
+		e.Outcome = history.Failed
 	}
 	return e
 }

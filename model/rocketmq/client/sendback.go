@@ -15,7 +15,7 @@ import (
 func (c *Consumer) sendBack(t *world.Thread, d *delivery, level int) bool {
 	profile := c.client.Profile
 	request := broker.SendBackRequest{Retry: c.retryOf(d), LogOffset: d.record.LogOffset, Level: level, Sender: t.Origin}
-	request.Event = t.Record(history.Event{Kind: history.SendBack, Group: c.Group, Ref: d.record.Seq, Value: int64(level)})
+	request.Event = t.Record(history.Event{Kind: history.SendBack, Group: c.Group}.WithCopy(d.record.Seq).WithDelayLevel(level))
 	if t.Proceed() != nil {
 		return false
 	}
@@ -33,9 +33,8 @@ func (c *Consumer) sendBack(t *world.Thread, d *delivery, level int) bool {
 // resend is the fallback: publish the whole message to the retry topic.
 func (c *Consumer) resend(t *world.Thread, d *delivery) bool {
 	retry, level := c.retryOf(d), broker.FirstRetryLevel+int(d.reconsumes)
-	event := t.Record(history.Event{
-		Kind: history.SendBack, Group: c.Group, Ref: d.record.Seq, Value: int64(level), Count: retry.Reconsumes, Outcome: history.Failed,
-	})
+	event := t.Record(history.Event{Kind: history.SendBack, Group: c.Group, Outcome: history.Failed}.
+		WithCopy(d.record.Seq).WithDelayLevel(level).WithRetries(int(retry.Reconsumes)))
 	inner := sender{client: c.client, settings: settings.DefaultProducer(c.client.Profile.Client)}
 	err := inner.send(t, &sending{
 		request: broker.SendRequest{Content: d.record.Content, DelayLevel: level, Retry: &retry, Event: event},
@@ -55,7 +54,7 @@ func (c *Consumer) retryOf(d *delivery) broker.Retry {
 }
 
 func (c *Consumer) recordFailure(t *world.Thread, sendBack history.Seq, err error, believed bool) {
-	e := history.Event{Kind: history.SendBackFailed, Group: c.Group, Ref: sendBack, Text: t.Failure(err), Outcome: history.Failed}
+	e := history.Event{Kind: history.SendBackFailed, Group: c.Group, Cause: sendBack, Outcome: history.Failed}.WithText(t.Failure(err))
 	if believed {
 		e.Outcome = history.OK
 	}

@@ -19,10 +19,10 @@ func (s *Store) recover() {
 	disk.File.Forced = disk.File.Written
 
 	for _, r := range lost {
-		s.node.World.Record(history.Event{Kind: history.RecordLost, Actor: s.node.Name, Key: r.Key, Ref: r.Seq})
+		s.node.World.Record(history.Event{Kind: history.RecordLost, Actor: s.node.Name, Key: r.Key}.WithCopy(r.Seq))
 	}
 	if disk.abort {
-		s.node.Record(history.Event{Kind: history.Recovered, Count: int32(len(lost))})
+		s.node.Record(history.Event{Kind: history.Recovered}.WithCount(len(lost)))
 	}
 	disk.abort = true
 }

@@ -96,9 +96,10 @@ func (s *Store) Append(r Record, e history.Event) *Record {
 	s.wakeFlusher()
 	s.wakeDispatcher()
 
-	e.Key, e.Value = r.Key, int64(r.Stored)
+	e = e.WithStoreTime(r.Stored)
+	e.Key = r.Key
 	if e.Kind != history.Discard {
-		e.Queue, e.Offset = int16(r.Queue.ID), int32(r.QueueOffset)
+		e = e.WithQueueID(int(r.Queue.ID)).WithOffset(r.QueueOffset)
 	}
 	if s.node.Record(e); s.node.Dead() {
 		return nil

@@ -1,0 +1,168 @@
+package diagnosis
+
+import (
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// The causes of a message that became consumable while it was not owed. They also
+// explain a consumer that accepted it, found no order and did nothing.
+
+var unowedKinds = []checker.Kind{checker.PhantomMessage, checker.PhantomEffect, checker.EarlyMessage, checker.LostEffect}
+
+var sendThenCommit = &rule{
+	cause:   "send-then-commit",
+	kinds:   unowedKinds,
+	summary: "A plain message was sent before its order was committed",
+	remedy:  "Send a transactional message and commit in its listener, or relay the message from a table.",
+	find: onUnowed(history.Sent, func(an *anomaly, send event) *explanation {
+		rest := an.thread(send).after(send)
+		if commit := rest.first(isCommit); !an.neverOwed() {
+			return because("A plain message is consumable at once, and this one was sent before the order was committed.").
+				shownBy(commit).blaming(send)
+		}
+		return because("A plain message cannot be taken back, and this one was sent for an order that was then not committed.").
+			shownBy(an.undoing(send)).blaming(send)
+	}),
+}
+
+var commitBeforeCommit = &rule{
+	cause:   "commit-before-commit",
+	kinds:   unowedKinds,
+	summary: "The listener answered COMMIT while its database transaction was still open",
+	remedy:  "Commit inside the listener, in a transaction of its own: do not join the caller's, or send from inside one.",
+	find: onUnowed(history.LocalAnswer, func(an *anomaly, answer event) *explanation {
+		thread := an.thread(answer)
+		write := thread.before(answer).last(sqlWith(history.Writes))
+		closed := thread.before(answer).after(write).first(func(e event) bool {
+			return isCommit(e) || isRollback(e) || isFailure(e)
+		})
+		commit := thread.after(answer).first(isCommit)
+		if open := write.found() && !write.Has(history.Commits) && !closed.found(); !open && !commit.found() {
+			return nil
+		}
+		if commit.found() && !an.neverOwed() {
+			return because("The listener answered COMMIT %v before MySQL committed.", between(answer, commit)).
+				shownBy(write, commit).blaming(answer)
+		}
+		return because("The listener answered COMMIT with its writes uncommitted, and they never were.").
+			shownBy(write, an.undoing(answer)).blaming(answer)
+	}),
+}
+
+var commitWithoutOrder = &rule{
+	cause:   "commit-without-order",
+	kinds:   unowedKinds,
+	summary: "The listener answered COMMIT although its transaction did not make the message due",
+	remedy:  "Answer COMMIT only once the order is committed; answer UNKNOWN after an error.",
+	find: onUnowed(history.LocalAnswer, func(an *anomaly, answer event) *explanation {
+		local := an.callOf(an.at(answer.Cause))
+		trouble := local.steps.first(func(e event) bool { return e.Outcome == history.Failed || isRollback(e) })
+		if trouble.found() {
+			return because("A step of the local transaction failed, and the listener answered COMMIT all the same.").
+				shownBy(trouble).blaming(answer)
+		}
+		return because("The listener answered COMMIT, but what it had committed does not make the message owed.").
+			shownBy(local.steps.last(isCommit)).blaming(answer)
+	}),
+}
+
+var splitTransaction = &rule{
+	cause:   "split-transaction",
+	kinds:   unowedKinds,
+	summary: "The listener commits in several steps, and the check took the first for the whole",
+	remedy:  "Put all of the listener's writes in one transaction. In Spring, a call within one bean bypasses @Transactional.",
+	find: onUnowed(history.CheckAnswer, func(an *anomaly, answer event) *explanation {
+		check := an.callOf(an.at(answer.Cause))
+		begin := an.ofKey.before(answer).last(is(history.LocalBegin))
+		read := check.steps.last(sqlWith(history.Reads))
+		if !begin.found() || !read.found() || check.steps.first(isFailure).found() {
+			return nil
+		}
+		local := an.callOf(begin)
+		part := local.steps.before(read).first(isCommit)
+		failure := local.steps.after(part).first(isFailure)
+		if finished := local.answer.found() && local.answer.seq < read.seq && !failure.found(); !part.found() || finished {
+			return nil
+		}
+		return because("The listener had committed writes that do not make the message owed, and had not finished. The check then answered COMMIT.").
+			shownBy(failure.or(an.undoing(part)), read, answer).blaming(part)
+	}),
+}
+
+var checkWithoutOrder = &rule{
+	cause:   "check-without-order",
+	kinds:   unowedKinds,
+	summary: "The check answered COMMIT for a transaction that had not committed",
+	remedy:  "Answer COMMIT only on finding a row that the local transaction wrote. A stored half does not prove that it ran.",
+	find: onUnowed(history.CheckAnswer, func(an *anomaly, answer event) *explanation {
+		check := an.callOf(an.at(answer.Cause))
+		half := an.at(an.firstHalf(an.at(check.begin.Cause).Copy()))
+		f := because("The check answered COMMIT when the order was not committed.")
+		switch failure := check.steps.last(isFailure); {
+		case failure.found():
+			f = because("The check's query failed, and it answered COMMIT without knowing the outcome.")
+		case an.isOrphan(half):
+			f = because("The half was an orphan: it was stored but its send failed, so no local transaction ran for it. The check answered COMMIT.")
+		}
+		return f.shownBy(half, an.undoing(an.at(half.Cause)), check.steps.last(isStep)).blaming(answer)
+	}),
+}
+
+// onUnowed applies find where the key was not owed when it became consumable, and
+// an event of that kind (a plain send, or a listener's COMMIT) let it out.
+func onUnowed(kind history.Kind, find func(*anomaly, event) *explanation) func(*anomaly) *explanation {
+	return func(an *anomaly) *explanation {
+		owed := an.ofKey.first(func(e event) bool { return e.Kind == history.Owed && e.Group == an.group && e.Topic == an.topic })
+		if an.Kind == checker.LostEffect && owed.Outcome != history.No || an.Kind == checker.PhantomEffect && len(an.deliveries) == 0 {
+			return nil
+		}
+		release := an.releaseBefore(owed.or(an.shown))
+		if release.Kind != kind {
+			return nil
+		}
+		f := find(an, release)
+		if f != nil && len(an.deliveries) > 0 {
+			f.shownBy(owed, an.deliveries[0].begin)
+		}
+		return f
+	}
+}
+
+func (an *anomaly) neverOwed() bool {
+	return an.Kind == checker.PhantomMessage || an.Kind == checker.PhantomEffect
+}
+
+// releaseBefore is the send or the COMMIT that first made the key consumable.
+func (an *anomaly) releaseBefore(e event) event {
+	switch record := an.ofKey.first(func(e event) bool { return isConsumable(e) && e.Topic == an.topic }); {
+	case record.Kind == history.Committed:
+		return an.answerBehind(record)
+	case record.found():
+		return an.sendOf(record)
+	}
+	return an.ofKey.before(e).first(func(e event) bool { // there are no events of the broker's
+		return e.Kind == history.Sent && e.Topic == an.topic ||
+			e.Outcome == history.Commit && (e.Kind == history.LocalAnswer || e.Kind == history.CheckAnswer)
+	})
+}
+
+var isRollback = is(history.LocalRollback, history.DBRollback)
+
+// undoing is what kept the thread of e from committing after e.
+func (an *anomaly) undoing(e event) event {
+	rest := an.thread(e).after(e)
+	trouble := rest.first(func(e event) bool {
+		return isRollback(e) || e.Outcome == history.Failed || e.Kind == history.SendFailed
+	})
+	if trouble.found() || rest.first(is(history.RequestDone)).found() {
+		return trouble
+	}
+	return an.deathAfter(e)
+}
+
+// isOrphan reports whether no local transaction ran for a half.
+func (an *anomaly) isOrphan(half event) bool {
+	return an.at(half.Cause).Kind == history.HalfSent &&
+		!an.ofKey.first(func(e event) bool { return e.Kind == history.LocalBegin && e.Copy() == half.seq }).found()
+}

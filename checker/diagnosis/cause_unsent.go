@@ -1,0 +1,148 @@
+package diagnosis
+
+import (
+	"slices"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// The causes of a message that never reached the broker.
+
+var lostUpstream = &rule{
+	cause:   "lost-upstream",
+	kinds:   lostMessage,
+	summary: "The service that should send this message was never given the one that sets it off",
+	remedy:  "Mend the loss on the earlier topic.",
+	find: onUnsent(func(an *anomaly, attempt event) *explanation {
+		for _, s := range an.h.Facts.Subscriptions {
+			ofGroup := func(kind history.Kind) event {
+				return an.ofKey.first(func(e event) bool { return e.Kind == kind && an.text(e.Group) == s.Group })
+			}
+			owed := ofGroup(history.FinalOwed)
+			if !attempt.found() && s.Topic != an.Topic && an.produces(s.Service) && owed.Outcome == history.Yes && !ofGroup(history.Consumed).found() {
+				return because("%s sends to %s, and was itself never given this key from %s.", s.Service, an.Topic, s.Topic).shownBy(owed)
+			}
+		}
+		return nil
+	}),
+}
+
+var outboxSkipped = &rule{
+	cause:   "outbox-skipped",
+	kinds:   lostMessage,
+	summary: "The job that relays messages passed over this one",
+	remedy: "Select unsent rows by their status, not by a rising id or time, " +
+		"and mark a row as sent only after the broker has acknowledged it.",
+	find: onUnsent(func(an *anomaly, attempt event) *explanation {
+		commit := an.ofKey.first(isCommit)
+		if job := an.jobOf(attempt); job.found() {
+			return because("The job %s failed to send it, and never tried again.", an.text(job.Name())).
+				shownBy(commit, an.ofKey.last(is(history.SendFailed))).blaming(attempt)
+		}
+		if mark := an.markByJob(commit); mark.found() && !attempt.found() {
+			rest := an.thread(mark).after(mark)
+			return because("The job %s changed its row, and then did not send it.", an.text(an.jobOf(mark).Name())).
+				shownBy(commit, rest.first(func(e event) bool { return e.Outcome == history.Failed })).blaming(mark)
+		}
+		other := an.relayed[an.topic].before(commit).last(anything).or(an.relayed[an.topic].first(anything))
+		if attempt.found() || !commit.found() || !other.found() {
+			return nil
+		}
+		job := an.jobOf(other)
+		f := because("The job %s sent other keys and never this one.", an.text(job.Name()))
+		written := an.thread(commit).before(commit).last(sqlWith(history.Writes))
+		if written.found() && written.seq < other.seq && other.seq < commit.seq {
+			f = because("Its row was written but not yet committed when the job %s sent %s. The job never came back for it.",
+				an.text(job.Name()), an.text(other.Key))
+		}
+		return f.shownBy(written, other, commit).blaming(an.thread(other).before(other).last(sqlWith(history.Reads)))
+	}),
+}
+
+// markByJob is a job's write to a row that commit had been the last to write.
+func (an *anomaly) markByJob(commit event) event {
+	for _, write := range an.thread(commit).all(is(history.RowWrite)) {
+		next := an.byRow.group(int32(write.Item().Key)).after(write).first(func(e event) bool { return e.Item() == write.Item() })
+		if an.jobOf(next).found() {
+			return next
+		}
+	}
+	return noEvent
+}
+
+var commitThenSend = &rule{
+	cause:   "commit-then-send",
+	kinds:   lostMessage,
+	summary: "The order was committed first, and the send that should follow failed or never ran",
+	remedy:  "Commit inside a transactional send, or write the message to a table in the same transaction and relay it.",
+	find: onUnsent(func(an *anomaly, attempt event) *explanation {
+		bySender := an.ofKey.first(func(e event) bool { return isCommit(e) && an.produces(an.serviceOf(e.Actor)) })
+		commit := an.thread(attempt).last(isCommit).or(bySender).or(an.ofKey.first(isCommit))
+		failure := an.thread(attempt.or(commit)).last(is(history.SendFailed))
+		reply := an.replyTo(commit)
+		switch done := an.thread(commit).last(is(history.RequestDone, history.ConsumeAnswer)); {
+		case !commit.found():
+			return nil
+		case failure.found():
+			return because("The order was committed, the send failed with %s, and nothing sent it again.", an.text(failure.Text())).
+				shownBy(commit, attempt).blaming(failure)
+		case !done.found() && an.deathAfter(commit).found():
+			return because("The order was committed, and %s died before its message reached the broker.", an.text(commit.Actor)).
+				shownBy(commit, attempt, an.deathAfter(commit)).blaming(attempt.or(reply))
+		case isFailure(reply):
+			return because("The commit was applied, but its caller saw an error and never sent the message.").
+				shownBy(commit, done).blaming(reply)
+		case done.Text() != 0:
+			return because("The order was committed, and then its handler failed before its message was stored: %s.", an.text(done.Text())).
+				shownBy(commit).blaming(done)
+		default:
+			return nil
+		}
+	}),
+}
+
+var neverSent = &rule{
+	cause:   "never-sent",
+	kinds:   lostMessage,
+	summary: "The key is owed, and no message for it was stored in the topic",
+	remedy:  "Send the message on this path too or, if none is due, correct `owed`.",
+	find: onUnsent(func(an *anomaly, attempt event) *explanation {
+		f := because("Nothing was ever sent to %s for this key.", an.Topic)
+		if attempt.found() {
+			f = because("No send of this key to %s was stored, and yet it is owed.", an.Topic)
+		}
+		return f.shownBy(an.ofKey.first(is(history.Request)), an.ofKey.first(isCommit), attempt,
+			an.ofKey.last(is(history.SendFailed, history.RequestDone)))
+	}),
+}
+
+// onUnsent applies find, with the last attempt if there was one, where no send of
+// the key to the topic was acknowledged or left a record that could be delivered.
+func onUnsent(find func(an *anomaly, attempt event) *explanation) func(*anomaly) *explanation {
+	return func(an *anomaly) *explanation {
+		arrived := an.ofKey.first(func(e event) bool {
+			if e.Kind == history.SendAcked {
+				return e.Outcome == history.OK && an.at(e.Cause).Topic == an.topic
+			}
+			return (isConsumable(e) || e.Kind == history.Delayed) && e.Topic == an.topic && !an.lossOf(e).found()
+		})
+		if arrived.found() || an.tx.local.begin.found() {
+			return nil
+		}
+		return find(an, an.ofKey.last(func(e event) bool { return isSend(e) && e.Topic == an.topic }))
+	}
+}
+
+// produces reports whether a service has a producer for the violation's topic.
+func (an *anomaly) produces(service string) bool {
+	return slices.ContainsFunc(an.h.Facts.Producers, func(p history.Producer) bool { return p.Service == service && p.Topic == an.Topic })
+}
+
+func (x *index) serviceOf(actor history.Name) string {
+	for _, instance := range x.h.Facts.Instances {
+		if instance.Name == x.text(actor) {
+			return instance.Service
+		}
+	}
+	return ""
+}

@@ -1,0 +1,203 @@
+package diagnosis
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/internal/prose"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// Diagnosis explains a violation to a person.
+type Diagnosis struct {
+	checker.Violation
+	Cause    Cause
+	Story    string        // what went wrong: "order o-7 is committed and was never delivered to cg-ship"
+	Why      string        // how it came about, in a few sentences
+	Evidence []history.Seq // the few events that prove it, in order
+	Faults   []history.Seq // the Fault events that had a part, in order
+	File     string        // with Line, the application's code at fault, if the history has notes
+	Line     int
+	Setting  string // the setting at fault, if one is
+	Remedy   string
+}
+
+// Classifier names the causes of one history's violations after another's, and reuses its memory.
+type Classifier struct{ index index }
+
+// Causes appends the cause of each violation.
+func (c *Classifier) Causes(causes []Cause, h *history.History, violations []checker.Violation) []Cause {
+	if len(violations) > 0 {
+		c.index.read(h)
+	}
+	for _, v := range violations {
+		r, _ := c.index.open(v).diagnose()
+		causes = append(causes, r.cause)
+	}
+	return causes
+}
+
+// Explain diagnoses v, which the checker found in h or in an equal history.
+func Explain(h *history.History, v checker.Violation) Diagnosis {
+	an := newIndex(h).open(v)
+	r, f := an.diagnose()
+	if r == unknownCause {
+		f.shownBy(an.landmarks()...)
+	}
+	d := Diagnosis{Violation: v, Cause: r.cause, Story: an.story(), Why: f.why, Setting: f.setting, Remedy: r.remedy}
+	for _, e := range append(f.evidence, an.shown) {
+		if e.found() {
+			d.Evidence = append(d.Evidence, e.seq)
+		}
+	}
+	slices.Sort(d.Evidence)
+	d.Evidence = slices.Compact(d.Evidence)
+	d.Faults = an.faultsBehind(d.Evidence)
+	d.File, d.Line = an.lineOf(f.culprit)
+	return d
+}
+
+func (an *anomaly) story() string {
+	order := "order " + an.Key
+	if an.Tag != "" {
+		order = fmt.Sprintf("the %q message of order %s", an.Tag, an.Key)
+	}
+	switch an.Kind {
+	case checker.LostMessage:
+		if an.tx.commit.found() {
+			return fmt.Sprintf("%s is committed and was never delivered to %s", order, an.Group)
+		}
+		return fmt.Sprintf("%s is owed to %s and was never delivered", order, an.Group)
+	case checker.PhantomMessage:
+		return fmt.Sprintf("%s was delivered to %s and was never owed to it", order, an.Group)
+	case checker.EarlyMessage:
+		return fmt.Sprintf("%s could be consumed by %s before it was committed", order, an.Group)
+	case checker.LostEffect:
+		return fmt.Sprintf("%s was delivered to %s and %s is missing", order, an.Group, an.effectShown())
+	case checker.PhantomEffect:
+		return fmt.Sprintf("%s has %s, and was never owed to %s", order, an.effectShown(), an.Group)
+	case checker.LeakedTransaction:
+		return fmt.Sprintf("the code left %s open for good", prose.Counted(an.shown.Count(), "database transaction"))
+	case checker.DuplicateEffect:
+		if an.Group == "" {
+			return fmt.Sprintf("%s had %s %d times", order, an.effectShown(), an.timesApplied())
+		}
+		return fmt.Sprintf("%s had %s %d times in %s", order, an.effectShown(), an.timesApplied(), an.Group)
+	case checker.DeadLetter:
+		return fmt.Sprintf("%s ended in the dead-letter queue of %s without its effect", order, an.Group)
+	case checker.EarlyDelay:
+		waited, due := checker.DelayOf(an.h, an.shown.Event)
+		return fmt.Sprintf("%s came out after %v of its %v delay", order, waited.Round(time.Millisecond), due)
+	case checker.WrongRetry:
+		return fmt.Sprintf("a retry of %s broke the schedule of %s", order, an.text(an.at(an.shown.Cause).Group))
+	case checker.NotLinearizable:
+		return an.illegalStory()
+	case checker.Unsettled:
+		return "the run did not come to rest in time"
+	}
+	if why := an.text(an.shown.Text()); why != "" {
+		return fmt.Sprintf("the invariant %s does not hold: %s", an.Kind, why)
+	}
+	return fmt.Sprintf("the invariant %s does not hold", an.Kind)
+}
+
+func (an *anomaly) effectShown() string {
+	if an.shown.Kind == history.FinalOwed || an.shown.Name() == 0 {
+		return "its effect"
+	}
+	return fmt.Sprintf("its effect %q", an.text(an.shown.Name()))
+}
+
+func (an *anomaly) timesApplied() int {
+	if an.shown.Kind == history.FinalEffects {
+		return an.shown.Count()
+	}
+	return len(an.ofKey.all(func(e event) bool {
+		return e.Kind == history.Effect && e.Name() == an.shown.Name() && (e.Group == an.group || e.Group == 0)
+	}))
+}
+
+func (an *anomaly) illegalStory() string {
+	switch an.shown.Kind {
+	case history.RecordLost:
+		return fmt.Sprintf("the broker lost a record of order %s that it had acknowledged or served", an.Key)
+	case history.RowRead, history.RowWrite:
+		return fmt.Sprintf("no order of the writes to row %s of %s explains what was read", an.Key, an.Topic)
+	default:
+		return fmt.Sprintf("no order of the appends to a queue explains its offset %d", an.shown.Offset())
+	}
+}
+
+// landmarks is the last few turning points, for want of a diagnosis.
+func (an *anomaly) landmarks() events {
+	const few = 8
+	var marks events
+	if an.shown.Kind == history.Invariant {
+		marks = an.eventsNamedBy(an.shown).all(func(e event) bool {
+			return isChange(e) || isRollback(e) || isFailure(e) || e.Kind == history.LocalAnswer || e.Kind == history.CheckAnswer
+		})
+	} else {
+		marks = an.ofKey.before(an.shown).all(is(
+			history.LocalCommit, history.LocalAnswer, history.CheckAnswer, history.SendFailed, history.Committed,
+			history.RolledBack, history.Discard, history.Stored, history.Delayed, history.SendBack, history.ConsumeAnswer,
+		))
+	}
+	return marks[max(len(marks)-few, 0):]
+}
+
+// eventsNamedBy is the events of the first key in the text of e, or else all events.
+func (an *anomaly) eventsNamedBy(e event) events {
+	for word := range strings.FieldsSeq(an.text(e.Text())) {
+		if t := an.byKey.appendTo(nil, an.h, an.name(strings.Trim(word, `"'()[].,:;`))); t != nil {
+			return t
+		}
+	}
+	all := make(events, len(an.h.Events))
+	for seq := range all {
+		all[seq] = an.at(history.Seq(seq))
+	}
+	return all
+}
+
+// lineOf is where the application was at e, or at the step that e is part of.
+func (an *anomaly) lineOf(e event) (file string, line int) {
+	noted := func(e event) bool { return an.h.Notes[e.seq].Line > 0 }
+	if !noted(e) {
+		e = an.thread(e).after(e).first(noted).or(an.thread(e).last(noted))
+	}
+	return an.h.Notes[e.seq].File, an.h.Notes[e.seq].Line
+}
+
+// faultsBehind picks the faults that hit the key or a thread of the evidence, and
+// those that disturbed a machine on the key's path while the story ran. Only
+// shrinking can prove that a fault is needed.
+func (an *anomaly) faultsBehind(evidence []history.Seq) []history.Seq {
+	var path events
+	for _, seq := range evidence {
+		path = append(path, an.at(seq))
+	}
+	path = slices.DeleteFunc(append(path, an.ofKey...), isTruth)
+	var faults []history.Seq
+	for seq := range history.Seq(len(an.h.Events)) {
+		if f := an.at(seq); f.Kind == history.Fault && (len(path) == 0 || an.touches(f, path)) {
+			faults = append(faults, seq)
+		}
+	}
+	return faults
+}
+
+var isTruth = is(history.FinalOwed, history.FinalEffects, history.Invariant, history.Unsettled)
+
+func (an *anomaly) touches(fault event, path events) bool {
+	if fault.Thread != 0 { // it hit one step
+		return path.first(func(e event) bool { return e.Thread == fault.Thread }).found()
+	}
+	until := fault.At + fault.Duration()
+	shared := an.text(fault.Actor) == history.MySQL || an.h.Facts.IsBroker(an.text(fault.Actor))
+	return path.first(func(e event) bool { return e.At >= fault.At }).found() &&
+		path.first(func(e event) bool { return e.At <= until }).found() &&
+		(shared || path.first(func(e event) bool { return e.Actor == fault.Actor }).found())
+}

@@ -1,0 +1,146 @@
+package harness
+
+import (
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// mostJobRuns is how many runs a job gets to stop changing things once all else is
+// over. One that takes a lock or writes a heartbeat never does.
+const mostJobRuns = 20
+
+// Status is what the system is doing.
+type Status struct {
+	// Calm says that nothing but background work is pending.
+	Calm bool
+	// InFlight says that packets are on their way.
+	InFlight bool
+	// Version moves whenever anything that lasts is changed.
+	Version uint64
+}
+
+// settling is what decides when a run is over.
+type settling struct {
+	until time.Duration // when the last request has come and the last fault has healed
+	calm  bool          // at the last look
+	jobs  []Job
+	// judged is the version of the state that Holds last rejected, if rejected is set.
+	judged   uint64
+	rejected bool
+	// lingerUntil is zero until the run has first come to rest.
+	lingerUntil time.Duration
+	// A guest alone has been at work since calmFrom, and has left quietVersion as it is since quietFrom.
+	calmFrom, quietFrom time.Duration
+	quietVersion        uint64
+}
+
+// Job is what one instance's job has done since the system became calm.
+type Job struct {
+	runs    int
+	quiet   bool // its last run changed nothing
+	version uint64
+}
+
+func (h *Harness) resetSettling() {
+	h.settling = settling{jobs: h.jobs[:0]}
+	for _, service := range h.spec.Services {
+		h.jobs = append(h.jobs, make([]Job, service.Instances*len(service.Jobs))...)
+	}
+}
+
+// Job returns the state of a job on one instance.
+func (h *Harness) Job(service, instance, job int) *Job {
+	first := 0
+	for _, earlier := range h.spec.Services[:service] {
+		first += earlier.Instances * len(earlier.Jobs)
+	}
+	return &h.jobs[first+instance*len(h.spec.Services[service].Jobs)+job]
+}
+
+// RunJob counts one run of a job, which run makes, and returns how long to wait before the next.
+func (h *Harness) RunJob(job *Job, every time.Duration, version func() uint64, run func()) time.Duration {
+	calm, before := h.calm, version()
+	run()
+	if calm && h.calm {
+		*job = Job{runs: job.runs + 1, quiet: version() == before, version: before}
+	}
+	return max(every, min(h.Pace, h.lingerUntil-h.System.Now()))
+}
+
+// Extend keeps the run going until at least t.
+func (h *Harness) Extend(t time.Duration) { h.until = max(h.until, t) }
+
+// Until is the earliest time at which the run can be over.
+func (h *Harness) Until() time.Duration { return h.until }
+
+// Deadline is when the time to settle is up.
+func (h *Harness) Deadline() time.Duration {
+	var longest time.Duration
+	for _, service := range h.spec.Services {
+		for _, job := range service.Jobs {
+			longest = max(longest, job.Every)
+		}
+	}
+	return h.until + h.spec.Settle + longest
+}
+
+// Settled records the ground truth and reports true, if the run is over.
+func (h *Harness) Settled(s Status) bool {
+	h.calm = s.Calm
+	jobs, guest := h.jobsFinished(s.Version), h.guestFinished(s.Version)
+	if !s.Calm || s.InFlight || !jobs || !guest || h.rejected && h.judged == s.Version {
+		return false
+	}
+	if h.Linger > 0 && h.lingerUntil == 0 {
+		h.lingerUntil = h.System.Now() + h.Linger
+		h.Extend(h.lingerUntil)
+		return false
+	}
+	before := len(h.History.Events)
+	if h.recordFinal(); len(h.jobs) == 0 && h.Guest == nil || h.Holds == nil || h.failed || h.Holds(h.History) {
+		return true
+	}
+	h.History.Events = h.History.Events[:before]
+	h.System.After(h.spec.Settle, func() {}) // a simulation skips idle time only on the way to an event
+	h.rejected, h.judged = true, s.Version
+	return false
+}
+
+// CutOff ends a run that has reached its Deadline, with an Unsettled event for each
+// sort of pending work.
+func (h *Harness) CutOff(pending []history.Event) {
+	for _, e := range pending {
+		h.System.Record(e)
+	}
+	h.recordFinal()
+}
+
+// jobsFinished reports whether each job has run once more and changed nothing. Any
+// other work starts that over.
+func (h *Harness) jobsFinished(version uint64) bool {
+	if !h.calm {
+		clear(h.jobs)
+	}
+	for _, job := range h.jobs {
+		if unchanged := job.quiet && job.version == version; !unchanged && job.runs < mostJobRuns {
+			return false
+		}
+	}
+	return true
+}
+
+// guestFinished is jobsFinished for a guest: a whole period has changed nothing.
+func (h *Harness) guestFinished(version uint64) bool {
+	if h.Guest == nil {
+		return true
+	}
+	now, period := h.System.Now(), h.Guest.Period()
+	if !h.calm || h.calmFrom == 0 {
+		h.calmFrom = now
+	}
+	if h.calmFrom == now || h.quietVersion != version {
+		h.quietFrom, h.quietVersion = now, version
+	}
+	return now-h.quietFrom >= period || now-h.calmFrom >= mostJobRuns*period
+}

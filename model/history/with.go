@@ -1,0 +1,39 @@
+package history
+
+import "time"
+
+// Each of these returns e with an attribute set. The methods without With say what it means.
+
+func (e Event) WithCopy(v Seq) Event                { e.ref = int32(v); return e }
+func (e Event) WithSince(v Seq) Event               { e.count = int32(v); return e }
+func (e Event) WithText(v Name) Event               { e.text = int32(v); return e }
+func (e Event) WithName(v Name) Event               { e.offset = int32(v); return e }
+func (e Event) WithStatement(v Name) Event          { e.text = int32(v); return e }
+func (e Event) WithTag(v Name) Event                { e.text = int32(v); return e }
+func (e Event) WithPeer(v Name) Event               { e.text = int32(v); return e }
+func (e Event) WithAttempt(v int) Event             { e.count = int32(v); return e }
+func (e Event) WithIndex(v int) Event               { e.count = int32(v); return e }
+func (e Event) WithChecks(v int) Event              { e.count = int32(v); return e }
+func (e Event) WithRetries(v int) Event             { e.count = int32(v); return e }
+func (e Event) WithCount(v int) Event               { e.count = int32(v); return e }
+func (e Event) WithRows(v int) Event                { e.ref = int32(v); return e }
+func (e Event) WithExamined(v int) Event            { e.offset = int32(v); return e }
+func (e Event) WithQueueID(v int) Event             { e.small = int16(v); return e }
+func (e Event) WithOffset(v int) Event              { e.offset = int32(v); return e }
+func (e Event) WithOldOffset(v int) Event           { e.wide = int64(v); return e }
+func (e Event) WithDelayLevel(v int) Event          { e.wide = int64(v); return e }
+func (e Event) WithStoreTime(v time.Duration) Event { e.wide = int64(v); return e }
+func (e Event) WithNextScan(v time.Duration) Event  { e.wide = int64(v); return e }
+func (e Event) WithDuration(v time.Duration) Event  { e.wide = int64(v); return e }
+func (e Event) WithHash(v uint64) Event             { e.wide = int64(v); return e }
+func (e Event) WithFlags(v Flags) Event             { e.small = int16(v); return e }
+func (e Event) WithErrorCode(v int) Event           { return e.WithRows(v) }
+
+func (e Event) WithItem(item Item, version int) Event {
+	if e.offset = int32(item.Key); e.Kind == Redis {
+		e.ref = int32(version)
+	} else {
+		e.ref, e.text = int32(item.Table), int32(version)
+	}
+	return e
+}

@@ -1,0 +1,60 @@
+package diagram
+
+import (
+	"cmp"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// Redis is at the far end of Redis commands. It has no events of its own.
+const Redis = "redis"
+
+// Way is how an event's arrow runs.
+type Way uint8
+
+// The ways.
+const (
+	NoArrow   Way = iota
+	Outbound      // a message leaves the actor
+	Inbound       // one reaches it
+	RoundTrip     // a command and its reply
+	Commit        // a transaction of the actor ends in MySQL
+)
+
+// PeerOf returns the actor at the other end of e's arrow.
+func PeerOf(h *history.History, e *history.Event) (string, Way) {
+	// A send that reached no broker does not say which it was for.
+	broker := func() string { return cmp.Or(h.Text(h.BrokerOf(e)), h.Facts.Brokers[0]) }
+	switch e.Kind {
+	case history.HalfSent, history.Sent, history.EndSent, history.SendBack:
+		return broker(), Outbound
+	case history.CheckSent:
+		return h.Text(e.Peer()), Outbound
+	case history.LocalBegin, history.SendAcked, history.Pulled, history.Consumed:
+		return broker(), Inbound
+	case history.LocalCommit, history.LocalRollback, history.DBCommit, history.DBRollback:
+		return history.MySQL, Commit
+	case history.SQL:
+		return history.MySQL, RoundTrip
+	case history.Redis:
+		return Redis, RoundTrip
+	case history.Call:
+		return history.Remote, Outbound
+	case history.CallDone:
+		return history.Remote, Inbound
+	default:
+		return "", NoArrow
+	}
+}
+
+// Departure is the event at which the message that e receives was sent, or 0.
+func Departure(e *history.Event) history.Seq {
+	switch e.Kind {
+	case history.SendAcked, history.Consumed:
+		return e.Copy()
+	case history.HalfStored, history.Stored, history.Delayed, history.Check, history.EndLost, history.Committed, history.RolledBack, history.DeadLetter:
+		return cmp.Or(e.Cause, e.Copy())
+	default:
+		return 0
+	}
+}
