@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"os/exec"
 	"slices"
 	"strings"
@@ -196,6 +197,35 @@ func TestAFailureFileIsMinimalAndReplaysExactly(t *testing.T) {
 		require.NoError(t, err)
 		assert.False(t, slices.ContainsFunc(run.Violations, func(f result.Finding) bool { return f.Cause == found.Cause }), "without %v", all[i])
 	}
+}
+
+func TestAFailureFileHoldsALargeDumpWithRawBytes(t *testing.T) {
+	dir := t.TempDir()
+	dump := "CREATE TABLE photos (raw BLOB);\nINSERT INTO photos VALUES (_binary '\xff\\0\\'');\n" + strings.Repeat("-- "+strings.Repeat("图", 1000)+"\n", 2400)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "dump.sql"), []byte(dump), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "s.yaml"), []byte(`schema: dump.sql
+services:
+  shop: {producer: {group: pg, topic: paid}}
+  ship: {consumer: {group: cg, topic: paid, effects: none}}
+workload: {requests: 1}
+faults: {random: none}
+app: |
+  def execute(msg): return ROLLBACK
+  def check(msg): return ROLLBACK
+  def consume(msg): return ACK
+  def owed(key): return db.one("SELECT 1 FROM photos WHERE raw = x'ff0027'") != None
+`), 0o600))
+	r := &search.Runner{Out: t.TempDir()}
+	found := sweep(t, r, load(t, filepath.Join(dir, "s.yaml")), 1).Violations
+	require.NotEmpty(t, found)
+	require.NoError(t, os.RemoveAll(dir))
+
+	jobs, err := r.LoadRecorded([]string{found[0].File}, scenarios.Options{})
+	require.NoError(t, err)
+	run, err := r.Replay(jobs[0], 0)
+	require.NoError(t, err)
+	assert.False(t, run.Changed)
+	assert.Equal(t, checker.LostMessage, run.Violations[0].Kind)
 }
 
 // These two files were written by the first release, and are never to be rewritten.

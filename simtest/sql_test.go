@@ -184,6 +184,31 @@ func TestGORMWithPreparedStatementsAndNestedTransactions(t *testing.T) {
 	})
 }
 
+func TestGORMMigratesTablesThatExist(t *testing.T) {
+	type Buyer struct{ ID uint }
+	type Bill struct {
+		ID      uint
+		Code    string `gorm:"size:32;not null;uniqueIndex;comment:printed"`
+		Cents   int64  `gorm:"default:5;index;check:cents >= 0"`
+		Void    []byte `gorm:"type:bit(1);default:b'1'"`
+		BuyerID *uint
+		Buyer   *Buyer `gorm:"constraint:OnDelete:CASCADE"`
+	}
+	inRequest(t, func(_ context.Context, p *simtest.Process) {
+		db := must(gorm.Open(gormmysql.New(gormmysql.Config{Conn: p.DB()}), &gorm.Config{Logger: logger.Discard, TranslateError: true}))
+		assert.NoError(t, db.Exec("CREATE TABLE bills (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY, code VARCHAR(4), old INT)").Error)
+		assert.NoError(t, db.Exec("INSERT INTO bills (code) VALUES ('b-1')").Error)
+		assert.NoError(t, errors.Join(db.AutoMigrate(&Bill{}), db.AutoMigrate(&Bill{}), db.Migrator().DropColumn(&Bill{}, "old")))
+		assert.NoError(t, db.Create(&Bill{Code: "a longer code", Void: []byte{0}, Buyer: &Buyer{ID: 3}}).Error)
+		assert.ErrorIs(t, db.Create(&Bill{Code: "b-1", Void: []byte{0}}).Error, gorm.ErrDuplicatedKey)
+		assert.ErrorIs(t, db.Model(&Bill{ID: 1}).Update("buyer_id", 9).Error, gorm.ErrForeignKeyViolated)
+		assert.NoError(t, db.Delete(&Buyer{ID: 3}).Error)
+		var bills []Bill
+		db.Find(&bills)
+		assert.Equal(t, []Bill{{ID: 1, Code: "b-1", Cents: 5, Void: []byte{1}}}, bills)
+	})
+}
+
 func TestALostReplyToACommitIsAnInvalidConnection(t *testing.T) {
 	var failure error
 	careless := shop{execute: func(p *simtest.Process, m *primitive.Message) primitive.LocalTransactionState {

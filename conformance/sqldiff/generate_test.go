@@ -127,20 +127,25 @@ type step struct {
 
 func drawInterleaving(t *rapid.T) interleaving {
 	f := rapid.SampledFrom(families).Draw(t, "table")
-	in := interleaving{table: f.table, connections: rapid.IntRange(2, 3).Draw(t, "connections")}
+	in := interleaving{table: f.table}
 	in.schema = fmt.Sprintf("CREATE TABLE %s (%s) AUTO_INCREMENT = 4;", f.table, f.definition)
 	if seeds := f.seeds[rapid.IntRange(0, len(f.seeds)).Draw(t, "rows left out"):]; len(seeds) > 0 {
 		in.schema += fmt.Sprintf(" INSERT INTO %s VALUES %s;", f.table, strings.Join(seeds, ", "))
 	}
+	in.drawSteps(t, f.draw)
+	return in
+}
+
+func (in *interleaving) drawSteps(t *rapid.T, statement func(*rapid.T) string) {
+	in.connections = rapid.IntRange(2, 3).Draw(t, "connections")
 	for i := range in.connections {
 		level := rapid.SampledFrom(levels).Draw(t, "isolation")
 		in.steps = append(in.steps, step{i, "SET SESSION TRANSACTION ISOLATION LEVEL " + level}, step{i, "BEGIN"})
 	}
 	steps := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) step {
-		return step{rapid.IntRange(0, in.connections-1).Draw(t, "connection"), f.draw(t)}
+		return step{rapid.IntRange(0, in.connections-1).Draw(t, "connection"), statement(t)}
 	}), *minSteps, 30)
 	in.steps = append(in.steps, steps.Draw(t, "steps")...)
-	return in
 }
 
 func (f family) draw(t *rapid.T) string {

@@ -37,11 +37,13 @@ const (
 
 var minSteps = flag.Int("steps", 10, "the fewest statements in an interleaving; 1 shrinks a failure best")
 
-func TestInterleavingsAgree(t *testing.T) {
+func TestInterleavingsAgree(t *testing.T) { agree(t, drawInterleaving) }
+
+func agree(t *testing.T, draw func(*rapid.T) interleaving) {
 	r := newRig(t)
 	seen := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		in := drawInterleaving(t)
+		in := draw(t)
 		var outcomes [][]turn
 		for races := range 1 << maxRaces {
 			outcomes = append(outcomes, simulate(t, in, races))

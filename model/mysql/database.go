@@ -13,16 +13,17 @@ const maxRetired = 256
 
 // Database is one server, with its replica, in one run.
 type Database struct {
-	schema  *Schema
-	options Options
-	clock   Clock
-	catalog *plan.Catalog
-	tables  []*table // by ID; those of dropped tables are stale or nil
-	used    []*table // by this run, so that a Reset costs nothing for the others
-	locks   lockManager
-	history history
-	version uint64
-	random  rand.PCG // unless the options have a source
+	schema   *Schema
+	options  Options
+	clock    Clock
+	catalog  *plan.Catalog
+	tables   []*table       // by ID; those of dropped tables are stale or nil
+	used     []*table       // by this run, so that a Reset costs nothing for the others
+	replaced map[string]int // how often this run has altered or dropped a table of each name
+	locks    lockManager
+	history  history
+	version  uint64
+	random   rand.PCG // unless the options have a source
 
 	open     []*connection
 	opened   int
@@ -38,7 +39,7 @@ type Database struct {
 
 // NewDatabase returns a server that holds the schema's rows.
 func NewDatabase(schema *Schema, options Options) *Database {
-	db := &Database{schema: schema, options: options}
+	db := &Database{schema: schema, options: options, replaced: map[string]int{}}
 	db.locks.db = db
 	if options.Random == nil {
 		db.options.Random = db.random.Uint64
@@ -80,6 +81,7 @@ func (db *Database) restoreTables() {
 			install(&db.tables, newTable(db, base))
 		}
 	}
+	clear(db.replaced)
 	before := db.catalog
 	db.catalog = db.schema.catalog
 	db.link(before)

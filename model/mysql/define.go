@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -54,7 +55,20 @@ func (c *connection) define(action *plan.Define, first bool) error {
 	c.db.tables, c.db.catalog = tables, action.Next
 	c.db.version += uint64(len(action.Rebuilds))
 	c.db.link(before)
+	c.db.relabel(action.Rebuilds)
 	return nil
+}
+
+// relabel gives a table a new name for the observer when its rows have changed without a write.
+func (db *Database) relabel(rebuilds []plan.Rebuild) {
+	for _, r := range rebuilds {
+		if r.Old != nil {
+			db.replaced[r.Old.Name]++
+		}
+		if r.New != nil && db.replaced[r.New.Name] > 0 {
+			db.tables[r.New.ID].label = fmt.Sprintf("%s (version %d)", r.New.Name, db.replaced[r.New.Name]+1)
+		}
+	}
 }
 
 func (c *connection) rebuild(r plan.Rebuild, tables *[]*table) error {

@@ -52,7 +52,7 @@ func (sc *scan) reportMissing() {
 func (sc *scan) tell(key string, hash, version uint64) {
 	c := sc.c
 	c.reported++
-	c.db.options.Observer.Read(c.session, RowImage{Table: sc.table.Name, Key: key, Hash: hash, Version: version})
+	c.db.options.Observer.Read(c.session, RowImage{Table: sc.table.label, Key: key, Hash: hash, Version: version})
 }
 
 // writtenImages returns the last image of each row that the transaction has written.
@@ -63,7 +63,7 @@ func (c *connection) writtenImages() []RowImage {
 	}
 	for _, u := range c.tx.undo {
 		if r := u.record; u.first && r.row == r {
-			image := RowImage{Table: r.index.table.Name, Key: r.rowName(), Version: c.db.history.commits + 1}
+			image := RowImage{Table: r.index.table.label, Key: r.rowName(), Version: c.db.history.commits + 1}
 			if !r.deleted {
 				image.Hash, image.Values = value.Hash(r.newest.values), r.newest.values
 			}

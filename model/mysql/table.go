@@ -35,6 +35,7 @@ func (r *record) visible(view uint64, reader *transaction) *version {
 // table is a table's rows in one run.
 type table struct {
 	*plan.Table
+	label   string // for the observer
 	db      *Database
 	base    *baseTable
 	indexes []*index
@@ -48,7 +49,7 @@ type table struct {
 }
 
 func newTable(db *Database, base *baseTable) *table {
-	t := &table{Table: base.Table, db: db, base: base}
+	t := &table{Table: base.Table, label: base.Name, db: db, base: base}
 	for i, definition := range t.Indexes {
 		t.indexes = append(t.indexes, &index{Index: definition, table: t, base: base.indexes[i]})
 	}

@@ -2,6 +2,7 @@ package sqldriver
 
 import (
 	"database/sql/driver"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	protocol "github.com/pingcap/tidb/pkg/parser/mysql"
 
 	"github.com/rmqsim/rmqsim/model/mysql"
 )
@@ -121,7 +124,9 @@ func (a *answer) Next(row []driver.Value) error {
 		return io.EOF
 	}
 	for i := range row {
-		row[i] = cell(a.cells[i])
+		if row[i] = cell(a.cells[i]); row[i] != nil && a.fields[i].Code == protocol.TypeBit {
+			row[i] = binary.BigEndian.AppendUint64(nil, uint64(a.cells[i].Int()))[8-(a.fields[i].Length+7)/8:]
+		}
 	}
 	a.cells = a.cells[len(row):]
 	return nil
