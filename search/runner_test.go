@@ -213,7 +213,7 @@ app: |
   def execute(msg): return ROLLBACK
   def check(msg): return ROLLBACK
   def consume(msg): return ACK
-  def owed(key): return db.one("SELECT 1 FROM photos WHERE raw = x'ff0027'") != None
+  def owed(key): return len(db.query("SELECT 1 FROM photos WHERE raw = x'ff0027'")) == 1
 `), 0o600))
 	r := &search.Runner{Out: t.TempDir()}
 	found := sweep(t, r, load(t, filepath.Join(dir, "s.yaml")), 1).Violations
