@@ -9,7 +9,8 @@ import (
 
 const everyType = `CREATE TABLE t (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY, flag BOOLEAN, small SMALLINT, n INT NOT NULL,
 	price DECIMAL(10,2), ratio DOUBLE, code CHAR(3), name VARCHAR(20) NOT NULL, raw VARBINARY(8), body TEXT, image MEDIUMBLOB,
-	state ENUM('a','b'), tags JSON, day DATE, made DATETIME(3), seen TIMESTAMP NULL)`
+	state ENUM('a','b'), tags JSON, day DATE, made DATETIME(3), seen TIMESTAMP NULL,
+	bits BIT(9), took TIME(2), born YEAR, marks SET('a','b'))`
 
 func TestColumnTypesAreTheRealServers(t *testing.T) {
 	conn, db := realDatabase(t, 1)[0], model(t, everyType, 0)

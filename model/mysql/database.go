@@ -70,7 +70,6 @@ func (db *Database) Reset() {
 	db.used = db.used[:0]
 	if db.catalog != db.schema.catalog {
 		db.restoreTables()
-
 	}
 }
 

@@ -2,9 +2,12 @@ package mysql_test
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/model/mysql"
 )
@@ -34,4 +37,26 @@ func TestSettingsThatWouldChangeAnswersAreRefused(t *testing.T) {
 // The server that answers the scripts has these only as a component.
 func TestDigestsAreThoseOfTheStandards(t *testing.T) {
 	start(t, "").client().expect("SELECT MD5('abc'), SHA1('abc')", "900150983cd24fb0d6963f7d28e17f72,a9993e364706816aba3e25717850c26c9cd0d89d")
+}
+
+func TestAFunctionAnswersAnyArgumentsTheSameWayTwice(t *testing.T) {
+	names := strings.Fields(`CONCAT_WS FIELD ELT NULLIF GREATEST LEFT RIGHT SUBSTRING SUBSTRING_INDEX TRIM LPAD REPLACE REPEAT LOCATE
+		FIND_IN_SET HEX UNHEX ABS ROUND TRUNCATE FLOOR CEIL POW SQRT DATE TIMESTAMP DATEDIFF DATE_FORMAT STR_TO_DATE UNIX_TIMESTAMP
+		FROM_UNIXTIME HOUR TO_DAYS LAST_DAY ADDDATE JSON_EXTRACT JSON_UNQUOTE JSON_OBJECT JSON_ARRAY JSON_SET JSON_REMOVE JSON_CONTAINS JSON_KEYS`)
+	values := []string{
+		"NULL", "0", "-1", "3", "0.5", "9223372036854775807", "-9223372036854775808", "1e60", "''", "'订单'", "x'ff'", "NOW(6)",
+		"'0000-01-01'", "'9999-12-31 23:59:59.9999999'", "'%Y%'", "'$'", "'$[1]'", "'$.a[0]'", `'{"a": [1e999]}'`, "'[]'", `'"'`,
+		"CAST('{' AS JSON)",
+	}
+	s := start(t, "")
+	rapid.Check(t, func(t *rapid.T) {
+		for _, name := range names {
+			sql := "SELECT " + name + "(" + strings.Join(rapid.SliceOfN(rapid.SampledFrom(values), 1, 3).Draw(t, name), ", ") + ")"
+			if _, err := s.Prepare(sql); err == nil {
+				c := s.client()
+				require.Equal(t, c.do(sql), c.do(sql), sql)
+				c.Close()
+			}
+		}
+	})
 }

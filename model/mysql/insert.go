@@ -152,6 +152,9 @@ func (in *insertion) fill(i int, e plan.Expr) {
 		in.row[i], err = compute(column, e, env)
 	case e != nil:
 		in.row[i], err = column.Type.Store(e(env), column.Name)
+		if in.row[i].Kind() == KindDecimal {
+			err = value.Mistakef("column %s: an AUTO_INCREMENT value above %d is not supported", column.Name, column.Type.Max)
+		}
 	}
 	if err == nil {
 		return

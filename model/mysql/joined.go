@@ -32,6 +32,7 @@ func (u *joinedUpdate) run(c *connection, statement *plan.JoinedUpdate, first bo
 			return err
 		}
 		u.joining = false
+		slices.SortStableFunc(u.found, func(a, b joinedRow) int { return u.place(a.target) - u.place(b.target) })
 	}
 	for ; ; u.applied++ {
 		if err := c.finishChange(); err != nil {
@@ -45,6 +46,9 @@ func (u *joinedUpdate) run(c *connection, statement *plan.JoinedUpdate, first bo
 		}
 	}
 }
+
+// place says where in the join a target is. Tables are changed in that order, which a foreign key can tell.
+func (u *joinedUpdate) place(t *plan.Target) int { return slices.Index(u.Join.Sources, t.Source) }
 
 // take notes the rows to change among the join's current ones.
 func (u *joinedUpdate) take(c *connection) {

@@ -52,17 +52,16 @@ func (env *Env) number(v value.Value) value.Value {
 func (env *Env) compare(collation value.Collation, a, b value.Value) int {
 	switch {
 	case a.Kind() == b.Kind():
-	case a.IsTime() || b.IsTime():
-		if a.AsTime().IsNull() || b.AsTime().IsNull() {
-			env.time(a)
-			env.time(b)
-			env.Fail(value.Errorf(1525, "Incorrect DATETIME value in the comparison of '%s' with '%s'", a, b))
-		}
+	case (a.IsTime() || b.IsTime()) && !isOtherNumber(a) && !isOtherNumber(b):
+		a, b = env.time(a), env.time(b) // in a query, an invalid one comes before all others
 	default:
 		a, b = env.number(a), env.number(b)
 	}
 	return collation.Compare(a, b)
 }
+
+// isOtherNumber reports whether v is a number that spells no date.
+func isOtherNumber(v value.Value) bool { return v.IsNumber() && v.AsTime().IsNull() }
 
 // Isolation is a transaction isolation level.
 type Isolation uint8

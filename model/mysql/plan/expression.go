@@ -182,10 +182,13 @@ func calculate(op value.Operator, left, right Expr, unsigned bool) Expr {
 			return value.Null
 		}
 		result, err := op.Apply(env.number(a), env.number(b))
+		if unsigned && err != nil && a.Kind() == value.KindInt && b.Kind() == value.KindInt && op <= value.Times {
+			result, err = op.Apply(a.Round(0), b) // it may yet fit 64 bits
+		}
 		switch {
 		case err != nil && (env.Strict || !errors.Is(err, value.ErrDivisionByZero)):
 			return env.Fail(err)
-		case unsigned && a.Kind() == b.Kind() && result.Kind() == value.KindInt && result.Int() < 0:
+		case unsigned && op != value.Divide && a.IsWhole() && b.IsWhole() && !result.FitsUnsigned():
 			return env.Fail(value.Errorf(1690, "BIGINT UNSIGNED value is out of range"))
 		}
 		return result

@@ -145,11 +145,12 @@ func wholeMonths(from, to time.Time) int64 {
 	return months
 }
 
-// wantsTime notes that a column of times is compared with a literal or a ?. The server
-// reads that value before any row, so an invalid one is an error even if there are none.
-func (c *compiler) wantsTime(column operand, node ast.ExprNode) {
-	if _, given := node.(ast.ValueExpr); given && column.table != nil && column.typ.isTime() {
-		e, kind := c.expr(node), column.typ.TypeName()
+// wantsTime notes that a time is compared with a constant. The server
+// reads that before any row, so an invalid one is an error even if there are none.
+func (c *compiler) wantsTime(subject operand, node ast.ExprNode) {
+	const varying = ast.FlagHasReference | ast.FlagHasSubquery | ast.FlagHasAggregateFunc
+	if subject.typ.isTime() && node.GetFlag()&varying == 0 && c.operand(node).typ.Code == varcharType.Code {
+		e, kind := c.expr(node), subject.typ.TypeName()
 		c.checks = append(c.checks, func(env *Env) value.Value {
 			switch v := e(env); {
 			case v.Kind() != value.KindText || !v.AsTime().IsNull():

@@ -58,3 +58,14 @@ SELECT JSON_SET(tags, '$.n', 1, '$.list[5]', 'z', '$.no.such', 1), JSON_INSERT(t
 SELECT JSON_EXTRACT('{', '$') => error 3141
 SELECT JSON_EXTRACT('{}', 'a') => error 3143
 SELECT JSON_SET('{}', '$.*', 1) => error 3149
+
+-- Invalid dates, with rows to compare
+SELECT id FROM sale WHERE made BETWEEN '' AND '2024-02-29 23:59:59' => 1;3
+SELECT id FROM sale WHERE made BETWEEN '2024-01-01' AND '' =>
+SELECT id FROM sale WHERE made IN ('', '2024-03-01') => 2
+SELECT id FROM sale WHERE made > buyer => 1;2;3
+SELECT id FROM sale WHERE made > 0 => 1;2;3
+SELECT id FROM sale WHERE DATE(made) = '' => error 1525
+SELECT id FROM sale WHERE made >= CONCAT('', ' 00:00:00') => error 1525
+UPDATE sale SET day = day WHERE made > 0 => 0 rows
+UPDATE sale SET day = day WHERE made BETWEEN '' AND '2025-01-01' => error 1292

@@ -106,7 +106,7 @@ func (c Collation) AppendKey(key []byte, v Value) []byte {
 		}
 		return append(c.appendWeights(append(key, keyValue), v.text), 0)
 	case KindDecimal:
-		return v.appendDecimalKey(append(key, keyValue))
+		return v.appendDecimalKey(append(key, keyValue+1)) // after every integer, for the top half of BIGINT UNSIGNED
 	default:
 		return binary.BigEndian.AppendUint64(append(key, keyValue), uint64(v.n)^1<<63)
 	}

@@ -69,8 +69,6 @@ func (t *Type) storeNumber(v Value, column string) (Value, error) {
 	number, whole := v.Number()
 	stored, fits := t.clamp(number)
 	switch {
-	case !fits && t.Kind == KindInt && t.Unsigned && stored.n == math.MaxInt64:
-		return stored, Mistakef("column %s: BIGINT UNSIGNED values above %d are not supported", column, stored.n)
 	case !fits:
 		return stored, Errorf(1264, "Out of range value for column '%s'", column)
 	case !whole && t.Kind == KindInt && strings.IndexAny(strings.TrimLeft(v.text, " +-."), "0123456789") == 0:
@@ -81,12 +79,29 @@ func (t *Type) storeNumber(v Value, column string) (Value, error) {
 	return stored, nil
 }
 
+var maxUnsigned = Value{kind: KindDecimal, text: "18446744073709551615"}
+
+// isUnsigned64 is true of BIGINT UNSIGNED, whose values above Max are held as decimals.
+func (t *Type) isUnsigned64() bool { return t.Max == math.MaxInt64 && t.Unsigned && t.Form == Plain }
+
+// FitsUnsigned reports whether the number v is in the range of BIGINT UNSIGNED.
+func (v Value) FitsUnsigned() bool {
+	if v.text == "" {
+		return v.n >= 0
+	}
+	return v.text[0] != '-' && compareNumbers(v, maxUnsigned) <= 0
+}
+
 func (t *Type) clamp(number Value) (nearest Value, fits bool) {
 	if t.Kind == KindInt {
 		number = number.Round(0)
 		switch {
 		case compareNumbers(number, Int(t.Min)) < 0:
 			return Int(t.Min), false
+		case t.isUnsigned64() && compareNumbers(number, maxUnsigned) > 0:
+			return maxUnsigned, false
+		case t.isUnsigned64() && number.text != "":
+			return number, true
 		case compareNumbers(number, Int(t.Max)) > 0:
 			return Int(t.Max), false
 		}
@@ -181,7 +196,7 @@ func (t *Type) Probe(v Value) (probe Value, ok bool) {
 	}
 	number, whole := v.Number()
 	number = number.trimmed()
-	if t.Kind == KindInt {
+	if t.Kind == KindInt && (number.text == "" || number.scale > 0 || !number.FitsUnsigned()) {
 		return Int(number.n), whole && number.scale == 0 && number.text == ""
 	}
 	return number, whole

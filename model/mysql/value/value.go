@@ -57,6 +57,11 @@ func (v Value) IsNull() bool { return v.kind == KindNull }
 // IsNumber reports whether v is an integer or a decimal.
 func (v Value) IsNumber() bool { return v.kind == KindInt || v.kind == KindDecimal }
 
+// IsWhole reports whether v is an integer, be it too wide for KindInt.
+func (v Value) IsWhole() bool {
+	return v.kind == KindInt || v.kind == KindDecimal && v.scale == 0 && v.text != ""
+}
+
 // IsTime reports whether v is a date, with or without a time of day.
 func (v Value) IsTime() bool { return v.kind == KindDateTime || v.kind == KindDate }
 
