@@ -48,15 +48,16 @@ ALTER TABLE pen ADD PRIMARY KEY (id);
 ALTER TABLE animal MODIFY id int(11) NOT NULL AUTO_INCREMENT, AUTO_INCREMENT=7;
 ALTER TABLE animal ADD CONSTRAINT k FOREIGN KEY (pen) REFERENCES pen (id);
 COMMIT;`,
-		"DataGrip and migrations": `create table pen (id int not null primary key) comment '围栏';
-create table animal (id int auto_increment primary key, name varchar(9) null, legs time, pen int, constraint k foreign key (pen) references pen (id));
+		"DataGrip and migrations": `use zoo
+create table pen (id int not null primary key) comment '围栏' collate utf8mb3_polish_ci autoextend_size = 4M;
+create table animal (id int auto_increment primary key, name varchar(9) null, legs double(255, 0), pen int, constraint k foreign key (pen) references pen (id));
 create definer = a@´%´ function one() returns int deterministic
 begin
   if 1 then return case when 1 then 1 end; end if; # it's the end;
   return 1;
 end;
 ----------------
-insert into pen values (1), (2); delete from pen where id = 2;
+insert into pen values (1), (2) as n on duplicate key update id = n.id; delete from pen where id = 2;
 insert into animal (name, pen) values ("it's;--", 1); update animal set id = 0;
 alter table animal drop legs, add tame bit not null after name, auto_increment 7, comment 'all';
 grant select on *.* to guest`,
@@ -86,6 +87,8 @@ func TestWhatIsNotSimulatedIsRefusedOnlyWhereItMatters(t *testing.T) {
 		{"CREATE TABLE u (s CHAR(9), UNIQUE ((LOWER(s))))", "SELECT * FROM u", "INSERT INTO u VALUES ('a')", "on an expression"},
 		{"CREATE TABLE u (at DATE); INSERT INTO u VALUES ('0000-00-00')", "SELECT * FROM t", "SELECT * FROM u", "zero"},
 		{"CREATE TABLE u (at DATE DEFAULT '0000-00-00')", "INSERT INTO u VALUES ('2030-01-01')", "INSERT INTO u VALUES ()", "zero date"},
+		{"CREATE TABLE u (at TIME); INSERT INTO u VALUES ('09:10:11')", "SELECT at FROM u", "SELECT at + INTERVAL 1 HOUR FROM u", "a TIME column"},
+		{"CREATE TABLE u (at TIME); INSERT INTO u VALUES ('09:10:11')", "SELECT at FROM u", "SELECT 1 FROM u WHERE at < NOW()", "a TIME column"},
 		{"USE a; CREATE TABLE u (id INT); USE b; CREATE TABLE u (n INT); INSERT INTO u (n) VALUES (1)", "SELECT * FROM t", "SELECT * FROM u", "databases a and b"},
 	} {
 		s := start(t, tables+c.schema)

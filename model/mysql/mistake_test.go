@@ -79,6 +79,8 @@ func TestWrongSchemasAreRefusedByNameAndLine(t *testing.T) {
 		{"CREATE TABLE u (id INT DEFAULT 'x')", 3, "default"},
 		{"CREATE TABLE u (id INT AUTO_INCREMENT)", 3, "first column of a key"},
 		{"CREATE TABLE u (id TEXT UNIQUE)", 3, "key length"},
+		{"CREATE TABLE u (s TEXT DEFAULT ('a'), visible INT,\n n INTT)", 4, "syntax error"},
+		{"source more.sql", 3, "another file"},
 		{"CREATE INDEX i ON u (id)", 3, "unknown table u"},
 		{"INSERT INTO t VALUES (1);\nINSERT INTO t VALUES (1);", 4, "Duplicate entry '1' for key 't.PRIMARY'"},
 		{"INSERT INTO t VALUES (?)", 3, "given 0 arguments"},

@@ -39,6 +39,7 @@ func (c *compiler) addColumn(table *Table, n declaredColumn) {
 			c.columnOption(&column, option)
 			continue
 		}
+		c.refuse(column.Type.Kind == value.KindDecimal, "AUTO_INCREMENT on a FLOAT or DOUBLE")
 		if table.AutoIncrement >= 0 || column.Type.Kind != value.KindInt {
 			panic(c.mistake(name, "a table may have one AUTO_INCREMENT column, of an integer type"))
 		}
@@ -126,6 +127,9 @@ func (c *compiler) columnType(n *ast.ColumnDef, inherited value.Collation) value
 		length = cmp.Or(length, 10)
 		fallthrough
 	case mysql.TypeFloat, mysql.TypeDouble:
+		if tp.GetType() != mysql.TypeNewDecimal {
+			length = min(length, 65)
+		}
 		if length <= 65 && scale <= min(length, 30) {
 			return value.Type{Kind: value.KindDecimal, Digits: length, Scale: scale, Unsigned: unsigned}
 		}

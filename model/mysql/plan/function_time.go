@@ -36,6 +36,9 @@ var timeFunctions = map[string]function{
 
 // time reads v as a date or a date-time. If it is neither, a query gets NULL and a write fails.
 func (env *Env) time(v value.Value) value.Value {
+	if v.IsClock() {
+		return env.Fail(value.Mistakef("a TIME column in a date function, or beside a date, is not supported"))
+	}
 	t := v.AsTime()
 	if t.IsNull() && !v.IsNull() && env.Strict {
 		env.Fail(value.Errorf(1292, "Incorrect datetime value: '%s'", v))

@@ -105,14 +105,16 @@ func (c *compiler) requireWritableTable(t *Table, use access) {
 	}
 }
 
-// parserGaps lists valid MySQL that the parser does not know.
+var namesProgram = regexp.MustCompile(`(?i)^\s*(?:CREATE|ALTER|DROP)\s+` + definer + programKind + `\b`)
+
+// parserGaps lists valid MySQL that the parser does not know, as it looks on the line where the parser stops.
 var parserGaps = []struct {
 	name    string
 	pattern *regexp.Regexp
 }{
-	{"a stored procedure, function, trigger or event", regexp.MustCompile(`(?is)^\s*(?:CREATE|ALTER|DROP)\s+` + definer + programKind + `\b`)},
-	{"a spatial type or index", regexp.MustCompile("(?i)\\bSPATIAL\\s+(?:KEY|INDEX)\\b|[\\w`]\\s+(?:GEOMETRY|GEOM(?:ETRY)?COLLECTION|(?:MULTI)?(?:POINT|LINESTRING|POLYGON))\\s*(?:[,)]|$|/\\*|NOT\\b|NULL\\b|DEFAULT\\b|SRID\\b|COMMENT\\b|AFTER\\b)")},
-	{"an INVISIBLE column", regexp.MustCompile(`(?i)\bTABLE\b(?s:.*)\s(?:IN)?VISIBLE\b`)},
+	{"a spatial type or index", regexp.MustCompile("(?i)\\bSPATIAL\\s+(?:KEY|INDEX)\\b|[\\w`]\\s+(?:GEOMETRY|GEOM(?:ETRY)?COLLECTION|(?:MULTI)?(?:POINT|LINESTRING|POLYGON))\\s*(?:[,)]|$|;|/\\*|NOT\\b|NULL\\b|DEFAULT\\b|SRID\\b|COMMENT\\b|AFTER\\b)")},
+	{"an INVISIBLE column", regexp.MustCompile(`(?i)[\w)']\s+(?:IN)?VISIBLE\s*(?:[,)]|$|COMMENT\b|DEFAULT\b|NOT\b|NULL\b)`)},
+	{"array or ilike as a name without backticks", regexp.MustCompile(`(?i)(?:^|[,(])\s*(?:array|ilike)\s`)},
 	{"this expression as a DEFAULT", regexp.MustCompile(`(?i)\bDEFAULT\s*\(`)},
 	{"JSON_TABLE, JSON_VALUE or a multi-valued index", regexp.MustCompile(`(?i)\bJSON_(?:TABLE|VALUE)\s*\(|\sARRAY\s*\)`)},
 }

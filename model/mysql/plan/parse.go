@@ -95,8 +95,8 @@ var (
 )
 
 func syntaxMistake(sql string, err error) error {
-	if feature := unparsedFeature(sql); feature != "" {
-		return value.Mistakef("%s is not supported", feature)
+	if namesProgram.MatchString(sql) {
+		return value.Mistakef("a stored procedure, function, trigger or event is not supported")
 	}
 	match := syntaxError.FindStringSubmatch(err.Error())
 	if match == nil {
@@ -106,6 +106,11 @@ func syntaxMistake(sql string, err error) error {
 	line, _ := strconv.Atoi(match[1])
 	if strings.HasSuffix(sql, near) {
 		line = 1 + strings.Count(sql[:len(sql)-len(near)], "\n")
+	}
+	if lines := strings.Split(sql, "\n"); 0 < line && line <= len(lines) {
+		if feature := unparsedFeature(lines[line-1]); feature != "" {
+			return &value.Mistake{Line: line, Cause: feature + " is not supported"}
+		}
 	}
 	if strings.TrimSpace(near) == "" {
 		line = 1 + strings.Count(strings.TrimRight(sql, " \t\r\n"), "\n")

@@ -15,7 +15,10 @@ var (
 	// Words that change nothing. The options of START TRANSACTION are read from the text.
 	needless = regexp.MustCompile(`(?i)^\s*(?:(?:BEGIN|COMMIT|ROLLBACK)\s+(WORK)\b|START\s+TRANSACTION\s+` +
 		`(WITH\s+CONSISTENT\s+SNAPSHOT\s*,)|START\s+TRANSACTION\s+READ\s+\w+\s*(,\s*WITH\s+CONSISTENT\s+SNAPSHOT))`)
-	unparsed = regexp.MustCompile(`(?i)^\s*(XA|HANDLER|SIGNAL|RESIGNAL|GET\s+DIAGNOSTICS|(?:CHECK|CHECKSUM|REPAIR)\s+TABLE|LOAD\s+XML|RESET|` +
+	// In a definition: storage options, and the newer name of utf8.
+	definesTable = regexp.MustCompile(`(?i)^\s*(?:CREATE|ALTER)\s`)
+	respellings  = regexp.MustCompile(`(?i)\bAUTOEXTEND_SIZE\s*=?\s*\w+|\butf8mb3_`)
+	unparsed     = regexp.MustCompile(`(?i)^\s*(XA|HANDLER|SIGNAL|RESIGNAL|GET\s+DIAGNOSTICS|(?:CHECK|CHECKSUM|REPAIR)\s+TABLE|LOAD\s+XML|RESET|` +
 		`SHOW\s+(?:ENGINE|SLAVE|REPLICA|BINARY|BINLOG))\b|\b(JSON_TABLE|JSON_VALUE|LATERAL|SOUNDS\s+LIKE|INTO\s+@\w+|INTO\s+DUMPFILE|AT\s+TIME\s+ZONE)\b`)
 )
 
@@ -37,6 +40,14 @@ func parseStatement(sql string) ([]source, insertAlias, error) {
 			sources[0].text = sql
 			return sources, insertAlias{}, nil
 		}
+	}
+	if definesTable.MatchString(sql) && respellings.MatchString(sql) {
+		return parseStatement(respellings.ReplaceAllStringFunc(sql, func(words string) string {
+			if strings.EqualFold(words, "utf8mb3_") {
+				return "utf8_"
+			}
+			return blank(words, 0, len(words))
+		}))
 	}
 	if all := aliasClause.FindAllStringSubmatchIndex(sql, -1); all != nil {
 		if sources, alias, ok := parseWithAlias(sql, all[len(all)-1]); ok {

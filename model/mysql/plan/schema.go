@@ -36,6 +36,7 @@ var (
 	changesTable   = regexp.MustCompile(`(?i)^(?:(?:CREATE|ALTER)\s+(?:TEMPORARY\s+)?TABLE\s*` + ifExists +
 		`|(?:INSERT|REPLACE)\s+(?:(?:IGNORE|DELAYED|LOW_PRIORITY|HIGH_PRIORITY|INTO)\b\s*)*)` + qualified)
 	references = regexp.MustCompile(`(?i)\bREFERENCES\s*` + qualified)
+	readsFile  = regexp.MustCompile(`(?i)^(?:SOURCE|\\\.)\s`)
 	runsHidden = regexp.MustCompile(`(?i)^(?:CALL|EXECUTE|LOAD\s+(?:DATA|XML))\b`)
 	// These change no table and no row.
 	passedOver = regexp.MustCompile(`(?i)^(?:(?:UN)?LOCK|GRANT|REVOKE|FLUSH|ANALYZE|OPTIMIZE|REPAIR|CHECK|CHECKSUM|SHOW|DESC|DESCRIBE|EXPLAIN|` +
@@ -104,10 +105,17 @@ func (l *loader) load(p piece) error {
 	if runsHidden.MatchString(p.text) {
 		return value.Mistakef("%q is not supported", excerpt(p.text))
 	}
+	if readsFile.MatchString(p.text) {
+		return value.Mistakef("%q names another file: put its statements here", excerpt(p.text))
+	}
+	var alias insertAlias
 	sources, err := parseAll(p.text)
+	if err != nil && len(p.text) <= maxBytes {
+		sources, alias, err = parseStatement(p.text)
+	}
 	for _, s := range sources {
 		if err == nil {
-			err = l.statement(s)
+			err = l.statement(s, alias)
 		}
 	}
 	return err
@@ -190,7 +198,7 @@ func (l *loader) barNamed(text, cause string) {
 	}
 }
 
-func (l *loader) statement(s source) error {
+func (l *loader) statement(s source, alias insertAlias) error {
 	switch n := s.node.(type) {
 	case *ast.SetStmt:
 		return l.set(n)
@@ -208,7 +216,9 @@ func (l *loader) statement(s source) error {
 		})
 	default:
 		var st *Statement
-		if err := guard(func() { st = newCompiler(l.catalog, s).statement() }); err != nil {
+		c := newCompiler(l.catalog, s)
+		c.alias = alias
+		if err := guard(func() { st = c.statement() }); err != nil {
 			return err
 		}
 		return l.write(st)

@@ -15,6 +15,7 @@ type piece struct {
 
 var (
 	delimiterLine = regexp.MustCompile(`^(?i:delimiter)[ \t]+(\S+)[^\n]*`)
+	useLine       = regexp.MustCompile(`^(?i:use)[ \t]+` + identifier + `[ \t\r]*\n`) // it needs no delimiter
 	// A version of six digits is above any server's, and marks what only MariaDB reads.
 	conditional = regexp.MustCompile(`^/\*!(\d{5}\b|\d{5}\D|\D)`)
 	blockWord   = regexp.MustCompile("(?is)'(?:[^'\\\\]|\\\\.)*'|\"[^\"]*\"|`[^`]*`|\\b(?:BEGIN|CASE|END(?:\\s+(?:IF|LOOP|WHILE|REPEAT|CASE)\\b)?)\\b")
@@ -58,6 +59,9 @@ func (s *splitter) statement() (start, end int) {
 			match := delimiterLine.FindSubmatch(rest)
 			s.delimiter, s.at = match[1], s.at+len(match[0])
 			start = s.at
+		case start == s.at && useLine.Match(rest):
+			s.at += len(useLine.Find(rest))
+			return start, s.at
 		default:
 			s.at++
 		}

@@ -101,7 +101,7 @@ func (c Collation) AppendKey(key []byte, v Value) []byte {
 	case KindNull:
 		return append(key, keyNull)
 	case KindText:
-		if v.isClock() {
+		if v.IsClock() {
 			return c.AppendKey(key, Int(v.n))
 		}
 		return append(c.appendWeights(append(key, keyValue), v.text), 0)
@@ -149,7 +149,7 @@ func (c Collation) Compare(a, b Value) int {
 		return 0
 	case a.IsNull() || b.IsNull():
 		return cmp.Compare(a.kind, b.kind)
-	case a.isClock() || b.isClock():
+	case a.IsClock() || b.IsClock():
 		left, _ := a.clockMicros()
 		right, _ := b.clockMicros()
 		return cmp.Compare(left, right)

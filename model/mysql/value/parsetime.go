@@ -11,6 +11,9 @@ func (v Value) AsTime() Value {
 	if v.IsTime() {
 		return v
 	}
+	if v.IsClock() {
+		return Null
+	}
 	parts, count, rest := cutTimeParts(strings.TrimSpace(v.Text()))
 	var fraction string
 	if after, ok := strings.CutPrefix(rest, "."); ok && count == len(parts) {

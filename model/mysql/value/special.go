@@ -36,11 +36,12 @@ func BinaryLiteral(bytes string) Value {
 	return Value{kind: KindText, text: bytes, n: n, scale: numbered}
 }
 
-func (v Value) isClock() bool { return v.scale == clocked && v.kind == KindText }
+// IsClock reports whether v comes from a TIME column.
+func (v Value) IsClock() bool { return v.scale == clocked && v.kind == KindText }
 
 // standsFor returns the number of a numbered or clocked text.
 func (v Value) standsFor() Value {
-	if v.isClock() {
+	if v.IsClock() {
 		number, _ := scanNumber(strings.ReplaceAll(v.text, ":", ""))
 		return number
 	}
@@ -134,7 +135,7 @@ var (
 
 // clockMicros reads v as a TIME.
 func (v Value) clockMicros() (micros int64, ok bool) {
-	if v.isClock() {
+	if v.IsClock() {
 		return v.n, true
 	}
 	text := strings.TrimSpace(v.Text())
