@@ -23,8 +23,8 @@ func (in *insertion) displace() error {
 		return nil
 	}
 	copy(in.row[len(t.Columns):], old.newest.values[len(t.Columns):]) // the hidden id
+	c.change.start(t, old, in.row, exclusive)                         // InnoDB writes even a row that stays the same
 	if !slices.Equal(old.newest.values, in.row) {
-		c.change.start(t, old, in.row, exclusive)
 		c.result.Affected++
 	}
 	in.countRow()

@@ -228,7 +228,7 @@ func (c *compiler) addInterval(n *ast.FuncCallExpr, sign int64) operand {
 
 func timeTypeOf(v value.Value) FieldType {
 	t := datetimeType
-	t.Length = uint32(len(v.Text()))
-	t.Decimals = uint8(max(t.Length, datetimeType.Length+1) - datetimeType.Length - 1)
+	_, fraction, _ := strings.Cut(v.Text(), ".")
+	t.Length, t.Decimals = uint32(len(v.Text())), uint8(len(fraction))
 	return t
 }
