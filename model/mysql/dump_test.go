@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/model/mysql"
 )
@@ -114,6 +115,33 @@ func TestAlterWaitsForWritersAndLosesNoWrite(t *testing.T) {
 		s.Reset()
 		s.Start(s)
 	}
+}
+
+func TestAResetUndoesAnyMigrations(t *testing.T) {
+	scripts := recorded(t)
+	rapid.Check(t, func(t *rapid.T) {
+		script := scripts[rapid.SampledFrom([]string{"testdata/foreignkeys.sql", "testdata/migrations.sql"}).Draw(t, "script")]
+		var schema string
+		for _, line := range script[:rapid.IntRange(0, len(script)).Draw(t, "lines in the schema")] {
+			if !strings.HasPrefix(line[1], "error") {
+				schema += line[0] + ";\n"
+			}
+		}
+		s := startWith(t, parse(t, schema), mysql.Options{})
+		steps := rapid.SliceOfN(rapid.SampledFrom(script), 30, 60).Draw(t, "steps")
+		var answers [2][]string
+		for run := range answers {
+			clients := []*client{s.client(), s.client()}
+			for i, step := range steps {
+				if _, err := s.Prepare(step[0]); err == nil && clients[i%2].answer != waiting {
+					answers[run] = append(answers[run], clients[i%2].do(step[0]))
+				}
+			}
+			s.Reset()
+			s.Start(s)
+		}
+		require.Equal(t, answers[0], answers[1])
+	})
 }
 
 // largeDump returns tables of 10 KiB each, as mysqldump writes them.

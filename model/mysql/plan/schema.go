@@ -245,10 +245,12 @@ func (l *loader) write(st *Statement) error {
 func (l *loader) setDefaults(database string, options []*ast.DatabaseOption) {
 	var defaults []*ast.TableOption
 	for _, option := range options {
-		if option.Tp == ast.DatabaseOptionCharset {
+		switch option.Tp {
+		case ast.DatabaseOptionCharset:
 			defaults = append(defaults, &ast.TableOption{Tp: ast.TableOptionCharset, StrValue: option.Value})
-		} else if option.Tp == ast.DatabaseOptionCollate {
+		case ast.DatabaseOptionCollate:
 			defaults = append(defaults, &ast.TableOption{Tp: ast.TableOptionCollate, StrValue: option.Value})
+		default:
 		}
 	}
 	l.amend(func(c *Catalog) { c.defaults[database] = defaults })
