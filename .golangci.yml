@@ -13,7 +13,7 @@ linters:
           list-mode: lax
           deny: [{pkg: github.com/rmqsim/rmqsim, desc: these know nothing of the rest}]
         model:
-          files: ["${base-path}/model/**", "!${base-path}/model/cluster/**", "!$test"]
+          files: ["${base-path}/model/**", "!${base-path}/model/cluster/**", "!${base-path}/model/internal/shop/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/rmqsim/rmqsim/internal

@@ -9,7 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/internal/shop"
 )
+
+const ms = time.Millisecond
 
 func TestTheDocumentedCasesComeOutAsMeasured(t *testing.T) {
 	for name, want := range map[string]struct{ rows, deliveries, checks, dropped, discards int }{
@@ -22,18 +25,18 @@ func TestTheDocumentedCasesComeOutAsMeasured(t *testing.T) {
 		"6-unknown-forever":     {1, 0, 3, 0, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			scenario := load(t, "documented/"+name)
-			r := runSeed(t, scenario, 1)
-			assert.Equal(t, want.rows, r.count(history.LocalCommit))
-			assert.Equal(t, want.deliveries, r.count(history.Consumed))
-			assert.Equal(t, want.checks, r.count(history.Check))
-			assert.Equal(t, want.dropped, r.count(history.CheckDropped))
-			assert.Equal(t, want.discards, r.count(history.Discard))
+			scenario := shop.Load(t, "documented/"+name)
+			r := shop.RunSeed(t, scenario, 1)
+			assert.Equal(t, want.rows, r.Count(history.LocalCommit))
+			assert.Equal(t, want.deliveries, r.Count(history.Consumed))
+			assert.Equal(t, want.checks, r.Count(history.Check))
+			assert.Equal(t, want.dropped, r.Count(history.CheckDropped))
+			assert.Equal(t, want.discards, r.Count(history.Discard))
 
 			require.NotEmpty(t, scenario.Measured)
 			for _, m := range scenario.Measured {
-				from := r.all(m.From)[0].At
-				later := slices.DeleteFunc(r.all(m.Event), func(e history.Event) bool { return e.At < from })
+				from := r.All(m.From)[0].At
+				later := slices.DeleteFunc(r.All(m.Event), func(e history.Event) bool { return e.At < from })
 				assert.InDelta(t, m.Elapsed, later[m.Nth-1].At-from, float64(25*ms), m.Event.String())
 			}
 		})
@@ -41,14 +44,14 @@ func TestTheDocumentedCasesComeOutAsMeasured(t *testing.T) {
 }
 
 func TestChecksThatFindNoChannelAreAnIntervalApart(t *testing.T) {
-	r := runSeed(t, load(t, "documented/4a-idle-successor"), 1)
-	r.assertTimes(t, history.CheckDropped, 0, 6500*ms, 9500*ms, 12500*ms)
-	r.assertTimes(t, history.Discard, 0, 15500*ms)
+	r := shop.RunSeed(t, shop.Load(t, "documented/4a-idle-successor"), 1)
+	r.AssertTimes(t, history.CheckDropped, 0, 6500*ms, 9500*ms, 12500*ms)
+	r.AssertTimes(t, history.Discard, 0, 15500*ms)
 }
 
 func TestTheTimelineFollowsTheSettings(t *testing.T) {
-	r := runSeed(t, load(t, "documented/6-unknown-forever", "broker.transactionCheckMax=5", "broker.transactionCheckInterval=5000"), 1)
+	r := shop.RunSeed(t, shop.Load(t, "documented/6-unknown-forever", "broker.transactionCheckMax=5", "broker.transactionCheckInterval=5000"), 1)
 	first := 10424 * ms
-	r.assertTimes(t, history.CheckSent, 0, first, first+5*time.Second, first+10*time.Second, first+15*time.Second, first+20*time.Second)
-	r.assertTimes(t, history.Discard, 0, first+25*time.Second)
+	r.AssertTimes(t, history.CheckSent, 0, first, first+5*time.Second, first+10*time.Second, first+15*time.Second, first+20*time.Second)
+	r.AssertTimes(t, history.Discard, 0, first+25*time.Second)
 }
