@@ -5,12 +5,14 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/internal/shop"
+	"github.com/rmqsim/rmqsim/model/rocketmq/client"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
-
-const ms = time.Millisecond
 
 func TestWhichIdleSuccessorsAreAsked(t *testing.T) {
 	undeclared := "services.orders.producer.declares_topic=false"
@@ -105,5 +107,63 @@ func TestAConsumerFindsARestartedBroker(t *testing.T) {
 	for set, at := range map[string]time.Duration{"client=java": 9 * time.Second, shop.V49: 31 * time.Second} {
 		r := shop.Shop{Set: []string{set, "workload.start=9s"}, Faults: []string{"{do: kill, target: broker, at: 2s}"}}.Run(t)
 		r.AssertTimes(t, history.Consumed, 4*time.Second, at)
+	}
+}
+
+func TestANewConnectionRegistersAtOnceOnlyWithFive(t *testing.T) {
+	for profile, want := range map[settings.Profile][]int{java55: {0, 5000}, java49: {1000, 31000}, golang: {1000, 31000}} {
+		b := newBench(t, profile, 1)
+		b.publish(t, "x")
+		b.until(2 * time.Second)
+		b.sender.node.Host.ResetConns(nil)
+		b.until(5 * time.Second)
+		b.publish(t, "x")
+		b.until(time.Minute)
+		assert.Equal(t, want, b.times(history.Registered), profile.Client)
+	}
+}
+
+func TestAHeartbeatWaitsThreeSecondsForOneBrokerBeforeItGoesToTheNext(t *testing.T) {
+	b := newBench(t, java49, 1, 1)
+	b.sender.produce(nil)
+	b.brokers[0].node.Pause(time.Minute)
+	b.until(10 * time.Second)
+	assert.Equal(t, []int{4000}, b.times(history.Registered))
+}
+
+func TestOnlyJavaSendsAHeartbeatWhenAProducerStarts(t *testing.T) {
+	for profile, registered := range map[settings.Profile]int{java49: 5000, golang: 31000} {
+		b := newBench(t, profile, 1)
+		p := b.consume("c", answers(history.Ack))
+		b.until(5 * time.Second)
+		p.produce(nil)
+		b.until(time.Minute)
+		assert.Equal(t, []int{registered}, b.times(history.Registered), profile.Client)
+	}
+}
+
+func TestWhichChecksReachAListener(t *testing.T) {
+	for name, c := range map[string]struct {
+		profile settings.Profile
+		second  bool
+		place   app.Place
+		check   client.Listener
+		dropped []string
+	}{
+		"Java's second producer":         {java55, true, app.Later, answers(history.Commit), nil},
+		"a plain producer":               {java55, false, app.AsStarted, nil, []string{history.DroppedNoListener}},
+		"Go's, made first, started last": {golang, true, app.First, answers(history.Commit), nil},
+		"Go's, made last, started first": {golang, false, app.Later, answers(history.Commit), []string{history.DroppedOtherGroup}},
+	} {
+		b := newBench(t, c.profile, 1)
+		if c.second {
+			b.sender.produce(nil, func(p *app.Producer) { p.Group = "other" })
+		}
+		b.sender.produce(c.check, func(p *app.Producer) { p.Place = c.place })
+		_, err := b.transact(message("x"), history.Unknown)
+		require.NoError(t, err)
+		b.until(31 * time.Second)
+		assert.Equal(t, c.dropped, b.Texts(history.CheckDropped, shop.Text), name)
+		assert.Equal(t, 1-len(c.dropped), b.Count(history.Committed), name)
 	}
 }

@@ -1,14 +1,19 @@
 package client_test
 
 import (
+	"errors"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/internal/shop"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
+	"github.com/rmqsim/rmqsim/model/world"
 )
 
 // lateStart puts the request after the consumer has taken its retry queue.
@@ -109,4 +114,77 @@ func TestACleanStopWaitsForListenersAsLongAsItIsTold(t *testing.T) {
 		r.AssertTimes(t, history.Stop, 20*ms, c.stop)
 		assert.Equal(t, c.deliveries, r.Count(history.Consumed), c)
 	}
+}
+
+func timeoutOfAMinute(c *app.Consumer) { c.Settings.ConsumeTimeout = 1 }
+
+func TestASweepTakesSixteenMessagesWhoseListenersBeganOverATimeoutAgo(t *testing.T) {
+	for began, first := range map[time.Duration]int{time.Minute - ms: 120000, time.Minute: 180000} {
+		b := newBench(t, java55, 1)
+		b.consume("c", answers(history.Ack), timeoutOfAMinute)
+		b.until(began)
+		b.publish(t, slices.Repeat([]string{"1h"}, 21)...) // the last one waits for a thread
+		b.until(5 * time.Minute)
+		assert.Equal(t, append(slices.Repeat([]int{first}, 16), slices.Repeat([]int{first + 60000}, 4)...), b.times(history.SendBack))
+	}
+}
+
+func TestOnlyInGoTheLevelOfAConsumeTimeoutRises(t *testing.T) {
+	for profile, levels := range map[settings.Profile][]int{java55: {3, 3}, golang: {3, 4}} {
+		b := newBench(t, profile, 1)
+		b.consume("c", answers(history.Ack), timeoutOfAMinute)
+		b.until(5 * time.Second)
+		b.publish(t, "1h")
+		b.until(5 * time.Minute)
+		assert.Equal(t, levels, b.numbers(history.SendBack, (*history.Event).DelayLevel), profile.Client)
+	}
+}
+
+func TestOnlyInGoTheRetryTopicHasThreadsOfItsOwn(t *testing.T) {
+	for profile, retried := range map[settings.Profile]int{java55: 120000, golang: 70000} {
+		b := newBench(t, profile, 1)
+		b.consume("c", answers(history.Retry), func(c *app.Consumer) { c.Settings.ConsumeThreadMin = 1 })
+		b.until(time.Minute)
+		b.publish(t, "0s", "1m")
+		b.until(2 * time.Minute)
+		assert.Equal(t, []int{60000, 60000, retried}, b.times(history.Consumed)[:3], profile.Client)
+	}
+}
+
+func TestAMessageThatCannotBeSentBackCountsItsRetriesInMemory(t *testing.T) {
+	for profile, want := range map[settings.Profile]struct{ consumed, levels, counts []int }{
+		java55: {[]int{1000, 8000}, []int{0, 3, 0, 4}, []int{0, 1, 0, 2}}, // each send-back, and its fallback
+		golang: {[]int{0, 10000}, []int{0, 0}, []int{0, 0}},               // it waits out its timeout, and has no fallback
+	} {
+		b := newBench(t, profile, 1)
+		b.publish(t, "2s")
+		b.failUntil(world.BrokerBusy, time.Minute)
+		b.failUntil(world.SendBackLost, time.Minute)
+		b.consume("c", answers(history.Retry))
+		b.until(14 * time.Second)
+		assert.Equal(t, []int{0, 1}, b.numbers(history.Consumed, (*history.Event).Retries), profile.Client)
+		assert.Equal(t, want.levels, b.numbers(history.SendBack, (*history.Event).DelayLevel), profile.Client)
+		assert.Equal(t, want.counts, b.numbers(history.SendBack, (*history.Event).Retries), profile.Client)
+		assert.Equal(t, want.consumed, b.times(history.Consumed), profile.Client)
+	}
+}
+
+func TestAFallbackThatWorksIsNoFailure(t *testing.T) {
+	b := newBench(t, java55, 1)
+	b.publish(t, "x")
+	b.failUntil(world.SendBackLost, time.Minute)
+	b.consume("c", answers(history.Retry))
+	b.until(10 * time.Second)
+	assert.Equal(t, 1, b.Count(history.SendBackFailed))
+	assert.Equal(t, []int{1}, b.numbers(history.Delayed, (*history.Event).Retries))
+	assert.Equal(t, 1, b.Count(history.Consumed))
+}
+
+func TestAnUncaughtFailureOfAJavaListenerIsARetry(t *testing.T) {
+	b := newBench(t, java55, 1)
+	b.publish(t, "x")
+	b.consume("c", func(*world.Thread, *app.Message) (history.Outcome, error) { return history.Ack, errors.New("no") })
+	b.until(2 * time.Second)
+	assert.Equal(t, []string{"no"}, b.Texts(history.ConsumeAnswer, shop.Text))
+	assert.Equal(t, []int{1000}, b.times(history.SendBack))
 }

@@ -5,9 +5,14 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/internal/shop"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
+	"github.com/rmqsim/rmqsim/model/world"
+	"github.com/rmqsim/rmqsim/sim"
 )
 
 func TestSlowChecksQueueInTheProducerAndOverflow(t *testing.T) {
@@ -66,4 +71,54 @@ func TestAFlushTimeoutRollsBackWithoutRunningTheListener(t *testing.T) {
 	assert.Equal(t, []string{"FLUSH_DISK_TIMEOUT"}, r.Texts(history.SendAcked, shop.Text))
 	assert.Zero(t, r.Count(history.LocalBegin))
 	assert.Equal(t, 1, r.Count(history.RolledBack))
+}
+
+func TestTheStateOfAResultIsTheListenersAnswerWhateverTheBrokerDoes(t *testing.T) {
+	for answer, state := range map[history.Outcome]history.Outcome{history.Commit: history.Commit, history.Rollback: history.Rollback, history.None: history.Unknown} {
+		b := newBench(t, java55, 1)
+		b.failUntil(world.EndExpires, time.Minute)
+		result, err := b.transact(message("x"), answer)
+		require.NoError(t, err)
+		b.until(time.Second)
+		assert.Equal(t, state, result.State)
+		assert.Equal(t, 1, b.Count(history.EndLost), "the end request is sent once")
+	}
+}
+
+func TestAProducerThatIsKilledGoesNoFurther(t *testing.T) {
+	steps := []history.Kind{history.HalfSent, history.HalfStored, history.LocalBegin, history.LocalAnswer, history.EndSent, history.Committed}
+	for i, last := range steps[:len(steps)-1] {
+		b := newBench(t, java55, 1)
+		b.world.Watch(last, func(history.Seq) { b.sender.node.Kill() })
+		_, err := b.transact(message("x"), history.Commit)
+		require.ErrorIs(t, err, sim.ErrKilled, last)
+		b.until(time.Second)
+		assert.Zero(t, b.Count(steps[i+1]), last)
+	}
+}
+
+func TestACheckWithNoAnswerSendsNoEnd(t *testing.T) {
+	b := newBench(t, java55, 1)
+	b.sender.produce(answers(history.None))
+	_, err := b.transact(message("x"), history.Unknown)
+	require.NoError(t, err)
+	b.until(31 * time.Second)
+	assert.Equal(t, []int{30000}, b.times(history.Check))
+	assert.Equal(t, []int{0}, b.times(history.EndSent))
+}
+
+func TestJavaHasAPoolForChecksAndGoQueuesThemAll(t *testing.T) {
+	for profile, want := range map[settings.Profile][]int{java55: {30000, 30000, 32000}, golang: {30000, 32000, 34000, 36000}} {
+		b := newBench(t, profile, 1)
+		b.sender.produce(answers(history.Rollback), func(p *app.Producer) { p.Settings.CheckThreadPoolMaxSize, p.Settings.CheckRequestHoldMax = 2, 1 })
+		for range 4 {
+			_, err := b.transact(message("2s"), history.Unknown)
+			require.NoError(t, err)
+		}
+		b.until(31 * time.Second)
+		assert.Equal(t, len(want), b.sender.Checks(), profile.Client)
+		b.until(40 * time.Second)
+		assert.Equal(t, want, b.times(history.Check), profile.Client)
+		assert.Zero(t, b.sender.Checks())
+	}
 }
