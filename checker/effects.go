@@ -35,7 +35,7 @@ func (l *ledger) countRecorded() {
 	}
 	l.claimed = reuse.Zeroed(l.claimed, l.h.NameCount())
 	for i := range l.subscriptions {
-		if l.findOwn(l.subscriptions[i]); l.subscriptions[i].Effects != history.EffectsOff {
+		if l.findOwn(i); l.subscriptions[i].Effects != history.EffectsOff {
 			l.countFor(i)
 		}
 	}
@@ -43,7 +43,8 @@ func (l *ledger) countRecorded() {
 }
 
 // findOwn finds the names that a subscription's listener records, or can.
-func (l *ledger) findOwn(s subscription) {
+func (l *ledger) findOwn(index int) {
+	s := l.subscriptions[index]
 	l.own = reuse.Zeroed(l.own, l.h.NameCount())
 	for _, text := range s.EffectNames {
 		if name, known := l.h.Lookup(text); known {
@@ -54,6 +55,9 @@ func (l *ledger) findOwn(s subscription) {
 		if e := &l.h.Events[seq]; l.isOf(e, s) {
 			l.own[e.Name()], l.claimed[e.Name()] = true, true
 		}
+	}
+	if l.byTag {
+		l.ownTags(index)
 	}
 }
 

@@ -61,7 +61,7 @@ func (l *ledger) read(h *history.History) {
 	for i := range h.Events {
 		switch e, seq := &h.Events[i], history.Seq(i); e.Kind {
 		case history.Consumed, history.ConsumeAnswer, history.DeadLetter, history.RecordLost, history.Owed, history.FinalOwed, history.FinalEffects:
-			if a := l.accountOf(l.subject(e)); a != nil && !e.Has(history.ByTag) {
+			if a := l.accountOf(l.subject(e)); a != nil && (e.Kind != history.FinalOwed || !e.Has(history.ByTag)) {
 				l.post(a, e, seq)
 			}
 		case history.Effect:

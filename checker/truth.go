@@ -72,7 +72,7 @@ func (l *ledger) judgeOutcome(a *account) (Kind, history.Seq) {
 		return "", 0
 	case a.delivered == 0:
 		return LostMessage, a.owedNow
-	case a.deadLetter != 0 && (lacking != 0 || unaccepted):
+	case a.deadLetter != 0 && (lacking != 0 || unaccepted || a.acked == 0 && l.orderOf(a).lacking != 0):
 		return DeadLetter, a.deadLetter
 	default:
 		return LostEffect, lacking
@@ -84,8 +84,8 @@ func (l *ledger) lostRest(order *account) history.Seq {
 	if order.lacking == 0 || l.owedNow(order) != history.Yes {
 		return 0
 	}
-	for seq := order.owedNow + 1; seq <= l.h.Last() && l.h.Events[seq].Has(history.ByTag); seq++ {
-		if a := l.message(order, l.h.Events[seq].Tag()); l.owedNow(a) == history.Yes && a.delivered == 0 {
+	for _, a := range l.due(order) {
+		if a.delivered == 0 || a.deadLetter != 0 && a.acked == 0 {
 			return 0
 		}
 	}

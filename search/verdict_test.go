@@ -45,12 +45,14 @@ workload: {requests: 6}
 app: |
 `
 
-func bookingsWith(changes ...functions) string {
-	all := maps.Clone(bookings)
+func bookingsWith(changes ...functions) string { return withApp(bookingsText, bookings, changes) }
+
+// withApp appends the functions of a design, as changed, to the text of its scenario.
+func withApp(text string, design functions, changes []functions) string {
+	all := maps.Clone(design)
 	for _, change := range changes {
 		maps.Copy(all, change)
 	}
-	text := bookingsText
 	for _, signature := range slices.Sorted(maps.Keys(all)) {
 		if body := all[signature]; body != "" {
 			text += fmt.Sprintf("  def %s:\n    %s\n", signature, strings.ReplaceAll(body, " | ", "\n    "))
@@ -190,31 +192,37 @@ func TestVerdicts(t *testing.T) {
 	for name, c := range verdictCases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			scenario, err := scenarios.Parse("bookings.yaml", []byte(bookingsWith(c.code...)), scenarios.Options{Set: c.set})
-			require.NoError(t, err)
-
-			s, err := (&search.Runner{Workers: 1}).Sweep(context.Background(), &search.Job{Scenario: scenario}, search.Seeds{First: 1, Count: 300})
-
-			require.NoError(t, err)
-			unexpected := slices.DeleteFunc(s.Violations, func(f result.Finding) bool { return f.Standing != result.Unexpected })
-			switch {
-			case c.finds != "":
-				require.Equal(t, result.Fail, s.Verdict, s.Reasons)
-				for _, f := range unexpected {
-					assert.EqualValues(t, c.finds, f.Kind)
-				}
-				assert.Contains(t, unexpected[0].Code, c.blames)
-			case c.because != "":
-				assert.Equal(t, result.Inconclusive, s.Verdict)
-				assert.Contains(t, strings.Join(s.Reasons, "\n"), c.because)
-			default:
-				assert.Equal(t, result.Pass, s.Verdict, "%v %+v", s.Reasons, unexpected)
-			}
-			if c.finds == "" {
-				assert.Equal(t, c.mends, s.Figures.Mended > 0)
-			}
+			c.check(t, "bookings.yaml", bookingsWith(c.code...))
 		})
 	}
+}
+
+// check sweeps the scenario, and returns what it found that was not expected.
+func (c verdictCase) check(t *testing.T, file, text string) []result.Finding {
+	scenario, err := scenarios.Parse(file, []byte(text), scenarios.Options{Set: c.set})
+	require.NoError(t, err)
+
+	s, err := (&search.Runner{Workers: 1}).Sweep(context.Background(), &search.Job{Scenario: scenario}, search.Seeds{First: 1, Count: 300})
+
+	require.NoError(t, err)
+	unexpected := slices.DeleteFunc(s.Violations, func(f result.Finding) bool { return f.Standing != result.Unexpected })
+	switch {
+	case c.finds != "":
+		require.Equal(t, result.Fail, s.Verdict, s.Reasons)
+		for _, f := range unexpected {
+			assert.EqualValues(t, c.finds, f.Kind)
+		}
+		assert.Contains(t, unexpected[0].Code, c.blames)
+	case c.because != "":
+		assert.Equal(t, result.Inconclusive, s.Verdict)
+		assert.Contains(t, strings.Join(s.Reasons, "\n"), c.because)
+	default:
+		assert.Equal(t, result.Pass, s.Verdict, "%v %+v", s.Reasons, unexpected)
+	}
+	if c.finds == "" {
+		assert.Equal(t, c.mends, s.Figures.Mended > 0)
+	}
+	return unexpected
 }
 
 func TestARegressionTestPassesOnlyOnceItsViolationIsGone(t *testing.T) {

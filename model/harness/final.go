@@ -113,11 +113,12 @@ func (h *Harness) recordFinalOwed(g *watchedGroup, key history.Name) app.Due {
 	if g.appliedByHandler.has(key) {
 		flags |= history.AppliedByHandler
 	}
-	if due.Tags != nil {
+	byTag := due.Tags != nil || g.byTag.has(key)
+	if byTag {
 		flags |= history.ListsTags
 	}
 	e := history.Event{Kind: history.FinalOwed, Key: key, Group: g.group, Topic: g.topic, Outcome: due.Outcome}.WithFlags(flags)
-	if h.record(e, err); due.Tags == nil {
+	if h.record(e, err); !byTag {
 		return due
 	}
 	tags := slices.Clone(g.tags[key])
@@ -134,9 +135,9 @@ func (h *Harness) recordFinalOwed(g *watchedGroup, key history.Name) app.Due {
 
 func (h *Harness) recordEffects(g *watchedGroup, key history.Name, due app.Due) {
 	e, from := history.Event{Kind: history.FinalEffects, Key: key, Group: g.group, Topic: g.topic}, h.History.Last()
-	applied, unnamed := false, false
+	undue, unnamed := false, false
 	err := h.application.Effects(h.State, g.Service, g.Index, h.History.Text(key), func(name string, n int) {
-		applied, unnamed = applied || n > 0, name == ""
+		undue, unnamed = undue || n > 0 && isUndue(name, due), name == ""
 		h.System.Record(e.WithName(h.History.Intern(name)).WithCount(min(n, 1<<30)))
 	})
 	if unnamed && len(due.Tags) > 1 {
@@ -146,19 +147,24 @@ func (h *Harness) recordEffects(g *watchedGroup, key history.Name, due app.Due) 
 	if err != nil || h.History.Last() == from { // no effect at all is a count of 0
 		h.record(e, err)
 	}
-	if applied && due.Outcome == history.No && h.Initial != nil {
-		h.flagThereAtStart(g, key, h.History.Events[from+1:])
+	if undue && h.Initial != nil {
+		h.flagThereAtStart(g, key, due, h.History.Events[from+1:])
 	}
+}
+
+// isUndue reports whether an effect of that name may be one that nothing asked for.
+func isUndue(name string, due app.Due) bool {
+	return due.Outcome == history.No || due.Tags != nil && name != "" && !slices.Contains(due.Tags, name)
 }
 
 // flagThereAtStart marks the effects that count even if nothing is done, as they do
 // for a function that asks whether the order is no longer unpaid.
-func (h *Harness) flagThereAtStart(g *watchedGroup, key history.Name, effects []history.Event) {
+func (h *Harness) flagThereAtStart(g *watchedGroup, key history.Name, due app.Due, effects []history.Event) {
 	initial := h.initialState()
 	// A function that fails on that state counts nothing there.
 	_ = h.application.Effects(initial, g.Service, g.Index, h.History.Text(key), func(name string, n int) {
 		i := slices.IndexFunc(effects, func(e history.Event) bool { return h.History.Text(e.Name()) == name })
-		if h.wasRead(initial) && n > 0 && i >= 0 {
+		if h.wasRead(initial) && n > 0 && i >= 0 && isUndue(name, due) {
 			effects[i] = effects[i].WithFlags(history.ThereAtStart)
 		}
 	})

@@ -40,6 +40,7 @@ type watchedGroup struct {
 
 	consumable nameSet
 	tags       map[history.Name][]history.Name // of the consumable messages of each key, if they have tags
+	byTag      nameSet                         // the keys for which owed has listed tags
 	// The flags of the same names, for keys that are not consumable.
 	owedEarlier, appliedByHandler nameSet
 	owedReads                     reads
@@ -114,7 +115,7 @@ func (h *Harness) recheck() {
 				continue
 			}
 			g.owedEarlier.add(key)
-			if h.spec.Background > 0 && !h.jobsChanged && g.Effects == history.EffectsAsked && !h.lacksEffect(g, key) {
+			if h.spec.Background > 0 && !h.jobsChanged && g.Effects == history.EffectsAsked && !h.lacksEffect(g, key, 0) {
 				g.appliedByHandler.add(key)
 			}
 		}
@@ -165,33 +166,35 @@ func (g *watchedGroup) addTag(key, tag history.Name) (isNew bool) {
 	return true
 }
 
-// recordOwed leaves out a key's later messages, unless the answer tells them apart.
 func (h *Harness) recordOwed(g *watchedGroup, e history.Event, first bool) {
 	due, err := h.owed(g, h.History.Text(e.Key))
 	if e.Outcome = due.Outcome; due.Tags != nil {
+		g.byTag.add(e.Key)
 		e = h.forTag(e, e.Tag(), due)
-	} else if !first && err == nil {
-		return
 	}
-	if g.Effects == history.EffectsAsked && !g.awaited && h.lacksEffect(g, e.Key) {
+	if g.Effects == history.EffectsAsked && !g.awaited && (first || due.Tags != nil) && h.lacksEffect(g, e.Key, e.Tag()) {
 		g.awaited, e = true, e.WithFlags(e.Flags()|history.EffectAwaited)
 	}
 	h.record(e, err)
 }
 
-// forTag narrows an answer to one message of its key.
+// forTag narrows an answer to one message of its key. One that is no list holds for each.
 func (h *Harness) forTag(e history.Event, tag history.Name, due app.Due) history.Event {
-	if e.Outcome = history.No; slices.Contains(due.Tags, h.History.Text(tag)) {
-		e.Outcome = history.Yes
+	if due.Tags != nil && !slices.Contains(due.Tags, h.History.Text(tag)) {
+		e.Outcome = history.No
 	}
 	return e.WithTag(tag).WithFlags(e.Flags()&history.OwedEarlier | history.ByTag)
 }
 
-// lacksEffect takes a function that fails this early for one that finds nothing.
-func (h *Harness) lacksEffect(g *watchedGroup, key history.Name) bool {
-	some, missing := false, false
-	err := h.application.Effects(h.State, g.Service, g.Index, h.History.Text(key), func(_ string, n int) {
-		some, missing = true, missing || n == 0
+// lacksEffect goes by the tag's own count, if the key is owed tags and there is one. It
+// takes a function that fails this early for one that finds nothing.
+func (h *Harness) lacksEffect(g *watchedGroup, key, tag history.Name) bool {
+	some, missing, ofTag := false, false, false
+	err := h.application.Effects(h.State, g.Service, g.Index, h.History.Text(key), func(name string, n int) {
+		if some = true; g.byTag.has(key) && name == h.History.Text(tag) {
+			ofTag, missing = true, n == 0
+		}
+		missing = missing || !ofTag && n == 0
 	})
 	return err != nil || missing || !some
 }
