@@ -77,6 +77,16 @@ func TestAFailureIsSavedReplayedAndTriedFirst(t *testing.T) {
 	assert.Contains(t, damaged.output, command[1])
 }
 
+// The first release wrote this file for hasty, and it is never to be rewritten.
+func TestASavedFailureOfFormatOneStillReplays(t *testing.T) {
+	t.Setenv("RMQSIM_REPLAY", "testdata/format-1.failure.yaml")
+
+	replayed := record(t, hasty, calm...)
+
+	assert.True(t, replayed.failed)
+	assert.Contains(t, replayed.output, "lost-message (blind-check)")
+}
+
 func TestExpect(t *testing.T) {
 	t.Chdir(t.TempDir())
 	known := append([]simtest.Option{simtest.Expect("lost-message")}, lostEnds...)
