@@ -15,11 +15,12 @@ const (
 type recorder struct {
 	*History
 	now, skew time.Duration
+	group     string // of the events that name none
 	offsets   map[[2]int32]int32
 }
 
 func newRecorder(effects EffectSource) *recorder {
-	return &recorder{offsets: map[[2]int32]int32{}, History: New(Facts{
+	return &recorder{group: group, offsets: map[[2]int32]int32{}, History: New(Facts{
 		DelayLevels:   []time.Duration{time.Second, 5 * time.Second, 10 * time.Second, 30 * time.Second},
 		Subscriptions: []Subscription{{Service: "shipping", Group: group, Topic: topic, MaxRetries: 3, ChecksOwed: true, Effects: effects}},
 	})}
@@ -29,7 +30,7 @@ func newRecorder(effects EffectSource) *recorder {
 func (r *recorder) add(key string, e Event) Seq {
 	e.At, e.Key = r.now, r.Intern(key)
 	if e.Group == 0 {
-		e.Group = r.Intern(group)
+		e.Group = r.Intern(r.group)
 	}
 	if e.Topic == 0 {
 		e.Topic = r.Intern(topic)
@@ -65,7 +66,11 @@ func (r *recorder) publish(key string, owed Outcome) Seq {
 }
 
 func (r *recorder) consume(key string, answer Outcome, effects ...string) {
-	consumed := r.add(key, Event{Kind: Consumed})
+	r.consumeCopy(key, 0, answer, effects...)
+}
+
+func (r *recorder) consumeCopy(key string, record Seq, answer Outcome, effects ...string) {
+	consumed := r.add(key, Event{Kind: Consumed}.WithCopy(record))
 	for _, name := range effects {
 		r.add(key, Event{Kind: Effect, Cause: consumed}.WithName(r.Intern(name)))
 	}

@@ -14,6 +14,9 @@ import (
 )
 
 func TestTheBrokersGuaranteesRaiseNoFalseAlarm(t *testing.T) {
+	if testing.Short() {
+		t.Skip("450 runs")
+	}
 	for _, profile := range [][]string{{"rocketmq=5.5"}, {"rocketmq=4.9"}, {"rocketmq=4.9", "client=go"}} {
 		s := shop.Fenced(append(profile, "workload.requests=8", "faults.random=harsh", "broker.messageDelayLevel=1s 2s 3s 4s",
 			"services.shipping.consumers=[{group: cg-ship, topic: orders, maxReconsumeTimes: 3, consumeTimeout: 1}]")...)

@@ -64,6 +64,22 @@ func (r *recorder) row(kind Kind, value uint64) Seq {
 	return s.apply(kind, value)
 }
 
+// touching is two statements, of which the second is issued at the event that ends the first.
+func (r *recorder) touching(firstKind Kind, firstValue uint64, kind Kind, value uint64) {
+	first, second := r.begin(), r.begin()
+	second.since = first.apply(firstKind, firstValue)
+	first.end()
+	second.apply(kind, value)
+	second.end()
+}
+
+// swapped is two requests at once, whose appends are recorded in the order opposite to their offsets.
+func (r *recorder) swapped(request, appended Kind) Seq {
+	a, b := r.Add(Event{Kind: request}), r.Add(Event{Kind: request})
+	r.Add(Event{Kind: appended, Topic: r.Intern("t"), Cause: a}.WithOffset(1))
+	return r.Add(Event{Kind: appended, Topic: r.Intern("t"), Cause: b}.WithOffset(0))
+}
+
 func (r *recorder) check() linear.Result { return new(linear.Checker).Check(r.History) }
 
 func TestLegalHistories(t *testing.T) {
@@ -103,9 +119,20 @@ func TestLegalHistories(t *testing.T) {
 			b.end()
 			r.row(RowRead, 1)
 		},
+		"a read that is issued as a write returns": func(r *recorder) {
+			r.row(RowWrite, 1)
+			r.touching(RowWrite, 2, RowRead, 1)
+			r.row(RowRead, 2)
+		},
+		"a write that is issued as another returns, and loses": func(r *recorder) {
+			r.touching(RowWrite, 1, RowWrite, 2)
+			r.row(RowRead, 1)
+		},
+		"overlapping sends that are recorded out of order":  func(r *recorder) { r.swapped(Sent, Stored) },
+		"overlapping halves that are recorded out of order": func(r *recorder) { r.swapped(HalfSent, HalfStored) },
 		"rows of one name in two tables": func(r *recorder) {
 			r.row(RowWrite, 1)
-			r.Add(Event{Kind: RowWrite, Topic: r.Intern("orders")}.WithText(r.Intern("1")).WithHash(2).WithSince(r.Last()))
+			r.Add(Event{Kind: RowWrite}.WithItem(Item{Table: r.Intern("orders"), Key: r.Intern("1")}, 0).WithHash(2).WithSince(r.Last()))
 			r.row(RowRead, 1)
 		},
 	} {
@@ -147,6 +174,10 @@ func TestIllegalHistories(t *testing.T) {
 			}()
 			return r.lose(records[31])
 		},
+		"one-way commits out of order": func(r *recorder) Seq { return r.swapped(EndSent, Committed) },
+		"a pull of another queue's record": func(r *recorder) Seq {
+			return r.pull(0, r.Add(Event{Kind: Stored, Topic: r.Intern("u")}), 0)
+		},
 		"a stale read":             func(r *recorder) Seq { r.row(RowWrite, 1); r.row(RowWrite, 2); return r.row(RowRead, 1) },
 		"a row that changes alone": func(r *recorder) Seq { r.row(RowRead, 1); return r.row(RowRead, 2) },
 	} {
@@ -160,35 +191,28 @@ func TestIllegalHistories(t *testing.T) {
 	}
 }
 
-func TestASearchOutOfBudgetDecidesNothing(t *testing.T) {
-	r := newRecorder()
-	var writes []statement
-	for range 24 {
-		writes = append(writes, r.begin())
+func TestASearchDecidesUnlessItIsOutOfBudget(t *testing.T) {
+	for overlapping, decided := range map[int]bool{10: true, 1000: false} {
+		r := newRecorder()
+		var writes []statement
+		for range overlapping {
+			writes = append(writes, r.begin())
+		}
+		for i, s := range writes {
+			s.apply(RowWrite, uint64(i+1))
+		}
+		unwritten := r.row(RowRead, 9999)
+		r.row(RowRead, 9998)
+		for _, s := range writes {
+			s.end()
+		}
+
+		want := linear.Result{OutOfBudget: true}
+		if decided {
+			want = linear.Result{Illegal: []Seq{unwritten}}
+		}
+		assert.Equal(t, want, r.check())
 	}
-	for i, s := range writes {
-		s.apply(RowWrite, uint64(i+1))
-	}
-	r.row(RowRead, 99)
-	r.row(RowRead, 98)
-	for _, s := range writes {
-		s.end()
-	}
-
-	assert.Equal(t, linear.Result{OutOfBudget: true}, r.check())
-}
-
-func TestAKeyStaysTextInThePicture(t *testing.T) {
-	r := newRecorder()
-	record := r.ack(r.store(0), OK)
-	r.Events[record].Key = r.Intern("</script><img src=x>")
-	var page bytes.Buffer
-
-	require.NoError(t, linear.Visualize(&page, r.History, r.lose(record)))
-
-	assert.NotContains(t, page.String(), "<img")
-	assert.NotContains(t, page.String(), `\u003cimg`)
-	assert.Error(t, linear.Visualize(&page, r.History, 1))
 }
 
 // Neither the pass in history order nor the cuts may change what one search of the

@@ -1,0 +1,130 @@
+package checker_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/rmqsim/rmqsim/checker"
+	. "github.com/rmqsim/rmqsim/model/history"
+)
+
+// tagged makes a message of o-1 consumable, with the ground truth of that instant.
+func (r *recorder) tagged(tag string, owed Outcome) Seq {
+	record := r.store("o-1", Event{Kind: Stored, Cause: r.add("o-1", Event{Kind: Sent}.WithTag(r.Intern(tag)))})
+	visible := r.add("o-1", Event{Kind: Visible}.WithCopy(record))
+	r.add("o-1", Event{Kind: Owed, Cause: visible, Outcome: owed}.WithTag(r.Intern(tag)).WithFlags(ByTag))
+	return record
+}
+
+// deliver publishes a message that is owed, and has it accepted.
+func (r *recorder) deliver(tag string, effects ...string) {
+	r.consumeCopy("o-1", r.tagged(tag, Yes), Ack, effects...)
+}
+
+// owes records the final list of tags for a key.
+func (r *recorder) owes(key string, tags ...string) {
+	order := Event{Kind: FinalOwed, Outcome: Yes}
+	if len(tags) == 0 {
+		order.Outcome = No
+	}
+	r.add(key, order.WithFlags(ListsTags))
+	for _, tag := range tags {
+		r.add(key, order.WithTag(r.Intern(tag)).WithFlags(ByTag))
+	}
+}
+
+// counted is an order that is owed created and paid, gets the messages listed, and has these counts.
+func counted(delivered string, counts map[string]int) func(*recorder) {
+	return func(r *recorder) {
+		for tag := range strings.FieldsSeq(delivered) {
+			r.deliver(tag)
+		}
+		r.owes("o-1", "created", "paid")
+		for _, name := range slices.Sorted(maps.Keys(counts)) {
+			r.count("o-1", name, counts[name])
+		}
+	}
+}
+
+func TestEachMessageOfAnOrderIsJudgedByItself(t *testing.T) {
+	type n = map[string]int
+	assertStories(t, map[string]story{
+		"all is well":            {EffectsAsked, nil, counted("created paid", n{"created": 1, "paid": 1})},
+		"one is lost":            {EffectsAsked, []string{"lost-message o-1 paid cg-ship"}, counted("created created", n{"created": 1, "paid": 0})},
+		"one has no effect":      {EffectsAsked, []string{"lost-effect o-1 paid cg-ship"}, counted("created paid", n{"created": 1, "paid": 0})},
+		"one has no count":       {EffectsAsked, []string{"lost-effect o-1 paid cg-ship"}, counted("created paid", n{"created": 1})},
+		"one is applied twice":   {EffectsAsked, []string{"duplicate-effect o-1 paid cg-ship"}, counted("created paid", n{"created": 1, "paid": 2})},
+		"a tag that is not due":  {EffectsAsked, nil, counted("created paid", n{"created": 1, "paid": 1, "refunded": 0})},
+		"the order lacks a name": {EffectsAsked, []string{"lost-effect o-1 cg-ship"}, counted("created paid", n{"ship": 0})},
+		"for want of a message":  {EffectsAsked, []string{"lost-message o-1 paid cg-ship"}, counted("created", n{"ship": 0})},
+		"the order has it twice": {EffectsAsked, []string{"duplicate-effect o-1 cg-ship"}, counted("created paid", n{"ship": 2})},
+		"the order lacks what another has": {EffectsAsked, []string{"lost-effect o-1 cg-ship"}, func(r *recorder) {
+			counted("created paid", n{"created": 1, "paid": 1, "ship": 0})(r)
+			r.finish("o-2", Either)
+			r.count("o-2", "ship", 1)
+			r.owes("o-3")
+			r.count("o-3", "ship", 1)
+			r.flagLast(ThereAtStart)
+		}},
+		"the list ends the history": {EffectsAsked, []string{"lost-message o-1 paid cg-ship"}, func(r *recorder) {
+			r.deliver("created")
+			r.count("o-1", "ship", 0)
+			r.owes("o-1", "created", "paid")
+		}},
+		"one is never due": {EffectsOff, []string{"phantom-message o-1 paid cg-ship"}, func(r *recorder) {
+			r.deliver("created")
+			r.consumeCopy("o-1", r.tagged("paid", No), Ack)
+			r.owes("o-1", "created")
+		}},
+		"one is due too late": {EffectsOff, []string{"early-message o-1 paid cg-ship"}, func(r *recorder) {
+			r.consumeCopy("o-1", r.tagged("paid", No), Ack)
+			r.owes("o-1", "paid")
+		}},
+		"one is dead": {EffectsOff, []string{"dead-letter o-1 paid cg-ship"}, func(r *recorder) {
+			r.deliver("created")
+			record := r.tagged("paid", Yes)
+			r.consumeCopy("o-1", record, Retry)
+			r.retry(record, Event{}.WithDelayLevel(-1), dead(1))
+			r.owes("o-1", "created", "paid")
+		}},
+		"another group is owed the message whose effect they share": {EffectsAsked, nil, func(r *recorder) {
+			r.billing("", func() { counted("created paid", n{"created": 1, "paid": 1})(r) })
+			r.deliver("created")
+			r.owes("o-1", "created")
+			r.count("o-1", "created", 1)
+			r.count("o-1", "paid", 1)
+		}},
+	})
+}
+
+func TestARecordedEffectBelongsToOneMessage(t *testing.T) {
+	after := func(write func(*recorder)) func(*recorder) {
+		return func(r *recorder) {
+			r.Facts.Subscriptions[0].EffectNames = []string{"paid"}
+			r.deliver("created", "ship")
+			write(r)
+			r.owes("o-1", "created", "paid")
+		}
+	}
+	assertStories(t, map[string]story{
+		"each may record the same name":                  {EffectsRecorded, nil, after(func(r *recorder) { r.deliver("paid", "ship") })},
+		"each must record something":                     {EffectsRecorded, []string{"lost-effect o-1 paid cg-ship"}, after(func(r *recorder) { r.deliver("paid") })},
+		"a job's goes by the tag that it is named after": {EffectsRecorded, nil, after(func(r *recorder) { r.job("paid") })},
+		"or by the delivery that had its name": {
+			EffectsRecorded, []string{"duplicate-effect o-1 created cg-ship", "lost-message o-1 paid cg-ship"}, after(func(r *recorder) { r.job("ship") }),
+		},
+	})
+}
+
+func TestTheSecondMessageOfAnOrderIsNoRepeat(t *testing.T) {
+	r := newRecorder(EffectsOff)
+	counted("created paid paid", nil)(r)
+	verdict := checker.New().Judge(r.History)
+	assert.Equal(t, 1, verdict.Figures.Repeats)
+	assert.Len(t, verdict.Figures.Latencies, 1)
+	assert.Equal(t, []checker.Activity{{Group: group, Topic: topic, Owed: 2, Delivered: 2, Acked: 2}}, verdict.Groups)
+}
