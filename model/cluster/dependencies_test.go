@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -51,4 +52,16 @@ func TestACalleesStatementsHaveTheirOwnLines(t *testing.T) {
 		}
 	}
 	assert.Equal(t, []string{call, insert, call}, code, "BEGIN, INSERT and COMMIT")
+}
+
+func TestARedisCommandThatTimesOutIsAppliedAndOneThatFailsIsNot(t *testing.T) {
+	for fault, want := range map[string]struct {
+		count string
+		ended time.Duration
+	}{"redis-error": {"1", 3 * time.Second}, "redis-timeout": {"2", 6 * time.Second}} {
+		r := shop.Shop{Request: "print(attempt(redis.incr, key).ok)\nprint(redis.incr(key))", Faults: []string{"{do: " + fault + "}"}}.Run(t)
+		assert.Equal(t, []string{"False", want.count}, r.Texts(history.Print, shop.Text))
+		r.AssertTimes(t, history.Redis, 50*ms, want.ended, want.ended)
+		assert.Equal(t, want.count, strconv.Itoa(r.All(history.Redis)[1].Version()))
+	}
 }

@@ -68,9 +68,15 @@ func PlainSend(options string) string {
 // Run runs seed 1.
 func (s Shop) Run(t *testing.T) Run {
 	t.Helper()
+	return RunSeed(t, s.Scenario(t), 1)
+}
+
+// Scenario is the file, loaded.
+func (s Shop) Scenario(t *testing.T) *scenarios.Scenario {
+	t.Helper()
 	scenario, err := scenarios.Parse("shop.yaml", []byte(s.YAML()), scenarios.Options{Set: s.Set})
 	require.NoError(t, err)
-	return RunSeed(t, scenario, 1)
+	return scenario
 }
 
 // Load opens a scenario of the library.

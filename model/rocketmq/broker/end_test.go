@@ -82,6 +82,7 @@ func TestOnlyFiveRefusesAnEndAfterTheImmunityAndTheTimeout(t *testing.T) {
 		{[]string{"8"}, 8 * time.Second, false, false},
 		{[]string{"8"}, 8*time.Second + ms, false, true},
 		{[]string{"8"}, 9 * time.Second, true, false},
+		{[]string{"31536000"}, 365 * 24 * time.Hour, false, false},
 		{[]string{"2"}, 6 * time.Second, false, false},
 		{[]string{"soon"}, 6*time.Second + ms, false, true},
 		{[]string{""}, 9 * time.Second, false, false},

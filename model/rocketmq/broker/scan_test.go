@@ -232,6 +232,7 @@ func TestAScanSaysHowManyHalvesLieAheadAndIsSilentWithNone(t *testing.T) {
 	b.until(2 * time.Minute)
 	assert.Equal(t, []int{0, 2}, recorded(b, history.Scan, (*history.Event).Offset))
 	assert.Equal(t, []int{2, 1}, recorded(b, history.Scan, (*history.Event).Count))
+	assert.Equal(t, 4, b.offsetOf("CID_RMQ_SYS_TRANS", "RMQ_SYS_TRANS_OP_HALF_TOPIC"), "a last scan passed the repeated op")
 }
 
 func TestAScanDealsWithFiftyOpenHalvesAMillisecond(t *testing.T) {
@@ -343,5 +344,11 @@ func TestOnlyFiveScansAtACleanStopAndFindsNoChannelThen(t *testing.T) {
 		b.until(7 * time.Second)
 		b.restart()
 		assert.Equal(t, dropped, b.labels(history.CheckDropped), version)
+	}
+}
+
+func TestAHalfIsFromTheFutureOnlyIfItsAgeIsBelowZero(t *testing.T) {
+	for ahead, checked := range map[int]int{1000: 31000, 1001: 1000} {
+		assert.Equal(t, []int{checked}, newBench(t, settings.V49, scanAt(1000)).play(half{ahead: ahead, answers: rollsBack}).checks)
 	}
 }

@@ -256,6 +256,7 @@ func (b *bench) tryPull(request broker.PullRequest) (broker.PullResult, error) {
 func (b *bench) pull(request broker.PullRequest) (keys []string, next int) {
 	result, err := b.tryPull(request)
 	require.NoError(b.t, err)
+	require.False(b.t, result.Moved)
 	for _, r := range result.Records {
 		keys = append(keys, b.world.History.Text(r.Key))
 	}

@@ -151,6 +151,22 @@ func TestOnlyInGoTheRetryTopicHasThreadsOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestOnlyInGoEachTopicOfAGroupHasThreadsOfItsOwn(t *testing.T) {
+	for profile, apart := range map[settings.Profile]int{java55: 10000, golang: 0} {
+		b := newBench(t, profile, 1)
+		_, err := b.send(&app.Message{Topic: "u", Body: "10s"})
+		require.NoError(t, err)
+		b.publish(t, "10s")
+		p := b.newProcess("c")
+		for _, topic := range []string{"t", "u"} {
+			p.consume(answers(history.Ack), func(c *app.Consumer) { c.Topic, c.Settings.ConsumeThreadMin = topic, 1 })
+		}
+		b.until(time.Minute)
+		consumed := b.times(history.Consumed)
+		assert.Equal(t, apart, consumed[1]-consumed[0], profile.Client)
+	}
+}
+
 func TestAMessageThatCannotBeSentBackCountsItsRetriesInMemory(t *testing.T) {
 	for profile, want := range map[settings.Profile]struct{ consumed, levels, counts []int }{
 		java55: {[]int{1000, 8000}, []int{0, 3, 0, 4}, []int{0, 1, 0, 2}}, // each send-back, and its fallback
