@@ -59,6 +59,11 @@ func (s *screen) story(f *result.Finding) {
 	if f.Where != "" {
 		s.line(label("code"), span{plain, f.Where + "  "}, span{faint, f.Code})
 	}
+	var others [][]span
+	for _, other := range f.Others {
+		others = append(others, []span{{plain, other.Where + "  "}, {faint, other.Code}})
+	}
+	s.list("with", others)
 	s.field("setting", span{plain, f.Setting})
 	s.field("remedy", span{green, f.Remedy})
 }

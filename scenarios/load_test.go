@@ -86,7 +86,7 @@ func TestDefaults(t *testing.T) {
 	assert.Equal(t, faults.Policy{Mix: faults.Standard, Window: 2 * time.Minute, MaxOutage: time.Minute}, s.Faults)
 	assert.Equal(t, 6*time.Hour, s.Spec.Settle)
 	assert.Equal(t, app.Service{Name: "orders", Instances: 1, Producers: []app.Producer{
-		{Group: "pg", Topic: "created", Transactional: true, Settings: settings.DefaultProducer(settings.Java)},
+		{Group: "pg", Topic: "created", Transactional: true, CheckFunc: "check", Settings: settings.DefaultProducer(settings.Java)},
 	}}, s.Spec.Services[0])
 	assert.Equal(t, []app.Consumer{
 		{Group: "cg", Topic: "created", ChecksOwed: true, Effects: history.EffectsAsked, EffectsFunc: "effects", Settings: settings.DefaultConsumer(settings.Java)},

@@ -137,8 +137,9 @@ func (l *loader) readProducer(n *document.Node, service *app.Service, bindings *
 	if p.DeclaresTopic && !profile.DeclaresTopics {
 		l.notice("declares_topic has no effect on %s: the %s client with RocketMQ %s cannot declare topics", p.Group, profile.Client, profile.ClientVersion)
 	}
-	service.Producers = append(service.Producers, p)
-	bindings.Producers = append(bindings.Producers, l.readListener(n, p.Transactional))
+	listener := l.readListener(n, p.Transactional)
+	p.CheckFunc = listener.Check
+	service.Producers, bindings.Producers = append(service.Producers, p), append(bindings.Producers, listener)
 }
 
 func (l *loader) readListener(n *document.Node, transactional bool) script.ProducerBindings {

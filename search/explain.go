@@ -71,6 +71,7 @@ func (w *worker) explain(f *result.Finding) error {
 	recorded := &Job{Scenario: w.job.Scenario, Failure: failure}
 	o.breaches = recorded.breaches(o.history, &o.verdict.Figures)
 	f.Run, _ = recorded.narrate(&plan, &o) // the sweep has noted any doubt
+	w.tryCures(&plan, f.Run)
 	d := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d diagnosis.Diagnosis) bool { return classOf(&d) == wanted })]
 	tell(f, f.Run, d)
 	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Key: d.Key, Story: d.Story}
@@ -134,6 +135,7 @@ func (r *Runner) Replay(job *Job, seed uint64) (*result.Run, error) {
 			o, err := w.playTwice(&plan, true)
 			if err == nil {
 				run, err = job.narrate(&plan, &o)
+				w.tryCures(&plan, run)
 			}
 			return err
 		})
@@ -202,12 +204,17 @@ func diagnose(h *history.History, o *outcome) (diagnoses []diagnosis.Diagnosis) 
 func tell(f *result.Finding, run *result.Run, d *diagnosis.Diagnosis) {
 	f.Faults, f.Plan = len(run.Plan), run.Plan
 	f.Story, f.Why, f.Setting, f.Remedy = d.Story, d.Why, d.Setting, d.Remedy
-	f.Evidence, f.Where, f.Code = nil, "", ""
+	f.Evidence, f.Where, f.Code, f.Lines, f.Others = nil, "", "", nil, nil
 	for _, seq := range d.Evidence {
 		f.Evidence = append(f.Evidence, result.StepOf(run.History, seq))
 	}
-	if d.File != "" {
-		f.Where, f.Code = fmt.Sprintf("%s:%d", d.File, d.Line), strings.TrimSpace(run.Script.Line(d.File, d.Line))
+	for i, line := range d.Lines {
+		code := strings.TrimSpace(run.Script.Line(line.File, line.Line))
+		if f.Lines = append(f.Lines, line.String()); i == 0 {
+			f.Where, f.Code = line.String(), code
+		} else {
+			f.Others = append(f.Others, result.Source{Where: line.String(), Code: code})
+		}
 	}
 }
 

@@ -118,7 +118,7 @@ var verdictCases = map[string]verdictCase{
 		"execute(msg)": `call(db.transaction, issue, msg.key) | book(msg.key) | return COMMIT`})},
 	"a recorded effect before the commit": {finds: "phantom-effect", set: []string{"workload.requests=1"}, code: with(recording, functions{
 		"execute(msg)": `call(db.transaction, issue, msg.key) | book(msg.key) | return COMMIT`})},
-	"a job that serves void bookings": {finds: "phantom-effect", blames: "INSERT INTO tickets", set: []string{nightly}, code: with(functions{
+	"a job that serves void bookings": {finds: "phantom-effect", blames: "SELECT id FROM bookings", set: []string{nightly}, code: with(functions{
 		"nightly()": fmt.Sprintf(overdue, "TRUE", 2, `db.transaction(issue, b["id"])`)})},
 	"a tolerated phantom message that is applied": {finds: "phantom-effect", set: []string{plainSends, "allow=[phantom-message, early-message]"},
 		code: with(functions{"request(key)": `mq.send("booked", key) | book(key)`})},

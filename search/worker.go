@@ -93,10 +93,10 @@ func (w *worker) simulate(plan *faults.Plan, options cluster.Options) (*history.
 	return h, err
 }
 
-// play runs a plan and judges it.
-func (w *worker) play(plan *faults.Plan, explain bool) (o outcome, err error) {
-	holds := func(h *history.History) bool { return w.checker.TruthHolds(h) }
-	if o.history, err = w.simulate(plan, cluster.Options{Explain: explain, Holds: holds}); err != nil {
+// judge runs a plan and judges it, but names no causes.
+func (w *worker) judge(plan *faults.Plan, options cluster.Options) (o outcome, err error) {
+	options.Holds = func(h *history.History) bool { return w.checker.TruthHolds(h) }
+	if o.history, err = w.simulate(plan, options); err != nil {
 		return o, err
 	}
 	o.verdict = w.checker.Judge(o.history)
@@ -104,7 +104,6 @@ func (w *worker) play(plan *faults.Plan, explain bool) (o outcome, err error) {
 	if w.job.varied && plan.Seed != w.job.Failure.Plan.Seed {
 		w.job.keepRecurring(&o)
 	}
-	o.causes = w.classifier.Causes(nil, o.history, o.verdict.Violations)
 	return o, nil
 }
 
@@ -131,7 +130,7 @@ func (w *worker) locateDifference(plan *faults.Plan, a, b *history.History) stri
 		return fmt.Sprintf("two runs of one plan differ after event %d", at)
 	}
 	text := fmt.Sprintf("two runs of one plan first differ at event %d\nfirst:  %s\nsecond: %s", at, spell(a, at), spell(b, at))
-	if o, err := w.play(plan, true); err == nil && firstDifference(a, o.history) >= at {
+	if o, err := w.judge(plan, cluster.Options{Explain: true}); err == nil && firstDifference(a, o.history) >= at {
 		if note := o.history.Notes[history.Seq(at)]; note.File != "" {
 			text += fmt.Sprintf("\nat:     %s:%d", note.File, note.Line)
 		}

@@ -148,7 +148,11 @@ func (s *subject) sweep(job *search.Job) (*result.Scenario, error) {
 // annotate adds what only Go code has: its source, and goroutines that it left.
 func (s *subject) annotate(scenario *result.Scenario) {
 	for i := range scenario.Violations {
-		scenario.Violations[i].Code = sourceLine(scenario.Violations[i].Where)
+		f := &scenario.Violations[i]
+		f.Code = sourceLine(f.Where)
+		for j := range f.Others {
+			f.Others[j].Code = sourceLine(f.Others[j].Where)
+		}
 	}
 	if leak := s.Bubbles.Leak(); leak != nil {
 		scenario.Setup.Notices = append(scenario.Setup.Notices, leak.Error())

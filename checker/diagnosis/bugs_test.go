@@ -58,7 +58,7 @@ var producerBugs = []planted{
 		Faults: shop.LoseEnd + ", {do: replica-lag, at: 1s, for: 1m, by: 30s}",
 		Code:   shop.Code{"check(msg)": `found = replica.value("SELECT 1 FROM orders WHERE id = ?", msg.key) | return COMMIT if found else ROLLBACK`},
 	}},
-	{checker.LostMessage, "cached-check", "cached", "redis.get", shop.Shop{
+	{checker.LostMessage, "cached-check", "from Redis", "redis.get", shop.Shop{
 		Faults: shop.LoseEnd,
 		Code: shop.With(shop.Code{
 			"execute(msg)": slowExecute,
@@ -71,7 +71,7 @@ var producerBugs = []planted{
 	{checker.LostMessage, "racy-check", "COMMIT was lost", "ROLLBACK", shop.Shop{
 		Faults: shop.LoseEnd, Code: shop.With(shop.Code{"execute(msg)": slowExecute, "check(msg)": shop.Racy}),
 	}},
-	{"stock", "racy-check", "answered COMMIT before", "COMMIT", shop.Shop{
+	{"stock", "racy-check", "answered COMMIT without seeing", "COMMIT", shop.Shop{
 		Set: []string{"invariants=[stock]"},
 		Code: shop.With(shop.Code{
 			"execute(msg)": `sleep("6s") | place(msg.key) | return ROLLBACK`,
@@ -79,12 +79,12 @@ var producerBugs = []planted{
 			"stock()":      `return effects("o-1") == 0`,
 		}),
 	}},
-	{"stock", diagnosis.UnknownCause, "Only the application", "", shop.Shop{Set: []string{"invariants=[stock]"}, Code: shop.With(shop.Code{
+	{"stock", diagnosis.UnknownCause, "never held", "", shop.Shop{Set: []string{"invariants=[stock]"}, Code: shop.With(shop.Code{
 		"request(key)": `mq.send_in_transaction("orders", key) | db.exec("INSERT INTO outbox (id) VALUES (?)", key)`,
 		"execute(msg)": slowExecute, "check(msg)": shop.Fenced().Code["check(msg)"], "owed(key)": shop.Fenced().Code["owed(key)"],
 		"stock()": `return False`,
 	})}},
-	{"stock", diagnosis.UnknownCause, "Only the application", "", shop.Shop{Set: []string{"invariants=[stock]"}, Code: shop.Code{"stock()": `return False`}}},
+	{"stock", diagnosis.UnknownCause, "never held", "", shop.Shop{Set: []string{"invariants=[stock]"}, Code: shop.Code{"stock()": `return False`}}},
 	{checker.LostMessage, "blind-check", "ran no query", "memory", shop.Shop{
 		Faults: shop.LoseEnd, Code: shop.Code{"check(msg)": `return COMMIT if msg.key in memory else ROLLBACK`},
 	}},
@@ -279,11 +279,11 @@ var consumerBugs = []planted{
 		"consume(msg)": `if db.value("SELECT COUNT(*) FROM outbox WHERE id = ?", msg.key): return ACK | sleep("1s") | ` +
 			ship + ` | db.exec("INSERT INTO outbox (id) VALUES (?)", msg.key) | return ACK`,
 	})}},
-	{checker.DuplicateEffect, "effect-before-mark", "its process died", "redis.get", shop.Shop{
+	{checker.DuplicateEffect, "effect-before-mark", "its process died", "effect(", shop.Shop{
 		Faults: "{do: kill, target: shipping, at: effect}",
 		Code:   recorded(shop.Code{"consume(msg)": `if redis.get(msg.key): return ACK | ` + ship + ` | redis.set(msg.key, "1") | return ACK`}),
 	}},
-	{checker.DuplicateEffect, "mark-expired", "did not stop", "redis.set", shop.Shop{
+	{checker.DuplicateEffect, "mark-expired", "had expired", "redis.set", shop.Shop{
 		Faults: "{do: kill, target: shipping, at: consume-answer, restart: 20s}",
 		Code:   recorded(shop.Code{"consume(msg)": `if redis.set(msg.key, "1", nx=True, ttl="10s"): ` + ship + ` | return ACK`}),
 	}},

@@ -3,7 +3,7 @@
 package diagnosis
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"time"
 
@@ -22,6 +22,8 @@ type rule struct {
 	kinds   []checker.Kind // the violations that it can explain
 	summary string
 	remedy  string
+	// needsTruth says that only `owed` or `effects` can tell it from what the application means to do.
+	needsTruth bool
 	// find returns the proof that the rule applies to an, or nil. It may count on the
 	// rules before it having found nothing.
 	find func(an *anomaly) *explanation
@@ -32,25 +34,34 @@ const anyInvariant checker.Kind = ""
 
 // rules is every diagnosis, in the order that they are tried.
 var rules = []*rule{
+	// Behind a broken invariant, something that went wrong for one key.
+	appliedTwice, followsFromViolation,
 	// The message was stored for its consumers, or should have been retried.
 	sendBackIgnored, offsetReused, misdirectedEnd, mixedSubscriptions, tagNotSubscribed,
+	// The ground truth, or the wrong service, had the last word.
+	owedByConsumer, sharedProducerGroup,
+	// Two writers of the same data.
+	transactionLeftOpen, lostUpdate, staleSnapshot, stepsOutOfOrder, writeSkew,
 	// The broker was told to roll back.
 	ambiguousCommit, rollbackDespiteCommit,
-	errorMeansRollback, replicaCheck, cachedCheck, racyCheck, blindCheck, mutableStatus, wrongCheck,
+	errorMeansRollback, replicaCheck, brokenFence, cachedCheck, racyCheck, blindCheck, mutableStatus, wrongCheck,
 	// The broker gave up on the half, or never asked.
 	immunityOutlastsChecks, firstProducerOnly, noCheckListener, unknownForever, checkBacklog, idleSuccessor,
 	outageOutlastsChecks, delayedHalf, immunityClockRace,
 	// Nothing reached the broker.
-	lostUpstream, outboxSkipped, commitThenSend, neverSent,
+	lostUpstream, outboxSkipped, commitThenSend, neverSent, laterStepUnsent,
+	// Work that was left half done, or undone.
+	uncheckedMessage, outsideTransaction, overwrittenEffect,
 	// The consumer.
-	transactionLeftOpen, markBeforeEffect, retrySkipped, ackDespiteFailure,
+	markBeforeEffect, markShared, ackDespiteFailure, retrySkipped,
 	sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
 	ackWithoutEffect, outageOutlastsRetries, poisonMessage,
-	repeatWithoutRedelivery, markRemoved, checkThenAct, effectBeforeMark, markExpired, delayReplay, noDedupe,
+	twoGroups, markPurged, checkThenAct, effectBeforeMark, dedupeByMessageID, markRemoved, markExpired, repeatWithoutRedelivery,
+	delayReplay, consumeTimeout, slowExecute, noDedupe,
 	// An effect that no delivery brought about.
 	effectBeforeCommit, effectByJob,
 	// The machine, and the end of the run.
-	powerLoss, stillPending,
+	powerLoss, stillPending, clockSkew,
 	unknownCause,
 }
 
@@ -60,58 +71,50 @@ var unknownCause = &rule{
 	remedy:  "Replay the run and follow its timeline.",
 }
 
-// explanation is a rule's account of one violation.
-type explanation struct {
-	why      string
-	evidence []event // those that were not found are ignored
-	culprit  event   // its line of the application is at fault
-	setting  string
-}
-
-func because(format string, args ...any) *explanation {
-	return &explanation{why: fmt.Sprintf(format, args...), culprit: noEvent}
-}
-
-func (f *explanation) shownBy(evidence ...event) *explanation {
-	f.evidence = append(f.evidence, evidence...)
-	return f
-}
-
-func (f *explanation) blaming(culprit event) *explanation {
-	f.culprit = culprit
-	return f.shownBy(culprit)
-}
-
-func (f *explanation) blamingSetting(setting string) *explanation {
-	f.setting = setting
-	return f
-}
-
-// diagnose returns the first rule that explains an.
-func (an *anomaly) diagnose() (*rule, *explanation) {
-	kind := an.Kind
-	if !kind.BuiltIn() {
-		kind = anyInvariant
+// diagnose returns the rule that explains an, with its account.
+func (an *anomaly) diagnose() (r *rule, f *explanation) {
+	if an.Kind.BuiltIn() {
+		r, f = an.tryRules(an.Kind)
+	} else {
+		r, f = an.diagnoseInvariant()
 	}
-	for _, r := range rules {
+	if an.unfollowed && an.Key != "" {
+		if first := an.firstOfSort(an.Violation); first != an.Violation {
+			r, _ = an.open(first).diagnose()
+			return r, because("So many keys went wrong in this run that this one was not followed. It is counted with %s.", first.Key)
+		}
+	}
+	if f == nil {
+		return unknownCause, because("The history fits no diagnosis. These are the last turns that the key took.").shownBy(an.landmarks()...)
+	}
+	if skewed := an.bySkew(f); skewed != nil {
+		return clockSkew, skewed
+	}
+	return r, f
+}
+
+// tryRules returns the first rule for that kind that fits. If the history refutes its
+// account there is none, since the later rules count on its not fitting.
+func (an *anomaly) tryRules(kind checker.Kind) (*rule, *explanation) {
+	for _, r := range an.rules {
 		if !slices.Contains(r.kinds, kind) {
 			continue
 		}
-		if f := r.find(an); f != nil {
-			return r, f
+		if f := r.find(an); f != nil && f.refuted {
+			break
+		} else if f != nil {
+			return cmp.Or(f.rule, r), f
 		}
 	}
-	if kind == anyInvariant {
-		return unknownCause, because("Only the application knows what its invariant means. These are the last writes and failures that led to it.")
-	}
-	return unknownCause, because("The history fits no diagnosis. These are the last turns that the key took.")
+	return nil, nil
 }
 
 // Causes lists every cause.
-func Causes() []Cause {
-	causes := make([]Cause, len(rules))
-	for i, r := range rules {
-		causes[i] = r.cause
+func Causes() (causes []Cause) {
+	for _, r := range rules {
+		if r.cause != "" {
+			causes = append(causes, r.cause)
+		}
 	}
 	return causes
 }

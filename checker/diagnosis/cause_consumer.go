@@ -45,25 +45,52 @@ var markBeforeEffect = &rule{
 	summary: "The consumer marked the message as done before doing it, and then skipped the redelivery",
 	remedy:  "Write the mark and the effect in one transaction, under a unique key. Give each remote call its own idempotency key.",
 	find: func(an *anomaly) *explanation {
-		ack := an.ack()
-		if !ack.answer.found() {
-			return nil
-		}
-		// A process that dies inside a Redis command leaves a mark and no event.
-		seen := ack.steps.first(is(history.Redis))
-		for _, d := range an.deliveries {
-			mark := d.steps.before(ack.answer).first(func(e event) bool { return isRedisWrite(e) || isCommit(e) })
-			if !d.answer.found() && !ack.steps.first(isChange).found() && seen.Outcome == history.OK {
-				mark = mark.or(seen)
-			}
-			if !mark.found() || d.answer.Outcome == history.Ack {
+		for _, ack := range an.idleAcks() {
+			g, found := an.markSeenBy(ack)
+			if !found {
 				continue
 			}
-			how, shown := an.interruption(d)
-			return because("One delivery left its mark, and %s before the work was done. Another saw the mark and acknowledged the message.", how).
-				shownBy(d.begin, shown, ack.begin, ack.answer).blaming(mark)
+			marker := an.callOf(an.origin(g.mark.Thread))
+			how, shown := an.interruption(marker)
+			if an.isOwn(marker) && marker.answer.Outcome != history.Ack && shown.found() {
+				f := because("One delivery left its mark, %s, and %s before the work was done. Another saw the mark and acknowledged the message.", itemOf(g.mark), how)
+				if an.removesItself(g.mark) {
+					f.advising("To delete the mark after a failure is not enough: a delivery that sees it meanwhile must answer RETRY. " + dedupeInTransaction)
+				}
+				return f.shownBy(marker.begin, shown, ack.begin, ack.answer).blamingSite(an.siteOfWrite(g.mark)).involving(an.siteOfRead(g.read))
+			}
 		}
 		return nil
+	},
+}
+
+// removesItself reports whether the thread that left a mark went on to delete it.
+func (x *index) removesItself(mark *write) bool {
+	return slices.ContainsFunc(x.lastingWrites(mark.Thread), func(w *write) bool { return itemOf(w) == itemOf(mark) && w.After == nil })
+}
+
+var markShared = &rule{
+	cause:   "mark-shared",
+	kinds:   []checker.Kind{checker.LostEffect},
+	summary: "The consumer took the mark of another message or group for its own",
+	remedy:  "Name the mark after the consumer group, the order and the step.",
+	find: func(an *anomaly) *explanation {
+		ack := an.idleAck()
+		g, found := an.markSeenBy(ack)
+		if !found || !flips(g.read, g.mark) || ack.steps.first(isFailure).found() {
+			return nil
+		}
+		marker := an.callOf(an.origin(g.mark.Thread))
+		sameStep := an.h.TagOf(marker.begin.Event) == an.h.TagOf(ack.begin.Event) && marker.begin.Key == ack.begin.Key && marker.begin.Topic == an.topic
+		if an.isOwn(marker) && sameStep {
+			return nil
+		}
+		other := "another message"
+		if marker.begin.Group != an.group {
+			other = "the group " + an.text(marker.begin.Group)
+		}
+		return because("The listener found %s, which had been written for %s, and acknowledged its own message with nothing done.", itemOf(g.mark), other).
+			shownBy(marker.begin, ack.begin, ack.answer).blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark))
 	},
 }
 
@@ -73,18 +100,32 @@ var retrySkipped = &rule{
 	summary: "The consumer failed, and then skipped the retry without asking MySQL or Redis",
 	remedy:  "Keep marks in a table, in the transaction of the effect: one in memory outlives a rollback. Let a message that keeps failing reach the dead-letter queue.",
 	find: func(an *anomaly) *explanation {
-		ack := an.ack()
-		if !ack.answer.found() || ack.steps.first(isWork).found() {
-			return nil
-		}
+		ack := an.idleAck()
 		for _, d := range an.deliveries {
-			if d.answer.Outcome == history.Retry && d.begin.Actor == ack.begin.Actor && d.begin.seq < ack.begin.seq {
-				return because("One delivery failed. The same process acknowledged the retry with no query and no write, so it went by its memory or by the retry count.").
-					shownBy(d.begin, d.steps.first(isFailure).or(d.answer), ack.begin).blaming(ack.answer)
+			if d.answer.Outcome == history.Retry && d.begin.Actor == ack.begin.Actor && d.begin.seq < ack.begin.seq && an.skippedUnasked(ack, d) {
+				return because("One delivery failed. The same process acknowledged the retry without trying the work, and had read nothing new, "+
+					"so it went by its memory or by the retry count.").
+					inOrder(d.begin, d.steps.first(isFailure).or(d.answer), ack.begin).blaming(ack.answer)
 			}
 		}
 		return nil
 	},
+}
+
+// skippedUnasked reports whether a retry left out work that the failed delivery had tried, though it can have read no reason to.
+func (an *anomaly) skippedUnasked(retry, failed call) bool {
+	if !retry.steps.first(isWork).found() {
+		return true
+	}
+	leftOut := failed.steps.first(func(e event) bool {
+		return isWork(e) && !retry.steps.first(func(again event) bool { return again.Kind == e.Kind && again.Label() == e.Label() }).found()
+	})
+	f := an.data()
+	return leftOut.found() && an.traced() && !slices.ContainsFunc(f.readsOf[retry.begin.Thread], func(r *read) bool {
+		return slices.ContainsFunc(f.Writes, func(w *write) bool {
+			return w.Since >= failed.begin.seq && w.Thread != r.Thread && r.Saw(w) && r.Covers(w) && names(w, an.Key)
+		})
+	})
 }
 
 var ackDespiteFailure = &rule{
@@ -94,9 +135,9 @@ var ackDespiteFailure = &rule{
 	remedy:  "Answer RETRY, or let the failure out, unless the effect is known to be committed.",
 	find: func(an *anomaly) *explanation {
 		for _, d := range an.deliveries {
-			if failure := d.steps.last(isFailure); failure.found() && d.answer.Outcome == history.Ack {
+			if failure := mishandled(d); failure.found() && d.answer.Outcome == history.Ack && len(an.suspects) == 0 {
 				return because("A step of the listener failed and it answered ACK, so the message was never retried.").
-					shownBy(d.begin, failure).blaming(d.answer)
+					shownBy(d.begin).blaming(d.answer).involving(site{event: failure})
 			}
 		}
 		return nil
@@ -104,20 +145,26 @@ var ackDespiteFailure = &rule{
 }
 
 var ackWithoutEffect = &rule{
-	cause:   "ack-without-effect",
-	kinds:   []checker.Kind{checker.LostEffect},
-	summary: "The consumer acknowledged the message, and its effect is not there",
-	remedy:  "Apply the effect on every path that answers ACK, and check that `effects` counts what the listener writes.",
+	cause:      "ack-without-effect",
+	kinds:      []checker.Kind{checker.LostEffect},
+	summary:    "The consumer acknowledged the message, and its effect is not there",
+	needsTruth: true,
+	remedy:     "Apply the effect on every path that answers ACK, and check that the ground truth counts what the listener writes.",
 	find: func(an *anomaly) *explanation {
 		ack := an.ack()
-		if !ack.answer.found() {
+		if !ack.answer.found() || !an.traced() || len(an.suspects) > 0 {
 			return nil
 		}
-		if done := ack.steps.last(isLasting); done.found() {
-			return because("The listener made a change and answered ACK, but the effect is not there at the end.").
-				shownBy(ack.begin, done).blaming(ack.answer)
+		f := because("The listener answered ACK and committed nothing.")
+		done := ack.steps.last(isLasting)
+		if done.found() {
+			f = because("The listener made a change and answered ACK, but the effect is not there at the end.")
 		}
-		return because("The listener answered ACK and committed nothing.").shownBy(ack.begin, ack.steps.last(isStep)).blaming(ack.answer)
+		f.shownBy(ack.begin, done).blaming(ack.answer)
+		if r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return mentions(r.Step, an.Key) }); r != nil {
+			f.involving(an.siteOfRead(r))
+		}
+		return f
 	},
 }
 
@@ -148,7 +195,7 @@ var poisonMessage = &rule{
 		if last.answer.Text() != 0 {
 			f.why += " It last failed with: " + an.text(last.answer.Text())
 		}
-		return f.shownBy(first.begin, last.begin).blaming(last.answer)
+		return f.shownBy(first.begin, last.begin, last.steps.last(func(e event) bool { return e.Outcome == history.Failed })).blaming(last.answer)
 	},
 }
 
@@ -190,10 +237,35 @@ func (an *anomaly) lastRefusal() call {
 	return noCall
 }
 
-// interruption says what stopped a delivery that was not acknowledged.
-func (an *anomaly) interruption(d call) (string, event) {
-	if !d.answer.found() {
-		return "its process died", an.deathAfter(d.begin)
+// idleAcks is the deliveries that were acknowledged, if the effect was never there.
+func (an *anomaly) idleAcks() []call {
+	return filter(an.deliveries, func(d call) bool { return d.answer.Outcome == history.Ack && len(an.suspects) == 0 })
+}
+
+// idleAck is the first of them.
+func (an *anomaly) idleAck() call { return append(an.idleAcks(), noCall)[0] }
+
+// isOwn reports whether c is one of the deliveries that the violation is about.
+func (an *anomaly) isOwn(c call) bool {
+	return slices.ContainsFunc(an.deliveries, func(d call) bool { return d.begin == c.begin })
+}
+
+// mishandled is the failure that stopped a call's work: of a write if there is one, and
+// not of the clearing up that followed.
+func mishandled(c call) event {
+	return c.steps.last(func(e event) bool { return isFailure(e) && e.Has(history.Writes|history.Commits) }).or(c.steps.first(isFailure))
+}
+
+// interruption says what stopped a call. The event is not found if nothing did.
+func (an *anomaly) interruption(c call) (string, event) {
+	switch failure := mishandled(c); {
+	case failure.found():
+		return "it failed", failure
+	case !c.answer.found():
+		return "its process died", an.deathAfter(c.begin)
+	case c.answer.Outcome == history.Retry || c.answer.Outcome == history.Failed:
+		return "it failed", c.answer
+	default:
+		return "", noEvent
 	}
-	return "it failed", d.steps.first(isFailure).or(d.answer)
 }

@@ -53,17 +53,21 @@ var unknownForever = &rule{
 		"Watch TRANS_CHECK_MAX_TIME_TOPIC.",
 	find: onSpentCheck(cannotTell, func(an *anomaly, answer event) *explanation {
 		check := an.callOf(an.at(answer.Cause))
-		read := check.steps.last(is(history.SQL))
+		read := an.lookups(check).last(is(history.SQL))
+		remedy := ""
 		how := "could not tell the outcome from what it read"
 		switch {
 		case answer.Text() != 0:
-			how = "failed with " + an.text(answer.Text())
+			how, read = "failed with "+an.text(answer.Text()), check.steps.last(func(e event) bool { return e.Outcome == history.Failed }).or(read)
+			remedy = "Mend that failure: the client answers UNKNOWN for it each time. Watch TRANS_CHECK_MAX_TIME_TOPIC."
 		case !read.found():
 			how = "did not ask MySQL, and could not tell the outcome"
 		case read.Outcome == history.Stale:
 			how = "read data that was out of date"
+		default:
+			remedy = "Make the check's query find what the local transaction writes, and give every final state a final answer. Watch TRANS_CHECK_MAX_TIME_TOPIC."
 		}
-		return because("The check %s.", how).shownBy(read).blaming(answer)
+		return because("The check %s.", how).blaming(answer).involving(site{event: read}).advising(remedy)
 	}),
 }
 
@@ -81,12 +85,18 @@ var checkBacklog = &rule{
 			instance = e.Peer()
 		}
 		busy := an.callOf(an.checks[instance].before(e).last(anything))
-		query := busy.steps.last(is(history.SQL))
+		query := noEvent
+		for _, e := range busy.steps.all(is(history.SQL)) {
+			if e.Duration() >= query.Duration() {
+				query = e
+			}
+		}
 		if took := query.Duration(); 2*took > busy.answer.At-busy.begin.At && query.found() {
 			return because("The producer was busy with earlier checks, whose query takes %v and examines %s.",
 				rounded(took), prose.Counted(query.Examined(), "row")).blaming(query)
 		}
-		return because("The producer was busy with earlier checks.").shownBy(busy.begin).blaming(busy.answer)
+		return because("The producer was busy with earlier checks.").shownBy(busy.begin).blaming(busy.answer).
+			advising("Make the check answer at once, with UNKNOWN if it must wait for something. More check threads help less.")
 	}),
 }
 
@@ -94,12 +104,14 @@ var idleSuccessor = &rule{
 	cause:   "idle-successor",
 	kinds:   lostMessage,
 	summary: "A restarted producer that has sent nothing is unknown to the broker, so no check reaches it",
-	remedy: "Declare the producer's topics at start (`declares_topic: true`; Java client 5.2.0 on), " +
-		"or send a message at each boot.",
+	remedy:  "Declare the producer's topics at start (Java client 5.2.0 on), or send a message at each boot.",
 	find: onSpentCheck(nobodyRegistered, func(an *anomaly, dropped event) *explanation {
 		start := an.idleProducer(dropped)
-		return because("%s was up, but had sent nothing and declared no topic, so the broker did not know it.", an.text(start.Actor)).
-			shownBy(start).blamingSetting("declares_topic")
+		f := because("%s was up, but had sent nothing, so the broker did not know it.", an.text(start.Actor)).shownBy(start)
+		if an.h.Facts.Guest || an.h.Facts.Client == "go" {
+			return f.advising("Send a message at each boot: the Go client registers a producer only once it has sent one.")
+		}
+		return f.blamingSetting("declares_topic")
 	}),
 }
 

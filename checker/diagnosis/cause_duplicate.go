@@ -1,8 +1,8 @@
 package diagnosis
 
 import (
-	"cmp"
-	"strings"
+	"fmt"
+	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -16,41 +16,62 @@ var duplicateEffect = []checker.Kind{checker.DuplicateEffect}
 const dedupeInTransaction = "Insert the key into a table with a unique index in the same transaction as the effect, " +
 	"and skip the effect if it is there."
 
-var repeatWithoutRedelivery = &rule{
-	cause:   "repeat-without-redelivery",
+const dedupeInCallee = "Pass the key to the remote service as an idempotency key, and have it dedupe: " +
+	"no transaction of the consumer covers a remote call."
+
+var twoGroups = &rule{
+	cause:   "two-groups-one-effect",
 	kinds:   duplicateEffect,
-	summary: "The effect was repeated by a job, or within one delivery",
-	remedy:  "Put every path that applies the effect, jobs and retry loops included, behind the same unique key.",
-	find: func(an *anomaly) *explanation {
-		if an.twice != nil {
+	summary: "Two consumer groups each get the message, and apply the same effect",
+	remedy:  "Put the two consumers in one group, or have them share one unique key for the effect.",
+	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
+		if !first.isDelivery() || !second.isDelivery() || first.begin.Group == second.begin.Group {
 			return nil
 		}
-		effects := an.ofKey.all(func(e event) bool { return e.Kind == history.Effect && e.Name() == an.shown.Name() })
-		if byJob := an.jobChange(); len(effects) == 0 && byJob.found() {
-			return because("No message was applied twice, but the job %s wrote for this key too.", an.text(an.jobOf(byJob).Name())).
-				shownBy(an.ack().steps.last(isLasting)).blaming(an.writeBehind(byJob))
-		}
-		if len(effects) == 0 && len(an.deliveries) > 0 {
-			effects = an.ofKey.after(an.deliveries[0].begin).all(isLasting)
-		}
-		return because("The repeat came from a job or from within one delivery, so no redelivery is to blame.").
-			shownBy(effects.first(anything)).blaming(effects.last(anything))
-	},
+		return because("Every group gets every message. %s and %s each applied the effect.", an.text(first.begin.Group), an.text(second.begin.Group)).
+			blamingSite(second.site).involving(first.site).blamingSetting("group")
+	}),
 }
 
-var markRemoved = &rule{
-	cause:   "mark-removed-after-effect",
+var dedupeByMessageID = &rule{
+	cause:   "dedupe-by-message-id",
 	kinds:   duplicateEffect,
-	summary: "The consumer removed its mark after a failure, though part of the work had been done",
-	remedy:  "Make each step idempotent by itself: give every remote call an idempotency key, and let the callee dedupe.",
-	find: onRepeat(func(an *anomaly, first, _ call) *explanation {
-		mark := first.steps.first(isRedisWrite)
-		removal := first.steps.after(mark).last(func(e event) bool { return isRedisWrite(e) && e.Item() == mark.Item() })
-		if !removal.found() || first.answer.Outcome == history.Ack {
+	summary: "The consumer's mark is the message's id, and the order came again under another",
+	remedy:  "Name the mark after the order and the step. A message that is sent again has a new id.",
+	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
+		before, now := an.data().MessageIDs[first.thread], an.data().MessageIDs[second.thread]
+		var old *write
+		g, found := an.twice.guardWith(func(g guard) bool {
+			old = firstOf(an.lastingWrites(first.thread), func(w *write) bool {
+				return w.Statement == g.mark.Statement && names(w, before) && !g.Covers(w)
+			})
+			return g.mark.Thread == second.thread && mentions(g.Step, now) && old != nil
+		})
+		if !found || before == now {
 			return nil
 		}
-		return because("The first delivery had an effect, failed and removed its mark, so the second did it all again.").
-			shownBy(first.steps.first(isFailure)).blaming(removal)
+		return because("The first delivery left its mark under its message id. The second had another id, and looked only for that.").
+			shownBy(an.siteOfWrite(old).event).blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark), second.site)
+	}),
+}
+
+var markPurged = &rule{
+	cause:   "mark-purged",
+	kinds:   duplicateEffect,
+	summary: "Something else deleted the consumer's mark while the work could still come again",
+	remedy:  "Keep a mark for as long as a redelivery or a job can come back to its order, or purge the two together.",
+	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
+		g, found := an.twice.guardWith(func(g guard) bool {
+			removal := an.removal(g)
+			return removal != nil && an.origin(removal.Thread).Kind != history.Consumed && removal.Thread != first.thread
+		})
+		if !found {
+			return nil
+		}
+		removal := an.removal(g)
+		return because("The mark was %s, which %s took away. Then %s looked for it, and applied the effect again.",
+			itemOf(g.mark), an.who(removal.Thread), an.who(second.thread)).
+			blamingSite(an.siteOfWrite(removal)).involving(an.siteOfRead(g.read), an.siteOfWrite(g.mark))
 	}),
 }
 
@@ -59,33 +80,72 @@ var checkThenAct = &rule{
 	kinds:   duplicateEffect,
 	summary: "Two deliveries ran at once, and each found that the message was new",
 	remedy:  dedupeInTransaction,
-	find: onRepeat(func(an *anomaly, first, second call) *explanation {
-		look, other := an.guardOf(first), an.guardOf(second)
-		began := cmp.Or(other.Since(), other.seq) // only a statement has a start of its own
-		overlap := began < first.steps.last(isChange).seq || other.Outcome == history.Stale
-		if !isLookup(look) || !isLookup(other) || !overlap {
+	find: onRedelivery(func(an *anomaly, first, second *application) *explanation {
+		g, found := an.twice.guardWith(func(g guard) bool {
+			late := g.mark.Thread == first.thread && g.mark.Lasted > g.View
+			return !an.isStale(g.read, g.mark) && (late || !g.Saw(g.mark) && an.ranAt(first.call, g.Since) && an.looksFor(first.thread, g.mark))
+		})
+		if _, lockRanOut := an.twice.guardWith(an.expired); !found || lockRanOut {
 			return nil
 		}
-		return because("Each delivery looked for a mark before the other had committed one.").shownBy(look).blaming(other)
+		return because("The second delivery looked for %s before the first had committed it.", describeMark(g.mark)).
+			blamingSite(an.siteOfRead(g.read)).involving(second.site, an.siteOfWrite(g.mark))
 	}),
+}
+
+// describeMark leaves out the number of a new row, which means nothing to the reader.
+func describeMark(w *write) string {
+	if w.Table != "" && w.Before == nil {
+		return "its row in " + w.Table
+	}
+	return itemOf(w).String()
 }
 
 var effectBeforeMark = &rule{
 	cause:   "effect-before-mark",
 	kinds:   duplicateEffect,
 	summary: "The effect and the consumer's mark are not one atomic step, and a fault came between them",
-	remedy:  "Write the mark and the effect in one transaction. For a remote call, pass an idempotency key.",
-	find: onRepeat(func(an *anomaly, first, second call) *explanation {
-		if first.wentWell() {
-			first, second = second, first
-		}
-		guard := an.guardOf(second)
-		if !guard.found() || first.wentWell() {
+	remedy:  "Write the mark and the effect in one transaction, under a unique key.",
+	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
+		g, found := an.twice.guardWith(func(g guard) bool {
+			marked := slices.ContainsFunc(an.lastingWrites(first.thread), g.Covers)
+			return !marked && !slices.Contains(second.writes, g.mark) && an.looksFor(first.thread, g.mark)
+		})
+		how, shown := an.interruption(first.call)
+		if !found || !shown.found() || shown.seq > second.at {
 			return nil
 		}
-		how, shown := an.interruption(first)
-		return because("One delivery had its effect, and %s before its mark was safe. The other found no mark.", how).
-			shownBy(shown).blaming(guard)
+		f := because("%s had its effect, and %s with no mark written. The next found none.", capital(an.who(first.thread)), how).
+			shownBy(shown).blamingSite(first.site).involving(an.siteOfWrite(g.mark), an.siteOfRead(g.read))
+		return f.advising(an.remedyIfRemote(first))
+	}),
+}
+
+var markRemoved = &rule{
+	cause:   "mark-removed-after-effect",
+	kinds:   duplicateEffect,
+	summary: "The consumer removed its mark after a failure, though part of the work had been done",
+	remedy:  "Make each step idempotent by itself: give every remote call an idempotency key, and let the callee dedupe.",
+	find: onRepeat(func(an *anomaly, first, _ *application) *explanation {
+		var failure event
+		g, found := an.twice.guardWith(func(g guard) bool {
+			removal := an.removal(g)
+			if removal == nil {
+				return false
+			}
+			remover := an.callOf(an.origin(removal.Thread))
+			failure = remover.steps.before(an.at(removal.Event)).last(isFailure)
+			return remover.answer.Outcome == history.Retry || failure.found() && remover.answer.Outcome != history.Ack
+		})
+		if !found {
+			return nil
+		}
+		removal := an.removal(g)
+		f := because("The first delivery had an effect, failed and removed its mark, so the second did it all again.")
+		if removal.Thread != first.thread {
+			f = because("The first delivery had an effect. Another failed and removed the mark, so the next did it all again.")
+		}
+		return f.shownBy(failure).blamingSite(an.siteOfWrite(removal)).involving(first.site)
 	}),
 }
 
@@ -93,15 +153,42 @@ var markExpired = &rule{
 	cause:   "mark-expired",
 	kinds:   duplicateEffect,
 	summary: "The consumer's mark in Redis was gone when the message came again",
-	remedy:  "Keep the mark for longer than any redelivery can take, best in MySQL with the effect. A lock that is released is no mark.",
-	find: onRepeat(func(an *anomaly, first, second call) *explanation {
-		guard := an.guardOf(second)
-		mark := first.steps.first(func(e event) bool { return isRedisWrite(e) && e.Item() == guard.Item() })
-		if guard.Kind != history.Redis || !mark.found() {
+	remedy:  "Keep the mark for longer than any redelivery can take, best in MySQL with the effect.",
+	find: onRepeat(func(an *anomaly, _, _ *application) *explanation {
+		if g, found := an.twice.guardWith(an.expired); found {
+			set := an.lastSeen(g.read, itemOf(g.mark))
+			return because("The mark %s had expired when it was looked for again, %v after it was set.", set.Key, between(an.at(set.Since), an.at(g.Event))).
+				blamingSite(an.siteOfWrite(set)).involving(an.siteOfRead(g.read))
+		}
+		g, found := an.twice.guardWith(func(g guard) bool { return g.Table == "" && an.removal(g) != nil })
+		if !found {
 			return nil
 		}
-		return because("The mark %s did not stop the second delivery, %v after it was set.", an.text(mark.Item().Key), between(mark, guard)).
-			shownBy(guard).blaming(mark)
+		return because("The mark %s was set and deleted again, so it did not stop the second delivery.", g.mark.Key).
+			blamingSite(an.siteOfWrite(g.mark)).involving(an.siteOfWrite(an.removal(g))).
+			advising("A lock that is released is no mark. " + dedupeInTransaction)
+	}),
+}
+
+var repeatWithoutRedelivery = &rule{
+	cause:   "repeat-without-redelivery",
+	kinds:   duplicateEffect,
+	summary: "The effect was repeated by a job, or within one delivery",
+	remedy:  "Put every path that applies the effect, jobs and retry loops included, behind the same unique key.",
+	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
+		switch {
+		case first.thread == second.thread:
+			failure := first.steps.before(second.done).last(isFailure)
+			return because("%s applied it twice by itself, so no redelivery is to blame.", capital(an.who(first.thread))).
+				blamingSite(second.site).involving(site{event: failure}, first.site)
+		case first.isDelivery() && second.isDelivery():
+			return nil
+		}
+		f := because("%s applied it, and then %s did, so no redelivery is to blame.", capital(an.who(first.thread)), an.who(second.thread))
+		if second.isDelivery() {
+			first, second = second, first
+		}
+		return f.blamingSite(second.site).involving(first.site)
 	}),
 }
 
@@ -110,12 +197,40 @@ var delayReplay = &rule{
 	kinds:   duplicateEffect,
 	summary: "A broker crash repeated a delayed message, and the consumer applies every delivery",
 	remedy:  "Apply the effect only if a conditional UPDATE of the order's state, in the same transaction, changes a row.",
-	find: func(an *anomaly) *explanation {
-		if first, second := an.at(an.twice.first.begin.Copy()), an.at(an.twice.second.begin.Copy()); !isReplay(first, second) || second.Retries() > 0 {
+	find: onRedelivery(func(an *anomaly, first, second *application) *explanation {
+		if a, b := an.at(first.begin.Copy()), an.at(second.begin.Copy()); !isReplay(a, b) || b.Retries() > 0 {
 			return nil
 		}
-		return noDedupe.find(an)
-	},
+		return an.appliedBothTimes().advising("")
+	}),
+}
+
+var consumeTimeout = &rule{
+	cause:   "consume-timeout",
+	kinds:   duplicateEffect,
+	summary: "The listener takes longer than consumeTimeout, and applies the retry that this sets off as well",
+	remedy:  "Raise consumeTimeout above the listener's longest run, and dedupe by the key: other faults repeat a message too.",
+	find: onRedelivery(func(an *anomaly, first, second *application) *explanation {
+		slow, sentBack := an.timedOut(first.call, second.call)
+		if !sentBack.found() || an.disturbed(slow.begin, sentBack) {
+			return nil
+		}
+		return an.appliedBothTimes().blamingSetting("consumeTimeout").advising("")
+	}),
+}
+
+var slowExecute = &rule{
+	cause:   "check-before-slow-execute",
+	kinds:   duplicateEffect,
+	summary: "The listener is so slow to answer that a check commits its message first, and the consumer applies both commits",
+	remedy:  "Answer as soon as the local transaction has committed, and dedupe by the key: other faults repeat a message too.",
+	find: onRedelivery(func(an *anomaly, first, second *application) *explanation {
+		late := an.lateAnswer(an.records(first.call, second.call))
+		if !late.found() || an.disturbed(an.at(late.Cause), late) {
+			return nil
+		}
+		return an.appliedBothTimes().involving(site{event: late}).advising("")
+	}),
 }
 
 var noDedupe = &rule{
@@ -123,81 +238,72 @@ var noDedupe = &rule{
 	kinds:   duplicateEffect,
 	summary: "The consumer applies every delivery, and RocketMQ delivers at least once",
 	remedy:  dedupeInTransaction,
-	find: onRepeat(func(_ *anomaly, _, second call) *explanation {
-		applied := second.steps.first(is(history.Effect)).or(second.steps.last(sqlWith(history.Writes))).or(second.steps.last(isChange))
-		f := because("The listener applied it both times.")
-		f.culprit = applied
-		return f
-	}),
+	find:    onRedelivery(func(an *anomaly, _, _ *application) *explanation { return an.appliedBothTimes() }),
 }
 
-// repeat is two deliveries that each applied an effect.
-type repeat struct{ first, second call }
-
-// repeatedDeliveries finds the deliveries behind a duplicate effect, if there are two.
-func (an *anomaly) repeatedDeliveries() *repeat {
-	tests := []test{isLasting, isChange}
-	if an.shown.Kind == history.Effect {
-		tests = []test{func(e event) bool {
-			return e.Kind == history.Effect && e.Name() == an.shown.Name() && e.Key == an.shown.Key
-		}}
-	}
-	for _, applies := range tests {
-		var applied []call
-		for _, d := range an.deliveries {
-			switch n := len(d.steps.all(applies)); {
-			case n > 1 && an.shown.Kind == history.Effect:
-				return nil
-			case n > 0:
-				applied = append(applied, d)
-			}
-		}
-		if len(applied) > 1 {
-			return &repeat{applied[0], applied[1]}
+func (an *anomaly) appliedBothTimes() *explanation {
+	second := &an.twice.second
+	f := because("The listener applied it both times.").blamingSite(second.site).advising(an.remedyIfRemote(second))
+	if g, found := an.twice.guardWith(an.twice.wasMarked); found && an.removal(g) == nil {
+		f.why += fmt.Sprintf(" The second time it read %s as the first had left it, and went on.", itemOf(g.mark))
+		if f.involving(an.siteOfRead(g.read)); g.mark.Before == nil && g.Table != "" && f.remedy == "" {
+			f.advising("Skip the effect when that row is there already. It must have a unique key, and be written in the transaction of the effect.")
 		}
 	}
-	return nil
+	return f
 }
 
-// onRepeat applies find to the two deliveries, and opens its story with why there were two.
-func onRepeat(find func(an *anomaly, first, second call) *explanation) func(*anomaly) *explanation {
+func (an *anomaly) remedyIfRemote(a *application) string {
+	if an.text(a.done.Actor) == history.Remote || a.done.Kind == history.Call {
+		return dedupeInCallee
+	}
+	return ""
+}
+
+// disturbed reports whether a fault could have held up a call between two events.
+func (x *index) disturbed(from, to event) bool {
+	return x.faults.before(to).first(func(fault event) bool {
+		if fault.Thread != 0 {
+			return fault.Thread == from.Thread
+		}
+		return fault.At+fault.Duration() >= from.At && (fault.Actor == from.Actor || x.text(fault.Actor) == history.MySQL)
+	}).found()
+}
+
+// onRepeat applies find to the two applications, and if both were deliveries to one
+// group, opens its story with why there were two.
+func onRepeat(find func(an *anomaly, first, second *application) *explanation) func(*anomaly) *explanation {
 	return func(an *anomaly) *explanation {
-		first, second := an.twice.first, an.twice.second
+		if an.twice == nil {
+			return nil
+		}
+		first, second := &an.twice.first, &an.twice.second
 		f := find(an, first, second)
 		if f == nil {
 			return nil
 		}
-		source, shown := an.sourceOfRepeat(first, second)
-		f.why = "It was delivered again because " + source + ". " + f.why
-		return f.shownBy(first.begin, first.steps.first(isLasting), shown, second.begin, second.steps.first(isLasting))
+		if an.twice.isRedelivery() {
+			source, shown := an.sourceOfRepeat(first.call, second.call)
+			f.why = "It was delivered again because " + source + ". " + f.why
+			f.shownBy(shown...)
+		}
+		return f.shownBy(first.begin, first.done, second.begin, second.done)
 	}
 }
 
-func (c call) wentWell() bool {
-	return c.answer.Outcome == history.Ack && !c.steps.first(isFailure).found()
+func (twice *repeat) isRedelivery() bool {
+	first, second := &twice.first, &twice.second
+	return first.isDelivery() && second.isDelivery() && first.thread != second.thread && first.begin.Group == second.begin.Group
+}
+
+// onRedelivery is onRepeat for two deliveries to one group, whose reads are known.
+func onRedelivery(find func(an *anomaly, first, second *application) *explanation) func(*anomaly) *explanation {
+	return onRepeat(func(an *anomaly, first, second *application) *explanation {
+		if !an.twice.isRedelivery() || !an.traced() {
+			return nil
+		}
+		return find(an, first, second)
+	})
 }
 
 func isChange(e event) bool { return isLasting(e) || isRedisWrite(e) }
-
-func isLookup(e event) bool {
-	return e.Kind == history.Redis && !e.Has(history.Writes) || sqlWith(history.Reads)(e)
-}
-
-// guardOf is the step with which a delivery asked whether the message was new, if
-// it began with one: a Redis command, a query for a row that was not there, or an
-// insert that goes before a remote call.
-func (an *anomaly) guardOf(d call) event {
-	step := d.steps.first(func(e event) bool {
-		return e.Kind == history.Redis || e.Kind == history.Call || e.Kind == history.Effect ||
-			sqlWith(history.Reads|history.Writes)(e)
-	})
-	statement := strings.ToUpper(an.text(step.Statement()))
-	switch {
-	case step.Kind == history.Redis && !strings.HasPrefix(statement, "INCR"),
-		sqlWith(history.Reads)(step) && (step.Rows() == 0 || strings.Contains(statement, "COUNT(") || strings.Contains(statement, "EXISTS")),
-		sqlWith(history.Writes)(step) && strings.HasPrefix(statement, "INSERT") && d.steps.first(is(history.Call)).found():
-		return step
-	default:
-		return noEvent
-	}
-}

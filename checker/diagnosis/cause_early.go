@@ -1,6 +1,8 @@
 package diagnosis
 
 import (
+	"slices"
+
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -10,16 +12,30 @@ import (
 
 var unowedKinds = []checker.Kind{checker.PhantomMessage, checker.PhantomEffect, checker.EarlyMessage, checker.LostEffect}
 
+var owedByConsumer = &rule{
+	cause:   "owed-by-consumer",
+	kinds:   []checker.Kind{checker.EarlyMessage},
+	summary: "The ground truth calls a key owed only once its consumer has handled it",
+	remedy:  "Have the function that says what is owed read what the producer commits. As it is, it can show no lost message.",
+	find: func(an *anomaly) *explanation {
+		due := an.due()
+		if due == nil || !an.isOwn(an.callOf(an.origin(due.Thread))) {
+			return nil
+		}
+		return because("The key became owed by a write of %s itself. The mistake is in the ground truth, and perhaps none in the application.", an.Group).
+			shownBy(an.origin(due.Thread), an.siteOfTurn(due).event).inOrder(an.shown, an.eventOf(due)).blamingSetting("owed")
+	},
+}
+
 var sendThenCommit = &rule{
 	cause:   "send-then-commit",
 	kinds:   unowedKinds,
 	summary: "A plain message was sent before its order was committed",
 	remedy:  "Send a transactional message and commit in its listener, or relay the message from a table.",
 	find: onUnowed(history.Sent, func(an *anomaly, send event) *explanation {
-		rest := an.thread(send).after(send)
-		if commit := rest.first(isCommit); !an.neverOwed() {
+		if commit := an.eventOf(an.due()).or(an.thread(send).after(send).first(isCommit)).or(an.ofKey.after(send).first(isCommit)); !an.neverOwed() {
 			return because("A plain message is consumable at once, and this one was sent before the order was committed.").
-				shownBy(commit).blaming(send)
+				inOrder(send, commit).blaming(send).involving(site{event: an.writeBehind(commit)})
 		}
 		return because("A plain message cannot be taken back, and this one was sent for an order that was then not committed.").
 			shownBy(an.undoing(send)).blaming(send)
@@ -33,21 +49,27 @@ var commitBeforeCommit = &rule{
 	remedy:  "Commit inside the listener, in a transaction of its own: do not join the caller's, or send from inside one.",
 	find: onUnowed(history.LocalAnswer, func(an *anomaly, answer event) *explanation {
 		thread := an.thread(answer)
-		write := thread.before(answer).last(sqlWith(history.Writes))
+		write := thread.before(answer).last(func(e event) bool { return sqlWith(history.Writes)(e) && !e.Has(history.Commits) })
 		closed := thread.before(answer).after(write).first(func(e event) bool {
-			return isCommit(e) || isRollback(e) || isFailure(e)
+			return isCommit(e) && an.beganBefore(e, write) || isRollback(e) || isFailure(e)
 		})
-		commit := thread.after(answer).first(isCommit)
-		if open := write.found() && !write.Has(history.Commits) && !closed.found(); !open && !commit.found() {
+		commit := thread.after(answer).first(func(e event) bool { return isCommit(e) && an.beganBefore(e, answer) })
+		if open := write.found() && !closed.found(); !open && !commit.found() {
 			return nil
 		}
 		if commit.found() && !an.neverOwed() {
 			return because("The listener answered COMMIT %v before MySQL committed.", between(answer, commit)).
-				shownBy(write, commit).blaming(answer)
+				inOrder(answer, commit).blaming(answer).involving(site{event: write}, site{event: commit})
 		}
 		return because("The listener answered COMMIT with its writes uncommitted, and they never were.").
-			shownBy(write, an.undoing(answer)).blaming(answer)
+			shownBy(an.undoing(answer)).blaming(answer).involving(site{event: write})
 	}),
+}
+
+// beganBefore reports whether the transaction of a commit had written by e, or made the key owed.
+func (an *anomaly) beganBefore(commit, e event) bool {
+	return !an.traced() || commit == an.eventOf(an.due()) ||
+		slices.ContainsFunc(an.lastingWrites(commit.Thread), func(w *write) bool { return w.Commit == commit.seq && w.Since < e.seq })
 }
 
 var commitWithoutOrder = &rule{
@@ -60,7 +82,7 @@ var commitWithoutOrder = &rule{
 		trouble := local.steps.first(func(e event) bool { return e.Outcome == history.Failed || isRollback(e) })
 		if trouble.found() {
 			return because("A step of the local transaction failed, and the listener answered COMMIT all the same.").
-				shownBy(trouble).blaming(answer)
+				blaming(answer).involving(site{event: trouble})
 		}
 		return because("The listener answered COMMIT, but what it had committed does not make the message owed.").
 			shownBy(local.steps.last(isCommit)).blaming(answer)
@@ -71,22 +93,30 @@ var splitTransaction = &rule{
 	cause:   "split-transaction",
 	kinds:   unowedKinds,
 	summary: "The listener commits in several steps, and the check took the first for the whole",
-	remedy:  "Put all of the listener's writes in one transaction. In Spring, a call within one bean bypasses @Transactional.",
+	remedy:  "Put all of the listener's writes in one transaction.",
 	find: onUnowed(history.CheckAnswer, func(an *anomaly, answer event) *explanation {
 		check := an.callOf(an.at(answer.Cause))
 		begin := an.ofKey.before(answer).last(is(history.LocalBegin))
-		read := check.steps.last(sqlWith(history.Reads))
+		read := an.lookups(check).last(sqlWith(history.Reads))
 		if !begin.found() || !read.found() || check.steps.first(isFailure).found() {
 			return nil
 		}
 		local := an.callOf(begin)
-		part := local.steps.before(read).first(isCommit)
+		part := local.steps.before(read).first(func(e event) bool {
+			return isCommit(e) && (!an.traced() || slices.ContainsFunc(an.lastingWrites(e.Thread), func(w *write) bool {
+				return w.Commit == e.seq && an.looksFor(read.Thread, w)
+			}))
+		})
 		failure := local.steps.after(part).first(isFailure)
 		if finished := local.answer.found() && local.answer.seq < read.seq && !failure.found(); !part.found() || finished {
 			return nil
 		}
+		remedy := ""
+		if !an.h.Facts.Guest && an.h.Facts.Client != "go" {
+			remedy = "Put all of the listener's writes in one transaction. In Spring, a call within one bean bypasses @Transactional."
+		}
 		return because("The listener had committed writes that do not make the message owed, and had not finished. The check then answered COMMIT.").
-			shownBy(failure.or(an.undoing(part)), read, answer).blaming(part)
+			shownBy(failure.or(an.undoing(part))).inOrder(part, read, answer).blaming(an.writeBehind(part)).involving(site{event: read}).advising(remedy)
 	}),
 }
 
@@ -105,7 +135,7 @@ var checkWithoutOrder = &rule{
 		case an.isOrphan(half):
 			f = because("The half was an orphan: it was stored but its send failed, so no local transaction ran for it. The check answered COMMIT.")
 		}
-		return f.shownBy(half, an.undoing(an.at(half.Cause)), check.steps.last(isStep)).blaming(answer)
+		return f.shownBy(half, an.undoing(an.at(half.Cause))).blaming(answer).involving(site{event: check.steps.last(isFailure).or(an.lookup(check))})
 	}),
 }
 
@@ -124,6 +154,10 @@ func onUnowed(kind history.Kind, find func(*anomaly, event) *explanation) func(*
 		f := find(an, release)
 		if f != nil && len(an.deliveries) > 0 {
 			f.shownBy(owed, an.deliveries[0].begin)
+		}
+		if f != nil && kind != history.Sent && an.commitMeansUndo() {
+			f.why += " This listener answers ROLLBACK for success, so its message undoes the work."
+			f.advising("Answer COMMIT only once the work can no longer succeed: fence the transaction, and answer UNKNOWN after an error.")
 		}
 		return f
 	}

@@ -1,6 +1,8 @@
 package diagnosis
 
 import (
+	"slices"
+
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -13,21 +15,16 @@ var effectBeforeCommit = &rule{
 	summary: "The producer applied the effect itself, and its order was then not committed",
 	remedy:  "Leave the effect to the consumer of the message, or send a message that undoes it.",
 	find: func(an *anomaly) *explanation {
-		changes := an.ofKey.all(func(e event) bool { return isChange(e) && an.thread(e)[0].Kind == history.Request })
-		applied := changes.first(func(e event) bool { return e == an.shown })
-		// A count does not say which write it counts, unless only one can be meant.
-		if an.shown.Kind == history.FinalEffects && len(changes) == 1 && len(an.deliveries) == 0 && !an.jobChange().found() {
-			applied = changes[0]
-		}
-		if !applied.found() {
+		applied := an.firstApplication()
+		if applied.begin.Kind != history.Request {
 			return nil
 		}
-		culprit := an.writeBehind(applied)
-		if an.text(applied.Actor) == history.Remote { // the callee only does as it is asked
-			culprit = an.thread(applied).before(applied).last(is(history.Call))
+		culprit := applied.site
+		if an.text(applied.done.Actor) == history.Remote { // the callee only does as it is asked
+			culprit = site{event: applied.steps.before(applied.done).last(is(history.Call))}
 		}
 		return because("The handler of the request made this change by itself, and nothing took it back when the order did not come about.").
-			shownBy(applied, an.undoing(applied), an.ofKey.last(is(history.RolledBack))).blaming(culprit)
+			shownBy(applied.done, an.undoing(applied.done), an.ofKey.last(is(history.RolledBack))).blamingSite(culprit)
 	},
 }
 
@@ -35,24 +32,41 @@ var effectByJob = &rule{
 	cause:   "effect-by-job",
 	kinds:   []checker.Kind{checker.PhantomEffect},
 	summary: "A job applied the effect to a key that is not owed",
-	remedy:  "Have the job select only the orders that are due, as `owed` does.",
+	remedy:  "Have the job select only the orders that are due, as the ground truth does.",
 	find: func(an *anomaly) *explanation {
-		applied := an.jobChange()
-		if !applied.found() || len(an.deliveries) > 0 {
+		applied := an.firstApplication()
+		if !applied.begin.found() || applied.begin.Key != 0 {
 			return nil
 		}
-		return because("The job %s applied it, and no delivery did.", an.text(an.jobOf(applied).Name())).blaming(an.writeBehind(applied))
+		f := because("%s applied it, and no delivery did.", capital(an.who(applied.thread))).shownBy(applied.done)
+		if selection := an.selectionOf(&applied); selection != nil {
+			return f.blamingSite(an.siteOfRead(selection)).involving(applied.site)
+		}
+		return f.blamingSite(applied.site)
 	},
 }
 
-// jobChange is the recorded effect if a job caused it, or else a job's last write to
-// a row that is named after the key.
-func (an *anomaly) jobChange() event {
-	byJob := func(e event) bool { return an.jobOf(e).found() }
-	if an.shown.Kind == history.Effect {
-		return events{an.shown}.first(byJob)
+// firstApplication is what first gave the key the effect that the violation shows. It has no begin if that is not known.
+func (an *anomaly) firstApplication() application {
+	if e := an.shown; e.Kind == history.Effect {
+		return an.recordedBy(e)
 	}
-	return an.at(an.byRow.group(int32(an.name(an.Key))).last(byJob).Cause)
+	turns := an.shownTrail().Turns
+	for i := 1; i < len(turns); i++ {
+		if turns[i].Answer > 0 {
+			return an.applicationOf(&turns[i])
+		}
+	}
+	return application{call: noCall}
+}
+
+// selectionOf is the query by which a job came upon the key: one that did not name it, and found a row that does.
+func (an *anomaly) selectionOf(a *application) *read {
+	return firstOf(an.data().readsOf[a.thread], func(r *read) bool {
+		return r.Since < a.at && !mentions(r.Step, an.Key) && slices.ContainsFunc(an.data().Writes, func(w *write) bool {
+			return w.Table == r.Table && w.Thread != a.thread && r.Saw(w) && r.Finds(w.After) && names(w, an.Key)
+		})
+	})
 }
 
 // writeBehind is the last statement that wrote what a commit made permanent, or else the change itself.

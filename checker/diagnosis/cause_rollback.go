@@ -1,6 +1,8 @@
 package diagnosis
 
 import (
+	"slices"
+
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -21,15 +23,16 @@ var ambiguousCommit = &rule{
 			return nil
 		}
 		return because("The commit was applied, but its caller saw an error. The listener took that for a rollback, so the broker dropped the half.").
-			shownBy(commit, reply, an.rolledBack()).blaming(local.answer)
+			shownBy(commit, an.rolledBack()).inOrder(reply, local.answer).blaming(local.answer).involving(site{event: reply})
 	},
 }
 
 var rollbackDespiteCommit = &rule{
-	cause:   "rollback-despite-commit",
-	kinds:   lostMessage,
-	summary: "The listener answered ROLLBACK, and its writes were committed all the same",
-	remedy:  "Let a failure leave the database transaction, so that it rolls back, and catch it outside.",
+	cause:      "rollback-despite-commit",
+	kinds:      lostMessage,
+	summary:    "The listener answered ROLLBACK, and its writes were committed all the same",
+	needsTruth: true,
+	remedy:     "Let a failure leave the database transaction, so that it rolls back, and catch it outside.",
 	find: func(an *anomaly) *explanation {
 		local := an.tx.rollback
 		if local.begin.Kind != history.LocalBegin || !an.tx.commit.found() {
@@ -40,7 +43,7 @@ var rollbackDespiteCommit = &rule{
 		if failure.found() {
 			f = because("A step of the listener failed and it answered ROLLBACK, but its earlier writes were committed.")
 		}
-		return f.shownBy(local.steps.first(sqlWith(history.Writes)), failure, an.tx.commit, an.rolledBack()).blaming(local.answer)
+		return f.shownBy(an.writeBehind(an.tx.commit), an.tx.commit, an.rolledBack()).blaming(local.answer).involving(site{event: failure})
 	},
 }
 
@@ -52,11 +55,11 @@ var errorMeansRollback = &rule{
 	find: onCheckRollback(func(an *anomaly, check call) *explanation {
 		// A check that went on to read MySQL did not answer from the failure.
 		failure := check.steps.last(isFailure)
-		if !failure.found() || check.steps.after(failure).first(sqlWith(history.Reads)).found() {
+		if !failure.found() || an.lookups(check).after(failure).first(sqlWith(history.Reads)).found() {
 			return nil
 		}
 		return because("The check's query failed, and it answered ROLLBACK without knowing the outcome.").
-			shownBy(failure).blaming(check.answer)
+			blaming(check.answer).involving(site{event: failure})
 	}),
 }
 
@@ -66,12 +69,12 @@ var replicaCheck = &rule{
 	summary: "The check read a replica that did not have the order yet",
 	remedy:  "Run the check's query on the primary.",
 	find: onCheckRollback(func(an *anomaly, check call) *explanation {
-		read := check.steps.last(sqlWith(history.Replica))
+		read := an.lookups(check).last(sqlWith(history.Replica))
 		if read.Outcome != history.Stale || !an.doneBefore(read) {
 			return nil
 		}
 		return because("The check read the replica %v after the commit. The replica was behind, so it answered ROLLBACK.", between(an.tx.commit, read)).
-			shownBy(check.answer).blaming(read)
+			inOrder(an.tx.commit, read, check.answer).blaming(read)
 	}),
 }
 
@@ -81,18 +84,28 @@ var cachedCheck = &rule{
 	summary: "The check answered ROLLBACK from a cache that was out of date",
 	remedy:  "Never cache the absence of an order; ask MySQL each time until the outcome is final.",
 	find: onCheckRollback(func(an *anomaly, check call) *explanation {
-		if check.steps.first(is(history.SQL)).found() {
+		hit := an.lookup(check)
+		if an.lookups(check).first(is(history.SQL)).found() || an.tx.commit.Kind == history.Redis && hit.found() {
 			return nil
 		}
-		hit := check.steps.last(is(history.Redis))
-		filled := an.ofKey.before(check.begin).last(func(e event) bool {
-			return e.Kind == history.SQL && an.thread(e).first(anything).Kind == history.Check
-		})
-		if !hit.found() && !filled.found() {
-			return nil
+		if hit.found() {
+			f := because("The check did not ask MySQL. It answered ROLLBACK from Redis, which did not have the outcome.").shownBy(check.answer).blaming(hit)
+			if r := lastOf(an.data().readsOf[hit.Thread], func(r *read) bool { return r.Event == hit.seq }); r != nil && r.Absent {
+				return f.advising("Ask MySQL when Redis has no answer: a missing key does not prove a rollback.")
+			} else if r != nil {
+				if filled := lastOf(an.data().Writes, func(w *write) bool { return r.Saw(w) && r.Covers(w) }); filled != nil {
+					f.involving(an.siteOfWrite(filled))
+				}
+			}
+			return f
 		}
-		return because("The check did not ask MySQL. It answered ROLLBACK from what had been cached earlier.").
-			shownBy(filled, check.answer).blaming(hit.or(check.answer))
+		for _, earlier := range slices.Backward(an.ofKey.before(check.begin).all(is(history.Check))) {
+			if filled := an.lookup(an.callOf(earlier)); filled.found() && earlier.Actor == check.begin.Actor {
+				return because("The check did not ask MySQL. It answered ROLLBACK from what its process had read earlier.").
+					blaming(check.answer).involving(site{event: filled})
+			}
+		}
+		return nil
 	}),
 }
 
@@ -107,36 +120,51 @@ var racyCheck = &rule{
 			return an.contradictedCheck()
 		}
 		return onCheckRollback(func(an *anomaly, check call) *explanation {
-			read := check.steps.last(sqlWith(history.Reads))
+			read := an.lookup(check)
 			if an.doneBefore(read.or(check.begin)) && !an.missedCommit(read) {
 				return nil
 			}
-			return because("The check ran before the local transaction committed, found no order and answered ROLLBACK.").
-				shownBy(read).blaming(check.answer)
+			f := because("The check ran before the local transaction committed, found no order and answered ROLLBACK.")
+			if an.tx.commit.found() {
+				f.inOrder(check.begin, an.tx.commit)
+			}
+			return f.blaming(check.answer).involving(site{event: read}, site{event: an.writeBehind(an.tx.commit)})
 		})(an)
 	},
 }
 
 // missedCommit reports whether a read was under way at the commit and did not see it.
 func (an *anomaly) missedCommit(read event) bool {
+	if an.traced() {
+		return slices.ContainsFunc(an.data().readsOf[read.Thread], func(r *history.Read) bool {
+			return r.Event == read.seq && slices.ContainsFunc(an.lastingWrites(an.tx.local.begin.Thread), func(w *write) bool {
+				return an.lasting(w) == an.tx.commit && r.Covers(w) && !r.Saw(w)
+			})
+		})
+	}
 	return read.found() && (read.Outcome == history.Stale || read.Rows() == 0 && read.Since() < an.tx.commit.seq)
 }
 
-// contradictedCheck looks for a check that ended its half, with no fence, while
-// the local transaction ran on to a commit and another answer, and had the last word.
+// contradictedCheck looks for a check that ended its half without seeing the local
+// transaction, which ran on to a commit and another answer, and that had the last word.
 func (an *anomaly) contradictedCheck() *explanation {
-	for _, end := range an.eventsNamedBy(an.shown).all(is(history.Committed, history.RolledBack)) {
-		check := an.callOf(an.at(an.answerBehind(end).Cause))
-		if check.begin.Kind != history.Check || check.steps.first(isCommit).found() {
-			continue
-		}
-		half := an.firstHalf(end.Copy())
-		local := an.callOf(an.byKey.appendTo(nil, an.h, end.Key).first(func(e event) bool { return e.Kind == history.LocalBegin && e.Copy() == half }))
-		commit := an.thread(local.begin).after(check.begin).first(is(history.LocalCommit))
-		overruled := end.Kind == history.RolledBack && an.halves.EndsOf(half)&checker.WasCommitted != 0
-		if commit.found() && local.answer.Outcome != check.answer.Outcome && !overruled {
-			return because("The check of %s answered %v before the local transaction committed, and the broker acted on it.", an.text(end.Key), check.answer.Outcome).
-				shownBy(local.begin, end, commit, local.answer).blaming(check.answer)
+	for _, key := range an.suspectKeys() {
+		ofKey := an.byKey.appendTo(nil, an.h, key)
+		for _, end := range ofKey.all(is(history.Committed, history.RolledBack)) {
+			check, half := an.callOf(an.at(an.answerBehind(end).Cause)), an.firstHalf(end.Copy())
+			local := an.callOf(ofKey.first(func(e event) bool { return e.Kind == history.LocalBegin && e.Copy() == half }))
+			commit := an.thread(local.begin).after(check.begin).first(is(history.LocalCommit))
+			overruled := end.Kind == history.RolledBack && an.halves.EndsOf(half)&checker.WasCommitted != 0
+			if check.begin.Kind != history.Check || !commit.found() || local.answer.Outcome == check.answer.Outcome || overruled || an.sawLocal(check, local) {
+				continue
+			}
+			if slices.ContainsFunc(an.lastingWrites(check.begin.Thread), func(fence *write) bool { return an.looksFor(local.begin.Thread, fence) }) {
+				continue
+			}
+			message := an.open(checker.Violation{Key: an.text(key)})
+			return because("The check of %s began before the local transaction committed, and answered %v without seeing its writes. The broker acted on that.", an.text(key), check.answer.Outcome).
+				inOrder(local.begin, check.begin, commit).shownBy(end, local.answer).
+				blaming(check.answer).involving(site{event: message.lookup(check)}, site{event: an.writeBehind(commit)})
 		}
 	}
 	return nil
@@ -148,10 +176,10 @@ var blindCheck = &rule{
 	summary: "The check answered ROLLBACK without reading the database",
 	remedy:  "Answer from a row that the local transaction writes. Memory is per process and dies with it.",
 	find: onCheckRollback(func(an *anomaly, check call) *explanation {
-		if check.steps.first(isStep).found() {
+		if an.lookup(check).found() || check.steps.first(is(history.Call)).found() {
 			return nil
 		}
-		return because("The check on %s ran no query and answered ROLLBACK.", an.text(check.begin.Actor)).blaming(check.answer)
+		return because("The check on %s ran no query about the order and answered ROLLBACK.", an.text(check.begin.Actor)).blaming(check.answer)
 	}),
 }
 
@@ -162,37 +190,33 @@ var mutableStatus = &rule{
 	remedy:  "Answer whether the transaction committed, from a row that never changes, and send a later change as its own message.",
 	find: onCheckRollback(func(an *anomaly, check call) *explanation {
 		change := an.changeSeenBy(check)
-		if !change.found() || !an.tx.commit.found() {
+		if change == nil {
 			return nil
 		}
 		return because("The order was changed after its commit. The check judged its present state and answered ROLLBACK.").
-			shownBy(change, check.steps.last(sqlWith(history.Reads))).blaming(check.answer)
+			inOrder(an.tx.commit, an.lasting(change), check.answer).
+			blaming(check.answer).involving(site{event: an.lookup(check)}, an.siteOfWrite(change))
 	}),
 }
 
-// changeSeenBy is a write, by neither the local transaction nor the check, to the
-// order or to a row that the check read.
-func (an *anomaly) changeSeenBy(check call) event {
-	byOthers := func(e event) bool { return e.Thread != check.begin.Thread }
-	for _, read := range check.steps.all(is(history.RowRead)) {
-		change := an.byRow.group(int32(read.Item().Key)).before(read).after(an.tx.commit).last(func(e event) bool {
-			return e.Item() == read.Item() && e.Cause != an.tx.commit.seq && byOthers(e)
-		})
-		if change.found() {
-			return an.at(change.Cause).or(change)
-		}
-	}
-	return an.ofKey.before(check.answer).after(an.tx.commit).last(func(e event) bool { return isCommit(e) && byOthers(e) })
+// changeSeenBy is a write to the order that came after its commit, and that the check saw.
+func (an *anomaly) changeSeenBy(check call) *write {
+	f := an.data()
+	return lastOf(f.Writes, func(w *write) bool {
+		later := an.tx.commit.found() && an.lasting(w).seq > an.tx.commit.seq && an.origin(w.Thread).Kind != history.Check
+		return later && names(w, an.Key) && slices.ContainsFunc(f.readsOf[check.begin.Thread], func(r *read) bool { return r.Saw(w) && r.Covers(w) })
+	})
 }
 
 var wrongCheck = &rule{
 	cause:   "wrong-check",
 	kinds:   lostMessage,
 	summary: "The check had the facts and answered ROLLBACK for a message that is owed",
-	remedy:  "Make the check look for what the local transaction really writes, and agree with `owed`.",
+	remedy:  "Make the check look for what the local transaction really writes, and agree with the ground truth.",
 	find: onCheckRollback(func(an *anomaly, check call) *explanation {
-		return because("The check ran after the local transaction was over, and still answered ROLLBACK.").
-			shownBy(check.steps.last(isStep)).blaming(check.answer)
+		lookup := an.lookup(check).or(check.steps.last(is(history.Call)))
+		return because("The check looked after the local transaction was over, and still answered ROLLBACK.").
+			provided(an.traced()).blaming(check.answer).involving(site{event: lookup}, site{event: an.writeBehind(an.tx.commit)})
 	}),
 }
 

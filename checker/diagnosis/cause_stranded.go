@@ -20,6 +20,9 @@ var sendBackIgnored = &rule{
 	summary: "The client took a refused send-back for a success, so the message was never retried (Go client to v2.1.2)",
 	remedy:  "Use a Go client later than v2.1.2, or reconcile.",
 	find: func(an *anomaly) *explanation {
+		if len(an.deliveries) == 0 {
+			return nil
+		}
 		last := an.deliveries[len(an.deliveries)-1]
 		refusal := an.ofKey.after(last.begin).first(func(e event) bool {
 			return e.Kind == history.SendBackFailed && e.Outcome == history.OK && an.at(e.Cause).Group == an.group
@@ -49,7 +52,7 @@ var offsetReused = &rule{
 			return nil
 		}
 		return because("A power loss shortened the queue, and this record took offset %d again. The position of %s was already past it.", record.Offset(), reader).
-			shownBy(an.powerLossBefore(loss), loss, record).blamingSetting("flushDiskType")
+			inOrder(an.powerLossBefore(loss), loss, record).blamingSetting("flushDiskType").advising(an.remedyIfFlushed())
 	},
 }
 
@@ -122,7 +125,7 @@ var tagNotSubscribed = &rule{
 	cause:   "tag-not-subscribed",
 	kinds:   lostMessage,
 	summary: "The message's tag is not one that the group subscribes to",
-	remedy:  "Subscribe to the tag, in the same case, or, if the message is not for this group, correct `owed`.",
+	remedy:  "Subscribe to the tag, in the same case, or, if the message is not for this group, correct the ground truth.",
 	find: func(an *anomaly) *explanation {
 		record := an.stranded()
 		send := an.sendOf(record)
@@ -158,10 +161,17 @@ var powerLoss = &rule{
 			shownBy(record, relied, an.tx.commit, outage, loss)
 		if !an.h.Facts.SyncFlush {
 			f.why += " ASYNC_FLUSH leaves a record there for up to about 10s."
-			f.blamingSetting("flushDiskType")
+			return f.blamingSetting("flushDiskType")
 		}
-		return f
+		return f.advising(an.remedyIfFlushed())
 	},
+}
+
+func (an *anomaly) remedyIfFlushed() string {
+	if an.h.Facts.SyncFlush {
+		return "Reconcile after a power loss: SYNC_FLUSH does not cover this record."
+	}
+	return ""
 }
 
 var stillPending = &rule{

@@ -1,8 +1,11 @@
 package diagnosis
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -27,6 +30,8 @@ var lostUpstream = &rule{
 	}),
 }
 
+const markAfterSend = "Mark a row as sent, or move past it, only after the broker has acknowledged its message."
+
 var outboxSkipped = &rule{
 	cause:   "outbox-skipped",
 	kinds:   lostMessage,
@@ -34,15 +39,15 @@ var outboxSkipped = &rule{
 	remedy: "Select unsent rows by their status, not by a rising id or time, " +
 		"and mark a row as sent only after the broker has acknowledged it.",
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
-		commit := an.ofKey.first(isCommit)
+		commit := an.eventOf(an.due()).or(an.ofKey.first(isCommit))
 		if job := an.jobOf(attempt); job.found() {
 			return because("The job %s failed to send it, and never tried again.", an.text(job.Name())).
-				shownBy(commit, an.ofKey.last(is(history.SendFailed))).blaming(attempt)
+				shownBy(commit, an.ofKey.last(is(history.SendFailed))).blaming(attempt).advising(markAfterSend)
 		}
 		if mark := an.markByJob(commit); mark.found() && !attempt.found() {
 			rest := an.thread(mark).after(mark)
 			return because("The job %s changed its row, and then did not send it.", an.text(an.jobOf(mark).Name())).
-				shownBy(commit, rest.first(func(e event) bool { return e.Outcome == history.Failed })).blaming(mark)
+				shownBy(commit, rest.first(func(e event) bool { return e.Outcome == history.Failed })).blaming(an.writeBehind(an.at(mark.Cause))).advising(markAfterSend)
 		}
 		other := an.relayed[an.topic].before(commit).last(anything).or(an.relayed[an.topic].first(anything))
 		if attempt.found() || !commit.found() || !other.found() {
@@ -50,13 +55,25 @@ var outboxSkipped = &rule{
 		}
 		job := an.jobOf(other)
 		f := because("The job %s sent other keys and never this one.", an.text(job.Name()))
-		written := an.thread(commit).before(commit).last(sqlWith(history.Writes))
+		written := an.writeBehind(commit)
 		if written.found() && written.seq < other.seq && other.seq < commit.seq {
 			f = because("Its row was written but not yet committed when the job %s sent %s. The job never came back for it.",
-				an.text(job.Name()), an.text(other.Key))
+				an.text(job.Name()), an.text(other.Key)).advising("Select unsent rows by their status, not by a rising id or time.")
 		}
-		return f.shownBy(written, other, commit).blaming(an.thread(other).before(other).last(sqlWith(history.Reads)))
+		return f.shownBy(written, other, commit).blaming(an.scanBehind(other, commit))
 	}),
+}
+
+// scanBehind is the query with which a job found a message to send, in a table that the commit wrote to.
+func (an *anomaly) scanBehind(send, commit event) event {
+	scan := lastOf(an.data().readsOf[send.Thread], func(r *read) bool {
+		return r.Since < send.seq && an.at(r.Event).Has(history.Reads) && !mentions(r.Step, an.text(send.Key)) &&
+			slices.ContainsFunc(an.lastingWrites(commit.Thread), func(w *write) bool { return w.Table == r.Table && names(w, an.Key) })
+	})
+	if scan == nil {
+		return noEvent
+	}
+	return an.at(scan.Event)
 }
 
 // markByJob is a job's write to a row that commit had been the last to write.
@@ -78,6 +95,9 @@ var commitThenSend = &rule{
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
 		bySender := an.ofKey.first(func(e event) bool { return isCommit(e) && an.produces(an.serviceOf(e.Actor)) })
 		commit := an.thread(attempt).last(isCommit).or(bySender).or(an.ofKey.first(isCommit))
+		if due := an.eventOf(cmp.Or(an.turn, an.due())); due.found() && (due.Thread == commit.Thread || !commit.found()) {
+			commit = due
+		}
 		failure := an.thread(attempt.or(commit)).last(is(history.SendFailed))
 		reply := an.replyTo(commit)
 		switch done := an.thread(commit).last(is(history.RequestDone, history.ConsumeAnswer)); {
@@ -85,16 +105,16 @@ var commitThenSend = &rule{
 			return nil
 		case failure.found():
 			return because("The order was committed, the send failed with %s, and nothing sent it again.", an.text(failure.Text())).
-				shownBy(commit, attempt).blaming(failure)
+				shownBy(commit, attempt).blaming(failure).involving(site{event: an.writeBehind(commit)})
 		case !done.found() && an.deathAfter(commit).found():
 			return because("The order was committed, and %s died before its message reached the broker.", an.text(commit.Actor)).
-				shownBy(commit, attempt, an.deathAfter(commit)).blaming(attempt.or(reply))
+				shownBy(commit, attempt, an.deathAfter(commit)).blaming(attempt.or(an.writeBehind(commit)))
 		case isFailure(reply):
 			return because("The commit was applied, but its caller saw an error and never sent the message.").
 				shownBy(commit, done).blaming(reply)
 		case done.Text() != 0:
 			return because("The order was committed, and then its handler failed before its message was stored: %s.", an.text(done.Text())).
-				shownBy(commit).blaming(done)
+				shownBy(commit, an.thread(commit).after(commit).last(isFailure)).blaming(done)
 		default:
 			return nil
 		}
@@ -102,18 +122,48 @@ var commitThenSend = &rule{
 }
 
 var neverSent = &rule{
-	cause:   "never-sent",
-	kinds:   lostMessage,
-	summary: "The key is owed, and no message for it was stored in the topic",
-	remedy:  "Send the message on this path too or, if none is due, correct `owed`.",
+	cause:      "never-sent",
+	kinds:      lostMessage,
+	summary:    "The key is owed, and no message for it was stored in the topic",
+	remedy:     "Send the message on this path too or, if none is due, correct the ground truth.",
+	needsTruth: true,
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
 		f := because("Nothing was ever sent to %s for this key.", an.Topic)
 		if attempt.found() {
 			f = because("No send of this key to %s was stored, and yet it is owed.", an.Topic)
 		}
+		if due := cmp.Or(an.turn, an.due()); due != nil {
+			f.blamingSite(an.siteOfTurn(due))
+		}
 		return f.shownBy(an.ofKey.first(is(history.Request)), an.ofKey.first(isCommit), attempt,
 			an.ofKey.last(is(history.SendFailed, history.RequestDone)))
 	}),
+}
+
+var laterStepUnsent = &rule{
+	cause:   "later-step-unsent",
+	kinds:   []checker.Kind{checker.LostEffect},
+	summary: "A later step of the order was committed, and the message for that step never reached the broker",
+	remedy:  "Send each step's message as safely as the first: commit inside a transactional send, or relay it from a table.",
+	find: func(an *anomaly) *explanation {
+		if !an.later || len(an.deliveries) > 0 {
+			return nil
+		}
+		message := *an
+		message.Kind = checker.LostMessage
+		message.gather()
+		r, f := message.tryRules(checker.LostMessage)
+		if f == nil {
+			return nil
+		}
+		if r == neverSent {
+			f.why = "No message for it was stored."
+		} else if r != commitThenSend {
+			f.rule = r
+		}
+		f.why = fmt.Sprintf("An earlier message was delivered, but a change by %s called for another. %s", an.who(an.turn.Thread), f.why)
+		return f.shownBy(an.eventOf(an.turn))
+	},
 }
 
 // onUnsent applies find, with the last attempt if there was one, where no send of

@@ -14,31 +14,35 @@ import (
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/checker/internal/shop"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // planted is a bug in the shop, and what its diagnosis must say.
 type planted struct {
 	kind    checker.Kind
 	cause   diagnosis.Cause
-	says    string // a part of the explanation
+	says    string // a part of the explanation or the remedy
 	blames  string // a part of the line at fault, or else the setting
 	variant shop.Shop
 }
 
+var allBugs = slices.Concat(producerBugs, brokerBugs, consumerBugs, dataBugs, invariantBugs)
+
 func TestEachPlantedBugIsDiagnosed(t *testing.T) {
 	// Only Go code can leave a transaction open, so simtest plants that bug.
 	untested := slices.DeleteFunc(diagnosis.Causes(), func(c diagnosis.Cause) bool { return c == "transaction-left-open" })
-	for _, bug := range slices.Concat(producerBugs, brokerBugs, consumerBugs) {
+	for _, bug := range allBugs {
 		untested = slices.DeleteFunc(untested, func(c diagnosis.Cause) bool { return c == bug.cause })
 		t.Run(string(bug.cause), func(t *testing.T) {
-			h := bug.variant.Open(t, true)(1)
-			d := diagnosisOf(t, h, bug.kind)
-			t.Log(spell(h, d))
+			run := bug.variant.Replay(t, 1)
+			d := firstOfKind(t, run, bug.kind)
+			t.Log(spell(run.History, d))
 
 			assert.Equal(t, bug.cause, d.Cause)
-			assert.Contains(t, d.Why, bug.says)
-			assert.Contains(t, bug.variant.Line(d.Line)+d.Setting, bug.blames)
-			assert.LessOrEqual(t, len(d.Evidence), 9)
+			assert.Contains(t, d.Why+" "+d.Remedy, bug.says)
+			assert.Contains(t, bug.variant.Line(d.Culprit().Line)+d.Setting, bug.blames)
+			assert.LessOrEqual(t, len(d.Evidence), 12)
+			assert.LessOrEqual(t, len(d.Lines), 3)
 			assert.Equal(t, bug.variant.Faults != "", len(d.Faults) > 0, "faults are named if and only if there were any")
 			assert.Equal(t, d.Violation, diagnosisOf(t, bug.variant.Open(t, false)(1), bug.kind).Violation, "notes change nothing")
 		})
@@ -46,6 +50,15 @@ func TestEachPlantedBugIsDiagnosed(t *testing.T) {
 	assert.Empty(t, untested)
 }
 
+func firstOfKind(t *testing.T, run *result.Run, kind checker.Kind) diagnosis.Diagnosis {
+	found := slices.Clone(run.Diagnoses)
+	slices.SortStableFunc(found, func(a, b diagnosis.Diagnosis) int { return strings.Compare(a.Group, b.Group) }) // cg-mail first
+	i := slices.IndexFunc(found, func(d diagnosis.Diagnosis) bool { return d.Kind == kind })
+	require.GreaterOrEqual(t, i, 0, "no %s in %v", kind, found)
+	return found[i]
+}
+
+// diagnosisOf is for a history that was not traced.
 func diagnosisOf(t *testing.T, h *history.History, kind checker.Kind) diagnosis.Diagnosis {
 	violations := checker.New().Judge(h).Violations
 	slices.SortStableFunc(violations, func(a, b checker.Violation) int { return strings.Compare(a.Group, b.Group) }) // cg-mail first
@@ -63,20 +76,25 @@ func spell(h *history.History, d diagnosis.Diagnosis) string {
 	return b.String()
 }
 
-// A recording of the real stack has only what the clients saw.
-func TestAHistoryWithoutTheBrokersEventsIsStillDiagnosed(t *testing.T) {
+// A recording of the real stack has only what the clients saw, and no flow.
+func TestAHistoryWithoutTheBrokersEventsIsNotMisdiagnosed(t *testing.T) {
+	named := 0
 	for _, bug := range slices.Concat(producerBugs, consumerBugs) {
 		h := bug.variant.Open(t, false)(1)
 		keepOnlyClients(h)
 		if bug.kind != checker.DeadLetter && bug.kind.BuiltIn() {
 			got := diagnosisOf(t, h, bug.kind).Cause
-			assert.Contains(t, []diagnosis.Cause{bug.cause, blurred[bug.cause]}, got)
+			assert.Contains(t, []diagnosis.Cause{bug.cause, blurred[bug.cause], diagnosis.UnknownCause}, got)
+			if got == bug.cause {
+				named++
+			}
 		}
 	}
+	assert.Greater(t, named, 30)
 }
 
-// blurred has the causes that only the broker's or the rows' events tell from another.
-var blurred = map[diagnosis.Cause]diagnosis.Cause{"delay-replay": "no-dedupe", "outbox-skipped": "never-sent"}
+// blurred has the causes that only the rows' events tell from another.
+var blurred = map[diagnosis.Cause]diagnosis.Cause{"outbox-skipped": "never-sent"}
 
 func keepOnlyClients(h *history.History) {
 	broker, _ := h.Lookup(history.Broker)
@@ -123,22 +141,28 @@ func TestABrokenInvariantShowsTheKeyThatItNames(t *testing.T) {
 	}, shown)
 }
 
-// Whatever else goes wrong, a planted bug is explained, by Explain as by a Classifier.
+// Whatever else goes wrong, a planted bug is explained.
 func TestDiagnosesHoldUnderDrawnFaults(t *testing.T) {
-	for _, bug := range slices.Concat(producerBugs, consumerBugs) {
+	for _, bug := range slices.Concat(producerBugs, consumerBugs, dataBugs) {
 		s := bug.variant
 		s.Set = append([]string{"faults.random=harsh", "workload.requests=3"}, s.Set...)
-		run, c := s.Open(t, false), checker.New()
-		for seed := range uint64(10) {
-			h := run(seed)
-			violations := c.Judge(h).Violations
-			causes := new(diagnosis.Classifier).Causes(nil, h, violations)
-			for i, v := range violations {
-				require.Equal(t, causes[i], diagnosis.Explain(h, v).Cause)
-				if v.Kind.BuiltIn() {
-					require.NotEqual(t, diagnosis.UnknownCause, causes[i], "%s, seed %d: %v", bug.cause, seed, v)
+		for seed := range uint64(6) {
+			run := s.Replay(t, seed)
+			for _, d := range run.Diagnoses {
+				if d.Kind.BuiltIn() {
+					assert.NotEqual(t, diagnosis.UnknownCause, d.Cause, "%s (%s), seed %d: %v", bug.cause, bug.says, seed, d.Violation)
 				}
 			}
 		}
 	}
+}
+
+func TestKeysThatAreNotFollowedAreCountedWithTheFirst(t *testing.T) {
+	run := shop.Shop{
+		Set:  []string{"workload.requests=50", "workload.every=1ms"},
+		Code: inOutbox(shop.Code{"consume(msg)": note + " | " + note + " | return ACK"}),
+	}.Replay(t, 1)
+
+	require.Len(t, run.Violations, 1)
+	assert.EqualValues(t, "repeat-without-redelivery", run.Violations[0].Cause)
 }

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,18 +20,21 @@ type Diagnosis struct {
 	Why      string        // how it came about, in a few sentences
 	Evidence []history.Seq // the few events that prove it, in order
 	Faults   []history.Seq // the Fault events that had a part, in order
-	File     string        // with Line, the application's code at fault, if the history has notes
-	Line     int
-	Setting  string // the setting at fault, if one is
-	Remedy   string
+	// Lines has the application's line at fault and up to two others that take part, if the history has notes.
+	Lines   []Line
+	Setting string // the setting at fault, if one is
+	Remedy  string
 }
+
+// Culprit is the line at fault, or the zero Line.
+func (d *Diagnosis) Culprit() Line { return cmp.Or(d.Lines...) }
 
 // Classifier names the causes of one history's violations after another's, and reuses its memory.
 type Classifier struct{ index index }
 
 // Causes appends the cause of each violation.
 func (c *Classifier) Causes(causes []Cause, h *history.History, violations []checker.Violation) []Cause {
-	if len(violations) > 0 {
+	if c.index.flow = nil; len(violations) > 0 {
 		c.index.read(h)
 	}
 	for _, v := range violations {
@@ -40,23 +44,27 @@ func (c *Classifier) Causes(causes []Cause, h *history.History, violations []che
 	return causes
 }
 
+// WantsFlow reports whether the last causes were named for want of the history's Flow.
+// Those of a run that is traced with the same Questions may differ.
+func (c *Classifier) WantsFlow() bool { return c.index.flow != nil && c.index.h.Flow == nil }
+
 // Explain diagnoses v, which the checker found in h or in an equal history.
 func Explain(h *history.History, v checker.Violation) Diagnosis {
 	an := newIndex(h).open(v)
 	r, f := an.diagnose()
-	if r == unknownCause {
-		f.shownBy(an.landmarks()...)
+	d := Diagnosis{
+		Violation: v, Cause: r.cause, Story: an.story(), Why: f.why,
+		Lines: an.linesOf(f), Setting: f.setting, Remedy: cmp.Or(f.remedy, r.remedy),
 	}
-	d := Diagnosis{Violation: v, Cause: r.cause, Story: an.story(), Why: f.why, Setting: f.setting, Remedy: r.remedy}
 	for _, e := range append(f.evidence, an.shown) {
-		if e.found() {
+		toldByStatement := e.Kind == history.DBCommit && an.replyTo(e).Has(history.Writes) && an.replyTo(e).Outcome == history.OK && slices.Contains(f.evidence, an.replyTo(e))
+		if e.found() && !toldByStatement {
 			d.Evidence = append(d.Evidence, e.seq)
 		}
 	}
 	slices.Sort(d.Evidence)
 	d.Evidence = slices.Compact(d.Evidence)
 	d.Faults = an.faultsBehind(d.Evidence)
-	d.File, d.Line = an.lineOf(f.culprit)
 	return d
 }
 
@@ -72,6 +80,9 @@ func (an *anomaly) story() string {
 		}
 		return fmt.Sprintf("%s is owed to %s and was never delivered", order, an.Group)
 	case checker.PhantomMessage:
+		if an.presumed {
+			return fmt.Sprintf("%s was delivered to %s and was never committed", order, an.Group)
+		}
 		return fmt.Sprintf("%s was delivered to %s and was never owed to it", order, an.Group)
 	case checker.EarlyMessage:
 		return fmt.Sprintf("%s could be consumed by %s before it was committed", order, an.Group)
@@ -115,9 +126,7 @@ func (an *anomaly) timesApplied() int {
 	if an.shown.Kind == history.FinalEffects {
 		return an.shown.Count()
 	}
-	return len(an.ofKey.all(func(e event) bool {
-		return e.Kind == history.Effect && e.Name() == an.shown.Name() && (e.Group == an.group || e.Group == 0)
-	}))
+	return len(an.recordedEffects())
 }
 
 func (an *anomaly) illegalStory() string {
@@ -136,8 +145,13 @@ func (an *anomaly) landmarks() events {
 	const few = 8
 	var marks events
 	if an.shown.Kind == history.Invariant {
-		marks = an.eventsNamedBy(an.shown).all(func(e event) bool {
-			return isChange(e) || isRollback(e) || isFailure(e) || e.Kind == history.LocalAnswer || e.Kind == history.CheckAnswer
+		of := an.eventsNamedBy(an.shown)
+		if an.turn != nil && an.origin(an.turn.Thread).Key != 0 {
+			of = an.byKey.appendTo(nil, an.h, an.origin(an.turn.Thread).Key)
+		}
+		marks = of.all(func(e event) bool {
+			decides := (e.Kind == history.LocalAnswer || e.Kind == history.CheckAnswer) && e.Outcome != history.Unknown
+			return isChange(e) || isRollback(e) || isFailure(e) || decides
 		})
 	} else {
 		marks = an.ofKey.before(an.shown).all(is(
@@ -162,15 +176,6 @@ func (an *anomaly) eventsNamedBy(e event) events {
 	return all
 }
 
-// lineOf is where the application was at e, or at the step that e is part of.
-func (an *anomaly) lineOf(e event) (file string, line int) {
-	noted := func(e event) bool { return an.h.Notes[e.seq].Line > 0 }
-	if !noted(e) {
-		e = an.thread(e).after(e).first(noted).or(an.thread(e).last(noted))
-	}
-	return an.h.Notes[e.seq].File, an.h.Notes[e.seq].Line
-}
-
 // faultsBehind picks the faults that hit the key or a thread of the evidence, and
 // those that disturbed a machine on the key's path while the story ran. Only
 // shrinking can prove that a fault is needed.
@@ -181,9 +186,9 @@ func (an *anomaly) faultsBehind(evidence []history.Seq) []history.Seq {
 	}
 	path = slices.DeleteFunc(append(path, an.ofKey...), isTruth)
 	var faults []history.Seq
-	for seq := range history.Seq(len(an.h.Events)) {
-		if f := an.at(seq); f.Kind == history.Fault && (len(path) == 0 || an.touches(f, path)) {
-			faults = append(faults, seq)
+	for _, f := range an.faults {
+		if len(path) == 0 || an.touches(f, path) {
+			faults = append(faults, f.seq)
 		}
 	}
 	return faults

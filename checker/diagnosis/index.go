@@ -1,8 +1,6 @@
 package diagnosis
 
 import (
-	"slices"
-
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -13,7 +11,11 @@ type index struct {
 	h              *history.History
 	byKey          keyChains
 	byThread       grouping
-	byRow          grouping                // writes
+	byRow          grouping            // writes
+	rules          []*rule             // some of them call back into the list
+	flow           *flow               // nil until it is asked for
+	judged         []checker.Violation // the same
+	faults         events
 	halves         checker.Halves          // as they stand at the end
 	deaths         map[history.Name]events // by actor
 	checks         map[history.Name]events // by actor
@@ -22,7 +24,6 @@ type index struct {
 	lost           events                  // the records that power losses took
 	unsettled      events
 	leaked         event
-	anomaly        anomaly // the one in hand
 }
 
 func newIndex(h *history.History) *index {
@@ -32,7 +33,7 @@ func newIndex(h *history.History) *index {
 }
 
 func (x *index) read(h *history.History) {
-	x.h = h
+	x.h, x.rules, x.flow, x.judged, x.faults = h, rules, nil, nil, x.faults[:0]
 	x.halves.Read(h)
 	x.byKey.build(h)
 	x.byThread.build(h, func(e *history.Event) int32 { return e.Thread })
@@ -57,6 +58,8 @@ func (x *index) file(e event) {
 		}
 	case history.Check:
 		x.checks[e.Actor] = append(x.checks[e.Actor], e)
+	case history.Fault:
+		x.faults = append(x.faults, e)
 	case history.RecordLost:
 		x.lost = append(x.lost, e)
 	case history.Unsettled:
@@ -66,6 +69,24 @@ func (x *index) file(e event) {
 			x.unsettled = append(x.unsettled, e)
 		}
 	}
+}
+
+// violations is all that the history shows.
+func (x *index) violations() []checker.Violation {
+	if x.judged == nil {
+		x.judged = checker.New().Judge(x.h).Violations
+	}
+	return x.judged
+}
+
+// firstOfSort is the first violation with the kind and the group of v.
+func (x *index) firstOfSort(v checker.Violation) checker.Violation {
+	for _, first := range x.violations() {
+		if sortOf(first) == sortOf(v) {
+			return first
+		}
+	}
+	return v
 }
 
 func rowWritten(e *history.Event) int32 {
@@ -114,63 +135,12 @@ type call struct {
 
 var noCall = call{begin: noEvent, answer: noEvent}
 
-// callOf follows the call that a LocalBegin, Check or Consumed event begins.
+// callOf follows the call that a Request, Job, LocalBegin, Check or Consumed event begins.
 func (x *index) callOf(begin event) call {
 	c := call{begin: begin, steps: x.thread(begin).after(begin)}
-	c.answer = c.steps.first(func(e event) bool {
-		return e.Cause == begin.seq && (e.Kind == history.LocalAnswer || e.Kind == history.CheckAnswer || e.Kind == history.ConsumeAnswer)
-	})
+	c.answer = c.steps.first(func(e event) bool { return e.Cause == begin.seq && isAnswer(e) })
 	if begin.Kind == history.LocalBegin { // the rest of its thread is its caller's
 		c.steps = c.steps.before(c.answer)
 	}
 	return c
-}
-
-// anomaly is one violation and the events that concern it.
-type anomaly struct {
-	*index
-	checker.Violation
-	group, topic history.Name
-	shown        event        // where it shows
-	ofKey        events       // the events of its key, less those of its other messages
-	deliveries   []call       // of its key, to its group
-	tx           transaction  // the one that should have sent a lost message
-	spent        *spentChecks // of its half, if that was discarded
-	twice        *repeat      // the deliveries behind a duplicate effect, if there are two
-}
-
-// isOfOtherMessage reports whether e, or the call that it is part of, concerns only messages with another tag.
-func (x *index) isOfOtherMessage(e event, tag history.Name) bool {
-	tagged := func(e event) bool { return e.Message != 0 || e.Has(history.ByTag) }
-	if tagged(e) {
-		return x.h.TagOf(e.Event) != tag
-	}
-	thread := x.thread(e)
-	return thread.first(tagged).found() && !thread.first(func(e event) bool { return tagged(e) && x.h.TagOf(e.Event) == tag }).found()
-}
-
-// open gathers what concerns v. The anomaly is valid until the next is opened.
-func (x *index) open(v checker.Violation) *anomaly {
-	an := &x.anomaly
-	*an = anomaly{
-		index: x, Violation: v, group: x.name(v.Group), topic: x.name(v.Topic), shown: x.at(v.At),
-		ofKey: x.byKey.appendTo(an.ofKey[:0], x.h, x.name(v.Key)), deliveries: an.deliveries[:0],
-		tx: transaction{half: noEvent, local: noCall, commit: noEvent, broker: an.tx.broker[:0], rollback: noCall},
-	}
-	if tag := x.name(v.Tag); tag != 0 {
-		an.ofKey = slices.DeleteFunc(an.ofKey, func(e event) bool { return x.isOfOtherMessage(e, tag) })
-	}
-	for _, e := range an.ofKey {
-		if e.Kind == history.Consumed && e.Group == an.group && e.Topic == an.topic {
-			an.deliveries = append(an.deliveries, x.callOf(e))
-		}
-	}
-	switch v.Kind {
-	case checker.LostMessage:
-		an.findTransaction()
-		an.spent = an.spentChecks()
-	case checker.DuplicateEffect:
-		an.twice = an.repeatedDeliveries()
-	}
-	return an
 }

@@ -1,32 +1,83 @@
 package diagnosis
 
-import "github.com/rmqsim/rmqsim/model/history"
+import (
+	"fmt"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
 
 // sourceOfRepeat says why a key was delivered a second time, as the end of a
-// sentence, with the event that shows it.
-func (an *anomaly) sourceOfRepeat(first, second call) (string, event) {
-	a, b := an.at(first.begin.Copy()), an.at(second.begin.Copy())
+// sentence, with the events that show it.
+func (an *anomaly) sourceOfRepeat(first, second call) (string, events) {
+	if first.begin.seq > second.begin.seq {
+		first, second = second, first
+	}
+	a, b := an.records(first, second)
+	switch slow, sentBack := an.timedOut(first, second); {
+	case isReplay(a, b):
+		return "the broker died before it saved its delay offset, and released the message once more", events{an.brokerDeathBetween(a, b)}
+	case sentBack.found():
+		return fmt.Sprintf("the listener outlasted consumeTimeout: after %v the client sent it back for a retry, and let the listener run on",
+			between(slow.begin, sentBack)), events{sentBack}
+	case first.begin.Message == second.begin.Message && second.begin.Retries() > first.begin.Retries():
+		return "a delivery was not acknowledged, and was retried", events{an.ofKey.before(second.begin).last(is(history.SendBack))}
+	case !a.found():
+		return "RocketMQ delivers at least once", nil
+	}
+	switch a, b = an.unretried(a), an.unretried(b); {
+	case a == b:
+		if death := an.deathAfter(first.begin); death.found() && death.seq < second.begin.seq {
+			return an.text(death.Actor) + " went down before its offset was saved", events{death}
+		}
+		return "its queue was read again from an offset that had not moved past it", nil
+	case isReplay(a, b):
+		return "the broker released the delayed message once more", events{a, b}
+	case a.Kind == history.Committed && b.Kind == history.Committed:
+		return an.sourceOfSecondCommit(inOrder(a, b))
+	default:
+		return an.sourceOfSecondSend(inOrder(an.sendOf(a), an.sendOf(b)))
+	}
+}
+
+func inOrder(a, b event) (earlier, later event) {
 	if a.seq > b.seq {
+		return b, a
+	}
+	return a, b
+}
+
+// records is those that two deliveries were given, the older first.
+func (x *index) records(first, second call) (a, b event) {
+	return inOrder(x.at(first.begin.Copy()), x.at(second.begin.Copy()))
+}
+
+// unretried is the record whose delivery began the retries that led to this one.
+func (x *index) unretried(record event) event {
+	for record.Retries() > 0 && record.Copy() != 0 {
+		record = x.at(record.Copy())
+	}
+	return record
+}
+
+// timedOut finds which of two deliveries the client sent back while its listener was still running.
+func (an *anomaly) timedOut(a, b call) (slow call, sentBack event) {
+	if a.begin.seq > b.begin.seq {
 		a, b = b, a
 	}
-	switch {
-	case isReplay(a, b):
-		return "the broker died before it saved its delay offset, and released the message once more", an.brokerDeathBetween(a, b)
-	case a.Retries() > 0 || second.begin.Retries() > 0:
-		return "a delivery failed or timed out, and was retried", an.ofKey.before(second.begin).last(is(history.SendBack))
-	case !a.found():
-		return "RocketMQ delivers at least once", noEvent
-	case a == b:
-		death := an.deathAfter(first.begin)
-		if death.found() && death.seq < second.begin.seq {
-			return an.text(death.Actor) + " went down before its offset was saved", death
-		}
-		return "its queue was assigned afresh before the offset was saved", noEvent
-	case a.Kind == history.Committed && b.Kind == history.Committed:
-		return an.sourceOfSecondCommit(a, b)
-	default:
-		return an.sourceOfSecondSend(an.sendOf(a), an.sendOf(b))
+	return a, an.ofKey.before(b.begin).after(a.begin).first(func(e event) bool {
+		return e.Kind == history.SendBack && e.Actor == a.begin.Actor && e.Copy() == a.begin.Copy() && an.ranAt(a, e.seq)
+	})
+}
+
+// lateAnswer is the listener's own COMMIT behind b, if a check had committed the same half as a before it.
+func (x *index) lateAnswer(a, b event) event {
+	if a.Kind != history.Committed || b.Kind != history.Committed || x.firstHalf(a.Copy()) != x.firstHalf(b.Copy()) {
+		return noEvent
 	}
+	if check, own := x.answerBehind(a), x.answerBehind(b); check.Kind == history.CheckAnswer && own.Kind == history.LocalAnswer && check.seq < own.seq {
+		return own
+	}
+	return noEvent
 }
 
 // isReplay reports whether two records were released from one delayed record.
@@ -34,36 +85,40 @@ func isReplay(a, b event) bool {
 	return a.Kind == history.Released && b.Kind == history.Released && a.seq != b.seq && a.Copy() == b.Copy()
 }
 
-func (an *anomaly) sourceOfSecondCommit(a, b event) (string, event) {
+func (an *anomaly) sourceOfSecondCommit(a, b event) (string, events) {
 	half, other := an.at(an.firstHalf(a.Copy())), an.at(an.firstHalf(b.Copy()))
 	if half != other {
 		if an.isOrphan(half) || an.isOrphan(other) {
-			return "a send whose reply was lost left an orphan half, which a check committed too", an.ofKey.first(is(history.SendFailed))
+			return "a send whose reply was lost left an orphan half, which a check committed too", events{an.ofKey.first(is(history.SendFailed))}
 		}
-		return an.sourceOfSecondSend(an.sendOf(a), an.sendOf(b))
+		return an.sourceOfSecondSend(inOrder(an.sendOf(a), an.sendOf(b)))
 	}
 	overtaken := an.ofKey.before(a).after(an.at(a.Copy())).first(func(e event) bool {
 		return e.Kind == history.HalfCopied && an.firstHalf(e.Copy()) == half.seq
 	})
 	asked := an.at(an.at(an.answerBehind(b).Cause).Cause)
 	switch death := an.brokerDeathBetween(an.at(a.Copy()), asked); {
+	case an.lateAnswer(a, b).found():
+		return "a check committed it while the listener was still running, and then the listener's own COMMIT did", events{a, b}
+	case an.answerBehind(b).Kind == history.LocalAnswer:
+		return "a check committed it while the listener's COMMIT was on its way, and then that did", events{a, b}
 	case overtaken.found():
-		return "a commit came after the scan had passed its half, and a check committed the copy too", overtaken
+		return "a commit came after the scan had passed its half, and a check committed the copy too", events{overtaken, a, b}
 	case death.found():
-		return "the broker went down before it had saved that the half was settled, and checked it again", death
+		return "the broker went down before it had saved that the half was settled, and checked it again", events{death}
 	default:
-		return "the op of its commit had not been written when the scan came, so a check committed it again", asked
+		return "the op of its commit had not been written when the scan came, so a check committed it again", events{a, asked, b}
 	}
 }
 
-func (an *anomaly) sourceOfSecondSend(a, b event) (string, event) {
+func (an *anomaly) sourceOfSecondSend(a, b event) (string, events) {
 	if a == b {
-		return "its discarded half was resumed", an.ofKey.last(is(history.HalfStored))
+		return "its discarded half was resumed", events{an.ofKey.last(is(history.HalfStored))}
 	}
 	if failure := an.ofKey.after(a).before(b).last(is(history.SendFailed)); failure.found() {
-		return "a send was stored, reported as failed and sent again", failure
+		return "a send was stored, reported as failed and sent again", events{failure}
 	}
-	return "the application sent it twice", b
+	return "the application sent it twice", events{a, b}
 }
 
 func (an *anomaly) brokerDeathBetween(a, b event) event {

@@ -1,6 +1,10 @@
 package diagnosis
 
-import "github.com/rmqsim/rmqsim/model/history"
+import (
+	"cmp"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
 
 // transaction is one transactional send, from its half to its end. Any of its
 // events may be missing.
@@ -38,10 +42,13 @@ func (an *anomaly) findTransaction() {
 	tx.rollback = an.callOf(an.at(an.acceptedRollback().Cause))
 }
 
-// commitOf is the last commit inside a local transaction. Failing that, it is the
-// last on its thread, by its caller or a remote callee, or a write to Redis.
-func (x *index) commitOf(begin event) event {
-	thread := x.thread(begin)
+// commitOf is the commit of a local transaction's thread that made the key owed. Failing
+// that, it is the last inside it, or the last on its thread, by its caller or a remote callee, or a write to Redis.
+func (an *anomaly) commitOf(begin event) event {
+	thread := an.thread(begin)
+	if due := an.eventOf(cmp.Or(an.turn, an.due())); due.found() && due.Thread == begin.Thread && due.Kind != history.Call {
+		return due
+	}
 	return thread.last(func(e event) bool { return e.Kind == history.LocalCommit && e.Cause == begin.seq }).
 		or(thread.last(is(history.DBCommit))).or(thread.after(begin).last(isRedisWrite))
 }

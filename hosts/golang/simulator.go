@@ -28,14 +28,15 @@ type Program struct {
 }
 
 // NewSimulator is that of a search.Runner.
-func (p *Program) NewSimulator(*scenarios.Scenario) search.Simulator {
-	return &simulator{Program: p}
+func (p *Program) NewSimulator(s *scenarios.Scenario) search.Simulator {
+	return &simulator{Program: p, spec: s.Spec}
 }
 
 // simulator keeps a cluster's memory from run to run, though not its coroutines, which
 // belong to the bubble that made them.
 type simulator struct {
 	*Program
+	spec    *app.Spec // the program's, perhaps with other settings
 	cluster *cluster.Cluster
 	current *currentApplication
 }
@@ -48,7 +49,7 @@ func (s *simulator) Close() {}
 func (s *simulator) Run(plan *faults.Plan, o cluster.Options) (*history.History, error) {
 	if s.cluster == nil {
 		s.current = &currentApplication{}
-		s.cluster = cluster.New(s.Scenario.Spec, s.current)
+		s.cluster = cluster.New(s.spec, s.current)
 	}
 	c, current := s.cluster, s.current
 	var h *history.History

@@ -77,7 +77,8 @@ type Producer struct {
 	DeclaresTopic bool
 	InstanceName  string `json:",omitempty"` // those of a process with the same one share a client
 	Settings      settings.Producer
-	Place         Place `json:"-"`
+	Place         Place  `json:"-"`
+	CheckFunc     string `json:"-"` // that of a history.Producer
 }
 
 // Client names the client that it uses within its process.
@@ -214,7 +215,7 @@ func (s *Spec) describe(service *Service, facts *history.Facts) {
 		findsBroker := profile.PollsDefaultTopic && s.Broker.AutoCreateTopicEnable ||
 			slices.ContainsFunc(service.Consumers, func(c Consumer) bool { return c.Client(profile) == p.Client(profile) })
 		facts.Producers = append(facts.Producers, history.Producer{
-			Service: service.Name, Group: p.Group, Topic: p.Topic,
+			Service: service.Name, Group: p.Group, Topic: p.Topic, CheckFunc: p.CheckFunc,
 			RegistersAtStart: !p.Lazy && (findsBroker || p.DeclaresTopic && profile.DeclaresTopics),
 		})
 	}

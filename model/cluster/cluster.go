@@ -64,6 +64,8 @@ func (c *Cluster) Steps() int64 { return c.sim.Steps() }
 type Options struct {
 	// Explain records notes, such as the script line of each event.
 	Explain bool
+	// Trace, if not nil, has the history's Flow recorded, with a trail for each of these.
+	Trace []history.Question
 	// Holds, if set, is shown the final ground truth of a run that has jobs. While
 	// it reports false the run goes on, so that a reconciler gets its chance.
 	Holds func(*history.History) bool
@@ -82,6 +84,7 @@ type Run struct {
 	plan    *faults.Plan
 	harness *harness.Harness
 	guest   Guest
+	tracer  *tracer // nil unless the run is traced
 
 	nameServer  remoting.Address[*namesrv.Channel]
 	brokers     map[history.Name]*remoting.Address[*broker.Channel]
@@ -91,6 +94,7 @@ type Run struct {
 	services    []*service
 	calls       int // remote calls under way
 	effects     uint64
+	redisNow    redis.Instant
 	redisWrites map[history.Name]int // by key
 }
 
@@ -121,6 +125,10 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 		Sim: c.sim, History: c.history, Profile: c.Spec.Profile.OfBroker(), Explain: options.Explain,
 		Latencies: world.Latencies{Network: t.Network, SQL: t.SQL, Call: t.Call, Flush: t.Flush, Dispatch: dispatchLag},
 	}}
+	c.history.Facts.Guest = options.Guest != nil
+	if c.database.Trace(nil); options.Trace != nil {
+		r.trace(options.Trace)
+	}
 	r.addNameServer()
 	r.addBroker()
 	r.addMySQL()

@@ -22,7 +22,7 @@ var (
 )
 
 func (t *thread) Redis(c redis.Command) (reply redis.Reply, err error) {
-	err = t.redisRoundTrip(c.Name, c.Key(), func(server redis.Instant) (err error) {
+	err = t.redisRoundTrip(c.Name, c.Key(), func(server app.RedisServer) (err error) {
 		reply, err = server.Redis(c)
 		return err
 	})
@@ -30,20 +30,25 @@ func (t *thread) Redis(c redis.Command) (reply redis.Reply, err error) {
 }
 
 func (t *thread) RedisAtomic(p app.Procedure) error {
-	return t.redisRoundTrip("EVAL", p.Name, func(server redis.Instant) error {
+	return t.redisRoundTrip("EVAL", p.Name, func(server app.RedisServer) error {
 		return t.process.run.cluster.application.RunAtomic(server, p.ID)
 	})
 }
 
-func (t *thread) redisRoundTrip(command, key string, do func(redis.Instant) error) error {
+func (t *thread) redisRoundTrip(command, key string, do func(app.RedisServer) error) error {
 	r := t.process.run
 	if err := t.Sleep(2 * t.Node.Host.Trip(r.SQL)); err != nil {
 		return err
 	}
 	store, err := r.cluster.redis, errRedisDown
 	before := store.Version()
-	if !t.Hits(world.RedisFails) {
-		err = do(redis.Instant{Store: store, At: r.Now()})
+	var step *history.Step
+	switch r.redisNow = (redis.Instant{Store: store, At: r.Now()}); {
+	case t.Hits(world.RedisFails):
+	case r.tracer != nil:
+		step, err = r.tracer.onRedis(t, command, r.redisNow, do)
+	default:
+		err = do(&r.redisNow)
 	}
 	e := t.redisEvent(command, key, store.Version() != before)
 	if err == nil && t.Hits(world.RedisTimesOut) {
@@ -52,7 +57,9 @@ func (t *thread) redisRoundTrip(command, key string, do func(redis.Instant) erro
 		}
 	}
 	e.Outcome = outcomeOf(err)
-	t.Record(e)
+	if seq := t.Record(e); step != nil {
+		step.Event = seq
+	}
 	return t.unlessKilled(err)
 }
 
@@ -136,7 +143,9 @@ func (r *Run) serve(d time.Duration, caller world.Origin, callee app.ProcedureID
 			t := r.remote.wrap(&world.Thread{Task: task, Node: node, Origin: caller})
 			done(r.screen(r.cluster.application.RunRemote(t, callee)))
 			r.harness.Changed(caller.Key, nil)
-			r.calls--
+			if r.calls--; r.tracer != nil {
+				r.tracer.askAgain(caller.ID, nil)
+			}
 		})
 	})
 }

@@ -26,6 +26,12 @@ func (table sessionTable) Ended(engine *mysql.Session, committed bool, writes []
 	}
 	end := s.record(harness.TransactionEnd(s.origin.Local, committed, len(writes)), s.note)
 	if !committed {
+		writes = nil
+	}
+	if tracer := s.process.run.tracer; tracer != nil {
+		tracer.ended(s, end, writes)
+	}
+	if !committed {
 		return
 	}
 	s.process.run.harness.Changed(s.origin.Key, writes)

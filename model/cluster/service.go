@@ -119,6 +119,9 @@ func (p *process) producer(n int) *client.Producer {
 
 func (p *process) listener(answer func(app.Thread, int, *app.Message) (history.Outcome, error), n int) client.Listener {
 	return func(t *world.Thread, m *app.Message) (history.Outcome, error) {
+		if tr := p.run.tracer; tr != nil {
+			tr.MessageIDs[t.ID] = m.TransactionID
+		}
 		outcome, err := answer(p.wrap(t), n, m)
 		return outcome, p.run.screen(err)
 	}

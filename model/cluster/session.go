@@ -87,6 +87,10 @@ func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 	began, autocommit := r.Now(), !s.inTransaction
 	s.statement, s.args = statement, append(s.args[:0], args...)
 	s.origin, s.since, s.note = t.Origin, r.History.Last(), t.note()
+	var step *history.Step
+	if r.tracer != nil {
+		step = r.tracer.issued(s)
+	}
 	result, err := s.roundTrip()
 	if _, mistake := errors.AsType[*mysql.Mistake](err); mistake || s.process.node.Dead() {
 		return nil, err
@@ -96,6 +100,9 @@ func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 	seq := t.Record(e)
 	if autocommit {
 		s.began = seq
+	}
+	if step != nil {
+		step.Event = seq
 	}
 	if r.Explain {
 		if s.note.Detail = describeStatement(args, result, err); err != nil {
@@ -192,6 +199,9 @@ func (s *session) hangUp() {
 func (s *session) executed(result *mysql.Result, err error) {
 	r := s.process.run
 	s.executing, s.result, s.err = false, result, err
+	if r.tracer != nil {
+		r.tracer.executed(s)
+	}
 	switch {
 	case s.far.Closed():
 		r.mysqlMachine.node.After(0, s.hangUp)
@@ -209,10 +219,7 @@ func (s *session) event(result *mysql.Result, err error, autocommit bool) histor
 		e = e.WithFlags(e.Flags() | history.Replica)
 	}
 	if err != nil {
-		if refusal, is := errors.AsType[*mysql.Error](err); is {
-			e = e.WithErrorCode(refusal.Code)
-		}
-		return e
+		return e.WithErrorCode(errorCode(err))
 	}
 	e = e.WithRows(len(result.Rows) + int(result.Affected)).WithExamined(int(min(result.Examined, 1<<30)))
 	if result.Stale {
@@ -222,4 +229,12 @@ func (s *session) event(result *mysql.Result, err error, autocommit bool) histor
 		e = e.WithFlags(e.Flags() | history.Waited)
 	}
 	return e
+}
+
+// errorCode is MySQL's number for err, or 0.
+func errorCode(err error) int {
+	if refusal, is := errors.AsType[*mysql.Error](err); is {
+		return refusal.Code
+	}
+	return 0
 }

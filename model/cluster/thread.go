@@ -51,7 +51,13 @@ func (t *thread) reportFailure(err error) {
 	}
 }
 
-func (t *thread) Now() time.Duration       { return t.Node.Clock() }
+func (t *thread) Now() time.Duration {
+	if tr := t.process.run.tracer; tr != nil {
+		tr.Clocks = append(tr.Clocks, tr.newStep(t, "", nil))
+	}
+	return t.Node.Clock()
+}
+
 func (t *thread) Chance(percent int) bool  { return t.Node.Host.Rand.Percent(percent) }
 func (t *thread) Locate(where app.Locator) { t.Where = where }
 

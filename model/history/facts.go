@@ -33,6 +33,8 @@ type Facts struct {
 	CheckInterval time.Duration   // transactionCheckInterval
 	CheckMax      int             // transactionCheckMax
 	SyncFlush     bool
+	// Guest says that the application is not a script, so that only its calls have lines, and not its answers.
+	Guest bool
 }
 
 // IsBroker reports whether the actor of that name is one.
@@ -51,6 +53,7 @@ type Producer struct {
 	Topic   string
 	// RegistersAtStart says that the broker hears of it even if it never sends.
 	RegistersAtStart bool
+	CheckFunc        string // the name of its listener's check, if that is known
 }
 
 // Subscription is a consumer group's interest in a topic, and what is checked of it.

@@ -29,6 +29,7 @@ type History struct {
 	Facts  Facts
 	Events []Event
 	Notes  map[Seq]Note
+	Flow   *Flow // nil unless the run was traced
 
 	texts []string
 	names map[string]Name
@@ -47,6 +48,7 @@ func (h *History) Reset() {
 	h.texts = append(h.texts[:0], "")
 	clear(h.names)
 	clear(h.Notes)
+	h.Flow = nil
 }
 
 // Clone returns a copy that outlives the next Reset.
@@ -58,6 +60,7 @@ func (h *History) Prefix(n int) *History {
 		Facts:  h.Facts,
 		Events: slices.Clone(h.Events[:min(n, len(h.Events))]),
 		Notes:  maps.Clone(h.Notes),
+		Flow:   h.Flow,
 		texts:  slices.Clone(h.texts),
 		names:  maps.Clone(h.names),
 	}

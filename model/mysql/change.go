@@ -53,7 +53,9 @@ func (ch *change) run(tx *transaction) error {
 			return err
 		}
 	}
-	ch.active = false
+	if ch.active = false; tx.c.db.tracer != nil {
+		tx.c.traceWrite(ch.table, ch.row, ch.before, ch.after)
+	}
 	return nil
 }
 

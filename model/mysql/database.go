@@ -15,6 +15,7 @@ const maxRetired = 256
 type Database struct {
 	schema   *Schema
 	options  Options
+	tracer   Tracer // may be nil
 	clock    Clock
 	catalog  *plan.Catalog
 	tables   []*table       // by ID; those of dropped tables are stale or nil

@@ -126,7 +126,9 @@ func (in *insertion) build() error {
 	if err := c.db.locks.enter(&c.tx, t, onRecord|exclusive|intention); err != nil {
 		return err
 	}
-	in.number()
+	if in.number(); c.db.tracer != nil {
+		in.trace()
+	}
 	in.startAdding()
 	return nil
 }

@@ -75,6 +75,9 @@ func (c *connection) assign(t *table, row *record, set []plan.Assignment, checkM
 		}
 	}
 	if err := generate(t.Table, env); err != nil || slices.Equal(before, after) {
+		if err == nil && c.db.tracer != nil {
+			c.traceWrite(t, row, before, after)
+		}
 		return false, err
 	}
 	for i := range t.Columns {

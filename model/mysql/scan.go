@@ -30,6 +30,7 @@ type scan struct {
 	path          *plan.Path
 	ranges, trial plan.Ranges
 	opened        bool // by this statement, before
+	lumped        bool // its further searches were traced as one of the whole table
 	narrowed      bool // the ranges come from a finder
 	prepaid       bool // rows are not counted one by one
 
@@ -73,7 +74,9 @@ func (sc *scan) open(source *plan.Source, locking plan.Locking, p purpose) {
 	if sc.path.Whole {
 		sc.openWhole()
 	}
-	sc.opened = true
+	if sc.opened = true; c.db.tracer != nil {
+		sc.trace()
+	}
 }
 
 var inOrderOfDefinition plan.Path

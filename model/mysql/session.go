@@ -93,6 +93,7 @@ type progress struct {
 	undoMark  int
 	depth     int // of the query being run
 	reported  int // reads
+	searches  int // that were traced
 	visits    int // to records, by all its scans
 	inserted  int64
 	waited    bool
@@ -137,7 +138,7 @@ func (c *connection) load(st *Statement, args []Value, now time.Duration) (err e
 		c.scans, c.env.Rows = append(c.scans, &scan{c: c}), append(c.env.Rows, nil)
 	}
 	for slot, sc := range c.scans[:st.Slots] {
-		sc.opened, c.env.Rows[slot] = false, nil
+		sc.opened, sc.lumped, c.env.Rows[slot] = false, false, nil
 	}
 	c.statement, c.progress, c.result = st, progress{undoMark: len(c.tx.undo)}, Result{}
 	c.env.Args, c.env.Now, c.env.Strict = append(c.env.Args[:0], args...), now, st.Kind == Write

@@ -89,7 +89,7 @@ func newTrace(run *result.Run, key string) *trace {
 	}
 	t.addStays()
 	for _, d := range diagram.Violations(run) {
-		t.Violations = append(t.Violations, violation{d.At, reports.Printable(string(d.Kind)), reports.Printable(d.Key), oneLine(d.Story), d.Evidence, d.Line})
+		t.Violations = append(t.Violations, violation{d.At, reports.Printable(string(d.Kind)), reports.Printable(d.Key), oneLine(d.Story), d.Evidence, d.Culprit().Line})
 	}
 	return t
 }

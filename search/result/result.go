@@ -107,13 +107,21 @@ type Finding struct {
 	Story    string   `json:"story"`              // what went wrong
 	Why      string   `json:"why,omitempty"`      // how it came about
 	Evidence []Step   `json:"evidence,omitempty"`
-	Where    string   `json:"where,omitempty"` // file:line of the application's code at fault
-	Code     string   `json:"code,omitempty"`  // the text of that line
+	Where    string   `json:"where,omitempty"`      // file:line of the application's code at fault
+	Code     string   `json:"code,omitempty"`       // the text of that line
+	Lines    []string `json:"lines,omitempty"`      // Where, and up to two others that take part
+	Others   []Source `json:"other_code,omitempty"` // those others, with their text
 	Setting  string   `json:"setting,omitempty"`
 	Remedy   string   `json:"remedy,omitempty"`
 
 	// Run is nil in a result that was read from a file.
 	Run *Run `json:"-"`
+}
+
+// Source is a line of the application.
+type Source struct {
+	Where string `json:"where"`
+	Code  string `json:"code"`
 }
 
 // Kinds of finding that come from a scenario's own counts and limits.

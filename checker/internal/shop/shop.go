@@ -15,7 +15,9 @@ import (
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/search"
 	"github.com/rmqsim/rmqsim/search/draw"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // Shop is a small application for the simulator. A test replaces parts of it to
@@ -44,6 +46,9 @@ schema: |
   CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16));
   CREATE TABLE shipments (id VARCHAR(32) PRIMARY KEY);
   CREATE TABLE outbox (n INT AUTO_INCREMENT PRIMARY KEY, id VARCHAR(32));
+  CREATE TABLE marks (id VARCHAR(64) PRIMARY KEY);
+  CREATE TABLE stock (id INT PRIMARY KEY, n INT);
+  INSERT INTO stock VALUES (1, 10);
 services:
   orders:
     producer: {group: pg-order, topic: orders, declares_topic: true}
@@ -81,6 +86,16 @@ func (s Shop) Open(t testing.TB, explain bool) func(seed uint64) *history.Histor
 		require.NoError(t, err)
 		return h
 	}
+}
+
+// Replay runs one seed and explains it, as the command does.
+func (s Shop) Replay(t testing.TB, seed uint64) *result.Run {
+	scenario, err := scenarios.Parse("shop.yaml", []byte(s.Text()), scenarios.Options{Set: s.Set})
+	require.NoError(t, err)
+	run, err := new(search.Runner).Replay(&search.Job{Scenario: scenario}, seed)
+	require.NoError(t, err)
+	require.Empty(t, run.Doubts)
+	return run
 }
 
 // Line is the text of a line of the scenario file.

@@ -1,0 +1,180 @@
+package diagnosis
+
+import (
+	"slices"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// The causes of a check that was sound by itself: it was asked about another service's
+// message, or the row that it went by did not hold.
+
+var sharedProducerGroup = &rule{
+	cause:   "shared-producer-group",
+	kinds:   []checker.Kind{checker.LostMessage, checker.PhantomMessage, checker.PhantomEffect, checker.EarlyMessage},
+	summary: "Two services with different listeners share a producer group, so a check reached the wrong one",
+	remedy:  "Give each service a producer group of its own.",
+	find: func(an *anomaly) *explanation {
+		answer := an.tx.rollback.answer
+		if an.Kind != checker.LostMessage {
+			answer = an.releaseBefore(an.shown)
+		} else if an.spent != nil && an.spent.count[cannotTell] > 0 && !an.ownCheckCouldNotTell() {
+			answer = an.at(an.spent.last[cannotTell])
+		}
+		sender, asked := an.senderAndAsked(answer)
+		if sender == asked {
+			return nil
+		}
+		check := an.at(answer.Cause)
+		return because("The broker checks any producer of %s. It asked %s about a message that %s had sent, and got %v.", an.text(check.Group), asked, sender, answer.Outcome).
+			shownBy(an.at(check.Message), an.tx.commit, check, answer, an.rolledBack()).blamingSetting("group")
+	},
+}
+
+// senderAndAsked is the services that sent a message and that gave a check's answer about
+// it. They are equal unless the two have different listeners.
+func (an *anomaly) senderAndAsked(answer event) (sender, asked string) {
+	check := an.at(answer.Cause)
+	if answer.Kind != history.CheckAnswer || check.Message == 0 {
+		return "", ""
+	}
+	sender, asked = an.serviceOf(an.at(check.Message).Actor), an.serviceOf(check.Actor)
+	listener := func(service string) string {
+		for _, p := range an.h.Facts.Producers {
+			if p.Service == service && p.Group == an.text(check.Group) && p.CheckFunc != "" {
+				return p.CheckFunc
+			}
+		}
+		return "that of " + service
+	}
+	if listener(sender) == listener(asked) {
+		return "", ""
+	}
+	return sender, asked
+}
+
+func (an *anomaly) ownCheckCouldNotTell() bool {
+	return slices.ContainsFunc(an.checksOfHalf(), func(e event) bool {
+		how, answer := an.fateOf(e)
+		sender, asked := an.senderAndAsked(answer)
+		return how == cannotTell && sender == asked
+	})
+}
+
+var brokenFence = &rule{
+	cause:   "broken-fence",
+	kinds:   lostMessage,
+	summary: "The row that decides between the check and the local transaction was deleted, overwritten or ignored",
+	remedy:  "Let both sides write that row with a plain INSERT, fail the local transaction if it loses, and never change the row.",
+	find: onCheckRollback(func(an *anomaly, _ call) *explanation {
+		local := an.tx.local.begin.Thread
+		for _, check := range an.ofKey.before(an.tx.rollback.answer).all(is(history.Check)) {
+			for _, fence := range an.lastingWrites(check.Thread) {
+				own := firstOf(an.lastingWrites(local), func(w *write) bool { return an.contendsFor(w.Step, fence) })
+				if own != nil {
+					return an.contested(fence, own)
+				}
+				if r := lastOf(an.data().readsOf[local], func(r *read) bool { return r.Saw(fence) && flips(r, fence) }); r != nil {
+					return an.ignored(fence, r)
+				}
+			}
+		}
+		return nil
+	}),
+}
+
+// contendsFor reports whether a step looked for the very row that the fence has.
+func (x *index) contendsFor(s *history.Step, fence *write) bool {
+	return slices.ContainsFunc(x.data().readsOf[s.Thread], func(r *read) bool { return r.Step == s && r.Table == fence.Table && r.Finds(fence.After) })
+}
+
+// contested explains how the check's row and the local transaction's could both be written.
+func (an *anomaly) contested(fence, own *write) *explanation {
+	first, second, firstBy, secondBy := fence, own, "The check", "the local transaction"
+	if own.Lasted < fence.Lasted {
+		first, second, firstBy, secondBy = own, fence, "The local transaction", "the check"
+	}
+	if first.Table == "" && second.Before == nil && an.previous(second) == first {
+		return because("%s set %s, which had expired when %s came to set it.", firstBy, itemOf(first), secondBy).
+			blamingSite(an.siteOfWrite(first)).involving(an.siteOfWrite(second)).
+			advising("Keep the outcome in a row that the local transaction inserts, and not in a key that expires.")
+	}
+	purge := firstOf(an.data().versions[itemOf(first)], func(w *write) bool {
+		return w.After == nil && first.Lasted < w.Lasted && w.Lasted < second.Lasted && w.Thread != second.Thread
+	})
+	if purge == nil {
+		if !replaces(second, first) {
+			return nil
+		}
+		return because("%s wrote %s, and %s wrote over it.", firstBy, itemOf(first), secondBy).
+			blamingSite(an.siteOfWrite(second)).involving(an.siteOfWrite(first))
+	}
+	return because("%s wrote %s, and %s deleted it, so %s could write it too.", firstBy, itemOf(first), an.who(purge.Thread), secondBy).
+		blamingSite(an.siteOfWrite(purge)).involving(an.siteOfWrite(first), an.siteOfWrite(second)).
+		advising("Keep that row for longer than a local transaction can run and a check can come, or for good.")
+}
+
+// ignored explains a local transaction whose own write met the check's row, and that committed all the same.
+func (an *anomaly) ignored(fence *write, r *read) *explanation {
+	if !an.at(r.Event).Has(history.Writes) {
+		return nil
+	}
+	return because("The check wrote %s. The local transaction met that row, and committed all the same.", itemOf(fence)).
+		inOrder(an.lasting(fence), an.tx.commit).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(fence)).
+		advising("Roll the local transaction back when that row is there already.")
+}
+
+// lookups is the queries and Redis commands with which a check asked about its order:
+// those that depend on what the local transaction wrote or, failing that, search the same
+// tables or name the message. In a history with no flow it is all of them.
+func (an *anomaly) lookups(check call) events {
+	asked := check.steps.all(func(e event) bool {
+		return sqlWith(history.Reads|history.Writes)(e) || e.Kind == history.Redis && e.Outcome != history.Failed
+	})
+	if !an.traced() {
+		return asked
+	}
+	f, key := an.data(), an.text(check.begin.Key)
+	var written []*write
+	for _, begin := range an.ofKey.all(is(history.LocalBegin)) {
+		written = append(written, f.writesOf[begin.Thread]...)
+	}
+	with := func(wanted func(*read) bool) events {
+		return asked.all(func(e event) bool {
+			return slices.ContainsFunc(f.readsOf[e.Thread], func(r *read) bool { return r.Event == e.seq && wanted(r) })
+		})
+	}
+	if exact := with(func(r *read) bool { return slices.ContainsFunc(written, r.Covers) }); len(exact) > 0 {
+		return exact
+	}
+	return with(func(r *read) bool {
+		return mentions(r.Step, key) || mentions(r.Step, f.MessageIDs[r.Thread]) ||
+			r.Table != "" && slices.ContainsFunc(written, func(w *write) bool { return w.Table == r.Table })
+	})
+}
+
+// lookup is the last of them, by which the check decided.
+func (an *anomaly) lookup(check call) event { return an.lookups(check).last(anything) }
+
+// sawLocal reports whether a check read anything that the local transaction had committed.
+func (an *anomaly) sawLocal(check, local call) bool {
+	return slices.ContainsFunc(an.data().readsOf[check.begin.Thread], func(r *read) bool {
+		return slices.ContainsFunc(an.lastingWrites(local.begin.Thread), func(w *write) bool {
+			return an.lasting(w).Kind == history.LocalCommit && r.Covers(w) && r.Saw(w)
+		})
+	})
+}
+
+// commitMeansUndo reports whether the listener answers ROLLBACK when all has gone well.
+func (x *index) commitMeansUndo() bool {
+	for seq := range history.Seq(len(x.h.Events)) {
+		if answer := x.at(seq); answer.Kind == history.LocalAnswer && answer.Outcome != history.Unknown {
+			steps := x.callOf(x.at(answer.Cause)).steps
+			if steps.first(isCommit).found() && !steps.first(func(e event) bool { return e.Outcome == history.Failed }).found() {
+				return answer.Outcome == history.Rollback
+			}
+		}
+	}
+	return false
+}

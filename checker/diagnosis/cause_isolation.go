@@ -1,0 +1,223 @@
+package diagnosis
+
+import (
+	"slices"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// The causes that lie between two writers of the same data. Each is looked for among
+// the suspects: the writes that undid an effect, or that broke an invariant.
+
+var undoneOrInvariant = []checker.Kind{checker.LostEffect, anyInvariant}
+
+var lostUpdate = &rule{
+	cause:   "lost-update",
+	kinds:   undoneOrInvariant,
+	summary: "A step wrote a row or key by what it had read, and another had changed it in between",
+	remedy:  "Put the condition and the arithmetic into the UPDATE and act on its row count, or read with FOR UPDATE in the same transaction.",
+	find: func(an *anomaly) *explanation {
+		for _, w := range slices.Concat(an.suspects, an.rewrites) {
+			other := an.previous(w)
+			if other == nil || other.Thread == w.Thread || !replaces(w, other) && !an.breaks(w) && !an.countsOnce(w, other) {
+				continue
+			}
+			r := an.readBefore(w, func(r *read) bool { return r.Covers(other) })
+			if r == nil || r.Saw(other) {
+				continue
+			}
+			f := because("%s read %s without the change that %s made to it, and then wrote it.", capital(an.who(w.Thread)), itemOf(w), an.who(other.Thread)).
+				shownBy(an.lasting(other), an.lasting(w)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w), an.siteOfWrite(other))
+			if w.Table == "" {
+				f.advising("Read and write the key in one command or one script, such as INCRBY.")
+			}
+			return f
+		}
+		return nil
+	},
+}
+
+// countsOnce reports whether w came to the very number that another order's write had, so that two changes count as one.
+func (an *anomaly) countsOnce(w, other *write) bool {
+	if !slices.Equal(w.Before, w.After) || an.ownerOf(w.Thread) == an.ownerOf(other.Thread) || !slices.Contains(an.shownTrail().Writes, other) {
+		return false
+	}
+	for column, v := range w.After {
+		if _, isNumber := v.Number(); isNumber && changed(other, column) && slices.Contains(w.Args, v.Text()) {
+			return true
+		}
+	}
+	return false
+}
+
+var staleSnapshot = &rule{
+	cause:   "stale-snapshot",
+	kinds:   []checker.Kind{checker.LostMessage, checker.LostEffect, checker.DuplicateEffect, anyInvariant},
+	summary: "A step decided by a snapshot or a replica that lacked an earlier commit",
+	remedy:  "Make that query a locking read (FOR UPDATE or FOR SHARE), or run it outside the transaction.",
+	find: func(an *anomaly) *explanation {
+		switch an.Kind {
+		case checker.LostMessage:
+			return onCheckRollback(func(an *anomaly, check call) *explanation {
+				lookup := an.lookup(check)
+				r := lastOf(an.data().readsOf[lookup.Thread], func(r *read) bool { return r.Event == lookup.seq && !lookup.Has(history.Replica) })
+				return an.staleRead(r, an.lastingWrites(an.tx.local.begin.Thread))
+			})(an)
+		case checker.DuplicateEffect:
+			return onRepeat(func(an *anomaly, _, _ *application) *explanation {
+				g, _ := an.twice.guardWith(func(g guard) bool { return an.isStale(g.read, g.mark) })
+				return an.staleRead(g.read, []*write{g.mark})
+			})(an)
+		}
+		if ack := an.idleAck(); ack.answer.found() {
+			r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return mentions(r.Step, an.Key) })
+			return an.staleRead(r, an.data().Writes)
+		}
+		return onSuspect(func(an *anomaly, w *write) *explanation {
+			for _, other := range slices.Backward(an.shownTrail().Writes) {
+				r := an.readBefore(w, func(r *read) bool { return r.Covers(other) })
+				if f := an.staleRead(r, []*write{other}); f != nil && an.breaks(w) {
+					return f.involving(an.siteOfWrite(w))
+				}
+			}
+			return nil
+		})(an)
+	},
+}
+
+// isStale reports whether r missed a write that had lasted before it was even issued.
+func (x *index) isStale(r *read, w *write) bool {
+	return w.Lasted != 0 && w.Lasted < r.Tick && !r.Saw(w) && r.Covers(w)
+}
+
+// staleRead explains r, if it is not nil and is stale for one of the writes.
+func (an *anomaly) staleRead(r *read, writes []*write) *explanation {
+	missed := lastOf(writes, func(w *write) bool { return r != nil && an.isStale(r, w) })
+	if missed == nil {
+		return nil
+	}
+	source, remedy := "a snapshot that its transaction had taken earlier", ""
+	if an.at(r.Event).Has(history.Replica) {
+		source, remedy = "a replica that was behind", "Run that query on the primary."
+	}
+	return because("%s had committed %s. After that, %s read %s, and decided without it.", capital(an.who(missed.Thread)), itemOf(missed), an.who(r.Thread), source).
+		inOrder(an.lasting(missed), an.at(r.Event)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(missed)).advising(remedy)
+}
+
+var writeSkew = &rule{
+	cause:   "write-skew",
+	kinds:   []checker.Kind{anyInvariant},
+	summary: "A step wrote one row by what it had read of others, and another step changed those in between",
+	remedy:  "Have both steps lock one and the same row with FOR UPDATE before they read, or let a unique index enforce the rule.",
+	find: onSuspect(func(an *anomaly, w *write) *explanation {
+		if !an.breaks(w) {
+			return nil
+		}
+		for _, other := range slices.Backward(an.shownTrail().Writes) {
+			r := an.readBefore(w, func(r *read) bool { return r.Covers(other) })
+			if other.Thread == w.Thread || other.Lasted > w.Lasted || itemOf(other) == itemOf(w) || r == nil || r.Saw(other) {
+				continue
+			}
+			f := because("%s read without %s, which %s then committed. It went on to write %s, so no row lock stood between the two.",
+				capital(an.who(w.Thread)), itemOf(other), an.who(other.Thread), itemOf(w)).
+				shownBy(an.lasting(other), an.lasting(w)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w))
+			if theirs := an.readBefore(other, func(r *read) bool { return r.Covers(w) }); theirs != nil {
+				f.involving(an.siteOfRead(theirs))
+			}
+			return f.involving(an.siteOfWrite(other))
+		}
+		return nil
+	}),
+}
+
+var stepsOutOfOrder = &rule{
+	cause:   "steps-out-of-order",
+	kinds:   undoneOrInvariant,
+	summary: "Two messages were applied in another order than they were sent in",
+	remedy:  "Make each step conditional on the state or version that it follows, and answer RETRY for one that has come too early.",
+	find: func(an *anomaly) *explanation {
+		for _, w := range an.suspects {
+			if later := an.previous(w); later != nil && an.overtook(later.Thread, w.Thread) && replaces(w, later) {
+				return an.overtaking(later.Thread, w.Thread, "The older one then wrote over %s.", itemOf(w)).
+					blamingSite(an.siteOfWrite(w)).involving(an.siteOfWrite(later))
+			}
+		}
+		return an.cameTooEarly()
+	},
+}
+
+// overtook reports whether both threads are deliveries, and the first was given a message that was sent after the second's.
+func (x *index) overtook(later, earlier int32) bool {
+	a, b := x.origin(later), x.origin(earlier)
+	return a.Kind == history.Consumed && b.Kind == history.Consumed && b.Message != 0 && a.Message > b.Message
+}
+
+func (x *index) overtaking(later, earlier int32, outcome string, of item) *explanation {
+	a, b := x.origin(later), x.origin(earlier)
+	return because("The message that was sent second was applied first. "+outcome, of).
+		inOrder(x.at(b.Message), x.at(a.Message)).shownBy(a, b)
+}
+
+// cameTooEarly looks for a delivery that was acknowledged with nothing done, for want of what an older message was yet to write.
+func (an *anomaly) cameTooEarly() *explanation {
+	for _, key := range an.suspectKeys() {
+		deliveries := an.byKey.appendTo(nil, an.h, key).all(is(history.Consumed))
+		for _, begin := range deliveries {
+			d := an.callOf(begin)
+			if d.answer.Outcome != history.Ack || an.hadEffect(d) || an.Kind == checker.LostEffect && !an.isOwn(d) {
+				continue
+			}
+			for _, older := range deliveries.all(func(e event) bool { return an.overtook(begin.Thread, e.Thread) }) {
+				for _, w := range an.lastingWrites(older.Thread) {
+					r := lastOf(an.data().readsOf[begin.Thread], func(r *read) bool { return flips(r, w) && r.Finds(w.After) })
+					if r != nil && !r.Saw(w) {
+						return an.overtaking(begin.Thread, older.Thread, "It looked for %s before the older one had written it, and was acknowledged.", itemOf(w)).
+							shownBy(d.answer).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w))
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+var overwrittenEffect = &rule{
+	cause:   "overwritten-effect",
+	kinds:   undoneOrInvariant,
+	summary: "The effect was applied, and a later write that did not look replaced it",
+	remedy:  "Make the later write conditional on the state that it expects, or keep the effect in a row of its own.",
+	find: onSuspect(func(an *anomaly, w *write) *explanation {
+		effect := an.previous(w)
+		if effect == nil || effect.Thread == w.Thread || !an.breaks(w) || !replaces(w, effect) || an.Kind != checker.LostEffect && !an.isBlind(w, effect) {
+			return nil
+		}
+		verb := "wrote over it"
+		if w.After == nil {
+			verb = "deleted it"
+		}
+		return because("%s wrote %s, and then %s %s.", capital(an.who(effect.Thread)), itemOf(w), an.who(w.Thread), verb).
+			shownBy(an.lasting(effect), an.lasting(w)).blamingSite(an.siteOfWrite(w)).involving(an.siteOfWrite(effect))
+	}),
+}
+
+// isBlind reports whether w, which replaced a change of state, would have been made
+// just the same without that change, by a thread that had done all it meant to.
+func (an *anomaly) isBlind(w, effect *write) bool {
+	thread := an.byThread.group(w.Thread)
+	return effect.Before != nil && effect.Statement != w.Statement && !thread.first(func(e event) bool { return isFailure(e) || isSend(e) }).found() &&
+		!slices.ContainsFunc(an.data().readsOf[w.Thread], func(r *read) bool {
+			return r.Tick <= w.Tick && r.Covers(effect) && (r.Step != w.Step || flips(r, effect))
+		})
+}
+
+func onSuspect(find func(*anomaly, *write) *explanation) func(*anomaly) *explanation {
+	return func(an *anomaly) *explanation {
+		for _, w := range an.suspects {
+			if f := find(an, w); f != nil {
+				return f
+			}
+		}
+		return nil
+	}
+}

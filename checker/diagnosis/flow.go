@@ -1,0 +1,210 @@
+package diagnosis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+type (
+	read  = history.Read
+	write = history.Write
+)
+
+// flow indexes a history's Flow. That of a history which has none is empty.
+type flow struct {
+	history.Flow
+	readsOf  map[int32][]*read   // by thread
+	writesOf map[int32][]*write  // by thread, whether or not they lasted
+	versions map[item][]*write   // those that lasted, in that order
+	created  map[string][]*write // by table: the rows that lasted
+}
+
+// item is a row or a Redis key.
+type item struct{ table, key string }
+
+func itemOf(w *write) item { return item{w.Table, w.Key} }
+
+func (i item) String() string {
+	if i.table == "" {
+		return "the Redis key " + i.key
+	}
+	return fmt.Sprintf("row %s of %s", i.key, i.table)
+}
+
+// data is the flow of the history. To ask for it is to ask for a traced run, if this is none.
+func (x *index) data() *flow {
+	if x.flow != nil {
+		return x.flow
+	}
+	f := &flow{readsOf: map[int32][]*read{}, writesOf: map[int32][]*write{}, versions: map[item][]*write{}, created: map[string][]*write{}}
+	if x.flow = f; x.h.Flow != nil {
+		f.Flow = *x.h.Flow
+	}
+	for _, r := range f.Reads {
+		f.readsOf[r.Thread] = append(f.readsOf[r.Thread], r)
+	}
+	for _, w := range f.Writes {
+		if f.writesOf[w.Thread] = append(f.writesOf[w.Thread], w); w.Lasted == 0 {
+			continue
+		}
+		if f.versions[itemOf(w)] = append(f.versions[itemOf(w)], w); w.Before == nil {
+			f.created[w.Table] = append(f.created[w.Table], w)
+		}
+	}
+	return f
+}
+
+// traced reports whether the history has a Flow, and asks for one if not.
+func (x *index) traced() bool {
+	x.data()
+	return x.h.Flow != nil
+}
+
+// lastingWrites is those of a thread.
+func (x *index) lastingWrites(thread int32) []*write {
+	return filter(x.data().writesOf[thread], func(w *write) bool { return w.Lasted != 0 })
+}
+
+// previous is the write of another transaction that w replaced, or nil.
+func (x *index) previous(w *write) *write {
+	return lastOf(x.data().versions[itemOf(w)], func(p *write) bool { return p.Lasted < w.Lasted })
+}
+
+// lastSeen is the write that gave an item the content that r saw, or nil.
+func (x *index) lastSeen(r *read, of item) *write { return lastOf(x.data().versions[of], r.Saw) }
+
+// readBefore is the last query or GET on which a thread could have based w, among those that pass the test.
+func (x *index) readBefore(w *write, wanted func(*read) bool) *read {
+	return lastOf(x.data().readsOf[w.Thread], func(r *read) bool {
+		return r.Tick < w.Tick && !x.at(r.Event).Has(history.Writes) && x.at(r.Event).Outcome != history.Failed && wanted(r)
+	})
+}
+
+// looksFor reports whether a thread has a read that depends on w.
+func (x *index) looksFor(thread int32, w *write) bool {
+	return slices.ContainsFunc(x.data().readsOf[thread], func(r *read) bool { return r.Covers(w) })
+}
+
+// flips reports whether w made a row appear to r, or disappear.
+func flips(r *read, w *write) bool {
+	return r.Table == w.Table && r.Finds(w.Before) != r.Finds(w.After)
+}
+
+// changed reports whether w changed a column.
+func changed(w *write, column int) bool {
+	return w.Before == nil || w.After == nil || column >= len(w.Before) || w.Before[column] != w.After[column]
+}
+
+// replaces reports whether w put a value of its own where p had put one. A number
+// that w was not given was computed by the server from the old one, which loses nothing.
+func replaces(w, p *write) bool {
+	if w.Before == nil || p.After == nil {
+		return false
+	}
+	for column, v := range w.After {
+		computed := v.IsNumber() || w.Table == "" && strings.HasPrefix(w.Statement, "INCR")
+		if changed(w, column) && changed(p, column) && !v.IsTime() && (!computed || givesValue(w.Step, v.Text())) {
+			return true
+		}
+	}
+	return w.After == nil
+}
+
+func givesValue(s *history.Step, text string) bool {
+	return slices.Contains(s.Args, text) || hasWord(strings.ReplaceAll(s.Statement, "= ", "="), "="+text)
+}
+
+// mentions reports whether a step has the text in its statement or its arguments.
+func mentions(s *history.Step, text string) bool {
+	return hasWord(s.Statement, "'"+text+"'") || slices.ContainsFunc(s.Args, func(arg string) bool { return hasWord(arg, text) })
+}
+
+// names reports whether the row or key that w wrote has the text in it.
+func names(w *write, text string) bool {
+	for _, v := range slices.Concat(w.Before, w.After) {
+		if hasWord(v.Text(), text) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasWord reports whether word is in text, and not as a part of a longer one: o-1 is not in o-10.
+func hasWord(text, word string) bool {
+	joins := func(a, b string) bool {
+		return a != "" && b != "" && isAlphanumeric(a[len(a)-1]) && isAlphanumeric(b[0])
+	}
+	for from := 0; word != ""; {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			break
+		}
+		if from += i; !joins(text[:from], word) && !joins(word, text[from+len(word):]) {
+			return true
+		}
+		from++
+	}
+	return false
+}
+
+func isAlphanumeric(b byte) bool {
+	return b < unicode.MaxASCII && (unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)))
+}
+
+func (x *index) siteOfRead(r *read) site { return site{r.Step, x.at(r.Event)} }
+
+func (x *index) siteOfWrite(w *write) site { return site{w.Step, x.at(cmp.Or(w.Event, w.Commit))} }
+
+// lasting is the event at which w became permanent, if there is one.
+func (x *index) lasting(w *write) event { return x.at(cmp.Or(w.Commit, w.Event)) }
+
+// origin is the first event of a thread.
+func (x *index) origin(thread int32) event { return x.byThread.group(thread).first(anything) }
+
+// who names a thread, as the subject of a sentence that has begun.
+func (x *index) who(thread int32) string {
+	switch begin := x.origin(thread); begin.Kind {
+	case history.Job:
+		return "the job " + x.text(begin.Name())
+	case history.Consumed:
+		return fmt.Sprintf("a delivery of %s to %s", x.text(begin.Key), x.text(begin.Group))
+	case history.Check:
+		return "the check of " + x.text(begin.Key)
+	case history.Request:
+		return "a request for " + x.text(begin.Key)
+	default:
+		return "background work in " + x.text(begin.Actor)
+	}
+}
+
+func capital(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
+
+func filter[T any](all []T, wanted func(T) bool) (some []T) {
+	for _, v := range all {
+		if wanted(v) {
+			some = append(some, v)
+		}
+	}
+	return some
+}
+
+func firstOf[T any](all []*T, wanted func(*T) bool) *T {
+	if i := slices.IndexFunc(all, wanted); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+func lastOf[T any](all []*T, wanted func(*T) bool) *T {
+	for _, v := range slices.Backward(all) {
+		if wanted(v) {
+			return v
+		}
+	}
+	return nil
+}

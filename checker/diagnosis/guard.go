@@ -1,0 +1,170 @@
+package diagnosis
+
+import (
+	"slices"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// application is one bringing about of an effect.
+type application struct {
+	call
+	thread int32
+	at     history.Seq // the last event by which it had lasted
+	done   event       // the commit, the Redis command or the recorded effect
+	site   site
+	writes []*write // that were the effect
+}
+
+func (a *application) isDelivery() bool { return a.begin.Kind == history.Consumed }
+
+func (x *index) applicationOf(turn *history.Turn) application {
+	return application{x.callOf(x.origin(turn.Thread)), turn.Thread, turn.After, x.eventOf(turn), x.siteOfTurn(turn), turn.Writes}
+}
+
+func (x *index) recordedBy(effect event) application {
+	return application{x.callOf(x.origin(effect.Thread)), effect.Thread, effect.seq, effect, site{event: effect}, nil}
+}
+
+// repeat is two applications of one effect, and the guards that should have stopped the second.
+type repeat struct {
+	first, second application
+	guards        []guard
+}
+
+// guard is a read, made before an effect, of what the effect or a mark writes.
+type guard struct {
+	*read
+	mark *write // by either of the two
+}
+
+// repeatShown finds the two applications behind a duplicate effect, or returns nil.
+func (an *anomaly) repeatShown() *repeat {
+	var applied []application
+	if an.shown.Kind == history.Effect {
+		for _, e := range an.recordedEffects() {
+			applied = append(applied, an.recordedBy(e))
+		}
+	}
+	turns := an.shownTrail().Turns
+	for i := 1; i < len(turns); i++ {
+		count := max(turns[i].Answer, 0)
+		gain := count - max(turns[i-1].Answer, 0)
+		applied = applied[:max(len(applied)+min(gain, 0), 0)]
+		for range min(gain, 2) {
+			applied = append(applied, an.applicationOf(&turns[i]))
+		}
+	}
+	if len(applied) < 2 {
+		return nil
+	}
+	return an.repeatOf(applied[0], applied[1])
+}
+
+// recordedEffects is those with the name that the violation shows, and that count for its group.
+func (an *anomaly) recordedEffects() events {
+	return an.ofKey.all(func(e event) bool {
+		return e.Kind == history.Effect && e.Name() == an.shown.Name() && (e.Group == an.group || e.Group == 0)
+	})
+}
+
+func (an *anomaly) repeatOf(first, second application) *repeat {
+	twice := &repeat{first: first, second: second}
+	if first.thread == second.thread {
+		return twice
+	}
+	f := an.data()
+	marks := slices.Concat(f.writesOf[first.thread], f.writesOf[second.thread])
+	for _, r := range slices.Backward(f.readsOf[second.thread]) {
+		for _, mark := range marks {
+			if r.Since < second.at+1 && r.Covers(mark) && an.tellsOfKey(r, mark) {
+				twice.guards = append(twice.guards, guard{r, mark})
+			}
+		}
+	}
+	return twice
+}
+
+// tellsOfKey reports whether r can learn from w that this very key has been dealt
+// with. A count of all orders cannot, nor the balance of an account that they share.
+func (an *anomaly) tellsOfKey(r *read, w *write) bool {
+	key := an.origin(r.Thread).Key
+	if key == 0 { // a job's searches are wide by nature
+		return names(w, an.Key)
+	}
+	if !flips(r, w) && !names(w, an.Key) {
+		return false
+	}
+	return names(w, an.Key) && w.Table == "" || !slices.ContainsFunc(an.data().created[r.Table], func(other *write) bool {
+		by := an.origin(other.Thread).Key
+		return by != 0 && by != key && r.Finds(other.After) && !names(other, an.Key)
+	})
+}
+
+// guardWith is the last guard that passes the test.
+func (twice *repeat) guardWith(wanted func(guard) bool) (guard, bool) {
+	i := slices.IndexFunc(twice.guards, wanted)
+	if i < 0 {
+		return guard{}, false
+	}
+	return twice.guards[i], true
+}
+
+// wasMarked reports whether the first application left that mark in time for the guard.
+func (twice *repeat) wasMarked(g guard) bool {
+	return g.mark.Thread == twice.first.thread && g.Saw(g.mark)
+}
+
+// removal is the write that took a mark away again before the guard looked, or nil.
+func (an *anomaly) removal(g guard) *write {
+	last := an.lastSeen(g.read, itemOf(g.mark))
+	if !an.twice.wasMarked(g) || last == nil || last.Lasted <= g.mark.Lasted || last.Thread == g.Thread {
+		return nil
+	}
+	undone := flips(g.read, g.mark) && g.Finds(last.After) == g.Finds(g.mark.Before)
+	if removesNothing := g.mark.After == nil; removesNothing || !undone && !slices.Equal(last.After, g.mark.Before) {
+		return nil
+	}
+	return last
+}
+
+// expired reports whether a mark in Redis was gone although nobody had deleted it.
+func (an *anomaly) expired(g guard) bool {
+	return an.twice.wasMarked(g) && g.Absent && an.lastSeen(g.read, itemOf(g.mark)).After != nil
+}
+
+// ranAt reports whether a call was still under way just after an event.
+func (x *index) ranAt(c call, seq history.Seq) bool {
+	end := c.answer.or(x.deathAfter(c.begin))
+	return c.begin.seq <= seq && (!end.found() || end.seq > seq)
+}
+
+// markSeenBy finds a mark that another delivery had left, and that a delivery which
+// did nothing was the last to see. A mark is a write that its maker had looked for.
+func (an *anomaly) markSeenBy(ack call) (guard, bool) {
+	f, thread := an.data(), ack.begin.Thread
+	for _, r := range slices.Backward(f.readsOf[thread]) {
+		mark := lastOf(f.Writes, func(w *write) bool {
+			return w.Thread != thread && r.Saw(w) && r.Covers(w) && !r.Absent && an.origin(w.Thread).Kind == history.Consumed &&
+				an.isMark(w, r) && an.stood(guard{r, w})
+		})
+		wentOn := mark != nil && slices.ContainsFunc(an.lastingWrites(thread), func(w *write) bool { return itemOf(w) == itemOf(mark) })
+		if mark != nil && !wentOn {
+			return guard{r, mark}, true
+		}
+	}
+	return guard{}, false
+}
+
+// isMark reports whether the maker of w had made the same search as r, and so meant w to answer it.
+func (an *anomaly) isMark(w *write, r *read) bool {
+	return (flips(r, w) || names(w, an.Key)) && slices.ContainsFunc(an.data().readsOf[w.Thread], func(own *read) bool {
+		return own.Tick <= w.Tick && own.Covers(w) && (own.Statement == r.Statement || w.Before == nil && own.Step != w.Step)
+	})
+}
+
+// stood reports whether a mark had not been undone when the guard looked.
+func (an *anomaly) stood(g guard) bool {
+	last := an.lastSeen(g.read, itemOf(g.mark))
+	return last == g.mark || last != nil && last.After != nil && g.mark.After != nil && !slices.Equal(last.After, g.mark.Before) && g.mark.Before == nil
+}

@@ -1,0 +1,189 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/redis"
+)
+
+// tracer records the Flow of a run. It adds no event and no name, so that the run
+// stays the same. A run that is not traced has a nil one.
+type tracer struct {
+	*history.Flow
+	run      *Run
+	now      history.Tick
+	sessions map[*session]*tracedSession
+	commits  []tracedCommit
+	watcher
+}
+
+type tracedSession struct {
+	step      *history.Step   // the statement under way
+	newest    []*history.Read // its reads that see whatever is committed when it ends
+	snapshots []*history.Read
+	writes    []*history.Write // of the transaction
+}
+
+type tracedCommit struct {
+	version uint64
+	tick    history.Tick
+}
+
+func (r *Run) trace(questions []history.Question) {
+	r.History.Flow = &history.Flow{MessageIDs: map[int32]string{}, Trails: map[history.Question]*history.Trail{}}
+	r.tracer = &tracer{Flow: r.History.Flow, run: r, sessions: map[*session]*tracedSession{}}
+	r.cluster.database.Trace(r.tracer)
+	r.tracer.watch(questions)
+}
+
+func (tr *tracer) tick() history.Tick {
+	tr.now++
+	return tr.now
+}
+
+func (tr *tracer) newStep(t *thread, statement string, args []string) *history.Step {
+	note, tick := t.note(), tr.tick()
+	return &history.Step{
+		Tick: tick, Transaction: tick, Since: tr.run.History.Last(), Thread: t.ID,
+		Statement: statement, Args: args, File: note.File, Line: note.Line,
+	}
+}
+
+// issued begins the step of a session's statement.
+func (tr *tracer) issued(s *session) *history.Step {
+	args := make([]string, len(s.args))
+	for i, v := range s.args {
+		args[i] = v.Text()
+	}
+	step := tr.newStep(s.thread, s.statement.SQL, args)
+	if traced := tr.sessions[s]; traced != nil && s.inTransaction {
+		step.Transaction, traced.step = traced.step.Transaction, step
+	} else {
+		tr.sessions[s] = &tracedSession{step: step}
+	}
+	return step
+}
+
+// Searched is that of a mysql.Tracer.
+func (tr *tracer) Searched(engine *mysql.Session, search mysql.Search) {
+	read := &history.Read{Table: search.Table, Matches: search.Matches}
+	if engine == nil {
+		tr.looked(read)
+		return
+	}
+	s := tr.sessions[tr.run.cluster.sessions[engine]]
+	if read.Step = s.step; search.Newest {
+		s.newest = append(s.newest, read)
+		return
+	}
+	read.View = tr.now
+	for i := len(tr.commits) - 1; i >= 0 && tr.commits[i].version > search.Snapshot; i-- {
+		read.View = tr.commits[i].tick - 1
+	}
+	s.snapshots = append(s.snapshots, read)
+}
+
+// Changed is that of a mysql.Tracer.
+func (tr *tracer) Changed(engine *mysql.Session, table, key string, before, after []mysql.Value) {
+	s := tr.sessions[tr.run.cluster.sessions[engine]]
+	write := &history.Write{Step: s.step, Table: table, Key: key, Before: before, After: after}
+	if slices.Equal(before, after) {
+		tr.rewritten(write)
+	} else {
+		s.writes, tr.Writes = append(s.writes, write), append(tr.Writes, write)
+	}
+}
+
+func (tr *tracer) rewritten(w *history.Write) {
+	w.Lasted, tr.Rewrites = tr.tick(), append(tr.Rewrites, w)
+}
+
+// executed keeps the reads of a statement that got an answer. A duplicate key is one.
+func (tr *tracer) executed(session *session) {
+	s := tr.sessions[session]
+	for _, read := range s.newest {
+		read.View = tr.now
+	}
+	if session.err == nil || errorCode(session.err) == mysql.CodeDuplicateKey {
+		tr.Reads = append(append(tr.Reads, s.snapshots...), s.newest...)
+	}
+	if s.newest, s.snapshots = nil, nil; session.err != nil {
+		s.writes = slices.DeleteFunc(s.writes, func(w *history.Write) bool { return w.Step == s.step })
+	}
+}
+
+// ended makes the writes of a transaction last, if it has committed those rows.
+func (tr *tracer) ended(session *session, commit history.Seq, rows []mysql.RowImage) {
+	s := tr.sessions[session]
+	writes := s.writes
+	if s.writes = nil; len(rows) == 0 {
+		return
+	}
+	tr.commits = append(tr.commits, tracedCommit{rows[0].Version, tr.tick()})
+	committed := map[[2]string]bool{}
+	for _, row := range rows {
+		committed[[2]string{row.Table, row.Key}] = true
+	}
+	writes = slices.DeleteFunc(writes, func(w *history.Write) bool { return !committed[[2]string{w.Table, w.Key}] })
+	for _, w := range writes {
+		w.Lasted, w.Commit = tr.now, commit
+	}
+	tr.askAgain(s.step.Thread, writes)
+}
+
+// tracedRedis is the server during one round trip.
+type tracedRedis struct {
+	redis.Instant
+	tracer *tracer
+	step   *history.Step
+	writes []*history.Write
+}
+
+// onRedis traces what do reads and writes as one step.
+func (tr *tracer) onRedis(t *thread, command string, server redis.Instant, do func(app.RedisServer) error) (*history.Step, error) {
+	traced := &tracedRedis{Instant: server, tracer: tr, step: tr.newStep(t, command, nil)}
+	err := do(traced)
+	if tr.tick(); len(traced.writes) > 0 {
+		for _, w := range traced.writes {
+			w.Lasted = tr.now
+		}
+		tr.Writes = append(tr.Writes, traced.writes...)
+		tr.askAgain(t.ID, traced.writes)
+	}
+	return traced.step, err
+}
+
+func (s *tracedRedis) Redis(c redis.Command) (redis.Reply, error) {
+	key := c.Key()
+	before := s.row(key)
+	reply, err := s.Instant.Redis(c)
+	s.step.Args = append(s.step.Args, c.Args...)
+	blind := strings.EqualFold(c.Name, "SET") && !slices.ContainsFunc(c.Args, func(arg string) bool { return strings.EqualFold(arg, "NX") })
+	if !blind {
+		read := readOfKey(key)
+		read.Step, read.View, read.Absent = s.step, s.tracer.now, before == nil
+		s.tracer.Reads = append(s.tracer.Reads, read)
+	}
+	switch write := (&history.Write{Step: s.step, Key: key, Before: before, After: s.row(key)}); {
+	case !slices.Equal(before, write.After):
+		s.writes = append(s.writes, write)
+	case blind:
+		s.tracer.rewritten(write)
+	}
+	return reply, err
+}
+
+func (s *tracedRedis) row(key string) history.Row {
+	if value, found := s.Store.Get(s.At, key); found {
+		return history.Row{mysql.Text(key), mysql.Text(value)}
+	}
+	return nil
+}
+
+func readOfKey(key string) *history.Read {
+	return &history.Read{Matches: func(row history.Row) bool { return row[0].Text() == key }}
+}

@@ -1,0 +1,103 @@
+package history
+
+import "github.com/rmqsim/rmqsim/model/mysql/value"
+
+// Flow is the data that each step of a run read and wrote, and what that did to the
+// ground truth. Only a run that is repeated for its diagnosis has one, and the digest
+// ignores it.
+type Flow struct {
+	Reads  []*Read
+	Writes []*Write
+	// Rewrites set a row or key to what it was already, as the second of two like updates does. They last at once.
+	Rewrites []*Write
+	Clocks   []*Step // where the application read its clock
+	// MessageIDs has, by thread, the id of the message that a listener was given.
+	MessageIDs map[int32]string
+	// Trails lacks those that took too long to follow.
+	Trails map[Question]*Trail
+	// NeedSkew has the events at which violations show that the same plan with true clocks does not have.
+	NeedSkew []Seq
+}
+
+// Tick orders what a Flow holds, from 1.
+type Tick int
+
+// Step is one statement or Redis command.
+type Step struct {
+	Tick   Tick
+	Since  Seq // the last event before it
+	Event  Seq // its SQL or Redis event, or 0 if its process died first
+	Thread int32
+	// Transaction is the Tick of the first step of those that commit together.
+	Transaction Tick
+	Statement   string
+	Args        []string
+	File        string // with Line, if the history has notes
+	Line        int
+}
+
+// Row is a row's content, or a Redis key and its value. It is nil if there is none.
+type Row = []value.Value
+
+// Read is a search of one table: by a query, by an UPDATE or DELETE, or by an INSERT
+// for its unique keys. It stands for the rows that it found and those that it missed.
+type Read struct {
+	*Step
+	Table   string // "" for Redis
+	Matches func(Row) bool
+	View    Tick // it saw the writes that had lasted by then
+	Absent  bool // the Redis key was not there
+}
+
+// Write is a change of one row or Redis key.
+type Write struct {
+	*Step
+	Table, Key    string
+	Before, After Row
+	Lasted        Tick // when it was committed, or 0 if it never was
+	Commit        Seq  // 0 for Redis
+}
+
+// Finds reports whether the search would find a row.
+func (r *Read) Finds(row Row) bool { return row != nil && r.Matches(row) }
+
+// Covers reports whether the result of r depends on whether it sees w.
+func (r *Read) Covers(w *Write) bool {
+	return r.Table == w.Table && (r.Finds(w.Before) || r.Finds(w.After))
+}
+
+// Saw reports whether w was part of the state that r read.
+func (r *Read) Saw(w *Write) bool {
+	if w.Transaction == r.Transaction {
+		return w.Tick < r.Tick
+	}
+	return w.Lasted != 0 && w.Lasted <= r.View
+}
+
+// Question is one thing that the ground truth can be asked.
+type Question struct {
+	// Like is the event that has the answer at the end: FinalOwed, FinalEffects or Invariant.
+	Like                   Kind
+	Name                   string // of the effect or the invariant
+	Key, Tag, Group, Topic string
+}
+
+// Trail is how the answer to a Question changed in a run.
+type Trail struct {
+	Turns []Turn // the first is the answer that the run began with
+	// Writes is all that were made to what the function read, whether or not its answer changed.
+	Writes []*Write
+}
+
+// Turn is a new answer.
+type Turn struct {
+	// Answer is a count of effects, 1 for owed or holds, 0 for the opposite, or NoAnswer.
+	Answer int
+	Tick   Tick
+	After  Seq // the last event before it
+	Thread int32
+	Writes []*Write // that brought it about; none if the function looks at variables of Go code
+}
+
+// NoAnswer is that of a function which failed, or did not list the effect.
+const NoAnswer = -1

@@ -1,0 +1,78 @@
+package mysql
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/rmqsim/rmqsim/model/mysql/plan"
+)
+
+// maxSearches bounds those of one statement that are told apart. A join makes one for each outer row.
+const maxSearches = 256
+
+// Tracer is told what each statement looks for and what it changes. Its Session is nil for a Peek.
+type Tracer interface {
+	Searched(s *Session, search Search)
+	// Changed reports a write that is not committed yet, even if it leaves the row as it was. A row is nil where there is none.
+	Changed(s *Session, table, key string, before, after []Value)
+}
+
+// Search is the rows of a table that a statement depends on, whether or not they exist.
+type Search struct {
+	Table string
+	// Matches may be kept. In doubt it reports true.
+	Matches func(row []Value) bool
+	// Snapshot is the last commit that it sees, unless it sees the Newest.
+	Snapshot uint64
+	Newest   bool
+}
+
+// Trace sets the tracer, or with nil, ends the tracing.
+func (db *Database) Trace(t Tracer) { db.tracer = t }
+
+func (sc *scan) trace() {
+	c, source := sc.c, sc.source
+	search := Search{Table: sc.table.Name, Snapshot: sc.view, Newest: sc.view >= latest}
+	if c.searches++; c.searches <= maxSearches {
+		search.Matches = conditionOf(source, &c.env)
+	} else if !sc.lumped {
+		sc.lumped, search.Matches = true, func([]Value) bool { return true }
+	} else {
+		return
+	}
+	c.db.tracer.Searched(c.session, search)
+}
+
+// conditionOf binds a source's condition to the arguments, the time and the outer rows of now.
+func conditionOf(source *plan.Source, now *plan.Env) func([]Value) bool {
+	env := &plan.Env{Args: slices.Clone(now.Args), Now: now.Now, Settings: now.Settings, Random: func() uint64 { return 0 }}
+	for _, row := range now.Rows {
+		env.Rows = append(env.Rows, slices.Clone(row))
+	}
+	env.Subquery = func(*plan.Select, int) [][]Value {
+		env.Fail(errGone)
+		return nil
+	}
+	return func(row []Value) bool {
+		env.Err, env.Rows[source.Slot] = nil, row
+		return len(row) != source.Table.Width() || source.On.Holds(env) && (source.Outer || source.Where.Holds(env)) || env.Err != nil
+	}
+}
+
+// trace reports the search for the new row's unique keys, but for those that the server has just made up.
+func (in *insertion) trace() {
+	t, row := in.table.Table, slices.Clone(in.row)
+	for i, x := range t.Indexes {
+		if !mustBeUnique(x, row) || i == 0 && t.RowID || in.rowID != 0 && x.Parts[0].Column == t.AutoIncrement {
+			continue
+		}
+		key := plan.AppendKey(nil, x.Parts[:x.Declared], row)
+		in.c.db.tracer.Searched(in.c.session, Search{Table: t.Name, Newest: true, Matches: func(other []Value) bool {
+			return len(other) != len(row) || bytes.Equal(key, plan.AppendKey(nil, x.Parts[:x.Declared], other))
+		}})
+	}
+}
+
+func (c *connection) traceWrite(t *table, row *record, before, after []Value) {
+	c.db.tracer.Changed(c.session, t.Name, row.rowName(), slices.Clone(before), slices.Clone(after))
+}

@@ -1,0 +1,125 @@
+package search
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
+	"github.com/rmqsim/rmqsim/search/result"
+)
+
+// A cure takes a setting one step further, and returns its new value, or "" if there is none.
+type cure func(spec *app.Spec, v checker.Violation) string
+
+// mostSteps is how often a setting is doubled.
+const mostSteps = 6
+
+// cures has the settings that a diagnosis may blame, and that a run can be repeated with.
+var cures = map[string]cure{
+	"transactionCheckMax": func(spec *app.Spec, _ checker.Violation) string {
+		return double(&spec.Broker.TransactionCheckMax)
+	},
+	"flushDiskType": func(spec *app.Spec, _ checker.Violation) string {
+		if spec.Broker.FlushDiskType == settings.SyncFlush {
+			return ""
+		}
+		spec.Broker.FlushDiskType = settings.SyncFlush
+		return string(settings.SyncFlush)
+	},
+	"maxReconsumeTimes": onConsumers(func(c *settings.Consumer) string {
+		c.MaxReconsumeTimes = c.MaxRetries()
+		return double(&c.MaxReconsumeTimes)
+	}),
+	"consumeTimeout": onConsumers(func(c *settings.Consumer) string { return double(&c.ConsumeTimeout) }),
+	"declares_topic": func(spec *app.Spec, v checker.Violation) (value string) {
+		for _, service := range spec.Services {
+			for i := range service.Producers {
+				if p := &service.Producers[i]; p.Topic == v.Topic && !p.DeclaresTopic {
+					p.DeclaresTopic, value = true, "true"
+				}
+			}
+		}
+		return value
+	},
+}
+
+func double(n *int) string {
+	*n = max(2**n, 1)
+	return strconv.Itoa(*n)
+}
+
+func onConsumers(change func(*settings.Consumer) string) cure {
+	return func(spec *app.Spec, v checker.Violation) (value string) {
+		for _, service := range spec.Services {
+			for i := range service.Consumers {
+				if c := &service.Consumers[i]; c.Group == v.Group {
+					value = change(&c.Settings)
+				}
+			}
+		}
+		return value
+	}
+}
+
+// tryCures adds to each remedy that is a setting what the same plan does with it.
+func (w *worker) tryCures(plan *faults.Plan, run *result.Run) {
+	for i := range run.Violations {
+		f := &run.Violations[i]
+		first := slices.IndexFunc(run.Diagnoses, func(d diagnosis.Diagnosis) bool { return classOf(&d) == class{f.Kind, f.Cause} })
+		d := &run.Diagnoses[first]
+		d.Remedy += w.tryCure(plan, d)
+		f.Remedy = d.Remedy
+	}
+}
+
+// tryCure returns a sentence with a space before it, or nothing.
+func (w *worker) tryCure(plan *faults.Plan, d *diagnosis.Diagnosis) (sentence string) {
+	change, known := cures[d.Setting]
+	if !known {
+		return ""
+	}
+	spec := cloneServices(w.job.Scenario.Spec)
+	for range mostSteps {
+		value := change(spec, d.Violation)
+		if value == "" {
+			break
+		}
+		o, err := w.judgeWith(spec, plan)
+		if err != nil {
+			break
+		}
+		if !slices.ContainsFunc(o.verdict.Violations, func(v checker.Violation) bool { return v.Kind == d.Kind }) {
+			return fmt.Sprintf(" Run again with %s=%s, this plan has no %s.", d.Setting, value, d.Kind)
+		}
+		sentence = fmt.Sprintf(" That alone is not enough: run again with %s=%s, this plan still fails.", d.Setting, value)
+	}
+	return sentence
+}
+
+func cloneServices(spec *app.Spec) *app.Spec {
+	clone := *spec
+	clone.Services = slices.Clone(spec.Services)
+	for i := range clone.Services {
+		service := &clone.Services[i]
+		service.Producers, service.Consumers = slices.Clone(service.Producers), slices.Clone(service.Consumers)
+	}
+	return &clone
+}
+
+// judgeWith is judge on another deployment of the application.
+func (w *worker) judgeWith(spec *app.Spec, plan *faults.Plan) (outcome, error) {
+	scenario, own := *w.job.Scenario, w.simulator
+	scenario.Spec = spec
+	w.simulator = w.newSimulator(&scenario)
+	defer func() {
+		w.close()
+		w.simulator = own
+	}()
+	return w.judge(plan, cluster.Options{})
+}
