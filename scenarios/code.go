@@ -71,7 +71,7 @@ func (l *loader) readSchema() {
 	if l.schema = l.readCode(n, ".sql"); l.Err != nil {
 		return
 	}
-	schema, err := mysql.ParseSchema(l.schema.Text)
+	schema, err := mysql.ParseSchema(l.spec.Date, l.schema.Text)
 	if mistake, ok := errors.AsType[*mysql.Mistake](err); ok {
 		err = &app.Mistake{File: l.schema.File, Line: l.schema.Line + max(mistake.Line-1, 0), Cause: config.Conceal(mistake.Cause)}
 		l.Err = misplaced(l.schema.File, l.schema.Text, "a schema")

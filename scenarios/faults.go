@@ -63,7 +63,7 @@ func (l *loader) readMix(n *document.Node, policy *faults.Policy) {
 
 // readTiming refuses zero, which to a plan means "draw it".
 func (l *loader) readTiming(n *document.Node) faults.Timing {
-	l.Only(n, "scan_phase", "op_phase", "network", "sql", "call", "flush", "jitter")
+	l.Only(n, "date", "scan_phase", "op_phase", "network", "sql", "call", "flush", "jitter")
 	pinned := func(key string, most time.Duration) time.Duration {
 		return l.Duration(n.Get(key), 0, time.Microsecond, most)
 	}

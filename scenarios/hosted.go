@@ -41,7 +41,7 @@ func Hosted(name string, root *document.Node, o Options) (*Scenario, error) {
 		l.Need(root, "services")
 	}
 	for _, step := range []func(){
-		l.applyFlags, readHeader, l.readProfile, l.readBroker, l.readSchema,
+		l.applyFlags, readHeader, l.readProfile, l.readBroker, l.readDate, l.readSchema,
 		l.readServices, l.readWorkload, l.readInvariants, l.readFaults, l.readExpectations,
 	} {
 		if step(); l.Err != nil {

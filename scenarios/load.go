@@ -77,7 +77,7 @@ func (l *loader) load(file, text string) (*Scenario, error) {
 	l.root.Key = "the scenario"
 	// Each step may rely on those before it.
 	for _, step := range []func(){
-		l.applyFlags, l.readHeader, l.readProfile, l.readBroker, l.readSchema, l.readScript,
+		l.applyFlags, l.readHeader, l.readProfile, l.readBroker, l.readDate, l.readSchema, l.readScript,
 		l.readServices, l.readWorkload, l.readInvariants, l.readFaults, l.readExpectations, l.noticeIdleFunctions,
 	} {
 		if step(); l.Err != nil {

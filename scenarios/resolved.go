@@ -39,7 +39,7 @@ func (l *loader) resolve() *Resolved {
 }
 
 func (r *Resolved) flagsThen(o Options) Options {
-	return Options{Set: slices.Concat(r.Set, o.Set), BrokerConf: cmp.Or(o.BrokerConf, r.BrokerConf)}
+	return Options{Set: slices.Concat(r.Set, o.Set), BrokerConf: cmp.Or(o.BrokerConf, r.BrokerConf), Date: o.Date}
 }
 
 // setOnBroker returns the keys of broker that the recorded --set gave. r may be nil.
@@ -47,11 +47,7 @@ func (r *Resolved) setOnBroker() *document.Node {
 	if r == nil {
 		return nil
 	}
-	root := &document.Node{Kind: document.Map}
-	for _, assignment := range r.Set {
-		_ = root.Set(assignment) // one that fails here changes something that it did not give
-	}
-	return root.Get("broker")
+	return assigned(r.Set).Get("broker")
 }
 
 func (r *Resolved) firstLine() int { return min(max(r.ScriptLine, 1), maxCount) }

@@ -93,4 +93,6 @@ type Measurement struct {
 type Options struct {
 	Set        []string // PATH=VALUE, applied in order
 	BrokerConf string   // a broker.conf, whose settings win over the scenario's and lose to Set
+	// Date, unless it is zero, is that of a scenario that has no timing.date.
+	Date time.Time
 }

@@ -66,7 +66,7 @@ func (w *worker) explain(f *result.Finding) error {
 	}
 
 	// From here on it is the run that a replay of the failure file would give.
-	failure := &Failure{Format: failureFormat, Plan: plan, Digest: result.Digest(o.history.Digest()), Scenario: w.job.Scenario.Resolved}
+	failure := &Failure{Format: failureFormat, Date: w.job.Scenario.Spec.Date, Plan: plan, Digest: result.Digest(o.history.Digest()), Scenario: w.job.Scenario.Resolved}
 	failure.Violation.Kind = f.Kind
 	recorded := &Job{Scenario: w.job.Scenario, Failure: failure}
 	o.breaches = recorded.breaches(o.history, &o.verdict.Figures)

@@ -28,7 +28,7 @@ import (
 const FailureEnding = ".failure.yaml"
 
 const (
-	failureFormat = 1
+	failureFormat = 2
 	failureHeader = `# A failure that simrun found.
 #   simrun replay FILE   shows it again, and needs no other file
 #   simrun run FILE      tries its plan on the scenario as it is today
@@ -36,10 +36,15 @@ const (
 	goFailureHeader = "# A failure that a Go test found. Commit it: that test now tries this plan first.\n"
 )
 
+// formatOneDate is when every run of the first release began.
+var formatOneDate = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+
 // Failure is the content of a failure file.
 type Failure struct {
 	Format    int       `yaml:"format"`
 	Violation Violation `yaml:"violation"`
+	// Date is when the run began. A file of format 1 does not say.
+	Date time.Time `yaml:"date"`
 	// Plan holds the seed too.
 	Plan faults.Plan `yaml:"plan"`
 	// Digest is that of the history which the plan gave.
@@ -85,8 +90,14 @@ func ParseFailure(path string, data []byte) (*Failure, error) {
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if failure.Format != failureFormat || failure.Violation.Kind == "" || !planKey.Match(data) {
+	if failure.Format < 1 || failure.Format > failureFormat || failure.Violation.Kind == "" || !planKey.Match(data) {
 		return nil, fmt.Errorf("%s: a failure file needs format: %d, a violation and a plan", path, failureFormat)
+	}
+	if failure.Format == 1 && failure.Date.IsZero() {
+		failure.Date = formatOneDate
+	}
+	if failure.Date = failure.Date.UTC(); !scenarios.CanBeginOn(failure.Date) {
+		return nil, fmt.Errorf("%s: a failure file needs the date of its run, such as 2030-01-01", path)
 	}
 	return &failure, nil
 }

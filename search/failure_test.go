@@ -2,6 +2,7 @@ package search
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -9,6 +10,7 @@ import (
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search/result"
 	_ "github.com/rmqsim/rmqsim/sim/seeded"
@@ -26,6 +28,7 @@ func TestAnyTextSurvivesAFailureFile(t *testing.T) {
 		text := texts.Draw(t, "text")
 		failure := &Failure{
 			Format:    failureFormat,
+			Date:      app.DefaultDate.Add(time.Duration(rapid.Uint32().Draw(t, "date")) * time.Millisecond),
 			Violation: Violation{Kind: checker.LostMessage, Cause: diagnosis.UnknownCause, Key: text, Story: text},
 			Plan:      faults.Plan{Seed: rapid.Uint64().Draw(t, "seed"), Faults: []faults.Fault{{Do: faults.LoseEnd, Key: text}}, Only: []string{text, text}},
 			Digest:    result.Digest(digests.Draw(t, "digest")),

@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -85,4 +86,27 @@ func flatten(leaves map[string]any, at string, tree any) {
 	default:
 		leaves[at] = tree
 	}
+}
+
+func TestAFailureKeepsItsDateUnlessTheScenarioSetsOne(t *testing.T) {
+	stored, err := os.ReadFile(formatOne + "cached-check-lost-message.failure.yaml")
+	require.NoError(t, err)
+	yearOf := func(header string, set ...string) (int, error) {
+		path := filepath.Join(t.TempDir(), "f"+search.FailureEnding)
+		require.NoError(t, os.WriteFile(path, bytes.Replace(stored, []byte("format: 1"), []byte(header), 1), 0o600))
+		jobs, err := new(search.Runner).LoadRecorded([]string{path}, scenarios.Options{Set: set})
+		if err != nil {
+			return 0, err
+		}
+		return jobs[0].Scenario.Spec.Date.Year(), nil
+	}
+	for want, given := range map[int][]string{
+		2000: {"format: 1"}, 2033: {"format: 2\ndate: 2033-01-01"}, 2024: {"format: 1", "timing.date=2024-01-01"},
+	} {
+		year, err := yearOf(given[0], given[1:]...)
+		require.NoError(t, err)
+		assert.Equal(t, want, year)
+	}
+	_, err = yearOf("format: 2")
+	assert.ErrorContains(t, err, "needs the date of its run")
 }

@@ -73,10 +73,11 @@ func within(path, dir string) bool {
 
 // resolve loads the scenario of the job's failure file.
 func (j *Job) resolve() (*scenarios.Scenario, error) {
-	if !j.Regression {
-		return j.Failure.Scenario.Load(j.options)
+	o := j.options
+	if o.Date = j.Failure.Date; !j.Regression {
+		return j.Failure.Scenario.Load(o)
 	}
-	scenario, err := j.Failure.Scenario.LoadCurrent(j.options)
+	scenario, err := j.Failure.Scenario.LoadCurrent(o)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%w (run needs the scenario as it is today; replay needs only the failure file)", err)
 	}

@@ -47,7 +47,7 @@ func TestEveryListenerSeesTheMessageThatWasSent(t *testing.T) {
 		for _, m := range []*primitive.MessageExt{checked, consumed} {
 			assert.Equal(t, []string{"orders", "o-3", keys, "paid", "华东", sent, sent},
 				[]string{m.Topic, string(m.Body), m.GetKeys(), m.GetTags(), m.GetProperty("region"), m.TransactionId, m.MsgId})
-			assert.WithinDuration(t, time.Date(2000, 1, 1, 0, 0, 2, 4e8, time.UTC), time.UnixMilli(m.BornTimestamp), 50*time.Millisecond)
+			assert.WithinDuration(t, time.Date(2030, 1, 1, 0, 0, 2, 4e8, time.UTC), time.UnixMilli(m.BornTimestamp), 50*time.Millisecond)
 		}
 		assert.Equal(t, "1", checked.GetProperty(primitive.PropertyTranscationCheckTimes))
 	}

@@ -8,10 +8,12 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rmqsim/rmqsim/hosts/golang"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
+	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search"
 	"github.com/rmqsim/rmqsim/search/result"
 )
@@ -112,12 +114,16 @@ func Search(describe func(*System), with ...Option) ([]Finding, error) {
 // subject is a system that is ready to run.
 type subject struct {
 	*golang.Program
-	name   string
-	runner search.Runner
-	job    *search.Job
-	seeds  search.Seeds
-	paths  map[*search.Failure]string // of saved failures
-	rerun  string                     // the command that runs the test, if there is one
+	name     string
+	t        *testing.T
+	describe func(*System)
+	options  scenarios.Options
+	programs map[time.Time]*golang.Program // by date, as a saved failure keeps its own
+	runner   search.Runner
+	job      *search.Job
+	seeds    search.Seeds
+	paths    map[*search.Failure]string // of saved failures
+	rerun    string                     // the command that runs the test, if there is one
 }
 
 func newSubject(tb testing.TB, name string, describe func(*System), o *options) (*subject, error) {
@@ -125,16 +131,31 @@ func newSubject(tb testing.TB, name string, describe func(*System), o *options) 
 	if !isTest {
 		t = new(testing.T) // synctest wants one, though nothing is reported to it
 	}
-	program, err := golang.NewProgram(t, name, func(b *golang.Definition) { describe(&System{b}) }, o.scenario)
-	if err != nil {
+	s := &subject{name: name, describe: describe, t: t, options: o.scenario, seeds: o.seeds, programs: map[time.Time]*golang.Program{}, paths: map[*search.Failure]string{}}
+	var err error
+	if s.Program, err = s.programOn(time.Time{}); err != nil {
 		return nil, err
 	}
-	s := &subject{Program: program, name: name, job: &search.Job{Scenario: program.Scenario}, seeds: o.seeds, paths: map[*search.Failure]string{}}
-	s.runner = search.Runner{Workers: o.workers, RerunAll: o.twice, NewSimulator: program.NewSimulator, Command: s.command}
+	s.job = &search.Job{Scenario: s.Scenario}
+	s.runner = search.Runner{Workers: o.workers, RerunAll: o.twice, NewSimulator: s.newSimulator, Command: s.command}
 	if tb != nil {
 		s.rerun = rerunCommand(tb)
 	}
 	return s, nil
+}
+
+// programOn returns the program whose runs begin on that date, unless the test sets its own.
+func (s *subject) programOn(date time.Time) (program *golang.Program, err error) {
+	o := s.options
+	o.Date = date
+	if date = o.DateSet(); s.programs[date] == nil {
+		s.programs[date], err = golang.NewProgram(s.t, s.name, func(b *golang.Definition) { s.describe(&System{b}) }, o)
+	}
+	return s.programs[date], err
+}
+
+func (s *subject) newSimulator(scenario *scenarios.Scenario) search.Simulator {
+	return s.programs[scenario.Spec.Date].NewSimulator(scenario)
 }
 
 func (s *subject) sweep(job *search.Job) (*result.Scenario, error) {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search"
@@ -56,10 +57,14 @@ func (s *subject) load(path string) (*search.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := failure.Fits(s.Scenario.Spec); err != nil {
+	program, err := s.programOn(failure.Date)
+	if err != nil {
+		return nil, fmt.Errorf("%s was found on %s, and keeps that date: %w", path, failure.Date.Format(time.DateOnly), err)
+	}
+	if err := failure.Fits(program.Scenario.Spec); err != nil {
 		return nil, fmt.Errorf("%s no longer fits this test, so mend it or delete it: %w", path, err)
 	}
-	job := &search.Job{Scenario: s.Scenario, Failure: failure}
+	job := &search.Job{Scenario: program.Scenario, Failure: failure}
 	s.paths[failure] = path
 	return job, nil
 }

@@ -17,12 +17,44 @@ import (
 
 func TestTheClockIsTheSimulations(t *testing.T) {
 	inRequest(t, func(_ context.Context, p *simtest.Process) {
-		assert.WithinDuration(t, time.Date(2000, 1, 1, 0, 0, 2, 0, time.UTC), time.Now(), time.Millisecond)
+		assert.WithinDuration(t, time.Date(2030, 1, 1, 0, 0, 2, 0, time.UTC), time.Now(), time.Millisecond)
 		time.Sleep(time.Hour)
 		var server time.Time
 		must(0, p.DB().QueryRow("SELECT NOW(6)").Scan(&server))
 		assert.WithinDuration(t, time.Now(), server, 20*time.Millisecond)
 	})
+}
+
+// dated notes the days that Go, MySQL and a message last told.
+func dated(days map[string]string) shop {
+	note := func(who string, at time.Time) { days[who] = at.UTC().Format(time.DateOnly) }
+	sh := hasty
+	sh.boot = func(p *simtest.Process) error {
+		var server time.Time
+		err := p.DB().QueryRow("SELECT NOW()").Scan(&server)
+		note("mysql", server)
+		note("go", time.Now())
+		return err
+	}
+	sh.check = func(p *simtest.Process, m *primitive.MessageExt) primitive.LocalTransactionState {
+		note("message", time.UnixMilli(m.BornTimestamp))
+		return hasty.check(p, m)
+	}
+	return sh
+}
+
+func TestAllClocksFollowTheDate(t *testing.T) {
+	t.Chdir(t.TempDir())
+	days := map[string]string{}
+	record(t, dated(days), append(scripted("{do: lose-end}"), simtest.Set("timing.date=2024-11-11"))...)
+	assert.Equal(t, map[string]string{"go": "2024-11-11", "mysql": "2024-11-11", "message": "2024-11-11"}, days)
+}
+
+func TestASavedFailureOfFormatOneKeepsItsDate(t *testing.T) {
+	t.Setenv("RMQSIM_REPLAY", "testdata/format-1.failure.yaml")
+	days := map[string]string{}
+	record(t, dated(days), calm...)
+	assert.Equal(t, map[string]string{"go": "2000-01-01", "mysql": "2000-01-01", "message": "2000-01-01"}, days)
 }
 
 func TestASleepInTheListenerLetsTheCheckOvertakeIt(t *testing.T) {
@@ -113,7 +145,7 @@ func TestAKillEndsTheContextTheTransactionAndARetryLoop(t *testing.T) {
 		})
 	}, scripted("{do: kill, target: shop, at: 5s}")...)
 	assert.Equal(t, [2]int{2, 1}, [2]int{boots, unwound})
-	assert.WithinDuration(t, time.Date(2000, 1, 1, 0, 0, 5, 0, time.UTC), killed, time.Millisecond)
+	assert.WithinDuration(t, time.Date(2030, 1, 1, 0, 0, 5, 0, time.UTC), killed, time.Millisecond)
 }
 
 func TestAPausedProcessMakesNoCall(t *testing.T) {

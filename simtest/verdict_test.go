@@ -83,7 +83,7 @@ func TestATickerThatAlwaysFailsIsNoPass(t *testing.T) {
 
 func TestATickerWithAnAgeThresholdGetsItsTime(t *testing.T) {
 	finds(t, "lost-effect", shop{boot: func(p *simtest.Process) error {
-		everyTick(p, time.Minute, "DELETE FROM shipments WHERE NOW() > '2000-01-01 05:00:00'")
+		everyTick(p, time.Minute, "DELETE FROM shipments WHERE NOW() > '2030-01-01 05:00:00'")
 		return nil
 	}}.describe, calm...)
 }

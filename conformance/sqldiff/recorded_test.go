@@ -2,6 +2,7 @@ package sqldiff
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -44,7 +45,7 @@ func TestRecordedAnswersAreTheRealServers(t *testing.T) {
 
 func answerScript(t *testing.T, script string) string {
 	conn := realDatabase(t, 1)[0]
-	run(t, conn, "SET timestamp = 946684800") // virtual time 0
+	run(t, conn, fmt.Sprint("SET timestamp = ", mysqltest.Date.Unix()))
 	lines := strings.Split(script, "\n")
 	for i, line := range lines {
 		if line == "" || strings.HasPrefix(line, "--") {

@@ -42,7 +42,7 @@ type dryRun struct {
 
 // NewProgram makes a dry run of a test's code, and makes its scenario.
 func NewProgram(t *testing.T, name string, build func(*Definition), o scenarios.Options) (*Program, error) {
-	p := &Program{Bubbles: &lockstep.Runner{T: t}, build: build}
+	p := &Program{Bubbles: &lockstep.Runner{T: t, Date: o.DateSet()}, build: build}
 	var b Definition
 	if err := p.Bubbles.Run(func(*lockstep.Loop) error { build(&b); return b.check() }); err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (p *Program) makeDryRun(name string, b *Definition) (*dryRun, error) {
 	for _, service := range b.Services {
 		r.inventories[service.Name] = &mq.Inventory{}
 	}
-	if err := p.load(name, b, b.document(r), scenarios.Options{Set: []string{"faults.random=none", "timing.scan_phase=1s"}}); err != nil {
+	if err := p.load(name, b, b.document(r), scenarios.Options{Set: []string{"faults.random=none", "timing.scan_phase=1s"}, Date: p.Bubbles.Date}); err != nil {
 		return nil, err
 	}
 	spec := p.Scenario.Spec

@@ -20,6 +20,7 @@ import (
 type Spec struct {
 	Profile    settings.Profile // the broker, and the client of services that name none
 	Broker     settings.Broker
+	Date       time.Time // what the calendar says at virtual time 0
 	Schema     *mysql.Schema
 	Services   []Service
 	Workload   []Load
@@ -45,6 +46,9 @@ const (
 	// TopicQueues is how many queues a topic has.
 	TopicQueues = 4
 )
+
+// DefaultDate is later than the rows of a dump and the epoch of a snowflake id, and earlier than the end of TIMESTAMP.
+var DefaultDate = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Service is a program that runs as one or more processes.
 type Service struct {

@@ -190,7 +190,7 @@ func (c *connection) refresh() error {
 	}
 	c.tx.undoTo(min(c.undoMark, len(c.tx.undo)), true)
 	waited := c.result.Waited
-	err := c.load(st, c.env.Args, c.env.Now)
+	err := c.load(st, c.env.Args, c.began())
 	c.result.Waited = waited
 	return err
 }

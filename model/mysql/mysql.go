@@ -74,8 +74,7 @@ func Text(s string) Value { return value.Text(s) }
 // ParseDecimal reads an exact number such as "-12.50".
 func ParseDecimal(s string) (Value, error) { return value.ParseDecimal(s) }
 
-// DateTime returns the instant t, to the microsecond. Virtual time 0 is
-// 2000-01-01T00:00:00Z, and the server's time zone is UTC.
+// DateTime returns the instant t, to the microsecond. The server's time zone is UTC.
 func DateTime(t time.Time) Value { return value.DateTime(t) }
 
 // Clock is the server's process. Its callbacks are dropped when it dies.

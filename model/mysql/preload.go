@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/rmqsim/rmqsim/model/mysql/plan"
 	"github.com/rmqsim/rmqsim/model/mysql/value"
@@ -43,7 +44,7 @@ func (s *Schema) Preload(table string, rows int, columns map[string]string) erro
 	if definition == nil {
 		return value.Mistakef("there is no table %s to preload", table)
 	}
-	base, err := s.tables[definition.ID].extended(rows, columns)
+	base, err := s.tables[definition.ID].extended(rows, columns, s.start)
 	if err != nil {
 		return value.Mistakef("preloading %s: %s", table, cause(err))
 	}
@@ -59,11 +60,11 @@ func cause(err error) string {
 	return err.Error()
 }
 
-func (b *baseTable) extended(rows int, columns map[string]string) (*baseTable, error) {
+func (b *baseTable) extended(rows int, columns map[string]string, now time.Duration) (*baseTable, error) {
 	if rows < 0 || rows > maxBaseRows-b.count {
 		return nil, fmt.Errorf("a table may start with 0 to %d rows", maxBaseRows)
 	}
-	t, err := b.template(rows, columns)
+	t, err := b.template(rows, columns, now)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func (b *baseTable) extended(rows int, columns map[string]string) (*baseTable, e
 	return next, next.finish()
 }
 
-func (b *baseTable) template(rows int, columns map[string]string) (template, error) {
+func (b *baseTable) template(rows int, columns map[string]string, now time.Duration) (template, error) {
 	patterns := map[int]string{}
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
 		if b.Column(name) < 0 {
@@ -107,7 +108,7 @@ func (b *baseTable) template(rows int, columns map[string]string) (template, err
 		case i == b.AutoIncrement:
 			t.numbered = append(t.numbered, numberedColumn{column: i, offset: b.lastID})
 		default:
-			env := &plan.Env{}
+			env := &plan.Env{Now: now}
 			t.fixed[i], err = defaultOf(&b.Columns[i], env)
 			err = cmp.Or(env.Err, err)
 		}

@@ -14,14 +14,16 @@ const MaxSchemaBytes = plan.MaxSchemaBytes
 // compiled against them. Workers may share it.
 type Schema struct {
 	source  string
+	start   time.Duration // virtual time 0, since the Unix epoch
 	catalog *plan.Catalog
 	tables  []*baseTable // by ID; nil for one that was dropped
 }
 
 // ParseSchema runs a dump or a migration script on a scratch database, and keeps
-// its tables and rows. Its error is a *Mistake.
-func ParseSchema(sql string) (*Schema, error) {
-	db := NewDatabase(&Schema{catalog: &plan.Catalog{}}, Options{})
+// its tables and rows. date is virtual time 0, for it and for each run. Its error is a *Mistake.
+func ParseSchema(date time.Time, sql string) (*Schema, error) {
+	start := time.Duration(date.UnixNano())
+	db := NewDatabase(&Schema{start: start, catalog: &plan.Catalog{}}, Options{})
 	session := db.Open()
 	if err := plan.Load(db.catalog, sql, func(st *Statement) (err error) {
 		session.Exec(st, nil, func(_ *Result, failure error) { err = failure })
@@ -30,7 +32,7 @@ func ParseSchema(sql string) (*Schema, error) {
 		return nil, err
 	}
 	session.c.tx.end(true)
-	s := &Schema{source: sql, catalog: db.catalog, tables: make([]*baseTable, len(db.tables))}
+	s := &Schema{source: sql, start: start, catalog: db.catalog, tables: make([]*baseTable, len(db.tables))}
 	for _, definition := range db.catalog.Tables {
 		var err error
 		if s.tables[definition.ID], err = db.tables[definition.ID].freeze(); err != nil {

@@ -33,7 +33,7 @@ type timer struct {
 }
 
 func parse(t require.TestingT, sql string) *mysql.Schema {
-	schema, err := mysql.ParseSchema(sql)
+	schema, err := mysql.ParseSchema(mysqltest.Date, sql)
 	require.NoError(t, err)
 	return schema
 }

@@ -141,9 +141,12 @@ func (c *connection) load(st *Statement, args []Value, now time.Duration) (err e
 		sc.opened, sc.lumped, c.env.Rows[slot] = false, false, nil
 	}
 	c.statement, c.progress, c.result = st, progress{undoMark: len(c.tx.undo)}, Result{}
-	c.env.Args, c.env.Now, c.env.Strict = append(c.env.Args[:0], args...), now, st.Kind == Write
+	c.env.Args, c.env.Now, c.env.Strict = append(c.env.Args[:0], args...), c.db.schema.start+now, st.Kind == Write
 	return nil
 }
+
+// began is the virtual time at which the statement arrived.
+func (c *connection) began() time.Duration { return c.env.Now - c.db.schema.start }
 
 // proceed runs the statement until it must wait or is finished.
 func (c *connection) proceed() {

@@ -75,7 +75,7 @@ func (tx *transaction) snapshot() uint64 {
 	h := &tx.c.db.history
 	tx.view = h.commits
 	if tx.c.replica {
-		tx.view = h.replicate(tx.c.env.Now)
+		tx.view = h.replicate(tx.c.began())
 	} else if tx.isolation == plan.ReadUncommitted {
 		tx.view = uncommitted
 	}

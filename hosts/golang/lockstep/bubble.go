@@ -39,6 +39,8 @@ var errLibraryLeak = errors.New("a library's goroutine outlives its run and keep
 // goroutine of another. It is safe for concurrent use.
 type Runner struct {
 	T *testing.T
+	// Date is what the clock says as each run begins.
+	Date time.Time
 
 	leaks  atomic.Int64
 	leaker atomic.Pointer[source.Position]
@@ -74,7 +76,7 @@ func (r *Runner) Run(body func(*Loop) error) error {
 	go func() {
 		defer close(over)
 		defer func() { b.blocked = recover() != nil }() // that is how synctest says so
-		synctest.Test(r.T, func(*testing.T) { b.run(body, drain) })
+		synctest.Test(r.T, func(*testing.T) { b.run(r.Date, body, drain) })
 	}()
 	if err := b.watch(over); err != nil {
 		return err
@@ -91,7 +93,7 @@ func (r *Runner) Run(body func(*Loop) error) error {
 	return b.err
 }
 
-func (b *bubble) run(body func(*Loop) error, drain time.Duration) {
+func (b *bubble) run(date time.Time, body func(*Loop) error, drain time.Duration) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			b.crash = fmt.Sprintf("%v\n%s", cause, debug.Stack())
@@ -99,6 +101,7 @@ func (b *bubble) run(body func(*Loop) error, drain time.Duration) {
 	}()
 	l := &b.loop
 	b.id.Store(int64(source.Self().Bubble))
+	time.Sleep(time.Until(date))
 	l.start, l.timer = time.Now(), time.NewTimer(longDrain)
 	l.labels, l.posted, l.idleWorkers = map[label]*scope{}, make(chan struct{}, 1), make(chan func())
 	b.err = body(l)

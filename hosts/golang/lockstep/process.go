@@ -43,6 +43,9 @@ func (p *Process) die() {
 	p.kill()
 }
 
+// Calendar is what the bubble's clock says at that virtual time.
+func (p *Process) Calendar(virtual time.Duration) time.Time { return p.loop.start.Add(virtual) }
+
 // Context ends when the process dies.
 func (p *Process) Context() context.Context { return p.ctx }
 

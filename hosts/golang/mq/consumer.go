@@ -143,7 +143,7 @@ func (c *Consumer) GetOffsetDiffMap() map[string]int64 {
 // an error. Simulation.
 func (c *Clients) Consume(t cluster.Proxy, index int, m *app.Message, onError func(error)) (history.Outcome, error) {
 	spec := &c.service.Consumers[index]
-	target, message := c.consumers[index], incoming(m, t.Skew())
+	target, message := c.consumers[index], c.incoming(m, t.Skew())
 	message.Topic = spec.Topic
 	concurrently := primitive.NewConsumeConcurrentlyContext()
 	concurrently.MQ = *message.Queue

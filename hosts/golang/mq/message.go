@@ -15,11 +15,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
-const (
-	uniqueKey = primitive.PropertyUniqueClientMessageIdKeyIndex
-	// epoch is virtual time 0 in Unix milliseconds, in a bubble and in the model alike.
-	epoch = 946_684_800_000
-)
+const uniqueKey = primitive.PropertyUniqueClientMessageIdKeyIndex
 
 // outgoing converts a message. The simulation follows it by a single key: that of the
 // request being handled, unless the message has others. Its real keys, even if
@@ -45,7 +41,7 @@ func outgoing(m *primitive.Message, handling string) *app.Message {
 
 // incoming converts a message for a machine with that skew. A bubble has one clock,
 // so the message's times are moved instead, and their age comes out the same.
-func incoming(m *app.Message, skew time.Duration) *primitive.MessageExt {
+func (c *Clients) incoming(m *app.Message, skew time.Duration) *primitive.MessageExt {
 	properties := map[string]string{primitive.PropertyKeys: m.Key, primitive.PropertyTags: m.Tag, uniqueKey: m.TransactionID}
 	for _, p := range m.Properties {
 		properties[p.Name] = p.Value
@@ -58,7 +54,7 @@ func incoming(m *app.Message, skew time.Duration) *primitive.MessageExt {
 		Message: primitive.Message{Topic: m.Topic, Body: []byte(m.Body), Queue: queueOf(m)},
 		MsgId:   properties[uniqueKey], OffsetMsgId: fmt.Sprintf("7F00000100002A9F%016X", m.LogOffset),
 		QueueOffset: m.QueueOffset, CommitLogOffset: m.LogOffset, ReconsumeTimes: int32(m.ReconsumeTimes),
-		BornTimestamp: epoch + (m.Born - skew).Milliseconds(), StoreTimestamp: epoch + (m.Stored - skew).Milliseconds(),
+		BornTimestamp: c.process.Calendar(m.Born - skew).UnixMilli(), StoreTimestamp: c.process.Calendar(m.Stored - skew).UnixMilli(),
 	}
 	if in.WithProperties(properties); properties[primitive.PropertyTransactionPrepared] == "true" {
 		in.TransactionId = in.MsgId

@@ -176,7 +176,7 @@ func (p *Producer) ask(t cluster.Proxy, key string, listener func() primitive.Lo
 
 // Check is that of an app.Instance. Simulation.
 func (c *Clients) Check(t cluster.Proxy, producer int, m *app.Message) (history.Outcome, error) {
-	p, message := c.producers[producer], incoming(m, t.Skew())
+	p, message := c.producers[producer], c.incoming(m, t.Skew())
 	return p.ask(t, m.Key, func() primitive.LocalTransactionState { return p.listener.CheckLocalTransaction(message) })
 }
 

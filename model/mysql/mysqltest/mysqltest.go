@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/rmqsim/rmqsim/model/mysql"
 )
@@ -33,3 +34,6 @@ func Describe(result *mysql.Result, err error) string {
 	}
 	return strings.Join(rows, ";")
 }
+
+// Date is the one on which the answers of the real server are recorded.
+var Date = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -17,8 +17,8 @@ func (e Expr) Holds(env *Env) bool { return e == nil || e(env).IsTrue() }
 type Env struct {
 	Args     []value.Value
 	Rows     [][]value.Value // the current row of each table, by slot; nil is a row of NULLs
-	Now      time.Duration
-	Strict   bool // in a write, what would be a warning is an error
+	Now      time.Duration   // since the Unix epoch
+	Strict   bool            // in a write, what would be a warning is an error
 	Settings Settings
 	// Subquery runs a query for the current rows. It may stop after limit rows.
 	Subquery func(query *Select, limit int) [][]value.Value

@@ -5,8 +5,6 @@ import "time"
 const (
 	maxPrecision = 6
 	microsPerDay = 24 * 60 * 60 * 1e6
-	// epochMicros is virtual time 0, 2000-01-01T00:00:00Z, where testing/synctest starts too.
-	epochMicros = 946_684_800 * 1e6
 )
 
 // microsPerUnit gives the smallest step of a time with so many fractional digits.
@@ -17,9 +15,9 @@ func DateTime(t time.Time) Value {
 	return Value{kind: KindDateTime, n: t.UnixMicro(), scale: maxPrecision}
 }
 
-// Now returns NOW(precision) at the given virtual time.
-func Now(virtual time.Duration, precision int) Value {
-	micros := floorTo(epochMicros+virtual.Microseconds(), microsPerUnit[precision])
+// Now returns NOW(precision) at that long after the Unix epoch.
+func Now(sinceEpoch time.Duration, precision int) Value {
+	micros := floorTo(sinceEpoch.Microseconds(), microsPerUnit[precision])
 	return Value{kind: KindDateTime, n: micros, scale: uint8(precision)}
 }
 
