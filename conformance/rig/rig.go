@@ -70,7 +70,8 @@ type run struct {
 	remote    *process
 	sends     []*send
 	threads   int32
-	working   int // timers and threads that the run must wait for
+	working   int             // timers and threads that the run must wait for
+	timers    []time.Duration // when each that has not fired is due
 }
 
 // Run returns the history of the scenario under the plan. The plan's scan phase is met by choosing when
@@ -172,13 +173,22 @@ func (r *run) Record(e history.Event) history.Seq {
 
 // After runs do when d has passed, unless the run is over by then.
 func (r *run) After(d time.Duration, do func()) {
+	due := r.Now() + d
+	r.timers = append(r.timers, due)
 	time.AfterFunc(d, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
+		i := slices.Index(r.timers, due)
+		r.timers = slices.Delete(r.timers, i, i+1)
 		if !r.over {
 			do()
 		}
 	})
+}
+
+// timerIsLate reports whether one that was due by then has yet to fire. It may bring a request or a fault.
+func (r *run) timerIsLate(now time.Duration) bool {
+	return slices.ContainsFunc(r.timers, func(due time.Duration) bool { return due <= now })
 }
 
 // work is After for something that the run must wait for.

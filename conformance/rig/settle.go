@@ -21,16 +21,16 @@ func (r *run) settle() error {
 	for r.failure == nil {
 		r.waiting(func() { time.Sleep(pollEvery) })
 		r.readCommitLog()
-		pending := r.pending()
-		status := harness.Status{Calm: pending == "" && r.working == 0, InFlight: r.Now() < r.changedAt+longestFlight, Version: r.version}
+		now, pending := r.Now(), r.pending()
+		status := harness.Status{Calm: pending == "" && r.working == 0, InFlight: now < r.changedAt+longestFlight, Version: r.version}
 		switch {
-		case r.Now() > r.Limit:
+		case now > r.Limit:
 			return fmt.Errorf("the run was given up after %v of real time, with %s. Its last events:%s",
 				r.Limit, cmp.Or(pending, "the application still at work"), r.lastEvents())
-		case r.Now() < r.harness.Until():
+		case now < r.harness.Until(), r.timerIsLate(now):
 		case r.harness.Settled(status):
 			return r.failure
-		case status.Calm && r.Now() >= r.harness.Deadline():
+		case status.Calm && now >= r.harness.Deadline():
 			r.harness.CutOff(nil)
 			return r.failure
 		}
