@@ -53,6 +53,7 @@ func Documents(text string, maxDepth, maxEntries int, options ...parser.Option) 
 	if err := checkSize(tokens, maxDepth, maxEntries); err != nil {
 		return nil, err
 	}
+	restoreTabs(tokens)
 	for _, part := range split(tokens) {
 		file, err := parser.Parse(part, 0, options...)
 		if err != nil {
