@@ -83,7 +83,7 @@ func find(name string) ([]Source, error) {
 		return found, nil
 	}
 	if missing == nil {
-		return nil, fmt.Errorf("the folder %s holds no .yaml or .yml file", name)
+		return nil, fmt.Errorf("the folder %s holds no .yaml or .yml file that could be a scenario", name)
 	}
 	return nil, fmt.Errorf("%q is not a file, a folder or a built-in scenario%s", name, suggestBuiltin(name))
 }
@@ -97,7 +97,16 @@ func filesIn(folder string) ([]Source, error) {
 	for i, p := range paths {
 		sources[i].Path = filepath.Join(folder, p)
 	}
-	return sources, nil
+	return slices.DeleteFunc(sources, Source.isSpring), nil
+}
+
+// isSpring reports whether the file is an application's settings, which may lie among its scenarios.
+func (s Source) isSpring() bool {
+	data, err := s.Read()
+	if err != nil {
+		data, err = s.bytes() // its comments may be in GBK
+	}
+	return err == nil && config.SurelySpring(s.Path, data)
 }
 
 // walk lists the YAML files under root in order, but no hidden one.

@@ -42,6 +42,34 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestAFolderMayHoldSpringFilesButNoMistypedScenario(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		passedOver bool
+	}{
+		{"application.yml", "spring:\n  application: {name: shop}\napp:\n  title: x\nservices:\n  pay: y\n", true},
+		{"application-dev.yaml", "server:\n  port: 80\n", true},
+		{"bootstrap.yml", "", true},
+		{"mq.yml", "\ufeffrocketmq:\r\n  name-server: a:1\r\n", true},
+		{"nacos.yml", "# \xb6\xa9\xb5\xa5\nspring.application.name: shop\n", true},
+		{"compose.yml", "version: 3\n", false},
+		{"shop.yaml", "", false},
+		{"shop.yaml", "rocketmq:\nshema: a.sql\nservice: {}\n", false},
+		{"shop.yaml", "spring: true\nschema: a.sql\nservces: {}\n", false},
+		{"application.yml", "rocketmq: 5.5\nservces: {}\n", false},
+		{"application.yml", "app: a.star\n", false},
+		{"application.yml", "  schema: a.sql\n  services: {}\n", false},
+		{"application.yml", "{\n  \"services\": {}\n}\n", false},
+	} {
+		inFolder(t, map[string]string{"mine/a.yaml": "", "mine/" + c.name: c.text})
+		found, err := scenarios.Find("mine")
+		require.NoError(t, err)
+		assert.Equal(t, c.passedOver, len(found) == 1, "%s: %q", c.name, c.text)
+		_, err = scenarios.Load("mine/"+c.name, scenarios.Options{})
+		assert.Error(t, err, "named outright")
+	}
+}
+
 // reload takes a scenario through a failure file.
 func reload(t testing.TB, s *scenarios.Scenario) *scenarios.Scenario {
 	var file struct{ Scenario *scenarios.Resolved }

@@ -5,9 +5,12 @@ package config
 
 import (
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
@@ -26,17 +29,15 @@ const (
 // KindOf judges a file by the keys that begin its lines. Read as properties, YAML
 // has such keys too.
 func KindOf(data []byte) Kind {
-	entries, _ := readProperties("", []byte(strings.TrimPrefix(string(data), byteOrderMark)))
-	entries = slices.DeleteFunc(entries, func(e entry) bool { return strings.TrimLeft(e.lines[0], blanks) != e.lines[0] })
+	entries := outermost(data)
 	var broker, spring, scenario, secret int
 	for _, e := range entries {
-		section, _, dotted := strings.Cut(relaxed(e.key), ".")
 		switch {
 		case anyBrokerHas(e.key):
 			broker++
 		case slices.Contains([]string{"schema", "services", "workload", "faults", "broker", "violation", "plan"}, e.key):
 			scenario++
-		case section == "spring", section == "rocketmq" && (dotted || e.value == "" || e.value[0] == '#'):
+		case e.section() == "spring", e.opensRocketMQ():
 			spring++
 		case secretAssignment.MatchString(e.lines[0]):
 			secret++
@@ -53,6 +54,47 @@ func KindOf(data []byte) Kind {
 		return SecretsFile
 	}
 	return UnknownFile
+}
+
+// outermost returns the entries that are not indented.
+func outermost(data []byte) []entry {
+	entries, _ := readProperties("", []byte(strings.TrimPrefix(string(data), byteOrderMark)))
+	return slices.DeleteFunc(entries, func(e entry) bool { return strings.TrimLeft(e.lines[0], blanks) != e.lines[0] })
+}
+
+func (e entry) section() string {
+	section, _, _ := strings.Cut(relaxed(e.key), ".")
+	return section
+}
+
+// opensRocketMQ tells Spring's rocketmq, which holds keys, from a scenario's, which holds a version.
+func (e entry) opensRocketMQ() bool {
+	return e.section() == "rocketmq" && (strings.Contains(e.key, ".") || e.value == "" || e.value[0] == '#')
+}
+
+var (
+	springName = regexp.MustCompile(`(?i)^(application|bootstrap)(-.+)?\.\w+$`)
+	// scenarioWord is a scenario's own key, however it is indented or quoted.
+	scenarioWord = regexp.MustCompile(`\b(services|workload|owed|effects)\b["']?\s*[:：]`)
+)
+
+// SurelySpring reports whether a YAML file is a Spring application's, and cannot be a
+// scenario with mistakes in it. No scenario has the key spring; without that key, any
+// likeness to a scenario counts against the file.
+func SurelySpring(name string, data []byte) bool {
+	var spring, rocketMQ bool
+	likeness := 0
+	for _, e := range outermost(data) {
+		spring, rocketMQ = spring || e.section() == "spring", rocketMQ || e.opensRocketMQ()
+		_, near := prose.Nearest(e.key, []string{"schema", "services", "workload", "faults", "invariants", "expect"})
+		if near || e.key == "app" && e.value != "" && e.value[0] != '#' {
+			likeness++
+		}
+	}
+	if spring {
+		return likeness < 2
+	}
+	return likeness == 0 && !scenarioWord.Match(data) && (rocketMQ || springName.MatchString(filepath.Base(name)))
 }
 
 // ReadBrokerConfToRun is ReadBrokerConf for a file that a verdict will rest on. A broker
