@@ -24,7 +24,8 @@ func newConfCommand() *cobra.Command {
 		Short: "Show what a broker.conf or a Spring application.yml really does",
 		Long: `Conf reads a file as the broker, or Spring Boot, would. It prints the settings in effect, what
 follows from them, and each line that silently does something other than it seems to. It prints
-no value that has no bearing on the simulation, so its output holds no password.
+no value that has no bearing on the simulation, so its output holds no password. Of a Spring file
+it reads the keys of rocketmq-spring and of Spring Cloud Stream, and names the other RocketMQ keys.
 
 Exit codes: 0 no findings; 1 findings; 2 the file cannot be read or simulated, or the broker or
 application would not start.`,

@@ -111,10 +111,14 @@ func powerLoss(b *settings.Broker) string {
 		brief((thorough+pass-1)/pass*pass), brief(pass), int64(b.FlushCommitLogLeastPages)*pageKiB, lost)
 }
 
+func sendAttempts(p *settings.Producer) string {
+	return fmt.Sprintf("All attempts at a send, at most %d, share %s. One that times out may still have stored its half, which is then checked.",
+		p.RetryTimesWhenSendFailed+1, brief(p.SendMsgTimeout.Duration()))
+}
+
 func springConsequences(p *settings.Producer, profile settings.Profile) []Consequence {
 	return []Consequence{
-		{"Sends", fmt.Sprintf("All attempts at a send, at most %d, share %s. One that times out may still have stored its half, which is then checked.",
-			p.RetryTimesWhenSendFailed+1, brief(p.SendMsgTimeout.Duration()))},
+		{"Sends", sendAttempts(p)},
 		{"Checks", "Their timing and number are the broker's: see its broker.conf. The producer answers one at a time " +
 			"unless @RocketMQTransactionListener sets corePoolSize."},
 		{"Producer back", producerBack(settings.DefaultBroker(profile.Version).AutoCreateTopicEnable, profile)},

@@ -62,6 +62,9 @@ func TestTheManualNamesTheKeysThatAreNotModelledAndThoseOfSpring(t *testing.T) {
 	for _, k := range springSettings {
 		assert.Contains(t, page, fmt.Sprintf("| `%s` | `%s` |", k.key, k.producer))
 	}
+	for _, k := range streamKeys {
+		assert.Contains(t, page, "`"+string(k.role)+"."+k.path+"`")
+	}
 }
 
 func TestTheManualsExampleIsWhatIsPrinted(t *testing.T) {

@@ -38,6 +38,7 @@ func FuzzSpring(f *testing.F) {
 	for _, o := range observations(f, "testdata/observed-spring.tsv") {
 		f.Add(o.data)
 	}
+	f.Add([]byte(streamFile("rocketmq.bindings[a.b].producer.transactional=true bindings.c-in-0.consumer.max-attempts=2")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		examinesCleanly(t, "application.yml", data, settings.V55)
 		examinesCleanly(t, "application.properties", data, settings.V55)

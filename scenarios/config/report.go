@@ -19,6 +19,7 @@ type Report struct {
 	Findings     []Finding     `json:"findings"`
 	Unmodelled   []Unmodelled  `json:"unmodelled"`
 	Consequences []Consequence `json:"consequences"`
+	Unread       []Unread      `json:"unread"`
 }
 
 // InEffect is a setting and where its value comes from.
@@ -37,7 +38,7 @@ func Examine(name string, data []byte, version string, profiles []string) (*Repo
 		return nil, err
 	}
 	profile := settings.NewProfile(settings.Version(version), settings.Java)
-	report := &Report{Format: 1, File: name, Findings: []Finding{}, Unmodelled: []Unmodelled{}}
+	report := &Report{Format: 1, File: name, Settings: []InEffect{}, Findings: []Finding{}, Unmodelled: []Unmodelled{}, Unread: []Unread{}}
 	var err error
 	switch read, kind := springReader(name, data), KindOf(data); {
 	case kind == ScenarioFile, kind == SpringFile && read == nil:
@@ -92,24 +93,6 @@ func (r *Report) addBroker(data []byte, profile settings.Profile) error {
 	r.Findings = append(r.Findings, conf.Findings...)
 	r.Unmodelled = append(r.Unmodelled, conf.Unmodelled...)
 	r.Consequences = brokerConsequences(&conf.Broker, profile)
-	return nil
-}
-
-func (r *Report) addSpring(read springFormat, data []byte, profile settings.Profile, profiles []string) error {
-	documents, err := read(r.File, data)
-	if err != nil {
-		return err
-	}
-	conf, err := bindSpring(r.File, documents, profile, profiles)
-	if err != nil {
-		return err
-	}
-	r.Reader = fmt.Sprintf("Spring Boot with the RocketMQ %s client", profile.Version)
-	for _, k := range springSettings {
-		r.addSetting(Setting{k.key, valueOf(&conf.producer, k.producer)}, conf.origins)
-	}
-	r.Findings = append(r.Findings, conf.findings...)
-	r.Consequences = append(springConsequences(&conf.producer, profile), Consequence{"Not read", conf.notRead()})
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -41,18 +40,18 @@ var (
 	// lookAlike is the real keys that could be taken for mistakes: others need no list, because unknown keys are quiet too.
 	lookAlike = regexp.MustCompile(`^rocketmq\.(producer\.(maxmessagesize|retrytimeswhensendasyncfailed)|` +
 		`(consumer|pullconsumer)\.pullbatchsize|consumer\.listeners\..*)$`)
-	// printableKey is a key into which no value has run.
-	printableKey = regexp.MustCompile(`^[\w.\[\]-]+$`)
 )
 
 // springConf is what rocketmq-spring makes of an application's file.
 type springConf struct {
 	file     string
 	profile  settings.Profile
+	env      *environment
 	producer settings.Producer
 	origins  map[string]string // for each key that the file sets, where
 	findings []Finding
-	inactive int // documents for other profiles
+	inactive int   // documents for other profiles
+	err      error // the first reason why the application would not start
 }
 
 // bindSpring follows Spring Boot's binder over RocketMQProperties.
@@ -62,9 +61,9 @@ func bindSpring(file string, documents []document, profile settings.Profile, pro
 		return nil, err
 	}
 	c := &springConf{file: file, profile: profile, producer: settings.DefaultProducer(settings.Java), origins: map[string]string{}}
-	c.inactive = len(documents) - len(active)
-	if err := c.bind(newEnvironment(active)); err != nil {
-		return nil, err
+	c.env, c.inactive = newEnvironment(active), len(documents)-len(active)
+	if c.bind(); c.err != nil {
+		return nil, c.err
 	}
 	for _, d := range documents {
 		c.inspect(d)
@@ -75,7 +74,6 @@ func bindSpring(file string, documents []document, profile settings.Profile, pro
 			c.findings[i].InEffect = valueOf(&c.producer, k.producer)
 		}
 	}
-	slices.SortStableFunc(c.findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
 	return c, nil
 }
 
@@ -87,44 +85,79 @@ func (c *springConf) notRead() string {
 	return fmt.Sprintf("%s Documents in it for profiles that are not active: %d; choose with --profile.", outside, c.inactive)
 }
 
-func (c *springConf) bind(env *environment) error {
+func (c *springConf) bind() {
 	for _, section := range []string{"rocketmq", "rocketmq.producer", "rocketmq.consumer"} {
-		if p := env.properties[section]; p.value != "" {
-			return errorAt(c.file, p.line, "the application would not start: %s holds text, not keys. "+
-				"Is a colon under it full-width, or not followed by a space?", section)
+		if p := c.env.properties[section]; p.value != "" {
+			c.fail(p, fmt.Errorf("the application would not start: %s holds text, not keys. "+
+				"Is a colon under it full-width, or not followed by a space?", section))
 		}
 	}
 	for _, k := range springSettings {
-		if p, set := env.properties[relaxed(k.key)]; set {
-			if err := c.bindKey(env, k, p); err != nil {
-				return errorAt(c.file, p.line, "%w", err)
-			}
+		if p, set := c.env.properties[relaxed(k.key)]; set {
+			c.origins[k.key] = assign(c, &c.producer, k.producer, p, k.key)
 		}
 	}
-	return nil
 }
 
-func (c *springConf) bindKey(env *environment, k springKey, p property) error {
-	text, err := env.expand(p.value, 0)
-	if errors.Is(err, errFromOutside) {
-		c.findings = append(c.findings, Finding{
-			Line: p.line, Key: k.key, Intent: "Give the placeholder a default, as in ${NAME:value}",
-			Problem: fmt.Sprintf("%s comes from outside this file, and without it the application does not start; the default is assumed here", k.key),
-		})
-		return nil
+func (c *springConf) fail(p property, err error) {
+	if c.err == nil {
+		c.err = errorAt(c.file, p.line, "%w", err)
 	}
-	if err != nil {
-		return err
+}
+
+// add keeps a finding once, however many bindings share its line.
+func (c *springConf) add(f Finding) {
+	if f.File = c.file; !slices.Contains(c.findings, f) {
+		c.findings = append(c.findings, f)
 	}
-	value, expected, ok := convert(text, p.numeric, fieldOf(&c.producer, k.producer).CanInt())
+}
+
+func (c *springConf) report(p property, problem, intent string) {
+	c.add(Finding{Line: p.line, Problem: problem, Intent: intent})
+}
+
+// assign gives a setting the value of p, which messages call key. It returns where
+// the value in effect comes from.
+func assign[S Settings](c *springConf, target *S, setting string, p property, key string) (origin string) {
+	value, ok := c.converted(p, key, fieldOf(target, setting).CanInt())
 	if !ok {
-		return fmt.Errorf("the application would not start: %s must be %s, with no unit and no comment in its value", k.key, expected)
+		return "default"
 	}
-	c.origins[k.key] = fmt.Sprintf("line %d", p.line)
-	if text != p.value {
-		c.origins[k.key] += ", by a placeholder"
+	if err := Set(target, c.profile, setting, value); err != nil {
+		c.fail(p, err)
 	}
-	return Set(&c.producer, c.profile, k.producer, value)
+	if strings.Contains(p.value, "${") {
+		return fmt.Sprintf("line %d, by a placeholder", p.line)
+	}
+	return fmt.Sprintf("line %d", p.line)
+}
+
+// expanded returns the text of p, unless its placeholders cannot be resolved.
+func (c *springConf) expanded(p property, key string) (string, bool) {
+	c.env.read[p.name] = true
+	text, err := c.env.expand(p.value, 0)
+	if errors.Is(err, errFromOutside) {
+		c.add(Finding{
+			Line: p.line, Key: key, Intent: "Give the placeholder a default, as in ${NAME:value}",
+			Problem: fmt.Sprintf("%s comes from outside this file, and without it the application does not start; the default is assumed here", key),
+		})
+	} else if err != nil {
+		c.fail(p, err)
+	}
+	return text, err == nil
+}
+
+// converted returns the value of p as an int or a boolean.
+func (c *springConf) converted(p property, key string, toInt bool) (string, bool) {
+	text, ok := c.expanded(p, key)
+	if !ok {
+		return "", false
+	}
+	value, expected, ok := convert(text, p.numeric, toInt)
+	if !ok {
+		c.fail(p, fmt.Errorf("the application would not start: %s must be %s, with no unit and no comment in its value", key, expected))
+	}
+	return value, ok
 }
 
 // convert follows Spring's conversions to int and boolean.
@@ -173,7 +206,7 @@ func (c *springConf) inspectUnknown(p property) {
 		return
 	}
 	problem := "the key has a full-width or stray character, so the line does nothing"
-	if printableKey.MatchString(p.key) {
+	if !strayCharacter.MatchString(p.key) {
 		problem = fmt.Sprintf("rocketmq-spring has no key %s, so the line does nothing unless your own code reads it", p.key)
 	}
 	c.findings = append(c.findings, Finding{Line: p.line, Key: key, Problem: problem, Intent: intent})

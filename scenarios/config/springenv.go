@@ -4,10 +4,12 @@ package config
 // their placeholders stand for.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/build/constraint"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,16 +17,41 @@ import (
 // environment is the properties in force, by their relaxed names.
 type environment struct {
 	properties map[string]property
-	expanded   int // bytes of text so far, which bounds placeholders that multiply
+	read       map[string]bool // the names that have been looked at
+	expanded   int             // bytes of text so far, which bounds placeholders that multiply
 }
 
 // newEnvironment lays documents over each other, the last on top.
 func newEnvironment(documents []document) *environment {
-	env := &environment{properties: map[string]property{}}
+	env := &environment{properties: map[string]property{}, read: map[string]bool{}}
 	for _, d := range documents {
 		maps.Copy(env.properties, d.winners())
 	}
 	return env
+}
+
+// inOrder returns the properties as the file has them.
+func (env *environment) inOrder() []property {
+	return slices.SortedFunc(maps.Values(env.properties), func(a, b property) int {
+		return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.name, b.name))
+	})
+}
+
+// first returns the first property whose relaxed name matches.
+func (env *environment) first(name *regexp.Regexp) (property, bool) {
+	for _, p := range env.inOrder() {
+		if name.MatchString(p.name) {
+			return p, true
+		}
+	}
+	return property{}, false
+}
+
+// word returns a value that is itself a name, relaxed. It is empty if the file does not say.
+func (env *environment) word(name string) string {
+	env.read[name] = true
+	text, _ := env.expand(env.properties[name].value, 0)
+	return relaxed(text)
 }
 
 // winners resolves a document's duplicates. Of one spelling the last wins. Of
@@ -158,7 +185,7 @@ func (env *environment) expand(text string, depth int) (string, error) {
 		}
 		name, value, known := strings.Cut(inside, ":")
 		if p, set := env.properties[relaxed(name)]; set {
-			value, known = p.value, true
+			value, known, env.read[p.name] = p.value, true, true
 		}
 		if !known {
 			return "", errFromOutside

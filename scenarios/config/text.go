@@ -22,12 +22,21 @@ func (r *Report) String() string {
 	for _, u := range r.Unmodelled {
 		hang(&page, lineLabel(u.Line), fmt.Sprintf("%s=%s: %s.", u.Key, u.Value, u.Instead))
 	}
+	if len(r.Unread) > 0 {
+		page.WriteString("\nKeys that are not read\n")
+	}
+	for _, u := range r.Unread {
+		hang(&page, lineLabel(u.Line), u.Key)
+	}
 	r.writeFindings(&page)
 	return page.String()
 }
 
 func (r *Report) writeSettings(page *strings.Builder) {
 	const valueWidth = 12
+	if len(r.Settings) == 0 {
+		page.WriteString("  Nothing that the simulation follows.\n")
+	}
 	keyWidth := 0
 	for _, s := range r.Settings {
 		keyWidth = max(keyWidth, len(s.Key))
