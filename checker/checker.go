@@ -33,7 +33,7 @@ func (c *Checker) Judge(h *history.History) *Verdict {
 	v := &c.verdict
 	c.ledger.read(h)
 	v.Groups = c.ledger.activity(v.Groups[:0])
-	v.Violations = c.ledger.violations(v.Violations[:0], c.Allowed)
+	v.Violations, v.Parked = c.ledger.excuseParked(c.ledger.violations(v.Violations[:0], c.Allowed))
 	v.Violations = appendUntimely(v.Violations, h)
 	result := c.linear.Check(h)
 	for _, at := range result.Illegal {

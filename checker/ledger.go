@@ -16,7 +16,8 @@ type ledger struct {
 	broken        []history.Seq // the invariants that failed
 	leaked        history.Seq
 	unsettled     history.Seq
-	background    bool // work that no request or message set off has changed something
+	longFault     history.Seq // the first
+	background    bool        // work that no request or message set off has changed something
 	recorded
 	messages
 }
@@ -66,6 +67,10 @@ func (l *ledger) read(h *history.History) {
 			}
 		case history.Effect:
 			l.effects = append(l.effects, seq)
+		case history.Fault:
+			if e.Has(history.Long) {
+				earliest(&l.longFault, seq)
+			}
 		case history.Job:
 			l.jobs = append(l.jobs, e.Thread)
 		case history.DBCommit, history.Redis, history.CallDone:
@@ -87,7 +92,7 @@ func (l *ledger) read(h *history.History) {
 }
 
 func (l *ledger) reset(h *history.History) {
-	l.h, l.leaked, l.unsettled, l.background = h, 0, 0, false
+	l.h, l.leaked, l.unsettled, l.longFault, l.background = h, 0, 0, 0, false
 	l.first = reuse.Zeroed(l.first, h.NameCount())
 	l.accounts, l.broken = l.accounts[:0], l.broken[:0]
 	l.recorded.reset()

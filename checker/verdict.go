@@ -12,6 +12,8 @@ type Verdict struct {
 	// Violations are in the order of the events at which they show. A key has at
 	// most one of each kind for each subscription and tag.
 	Violations []Violation
+	// Parked is how many orders a long fault has left in a dead-letter queue or the discard topic.
+	Parked int
 	// OutOfBudget says that a linearizability search gave up, so that the absence
 	// of violations proves nothing.
 	OutOfBudget bool

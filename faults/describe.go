@@ -11,7 +11,17 @@ import (
 // String says what f does and when, such as "kill orders at local-commit of o-4, down 400ms".
 func (f Fault) String() string {
 	var line strings.Builder
-	line.WriteString(string(f.Do))
+	if f.Do == LateRequest {
+		fmt.Fprintf(&line, "the request for %s in workload %d comes", f.Request, f.Load)
+		if f.At == (Trigger{}) {
+			return line.String() + " last"
+		}
+		if f.At.Event == history.Fault {
+			return line.String() + " just then"
+		}
+	} else {
+		line.WriteString(string(f.Do))
+	}
 	say := func(format, value string) {
 		if value != "" {
 			fmt.Fprintf(&line, format, value)
@@ -44,6 +54,12 @@ func (f Fault) String() string {
 		if f.Background {
 			line.WriteString(" among the changes of jobs")
 		}
+	}
+	if f.Step > 1 {
+		fmt.Fprintf(&line, ", step %d", f.Step)
+	}
+	if f.Times > 1 {
+		fmt.Fprintf(&line, ", %d times", f.Times)
 	}
 	say(", for %s", timeIfSet(f.For))
 	say(", down %s", timeIfSet(f.Restart))

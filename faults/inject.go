@@ -19,6 +19,8 @@ type System interface {
 	Record(history.Event) history.Seq
 	// Extend keeps the run going until at least t.
 	Extend(t time.Duration)
+	// Hold keeps a request of the workload back until release is called.
+	Hold(load int, key string) (release func())
 	Up(machine history.Name) bool
 	// Apply does a fault that is no trap to one machine, for that long. No peers means
 	// everyone. It returns what ends the fault, if that does not end by itself.
@@ -51,16 +53,23 @@ const DefaultRestart = time.Second
 var failpoints = map[Kind]world.Failpoint{
 	LoseSendReply: world.SendReplyLost, LoseEnd: world.EndExpires, LoseCheck: world.CheckLost,
 	LoseAnswer: world.AnswerExpires, LoseSendBack: world.SendBackLost, AnswerUnknown: world.AnswerUnknown,
-	BrokerBusy: world.BrokerBusy, SlowSQL: world.StatementSlow, SQLError: world.StatementFails,
+	BrokerBusy: world.BrokerBusy, Stall: world.ThreadStalls, SlowSQL: world.StatementSlow, SQLError: world.StatementFails,
 	LockTimeout: world.LockTimesOut, AmbiguousCommit: world.CommitReplyLost, RedisError: world.RedisFails, RedisTimeout: world.RedisTimesOut,
 	CallError: world.CallFails, CallTimeout: world.CallTimesOut,
 }
 
 func (in *injection) fire() {
-	if in.Do.Has(Trap) {
+	switch {
+	case in.Do == LateRequest:
+		in.release()
+	case in.Do.Has(Trap):
 		in.arm()
-		return
+	default:
+		in.applyToTargets()
 	}
+}
+
+func (in *injection) applyToTargets() {
 	var peers []history.Name
 	if in.Peer != "" {
 		peers = in.resolve(in.Peer)
@@ -94,8 +103,12 @@ func (in *injection) record(victim world.Origin, length time.Duration) history.S
 	if victim.Key == 0 && in.cause != 0 {
 		victim.Key = in.History.Events[in.cause].Key
 	}
-	return in.System.Record(history.Event{Kind: history.Fault, Actor: victim.Actor, Key: victim.Key, Thread: victim.ID, Cause: in.cause}.
-		WithName(in.History.Intern(string(in.Do))).WithIndex(in.index).WithDuration(length))
+	e := history.Event{Kind: history.Fault, Actor: victim.Actor, Key: victim.Key, Thread: victim.ID, Cause: in.cause}.
+		WithName(in.History.Intern(string(in.Do))).WithIndex(in.index).WithDuration(length)
+	if in.Long {
+		e = e.WithFlags(history.Long)
+	}
+	return in.System.Record(e)
 }
 
 // arm sets a trap. Without For it springs once; with it, each time until it is disarmed.
@@ -116,10 +129,15 @@ func (in *injection) Spring(victim world.Origin) (time.Duration, bool) {
 	if in.target() != "" && !slices.Contains(in.targets, victim.Actor) {
 		return 0, false
 	}
+	if in.passed++; in.passed < in.Step {
+		return 0, false
+	}
 	if in.For == 0 {
 		in.disarm()
 	}
 	in.record(victim, in.By)
-	in.System.Extend(in.System.Now())
+	if in.System.Extend(in.System.Now()); in.Long { // the time to settle begins when the step goes on
+		in.System.Extend(in.System.Now() + in.By)
+	}
 	return in.By, true
 }

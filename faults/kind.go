@@ -27,6 +27,7 @@ const (
 	AnswerUnknown   Kind = "answer-unknown"
 	BrokerBusy      Kind = "broker-busy"
 	SlowDisk        Kind = "slow-disk"
+	Stall           Kind = "stall"
 	SlowSQL         Kind = "slow-sql"
 	SQLError        Kind = "sql-error"
 	LockTimeout     Kind = "lock-timeout"
@@ -37,6 +38,10 @@ const (
 	CallError       Kind = "call-error"
 	CallTimeout     Kind = "call-timeout"
 )
+
+// LateRequest holds a request back until its trigger, or with none, until all else is over.
+// It is no fault that a scenario can name, only timing that the search chooses.
+const LateRequest Kind = "late-request"
 
 // Traits says what a kind can be aimed at, and which of a Fault's fields it uses.
 type Traits uint16
@@ -83,6 +88,7 @@ var Kinds = []Description{
 	{AnswerUnknown, "the listener's answer becomes UNKNOWN", OnService | Trap},
 	{BrokerBusy, "the broker refuses sends and send-backs with SYSTEM_BUSY", OnService | Trap},
 	{SlowDisk, "the broker's flushes take longer", OnBroker | Lasts | Sized},
+	{Stall, "one thread stands still before a statement, command, call, send or answer", OnService | Trap | Sized},
 	{SlowSQL, "a statement takes longer to reach MySQL", OnService | Trap | Sized},
 	{SQLError, "the connection to MySQL breaks before a statement runs", OnService | Trap},
 	{LockTimeout, "a write or locking read waits behind another application's lock and fails with 1205; its transaction lives on", OnService | Trap | MaybeSized},
@@ -94,7 +100,7 @@ var Kinds = []Description{
 	{CallTimeout, "a remote call times out, and is applied before or after that", OnService | Trap | MaybeSized},
 }
 
-// Known reports whether k is one of Kinds.
+// Known reports whether k is one of Kinds, or LateRequest.
 func (k Kind) Known() bool { return k.Traits() != 0 }
 
 // Traits is zero for a kind that is not known.
@@ -104,7 +110,7 @@ func (k Kind) Traits() Traits { return traitsOf[k] }
 func (k Kind) Has(t Traits) bool { return k.Traits()&t != 0 }
 
 var traitsOf = func() map[Kind]Traits {
-	traits := map[Kind]Traits{}
+	traits := map[Kind]Traits{LateRequest: OnService}
 	for _, d := range Kinds {
 		traits[d.Kind] = d.traits
 	}

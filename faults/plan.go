@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -15,6 +16,7 @@ type Plan struct {
 	// Only, if not empty, is the keys of the workload that are still requested.
 	Only []string `yaml:"only,omitempty"`
 	// Linger is how long jobs go on once the run has come to rest, with at least Pace between two runs.
+	// Pace also holds for jobs that have nothing to do through a long fault.
 	Linger time.Duration `yaml:"linger,omitempty"`
 	Pace   time.Duration `yaml:"pace,omitempty"`
 	// Horizon, which only stored plans have, is when drawn faults that have not fired are called off.
@@ -48,7 +50,11 @@ type Fault struct {
 	// Background narrows the event to the changes that no request or message set off, such as a job's.
 	Background bool `yaml:"background,omitempty"`
 	// Nth picks the occurrence of the event, from 1. Zero means the first.
-	Nth     int           `yaml:"nth,omitempty"`
+	Nth int `yaml:"nth,omitempty"`
+	// Times is at how many occurrences in a row it fires. Zero means one.
+	Times int `yaml:"times,omitempty"`
+	// Step, from 1, has a trap wait for that fitting step of the very thread which had the event.
+	Step    int           `yaml:"step,omitempty"`
 	After   time.Duration `yaml:"after,omitempty"`
 	For     time.Duration `yaml:"for,omitempty"`
 	Restart time.Duration `yaml:"restart,omitempty"` // how long the target stays down; zero means a second
@@ -57,8 +63,21 @@ type Fault struct {
 	Peer string `yaml:"peer,omitempty"`
 	// OneWay holds only the packets from Target to Peer.
 	OneWay bool `yaml:"one_way,omitempty"`
+	// Request is the key of a LateRequest, and Load its entry in the workload, from 1.
+	Request string `yaml:"request,omitempty"`
+	Load    int    `yaml:"load,omitempty"`
+	// Long marks a drawn fault that no design need ride out: it may park orders.
+	Long bool `yaml:"long,omitempty"`
 	// Drawn tells a fault that the seed drew from one that the scenario scripts.
 	Drawn bool `yaml:"drawn,omitempty"`
+}
+
+// Length is the longest of its times.
+func (f *Fault) Length() time.Duration { return max(f.For, f.Restart, f.By.Abs()) }
+
+// IsLong reports whether one of its faults is.
+func (p *Plan) IsLong() bool {
+	return slices.ContainsFunc(p.Faults, func(f Fault) bool { return f.Long })
 }
 
 // Trigger is a time, or an event if Event is not history.Begin. The zero Trigger
@@ -97,7 +116,8 @@ type Policy struct {
 	Mix       Mix
 	Kinds     []Kind        // for the Chosen mix
 	Window    time.Duration // faults at random times start no later than this after the last request
-	MaxOutage time.Duration // each drawn fault lasts at most this long
+	MaxOutage time.Duration // the longest fault that must park no order
+	OnlyShort bool          `json:",omitzero"` // no longer one is drawn
 	Script    []Fault
 	Timing    Timing
 }

@@ -21,11 +21,18 @@ type injection struct {
 	cause   history.Seq
 	key     string // what it is narrowed to
 	thread  int32  // the same, or 0
+	passed  int    // fitting steps, once it is armed
+	release func() // of a LateRequest
 }
 
 // prepare waits for the fault's time or event.
 func (in *injection) prepare() {
 	in.targets, in.key = in.resolve(in.target()), in.Key
+	if in.Do == LateRequest {
+		if in.release = in.System.Hold(in.Load-1, in.Request); in.At == (Trigger{}) {
+			return
+		}
+	}
 	if in.At.Event == history.Begin {
 		in.fireAfter(in.At.Time + in.After)
 		return
@@ -86,7 +93,9 @@ func canHave(s *app.Service, event history.Kind) bool {
 }
 
 func (in *injection) observe(seq history.Seq) {
-	if in.cause != 0 {
+	first := max(in.Nth, 1)
+	last := first + max(in.Times, 1) - 1
+	if in.seen >= last {
 		return
 	}
 	h := in.History
@@ -98,18 +107,28 @@ func (in *injection) observe(seq history.Seq) {
 	if own < 0 && in.ownOnly {
 		return
 	}
-	if in.seen++; in.seen < in.Nth {
-		return
+	if in.seen++; in.seen == last {
+		in.setOff(seq, own)
+	} else if in.seen >= first {
+		once := *in
+		once.setOff(seq, own)
 	}
+}
+
+// setOff narrows the fault to its event. Its own is the target that had the event, or -1.
+func (in *injection) setOff(seq history.Seq, own int) {
+	e := &in.History.Events[seq]
 	in.cause = seq
 	if own >= 0 && !in.All && (in.Target != "" || !in.Do.Has(Trap)) {
 		in.targets = in.targets[own : own+1]
 	}
-	if in.For == 0 {
-		in.key = h.Text(e.Key)
-	}
-	if in.Background && in.For == 0 {
+	switch {
+	case in.Step > 0:
+		in.key, in.thread = "", e.Thread
+	case in.For == 0 && in.Background:
 		in.thread = e.Thread
+	case in.For == 0:
+		in.key = in.History.Text(e.Key)
 	}
 	if in.After > 0 {
 		in.fireAfter(in.After)

@@ -3,6 +3,7 @@ package faults
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
@@ -21,14 +22,20 @@ func (f *Fault) Validate(spec *app.Spec) error {
 		return err
 	}
 	switch {
-	case min(f.After, f.For, f.Restart) < 0, f.Nth < 0, f.By < 0 && f.Do != ClockSkew:
-		return errors.New("a fault's times and nth cannot be negative")
+	case min(f.After, f.For, f.Restart) < 0, min(f.Nth, f.Times, f.Step) < 0, f.By < 0 && f.Do != ClockSkew:
+		return errors.New("a fault's times and counts cannot be negative")
 	case max(f.At.Time, f.After, f.For, f.Restart, f.By.Abs()) > longest:
 		return errors.New("a fault's times are limited to 366 days")
 	case f.At.Event.Source() == history.FromFinalTruth:
 		return fmt.Errorf("%s comes after the run, too late for a fault", f.At.Event)
 	case f.Nth > 0 && f.At.Event == history.Begin:
 		return errors.New("nth needs an event in at")
+	case f.Times > 0 && f.At.Event == history.Begin:
+		return errors.New("times needs an event in at")
+	case f.Step > 0 && (f.At.Event == history.Begin || !f.Do.Has(Trap) || f.For > 0):
+		return errors.New("step needs a fault of one step, an event in at, and no for")
+	case f.Do == LateRequest && (f.Load < 1 || f.Load > len(spec.Workload) || !slices.Contains(spec.Workload[f.Load-1].Keys, f.Request)):
+		return fmt.Errorf("workload %d has no request for %q", f.Load, f.Request)
 	case f.Background && (f.At.Event == history.Begin || f.Key != ""):
 		return errors.New("background needs an event in at, and no key")
 	case f.Key != "" && f.At.Event == history.Begin && !f.Do.Has(Trap):

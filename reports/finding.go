@@ -25,9 +25,9 @@ func (s *screen) finding(scenario *result.Scenario, f *result.Finding, full bool
 }
 
 func (s *screen) headline(scenario *result.Scenario, f *result.Finding) {
-	where := fmt.Sprintf(" in %s, seed %d", scenario.Name, f.FirstSeed)
-	if scenario.Seeds > 1 {
-		where = fmt.Sprintf(" in %s: %s of %s, first in seed %d", scenario.Name, prose.Number(f.Seeds), prose.Counted(scenario.Seeds, "seed"), f.FirstSeed)
+	where := " in " + scenario.Name + ": " + Seen(scenario, f)
+	if scenario.Seeds == 1 && f.Seeds == 1 {
+		where = " in " + scenario.Name + ", " + Seen(scenario, f)
 	}
 	if f.Standing == result.Unexpected {
 		s.line(span{red, Title(f)}, span{plain, where})
@@ -51,6 +51,7 @@ func (s *screen) story(f *result.Finding) {
 	s.field("what", span{bold, f.Story})
 	s.field("why", span{plain, f.Why})
 	s.list("faults", faultLines(f))
+	s.field("needs", span{plain, Needs(f)})
 	evidence := table{right: []int{0}}
 	for _, step := range f.Evidence {
 		evidence.add(span{faint, Clock(step.At)}, span{plain, step.Actor}, span{plain, step.Text})

@@ -56,6 +56,13 @@ func (s *screen) scenarios(suite *result.Suite) {
 		if len(suite.Scenarios) <= mostFigures && scenario.Seeds > 0 {
 			s.figures(scenario)
 		}
+		for _, claim := range Claims(scenario) {
+			if claim.Gap {
+				s.field(claim.Name, span{yellow, claim.Text})
+			} else if len(suite.Scenarios) <= mostFigures {
+				s.field(claim.Name, span{plain, claim.Text})
+			}
+		}
 	}
 	s.shared(shared)
 }
@@ -95,6 +102,8 @@ func found(scenario *result.Scenario) string {
 		kind := string(f.Kind)
 		if f.Standing == result.Allowed {
 			kind += " (allowed)"
+		} else if f.OnlyPowerLoss {
+			kind += " (by power loss)"
 		}
 		if !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
@@ -169,6 +178,9 @@ func (s *screen) figures(scenario *result.Scenario) {
 	}, ", ")})
 	if f.Mended > 0 {
 		s.field("mended", span{plain, prose.Counted(f.Mended, "key") + " whose message was lost and whose effects a job supplied"})
+	}
+	if f.Parked > 0 {
+		s.field("parked", span{plain, prose.Counted(f.Parked, "order") + ", by faults longer than " + Exactly(scenario.Setup.MaxOutage)})
 	}
 	s.field("broker", span{plain, fmt.Sprintf("%.1f log appends a request, pending halves peak at %s", scenario.PerRequest(f.Appends), prose.Number(f.PeakPending))})
 }

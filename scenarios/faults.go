@@ -28,7 +28,7 @@ func faultKinds() (names []string) {
 
 func (l *loader) readFaults() {
 	n, policy := l.root.Get("faults"), &l.scenario.Faults
-	l.Only(n, "random", "window", "max_outage", "script")
+	l.Only(n, "random", "window", "max_outage", "long", "script")
 	for _, item := range n.Get("script").Items() {
 		policy.Script = append(policy.Script, l.readFault(item))
 	}
@@ -39,6 +39,7 @@ func (l *loader) readFaults() {
 	}
 	policy.Window = l.Duration(n.Get("window"), faults.DefaultWindow, 0, document.Longest)
 	policy.MaxOutage = l.Duration(n.Get("max_outage"), outage, time.Millisecond, document.Longest)
+	policy.OnlyShort = !l.Bool(n.Get("long"), true)
 	policy.Timing = l.readTiming(l.root.Get("timing"))
 	l.spec.Settle = l.Duration(l.root.Get("settle"), app.DefaultSettle, time.Second, document.Longest)
 }
@@ -79,13 +80,15 @@ func (l *loader) readTiming(n *document.Node) faults.Timing {
 }
 
 func (l *loader) readFault(n *document.Node) faults.Fault {
-	l.Only(n, "do", "target", "at", "key", "nth", "after", "for", "restart", "by", "peer", "one_way", "all")
+	l.Only(n, "do", "target", "at", "key", "nth", "times", "step", "after", "for", "restart", "by", "peer", "one_way", "all")
 	f := faults.Fault{
 		Do:      faults.Kind(l.Choice(l.Need(n, "do"), "", faultKinds()...)),
 		Target:  l.Text(n.Get("target"), ""),
 		At:      l.readTrigger(n.Get("at")),
 		Key:     l.Text(n.Get("key"), ""),
 		Nth:     l.Int(n.Get("nth"), 0, 1, maxCount),
+		Times:   l.Int(n.Get("times"), 0, 1, maxCount),
+		Step:    l.Int(n.Get("step"), 0, 1, maxCount),
 		After:   l.Duration(n.Get("after"), 0, 0, document.Longest),
 		For:     l.Duration(n.Get("for"), 0, time.Microsecond, document.Longest),
 		Restart: l.Duration(n.Get("restart"), 0, time.Microsecond, document.Longest),

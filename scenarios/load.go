@@ -131,6 +131,7 @@ func (l *loader) finish() *Scenario {
 	s.Name = l.source.Name()
 	s.Spec = &spec
 	s.NewApplication = func() app.Application { return program.NewApplication(&spec, &bindings) }
+	s.Statements = program.Statements(&spec, &bindings)
 	s.UsesChance = program.Names("chance")
 	s.Notices = append(append([]string(nil), l.confNotices...), s.Notices...)
 	s.Input = l.hash()

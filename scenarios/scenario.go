@@ -21,8 +21,10 @@ type Scenario struct {
 	Spec  *app.Spec
 	// NewApplication makes the application of one worker.
 	NewApplication func() app.Application
-	Faults         faults.Policy
-	UsesChance     bool // the application asks the seed for chances of its own
+	// Statements has the file:line of each that a history can have reached. See app.Covered.
+	Statements []string
+	Faults     faults.Policy
+	UsesChance bool // the application asks the seed for chances of its own
 
 	Expect   []Expectation // violations that must be found
 	Allow    []string      // kinds of violation that are tolerated

@@ -27,13 +27,14 @@ func (l *loader) readWorkload() {
 	l.requested = map[string]bool{}
 	var numbered, total int
 	for _, n := range entries {
-		l.Only(n, "service", "requests", "keys", "every", "start", "run", "may_fail")
+		l.Only(n, "service", "requests", "keys", "every", "start", "run", "may_fail", "exact")
 		load := app.Load{
 			Service: l.readLoadService(n),
 			Keys:    l.readKeys(n, &numbered),
 			Start:   l.Duration(n.Get("start"), app.DefaultLoadStart, 0, document.Longest),
 			Every:   l.Duration(n.Get("every"), defaultEvery, 0, document.Longest),
 			MayFail: l.Bool(n.Get("may_fail"), false),
+			Exact:   l.Bool(n.Get("exact"), false),
 		}
 		if total += len(load.Keys); total > maxRequests {
 			l.Fail(n, "the workload is over the limit of %d requests", maxRequests)

@@ -7,23 +7,17 @@ import (
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
-	"github.com/rmqsim/rmqsim/search/draw"
-)
-
-// The run with no faults is kept to this many requests of each load, and runs of jobs.
-const (
-	baselineRequests = 1000
-	baselineJobRuns  = 10_000
+	"github.com/rmqsim/rmqsim/search/enumerate"
 )
 
 // failingRoutines runs the application with no fault, and tells of each part that
 // fails more often than not. Faults have little left to break in such a part.
 func (p *pool) failingRoutines() (sentences []string, err error) {
 	spec := p.job.Scenario.Spec
-	plan := draw.Faultless(spec, &p.job.Scenario.Faults)
-	plan.Linger, plan.Only = draw.Lingering(spec, baselineJobRuns), firstKeys(spec, baselineRequests)
 	err = p.first(func(w *worker) error {
-		h, err := w.simulate(&plan, cluster.Options{Explain: true})
+		w.survey()
+		w.seed.Store(uint64(enumerate.RootPath(0)))
+		h, err := w.simulate(&p.job.tree.Roots[0].Plan, cluster.Options{Explain: true})
 		if err != nil {
 			return err
 		}
@@ -40,18 +34,6 @@ func (p *pool) failingRoutines() (sentences []string, err error) {
 		return nil, fmt.Errorf("%w\nin the run of %s with no faults", err, p.job.Name())
 	}
 	return sentences, nil
-}
-
-// firstKeys is the Only of a plan with at most n requests of each load.
-func firstKeys(spec *app.Spec, n int) (keys []string) {
-	cut := false
-	for _, load := range spec.Workload {
-		keys, cut = append(keys, load.Keys[:min(n, len(load.Keys))]...), cut || len(load.Keys) > n
-	}
-	if !cut {
-		return nil
-	}
-	return keys
 }
 
 func describeFailing(spec *app.Spec, r *diagnosis.Routine) string {

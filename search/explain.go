@@ -13,15 +13,6 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search/result"
-	"github.com/rmqsim/rmqsim/search/shrink"
-)
-
-// Shrinking one finding may simulate shrinkEvents events. However small or large
-// a run is, it counts as at least leastCost and at most mostCost of them.
-const (
-	shrinkEvents = 1_000_000
-	leastCost    = 500
-	mostCost     = shrinkEvents / 5
 )
 
 // mostDiagnoses is how many violations of one kind and cause a run explains.
@@ -50,14 +41,17 @@ func (p *pool) explainAll(scenario *result.Scenario) error {
 
 func (w *worker) explain(f *result.Finding) error {
 	wanted := class{f.Kind, f.Cause}
-	plan := w.job.plan(f.FirstSeed)
-	_, violation, err := w.reproduce(&plan, wanted, false)
+	plan, err := w.plan(f.FirstSeed)
+	if err != nil {
+		return err
+	}
+	first, violation, err := w.reproduce(&plan, wanted, false)
 	if err != nil {
 		return err
 	}
 	if f.Kind != result.WrongCount { // without its faults, any count is wrong for a duller reason
 		var minimal bool
-		plan, minimal = w.shrink(plan, wanted, violation.Key)
+		plan, minimal = w.shrink(plan, wanted, first.history, violation)
 		f.Unshrunk = !minimal
 	}
 	o, _, err := w.reproduce(&plan, wanted, true)
@@ -65,15 +59,21 @@ func (w *worker) explain(f *result.Finding) error {
 		return err
 	}
 
+	f.OnlyPowerLoss = f.OnlyPowerLoss && losesPower(o.history)
+
 	// From here on it is the run that a replay of the failure file would give.
 	failure := &Failure{Format: failureFormat, Date: w.job.Scenario.Spec.Date, Plan: plan, Digest: result.Digest(o.history.Digest()), Scenario: w.job.Scenario.Resolved}
 	failure.Violation.Kind = f.Kind
 	recorded := &Job{Scenario: w.job.Scenario, Failure: failure}
-	o.breaches = recorded.breaches(o.history, &o.verdict.Figures)
-	f.Run, _ = recorded.narrate(&plan, &o) // the sweep has noted any doubt
+	o.breaches = recorded.breaches(&plan, o.history, &o.verdict.Figures)
+	f.Run, _ = recorded.narrate(plan.Seed, &plan, &o) // the sweep has noted any doubt
 	w.tryCures(&plan, f.Run)
 	d := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d diagnosis.Diagnosis) bool { return classOf(&d) == wanted })]
 	tell(f, f.Run, d)
+	f.NeedsOutage = neededOutage(&plan, f.Run.History, func(shorter *faults.Plan) bool {
+		o, err := w.play(shorter, false)
+		return err == nil && o.shows(wanted)
+	})
 	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Key: d.Key, Story: d.Story}
 	if w.Out != "" && (!w.OnlyNew || w.job.isNews(f)) {
 		if f.File, err = failure.write(w.Out, w.job.Scenario.Name); err != nil {
@@ -104,21 +104,6 @@ func (w *worker) reproduce(plan *faults.Plan, wanted class, explain bool) (outco
 	return o, violation, err
 }
 
-func (w *worker) shrink(plan faults.Plan, wanted class, key string) (faults.Plan, bool) {
-	return shrink.Plan(plan, shrink.Failure{
-		Budget: shrinkEvents, Keys: workloadKeys(w.job.Scenario.Spec), Suspect: key, Pinned: w.job.Scenario.Faults.Timing,
-		Redraw: w.job.plan,
-		Fails: func(candidate *faults.Plan) (bool, int) {
-			o, err := w.play(candidate, false)
-			if err != nil { // whatever this is, it is not the failure in hand, and it may have been costly
-				return false, mostCost
-			}
-			_, fails := o.first(wanted)
-			return fails, min(max(len(o.history.Events), leastCost), mostCost)
-		},
-	})
-}
-
 // Replay runs one seed, or the plan of the job's failure file, and explains it.
 // If the run is in such doubt that it has no history to show, History holds only
 // its beginning.
@@ -131,10 +116,13 @@ func (r *Runner) Replay(job *Job, seed uint64) (*result.Run, error) {
 		run := &result.Run{Scenario: *job.blank(seed), History: history.New(job.Scenario.Spec.Facts())}
 		run.Seeds = 1
 		trouble := w.attempt(func() error {
-			plan := job.plan(seed)
+			plan, err := w.plan(seed)
+			if err != nil {
+				return err
+			}
 			o, err := w.playTwice(&plan, true)
 			if err == nil {
-				run, err = job.narrate(&plan, &o)
+				run, err = job.narrate(seed, &plan, &o)
 				w.tryCures(&plan, run)
 			}
 			return err
@@ -156,10 +144,10 @@ func (r *Runner) Replay(job *Job, seed uint64) (*result.Run, error) {
 
 // narrate makes a run that owns its history, judged as a sweep of one seed. Its
 // error is a doubt about the verdict.
-func (j *Job) narrate(plan *faults.Plan, o *outcome) (*result.Run, error) {
+func (j *Job) narrate(seed uint64, plan *faults.Plan, o *outcome) (*result.Run, error) {
 	h := o.history.Clone()
 	run := &result.Run{
-		Scenario: *j.blank(plan.Seed), History: h, Diagnoses: diagnose(h, o),
+		Scenario: *j.blank(seed), History: h, Diagnoses: diagnose(h, o),
 		Plan: describe(plan.Faults), Timing: plan.Timing.String(),
 		Changed: j.Failure != nil && j.Failure.Digest != result.Digest(h.Digest()),
 	}
@@ -170,8 +158,9 @@ func (j *Job) narrate(plan *faults.Plan, o *outcome) (*result.Run, error) {
 		run.Script.File, run.Script.FirstLine, run.Script.Text = resolved.Script()
 	}
 	c := counter{Tally: result.Tally{Seeds: 1, Reruns: 1}}
-	err := c.add(plan, o)
-	run.Merge(c.total())
+	err := c.addSeed(seed, plan, o)
+	run.Merge(c.total(j))
+	run.Unreached = nil
 	for i := range slices.Backward(run.Diagnoses) { // so that the first of each class has the last word
 		d := &run.Diagnoses[i]
 		f := &run.Violations[slices.IndexFunc(run.Violations, func(f result.Finding) bool { return class{f.Kind, f.Cause} == classOf(d) })]

@@ -108,17 +108,19 @@ const (
 	mostJitter    = 1000
 )
 
+const mendPlan = "If that was renamed, rename it in the file too; if it is gone, delete the file"
+
 // Fits says why the plan cannot be applied to that deployment, if it cannot.
 func (f *Failure) Fits(spec *app.Spec) error {
 	for i := range f.Plan.Faults {
 		if err := f.Plan.Faults[i].Validate(spec); err != nil {
-			return fmt.Errorf("fault %d of the plan: %w", i+1, err)
+			return fmt.Errorf("fault %d of the plan: %w. %s", i+1, err, mendPlan)
 		}
 	}
 	t := f.Plan.Timing
-	for _, d := range []time.Duration{t.ScanPhase, t.OpPhase, t.Network, t.SQL, t.Call, t.Flush, f.Plan.Linger, f.Plan.Horizon} {
+	for _, d := range []time.Duration{t.ScanPhase, t.OpPhase, t.Network, t.SQL, t.Call, t.Flush, f.Plan.Linger, f.Plan.Pace, f.Plan.Horizon} {
 		if d < 0 || d > longestTiming {
-			return errors.New("the plan's timing, linger and horizon must be from 0s to 366 days")
+			return errors.New("the plan's timing, linger, pace and horizon must be from 0s to 366 days")
 		}
 	}
 	if t.Jitter < 0 || t.Jitter > mostJitter {
@@ -130,7 +132,7 @@ func (f *Failure) Fits(spec *app.Spec) error {
 	}
 	for _, key := range f.Plan.Only {
 		if !requested[key] {
-			return fmt.Errorf("the plan needs the key %q, which the workload does not request", key)
+			return fmt.Errorf("the plan needs the key %q, which the workload does not request. %s", key, mendPlan)
 		}
 	}
 	return nil

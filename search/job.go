@@ -16,7 +16,9 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/search/aim"
 	"github.com/rmqsim/rmqsim/search/draw"
+	"github.com/rmqsim/rmqsim/search/enumerate"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -32,6 +34,10 @@ type Job struct {
 	source  scenarios.Source
 	options scenarios.Options
 	varied  bool // a regression test has gone on to those plans
+
+	// What the survey has found. They are nil before it.
+	tree  *enumerate.Tree
+	drawn *draw.Source
 }
 
 // Load finds and reads files, folders and built-in names, and with none, the
@@ -132,12 +138,13 @@ func (j *Job) random() bool {
 	return j.Failure == nil && (!j.Scenario.Faults.Pinned() || j.Scenario.UsesChance)
 }
 
+// plan is that of a seed. The job must have been surveyed, unless it has only a failure's plan.
 func (j *Job) plan(seed uint64) faults.Plan {
 	switch {
 	case j.Failure == nil:
-		return draw.Plan(j.Scenario.Spec, &j.Scenario.Faults, seed)
+		return j.drawn.Plan(seed)
 	case j.varied && seed != j.Failure.Plan.Seed:
-		return draw.Vary(&j.Failure.Plan, j.Scenario.Spec, &j.Scenario.Faults, seed)
+		return j.drawn.Vary(&j.Failure.Plan, seed)
 	}
 	return j.Failure.Plan
 }
@@ -178,6 +185,9 @@ func (j *Job) setup() result.Setup {
 			setup.Mix = result.VariedMix
 		}
 		return setup
+	}
+	if longest := aim.LengthsOf(spec, policy).Longest; policy.Mix != faults.None && !policy.OnlyShort && longest > policy.MaxOutage {
+		setup.Longest = result.Duration(longest)
 	}
 	for _, kind := range policy.Kinds {
 		setup.Kinds = append(setup.Kinds, string(kind))

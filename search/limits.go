@@ -7,6 +7,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
+	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -16,8 +17,12 @@ import (
 // judged in each run, so that breaking one has a seed to replay.
 var percentiles = map[scenarios.Figure]int{scenarios.LatencyP50: 50, scenarios.LatencyP99: 99}
 
-// breaches lists where a run departs from the scenario's own counts and limits.
-func (j *Job) breaches(h *history.History, figures *checker.Figures) (found []diagnosis.Diagnosis) {
+// breaches lists where a run departs from the scenario's own counts and limits, which
+// do not hold through a long fault.
+func (j *Job) breaches(plan *faults.Plan, h *history.History, figures *checker.Figures) (found []diagnosis.Diagnosis) {
+	if plan.IsLong() {
+		return nil
+	}
 	for _, count := range j.counts() {
 		if seen := occurrences(h, count.Event, count.Key); len(seen) != count.N {
 			found = append(found, diagnosis.Diagnosis{

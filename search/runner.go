@@ -66,6 +66,10 @@ type Seeds struct {
 	// Count, if zero, is 1 where nothing is random, and otherwise DefaultSeeds or
 	// as many as For allows.
 	Count int64
+	// Depth is how many faults are enumerated together, before the seeds. Zero enumerates nothing.
+	Depth int
+	// Budget, if not zero, takes the place of DefaultBudget.
+	Budget int64
 	// For, if not zero, is when to stop starting seeds. A suite's scenarios share it.
 	For time.Duration
 	// Shard, if not nil, picks every Of-th seed. It cannot go with For.

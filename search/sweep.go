@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/faults"
-	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/search/result"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -50,17 +47,26 @@ func (p *pool) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 	if seeds.Shard != nil {
 		scenario.AllSeeds, extent = whole.count, result.OneShard
 	}
-	part := whole.shard(seeds.Shard)
+	part, cut := whole.shard(seeds.Shard), false
 	if err == nil && (job.Failure == nil || job.varied) {
 		scenario.Setup.Failing, err = p.failingRoutines()
 	}
-	if _, stuck := errors.AsType[*Runaway](err); !stuck {
-		var inSeed error // it says how to see it again, so it comes first
-		scenario.Tally, inSeed = p.tally(ctx, part, whole.first)
-		err = cmp.Or(inSeed, err)
+	if err == nil && job.random() {
+		scenario.Tally, err = p.enumerate(ctx, seeds)
+		cut = ctx.Err() != nil
 	}
-	if err != nil || ctx.Err() != nil && scenario.Seeds < part.count {
+	if _, stuck := errors.AsType[*Runaway](err); !stuck {
+		tally, inSeed := p.tally(ctx, part, whole.first)
+		scenario.Merge(&tally)
+		err = cmp.Or(inSeed, err) // a seed is the easier to see again
+	}
+	if err != nil || cut || ctx.Err() != nil && scenario.Seeds < part.count {
 		extent = result.CutShort
+	} else if seeds.Depth > 0 && job.Failure == nil {
+		scenario.RidesOut, err = p.ridesOut()
+	}
+	if job.Failure != nil {
+		scenario.Unreached = nil
 	}
 	for i := range scenario.Violations {
 		f := &scenario.Violations[i]
@@ -111,7 +117,7 @@ func (p *pool) tally(ctx context.Context, seeds span, rerun uint64) (result.Tall
 		share := &shares[i]
 		share.Lock()
 		defer share.Unlock()
-		total.Merge(share.total())
+		total.Merge(share.total(p.job))
 		if share.halt != nil && (halter == nil || share.haltAt < halter.haltAt) {
 			halter = share
 		}
@@ -148,113 +154,49 @@ func (w *worker) work(ctx context.Context, s *sweep, mine *share) {
 	defer mine.Unlock()
 	for index, ok := s.take(ctx); ok; index, ok = s.take(ctx) {
 		seed := s.first + uint64(index)*s.step
-		if mine.halt = w.try(mine, seed, w.RerunAll || seed == s.rerun || sim.Scramble(seed)%rerunOneIn == 0); mine.halt != nil {
+		if mine.halt = w.trySeed(mine, seed, seed == s.rerun); mine.halt != nil {
 			mine.haltAt = index
 			s.halted.Store(true)
 		}
 	}
 }
 
-// try runs one seed and counts what it shows. An error halts the sweep.
-func (w *worker) try(c *share, seed uint64, twice bool) error {
+// trySeed runs one seed and counts what it shows. An error halts the sweep.
+func (w *worker) trySeed(c *share, seed uint64, twice bool) error {
+	plan := w.job.plan(seed)
+	if twice = twice || w.reruns(seed); twice {
+		c.Reruns++
+	}
+	defer func() { c.Seeds++ }()
+	return w.try(c, seed, &plan, twice, func(o *outcome) error { return c.addSeed(seed, &plan, o) })
+}
+
+func (w *worker) reruns(seed uint64) bool { return w.RerunAll || sim.Scramble(seed)%rerunOneIn == 0 }
+
+// try runs a plan, and has count look at it if it has a verdict.
+func (w *worker) try(c *share, seed uint64, plan *faults.Plan, twice bool, count func(*outcome) error) error {
 	play := w.play
 	if twice {
 		play = w.playTwice
 	}
-	var plan faults.Plan
 	var o outcome
 	c.Unlock()
+	w.seed.Store(seed)
 	err := w.attempt(func() (err error) {
-		plan = w.job.plan(seed)
-		o, err = play(&plan, false)
+		o, err = play(plan, false)
 		return err
 	})
 	c.Lock()
-	if c.Seeds++; twice {
-		c.Reruns++
-	}
 	if err == nil {
-		err = w.attempt(func() error { return c.add(&plan, &o) })
+		err = w.attempt(func() error { return count(&o) })
 	}
-	halt := w.note(&c.Tally, seed, err)
-	if d := (*doubt)(nil); errors.As(err, &d) && d.kind == result.TooLong {
-		return errTooLong
+	switch d, is := errors.AsType[*doubt](err); {
+	case !is || d.kind != result.TooLong:
+		return w.note(&c.Tally, seed, err)
+	case plan.IsLong() && (w.job.Failure == nil || seed != w.job.Failure.Plan.Seed):
+		c.Abandoned++
+		return nil
+	default:
+		return cmp.Or(w.note(&c.Tally, seed, err), errTooLong)
 	}
-	return halt
-}
-
-// counter is a tally that is cheap to add a run to.
-type counter struct {
-	result.Tally
-	probes  [checker.ProbeCount]int64
-	classes []class // of the run in hand
-	fired   []bool  // of the run in hand, by the fault's index
-}
-
-// add counts all of a run but its seed. Its error is a doubt about the verdict.
-func (c *counter) add(plan *faults.Plan, o *outcome) error {
-	c.Requests += int64(o.verdict.Figures.Requests)
-	c.Events += int64(len(o.history.Events))
-	c.Digest += result.Digest(sim.Scramble(sim.Scramble(plan.Seed) ^ o.history.Digest()))
-	c.Figures.Add(o.verdict)
-	c.AddActivity(o.verdict.Groups)
-	c.addFaults(plan, o.history)
-	for p := range checker.ProbeCount {
-		if o.verdict.Probes.Has(p) {
-			c.probes[p]++
-		}
-	}
-	c.classes = c.classes[:0]
-	for found := range o.violations {
-		if !slices.Contains(c.classes, found) {
-			c.classes = append(c.classes, found)
-			c.AddFinding(&result.Finding{Kind: found.kind, Cause: found.cause, Seeds: 1, FirstSeed: plan.Seed})
-		}
-	}
-	if o.verdict.OutOfBudget {
-		return &doubt{result.OutOfBudget, "the search for a legal order of operations ran out of budget, so a violation may have been missed"}
-	}
-	return nil
-}
-
-func (c *counter) addFaults(plan *faults.Plan, h *history.History) {
-	if len(plan.Faults) == 0 {
-		return
-	}
-	c.fired = append(c.fired[:0], make([]bool, len(plan.Faults))...)
-	for i := range h.Events {
-		if e := &h.Events[i]; e.Kind == history.Fault {
-			c.fired[e.Index()] = true
-		}
-	}
-	if c.Fired == nil {
-		c.Fired = map[string]int64{}
-	}
-	scripted := 0
-	for i := range plan.Faults {
-		if c.fired[i] {
-			c.Fired[string(plan.Faults[i].Do)]++
-		}
-		if plan.Faults[i].Drawn {
-			continue
-		}
-		if scripted == len(c.ScriptFired) {
-			c.ScriptFired = append(c.ScriptFired, 0)
-		}
-		if c.fired[i] {
-			c.ScriptFired[scripted]++
-		}
-		scripted++
-	}
-}
-
-// total is the finished tally.
-func (c *counter) total() *result.Tally {
-	c.Probes = map[string]int64{}
-	for p, n := range c.probes {
-		if n > 0 {
-			c.Probes[checker.Probe(p).String()] = n
-		}
-	}
-	return &c.Tally
 }

@@ -12,8 +12,10 @@ import (
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/search/aim"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -24,6 +26,7 @@ type worker struct {
 	simulator  Simulator // nil before the first run, and after a panic
 	checker    *checker.Checker
 	classifier diagnosis.Classifier
+	reader     aim.Reader
 
 	// What the watchdog reads: the seed in hand, and a count that is odd during a run.
 	seed, beats atomic.Uint64
@@ -70,6 +73,11 @@ func (o *outcome) first(wanted class) (checker.Violation, bool) {
 	return checker.Violation{}, false
 }
 
+func (o *outcome) shows(wanted class) bool {
+	_, found := o.first(wanted)
+	return found
+}
+
 // doubt is an error that spoils a run and does not end the command.
 type doubt struct {
 	kind result.DoubtKind
@@ -80,27 +88,29 @@ func (d *doubt) Error() string { return d.text }
 
 // simulate runs a plan. The history is valid until the worker's next run.
 func (w *worker) simulate(plan *faults.Plan, options cluster.Options) (*history.History, error) {
-	w.seed.Store(plan.Seed)
 	w.beats.Add(1)
 	defer w.beats.Add(1)
 	if w.simulator == nil {
 		w.simulator, w.checker = w.newSimulator(w.job.Scenario), &checker.Checker{Allowed: w.job.terms().Allow}
 	}
 	h, err := w.simulator.Run(plan, options)
-	if _, is := errors.AsType[*cluster.LimitError](err); is {
+	_, tooLong := errors.AsType[*cluster.LimitError](err)
+	if mistake, is := errors.AsType[*app.Mistake](err); tooLong || is && mistake.Endless && plan.IsLong() {
 		return nil, &doubt{result.TooLong, err.Error()}
 	}
 	return h, err
 }
 
+func (w *worker) holds(h *history.History) bool { return w.checker.TruthHolds(h) }
+
 // judge runs a plan and judges it, but names no causes.
 func (w *worker) judge(plan *faults.Plan, options cluster.Options) (o outcome, err error) {
-	options.Holds = func(h *history.History) bool { return w.checker.TruthHolds(h) }
+	options.Holds = w.holds
 	if o.history, err = w.simulate(plan, options); err != nil {
 		return o, err
 	}
 	o.verdict = w.checker.Judge(o.history)
-	o.breaches = w.job.breaches(o.history, &o.verdict.Figures)
+	o.breaches = w.job.breaches(plan, o.history, &o.verdict.Figures)
 	if w.job.varied && plan.Seed != w.job.Failure.Plan.Seed {
 		w.job.keepRecurring(&o)
 	}

@@ -35,6 +35,10 @@ type options struct {
 // RMQSIM_SEEDS wins over it, and RMQSIM_SEED sets the first: a number, or "random".
 func Seeds(n int) Option { return func(o *options) { o.seeds.Count = int64(n) } }
 
+// Depth sets how many faults are tried together at every step, besides the seeds: by default
+// 2, at most 3, and 0 for none. Pairs get about as much time as the seeds do.
+func Depth(n int) Option { return func(o *options) { o.seeds.Depth = n } }
+
 // Set changes the scenario as the --set flag of simrun does, such as with
 // "broker.transactionCheckMax=5", "rocketmq=4.9" or "faults.random=harsh".
 func Set(assignments ...string) Option {
@@ -62,12 +66,15 @@ func Parallel() Option { return func(o *options) { o.workers = runtime.GOMAXPROC
 func Twice() Option { return func(o *options) { o.twice = true } }
 
 func collect(given []Option) (*options, error) {
-	o := &options{seeds: search.Seeds{First: 1, Count: search.DefaultSeeds}, workers: 1}
+	o := &options{seeds: search.Seeds{First: 1, Count: search.DefaultSeeds, Depth: search.DefaultDepth}, workers: 1}
 	for _, option := range given {
 		option(o)
 	}
 	if o.seeds.Count < 1 {
 		return nil, fmt.Errorf("simtest.Seeds(%d): a test needs at least one seed", o.seeds.Count)
+	}
+	if o.seeds.Depth < 0 || o.seeds.Depth > search.MostDepth {
+		return nil, fmt.Errorf("simtest.Depth(%d): give 0 to %d", o.seeds.Depth, search.MostDepth)
 	}
 	for _, path := range o.confs {
 		if o.scenario.BrokerConf = path; path == "" || path != o.confs[0] {

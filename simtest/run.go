@@ -126,6 +126,9 @@ type subject struct {
 	rerun    string                     // the command that runs the test, if there is one
 }
 
+// budgetPerSeed is about what one seed costs, in steps of the simulator.
+const budgetPerSeed = 4000
+
 func newSubject(tb testing.TB, name string, describe func(*System), o *options) (*subject, error) {
 	t, isTest := tb.(*testing.T)
 	if !isTest {
@@ -137,6 +140,7 @@ func newSubject(tb testing.TB, name string, describe func(*System), o *options) 
 		return nil, err
 	}
 	s.job = &search.Job{Scenario: s.Scenario}
+	s.seeds.Budget = budgetPerSeed * min(s.seeds.Count, search.DefaultBudget/budgetPerSeed)
 	s.runner = search.Runner{Workers: o.workers, RerunAll: o.twice, NewSimulator: s.newSimulator, Command: s.command}
 	if tb != nil {
 		s.rerun = rerunCommand(tb)

@@ -60,11 +60,13 @@ type Workload struct {
 	Start, Every time.Duration
 	// MayFail says that most requests are meant to fail even with no fault, as in a flash sale.
 	MayFail bool
+	// Exact keeps the search from moving these requests to later times.
+	Exact bool
 }
 
 // Workload adds a stream of requests.
 func (s *System) Workload(w Workload) {
-	load := golang.Load{Handler: w.Handler, Requests: w.Requests, Keys: w.Keys, Start: w.Start, Every: w.Every, MayFail: w.MayFail}
+	load := golang.Load{Handler: w.Handler, Requests: w.Requests, Keys: w.Keys, Start: w.Start, Every: w.Every, MayFail: w.MayFail, Exact: w.Exact}
 	declare(&s.definition.Workload, w.Service, source.CallSite(), load)
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/search/result"
 	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // Bounds on flags. Seeds stay below 2^53, so that every JSON reader gets them right.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
-	"github.com/rmqsim/rmqsim/search/result"
 	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // A run of manyRequests or more has a backlog and a latency worth plotting.

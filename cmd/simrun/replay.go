@@ -12,8 +12,8 @@ import (
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/scenarios"
-	"github.com/rmqsim/rmqsim/search/result"
 	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 // oneRunFlags pick one run of a scenario.
@@ -26,7 +26,7 @@ type oneRunFlags struct {
 func (f *oneRunFlags) add(c *cobra.Command) {
 	addScenarioFlags(c, &f.options)
 	f.seed = 1
-	c.Flags().Var(wholeNumber(&f.seed, 0, 2*mostSeeds), "seed", "the seed of the run to show (default 1)")
+	c.Flags().Var(wholeNumber(&f.seed, 0, 1<<53), "seed", "the seed of the run to show (default 1)")
 	addWatchdogFlags(c, &f.runner.Watchdog)
 }
 

@@ -17,6 +17,8 @@ func (r *run) Watch(kind history.Kind, fn func(history.Seq)) {
 
 func (r *run) Extend(t time.Duration) { r.harness.Extend(t) }
 
+func (r *run) Hold(load int, key string) (release func()) { return r.harness.Hold(load, key) }
+
 func (r *run) Up(machine history.Name) bool {
 	if in := r.instanceNamed(machine); in != nil {
 		return in.current != nil

@@ -64,11 +64,11 @@ type Service struct {
 
 // Load is a stream of requests to a handler of the service that it is named for.
 type Load struct {
-	Handler      string
-	Requests     int
-	Keys         []string
-	Start, Every time.Duration
-	MayFail      bool
+	Handler        string
+	Requests       int
+	Keys           []string
+	Start, Every   time.Duration
+	MayFail, Exact bool
 }
 
 // Effect counts how often a message has had one of its effects.

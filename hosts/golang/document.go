@@ -107,7 +107,7 @@ func (w writer) load(declared Declared[Load]) *document.Node {
 	load := declared.Value
 	n := w.node(document.Map, "workload", w.text("service", declared.Name), w.text("run", load.Handler),
 		w.unless(load.Requests == 0, "requests", strconv.Itoa(load.Requests)), w.duration("start", load.Start), w.duration("every", load.Every),
-		w.unless(!load.MayFail, "may_fail", "true"))
+		w.unless(!load.MayFail, "may_fail", "true"), w.unless(!load.Exact, "exact", "true"))
 	if len(load.Keys) > 0 {
 		keys := w.node(document.List, "keys")
 		for _, key := range load.Keys {

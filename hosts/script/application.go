@@ -1,6 +1,7 @@
 package script
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -44,6 +45,10 @@ type application struct {
 	maxWaits int
 	idle     []*task
 
+	// Its markers are its own, and so then are its functions.
+	predeclared, globals starlark.StringDict
+	reached              []bool
+
 	procedures app.ProcedureTable[*procedure]
 }
 
@@ -51,6 +56,11 @@ type application struct {
 // but only one may run at a time: they take turns inside a Thread or a Session.
 func (p *Program) NewApplication(spec *app.Spec, bindings *Bindings) app.Application {
 	a := &application{program: p, spec: spec, bindings: bindings, topics: topicsOf(spec), maxWaits: baseWaits}
+	a.predeclared, a.reached = maps.Clone(p.predeclared), make([]bool, len(p.statements))
+	for i := range a.reached {
+		a.predeclared[markerName(i)] = marker{reached: &a.reached[i]}
+	}
+	a.globals = p.instantiateAgain(a.predeclared)
 	for i := range spec.Workload {
 		a.maxWaits += waitsPerRequest * len(spec.Workload[i].Keys)
 	}
@@ -81,9 +91,20 @@ func (a *application) end(t *task) {
 
 func (a *application) Boot(service int) app.Instance {
 	return &process{
-		application: a, globals: a.program.processGlobals(),
+		application: a, globals: a.processGlobals(),
 		service: &a.spec.Services[service], bindings: &a.bindings.Services[service],
 	}
+}
+
+// processGlobals returns the globals of a new process. Only a script that uses
+// memory pays for a copy of its own.
+func (a *application) processGlobals() starlark.StringDict {
+	if !a.program.Names("memory") {
+		return a.globals
+	}
+	predeclared := maps.Clone(a.predeclared)
+	predeclared["memory"] = new(starlark.Dict)
+	return a.program.instantiateAgain(predeclared)
 }
 
 // ask calls a ground-truth function.

@@ -2,6 +2,7 @@ package script
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"go.starlark.net/starlark"
@@ -77,7 +78,8 @@ func (t *task) sleep(a arguments) (starlark.Value, error) {
 	}
 	t.sleeps++
 	if t.slept += time.Duration(d); t.sleeps > maxSleeps && t.slept > maxSlept {
-		return nil, a.errorf("this call is over the limit of %d sleeps and %.0f hours: for work that repeats forever, use a job", maxSleeps, maxSlept.Hours())
+		return nil, fmt.Errorf("sleep: this call is over the limit of %d sleeps and %.0f hours: %w For work that repeats forever, use a job",
+			maxSleeps, maxSlept.Hours(), errEndless)
 	}
 	return starlark.None, raise(t.thread.Sleep(time.Duration(d)))
 }

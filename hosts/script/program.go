@@ -40,6 +40,7 @@ type Program struct {
 	schema      *mysql.Schema
 	outline     *outline
 	code        *starlark.Program
+	statements  []statement
 	predeclared starlark.StringDict
 	globals     starlark.StringDict // frozen, and with no memory
 }
@@ -69,6 +70,11 @@ func (p *Program) compile() error {
 		}
 		return true
 	})
+	for _, s := range file.Stmts {
+		if def, is := s.(*syntax.DefStmt); is {
+			def.Body = p.markStatements(def.Name.Name, def.Body)
+		}
+	}
 	p.code, err = starlark.FileProgram(file, p.predeclared.Has)
 	return err
 }
@@ -102,14 +108,8 @@ func (p *Program) instantiate(predeclared starlark.StringDict) (starlark.StringD
 	return globals, err
 }
 
-// processGlobals returns the globals of a new process. Only a script that uses
-// memory pays for a copy of its own.
-func (p *Program) processGlobals() starlark.StringDict {
-	if !p.Names("memory") {
-		return p.globals
-	}
-	predeclared := maps.Clone(p.predeclared)
-	predeclared["memory"] = new(starlark.Dict)
+// instantiateAgain is for a top level that has run before, and so cannot fail.
+func (p *Program) instantiateAgain(predeclared starlark.StringDict) starlark.StringDict {
 	globals, err := p.instantiate(predeclared)
 	if err != nil {
 		panic("script: a top level that ran once has failed: " + err.Error())
@@ -180,7 +180,7 @@ func (p *Program) asMistake(err error, line int) error {
 	if list, ok := errors.AsType[resolve.ErrorList](err); ok {
 		return p.mistake(int(list[0].Pos.Line), "%s", list[0].Msg)
 	}
-	return p.mistake(max(lineOfError(err, line), p.source.Line), "%v", err)
+	return &app.Mistake{File: p.source.File, Line: max(lineOfError(err, line), p.source.Line), Cause: err.Error(), Endless: errors.Is(err, errEndless)}
 }
 
 // lineOfError is the innermost line of the script that was running, or else that line.

@@ -180,10 +180,12 @@ func (t *task) enter(fn starlark.Value, args starlark.Tuple, keywords []starlark
 	return nil, t.application.program.asMistake(err, line)
 }
 
+var errEndless = errors.New("is the loop endless?")
+
 // wait counts a step that blocks or adds to the history.
 func (t *task) wait() error {
 	if t.waits++; t.waits > t.application.maxWaits {
-		return fmt.Errorf("this call is over the limit of %d statements, sends, sleeps and prints: is the loop endless?", t.application.maxWaits)
+		return fmt.Errorf("this call is over the limit of %d statements, sends, sleeps and prints: %w", t.application.maxWaits, errEndless)
 	}
 	return nil
 }

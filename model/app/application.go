@@ -28,6 +28,12 @@ type Application interface {
 	Invariant(truth Truth, invariant int) (holds bool, why string, err error)
 }
 
+// Covered is an Application that knows which of its statements have run.
+type Covered interface {
+	// Reached is set as they run. Its caller may clear it.
+	Reached() []bool
+}
+
 // Due says what a consumer should get for a key.
 type Due struct {
 	Outcome history.Outcome // Yes, No or Either
@@ -83,6 +89,8 @@ type Mistake struct {
 	File  string
 	Line  int
 	Cause string
+	// Endless says that a call waited past a limit, which a retry loop does through a long enough outage.
+	Endless bool
 }
 
 func (m *Mistake) Error() string { return fmt.Sprintf("%s:%d: %s", m.File, m.Line, m.Cause) }

@@ -69,6 +69,11 @@ func (s *Spec) ProfileOf(service *Service) *settings.Profile {
 	return cmp.Or(service.Profile, &s.Profile)
 }
 
+// HasGuests reports whether the application runs outside the simulation, as Go code does.
+func (s *Spec) HasGuests() bool {
+	return slices.ContainsFunc(s.Services, func(service Service) bool { return service.StartsClients })
+}
+
 // InstanceName is the name of instance i, counted from 0.
 func (s *Service) InstanceName(i int) string { return s.Name + "/" + strconv.Itoa(i+1) }
 
@@ -154,6 +159,7 @@ type Load struct {
 	Start   time.Duration
 	Every   time.Duration
 	MayFail bool `json:",omitzero"` // most of its requests, even with no fault
+	Exact   bool `json:",omitzero"` // the search leaves its times alone
 }
 
 // At is when request i arrives.

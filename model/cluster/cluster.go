@@ -108,6 +108,7 @@ func (c *Cluster) Run(plan *faults.Plan, options Options) (*history.History, err
 	defer r.Shutdown()
 	(&faults.Injector{Plan: plan, Spec: c.Spec, System: r, History: r.History, Failpoints: &r.Failpoints}).Start()
 	r.finish()
+	r.History.Steps = r.Steps()
 	return r.History, r.Err
 }
 
@@ -140,7 +141,33 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 		System: r, History: c.history, State: &c.state, Initial: c.initialState,
 		Only: plan.Only, Linger: plan.Linger, Pace: plan.Pace, Holds: options.Holds, Guest: options.Guest,
 	})
+	if plan.IsLong() {
+		r.allowForLongFaults()
+	}
+	if covered, is := c.application.(app.Covered); is {
+		c.history.Reached = covered.Reached()
+		clear(c.history.Reached)
+	}
 	return r
+}
+
+// A run with a long fault gets this many events, and more for each request. Code that
+// tries again and again, with little pause, would need millions.
+const (
+	longRunEvents        = 100_000
+	longRunEventsPerCall = 200
+)
+
+func (r *Run) allowForLongFaults() {
+	r.EventLimit = longRunEvents
+	for _, load := range r.cluster.Spec.Workload {
+		r.EventLimit += longRunEventsPerCall * history.Seq(len(load.Keys))
+	}
+	r.Watch(history.Fault, func(seq history.Seq) {
+		if r.History.Events[seq].Has(history.Long) {
+			r.harness.PaceIdleJobs()
+		}
+	})
 }
 
 func (r *Run) addNameServer() {

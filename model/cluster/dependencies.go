@@ -37,6 +37,9 @@ func (t *thread) RedisAtomic(p app.Procedure) error {
 
 func (t *thread) redisRoundTrip(command, key string, do func(app.RedisServer) error) error {
 	r := t.process.run
+	if err := t.Stall(); err != nil {
+		return err
+	}
 	if err := t.Sleep(2 * t.Node.Host.Trip(r.SQL)); err != nil {
 		return err
 	}
@@ -88,6 +91,7 @@ func (t *thread) unlessKilled(err error) error {
 }
 
 func (t *thread) Call(p app.Procedure) error {
+	_ = t.Stall() // a dead process records nothing, and does not proceed
 	call := t.Record(history.Event{Kind: history.Call}.WithName(t.Node.Intern(p.Name)))
 	if err := t.Proceed(); err != nil {
 		t.process.run.cluster.application.DropRemote(p.ID)

@@ -16,10 +16,15 @@ func (r *Run) machine(name history.Name) *machine {
 // Up is that of a faults.System.
 func (r *Run) Up(machine history.Name) bool { return r.machine(machine).up() }
 
+// Hold is that of a faults.System.
+func (r *Run) Hold(load int, key string) (release func()) { return r.harness.Hold(load, key) }
+
 // Apply is that of a faults.System.
 func (r *Run) Apply(f *faults.Fault, name history.Name, peers []history.Name, length time.Duration) (undo func()) {
 	m := r.machine(name)
-	r.Disturb(length)
+	if f.Do.Has(faults.Lasts) {
+		r.Disturb(length)
+	}
 	switch f.Do {
 	case faults.ClockSkew:
 		m.skew(f.By)

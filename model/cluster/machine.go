@@ -87,7 +87,7 @@ func (m *machine) end(e history.Event, down time.Duration) {
 		m.node.Kill()
 	}
 	m.program.died(m.host, powerLost)
-	m.run.Disturb(down)
+	m.run.Disturb(min(down, time.Minute)) // after that it is just as dead, until its boot disturbs again
 	m.run.After(down, m.boot)
 	e.Actor = m.name
 	m.run.Record(e)

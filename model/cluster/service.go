@@ -122,10 +122,19 @@ func (p *process) listener(answer func(app.Thread, int, *app.Message) (history.O
 		if tr := p.run.tracer; tr != nil {
 			tr.MessageIDs[t.ID] = m.TransactionID
 		}
-		outcome, err := answer(p.wrap(t), n, m)
-		return outcome, p.run.screen(err)
+		own := p.wrap(t)
+		outcome, err := answer(own, n, m)
+		if p.run.Explain && t.Where != nil { // another call may get its locator during a stall
+			t.Where = position(t.Note())
+		}
+		return own.answer(outcome, err)
 	}
 }
+
+// position is an app.Locator that stays where it is.
+type position history.Note
+
+func (p position) Position() (file string, line int) { return p.File, p.Line }
 
 func (p *process) runStart(task *sim.Task) {
 	t := p.wrap(p.node.NewThread(task, 0))

@@ -77,7 +77,7 @@ func (s *session) Release() {
 
 func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 	t, r := s.thread, s.process.run
-	if err := t.Proceed(); err != nil {
+	if err := t.Stall(); err != nil {
 		return nil, err
 	}
 	statement, err := r.cluster.database.Prepare(sql)

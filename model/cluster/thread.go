@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -42,6 +43,11 @@ func outcomeOf(err error) history.Outcome {
 		return history.Failed
 	}
 	return history.OK
+}
+
+// answer passes a listener's answer on to its client.
+func (t *thread) answer(outcome history.Outcome, err error) (history.Outcome, error) {
+	return outcome, cmp.Or(t.process.run.screen(err), t.Stall())
 }
 
 // reportFailure records the failure of a call that has nobody to answer to.
@@ -96,7 +102,7 @@ func (t *thread) beforeSend(m *app.Message) error {
 		return errNoClients
 	}
 	t.process.run.harness.Sending(t.Node.Intern(m.Key))
-	return t.Proceed()
+	return t.Stall()
 }
 
 func (t *thread) Send(producer int, m *app.Message) (app.SendResult, error) {
@@ -111,8 +117,7 @@ func (t *thread) SendInTransaction(producer int, m *app.Message, execute func(*a
 		return app.SendResult{}, err
 	}
 	return t.process.producer(producer).SendInTransaction(t.Thread, m, func(m *app.Message) (history.Outcome, error) {
-		outcome, err := execute(m)
-		return outcome, t.process.run.screen(err)
+		return t.answer(execute(m))
 	})
 }
 

@@ -30,6 +30,10 @@ type settling struct {
 	rejected bool
 	// lingerUntil is zero until the run has first come to rest.
 	lingerUntil time.Duration
+	// paceIdle says that jobs slow down once changedVersion has stood since changedAt for a Pace.
+	paceIdle       bool
+	changedAt      time.Duration
+	changedVersion uint64
 	// A guest alone has been at work since calmFrom, and has left quietVersion as it is since quietFrom.
 	calmFrom, quietFrom time.Duration
 	quietVersion        uint64
@@ -65,8 +69,18 @@ func (h *Harness) RunJob(job *Job, every time.Duration, version func() uint64, r
 	if calm && h.calm {
 		*job = Job{runs: job.runs + 1, quiet: version() == before, version: before}
 	}
-	return max(every, min(h.Pace, h.lingerUntil-h.System.Now()))
+	now := h.System.Now()
+	if after := version(); after != h.changedVersion {
+		h.changedAt, h.changedVersion = now, after
+	}
+	if h.paceIdle && now-h.changedAt >= h.Pace {
+		return max(every, h.Pace)
+	}
+	return max(every, min(h.Pace, h.lingerUntil-now))
 }
+
+// PaceIdleJobs has jobs run only once a Pace while nothing changes, since hours may now pass.
+func (h *Harness) PaceIdleJobs() { h.paceIdle = true }
 
 // Extend keeps the run going until at least t.
 func (h *Harness) Extend(t time.Duration) { h.until = max(h.until, t) }
@@ -97,13 +111,16 @@ func (h *Harness) Settled(s Status) bool {
 		h.Extend(h.lingerUntil)
 		return false
 	}
+	if h.releaseAll() {
+		return false
+	}
 	before := len(h.History.Events)
 	if h.recordFinal(); len(h.jobs) == 0 && h.Guest == nil || h.Holds == nil || h.failed || h.Holds(h.History) {
 		return true
 	}
 	h.History.Events = h.History.Events[:before]
 	h.System.After(h.spec.Settle, func() {}) // a simulation skips idle time only on the way to an event
-	h.rejected, h.judged = true, s.Version
+	h.rejected, h.judged, h.paceIdle = true, s.Version, true
 	return false
 }
 

@@ -19,10 +19,11 @@ func (r Request) Event() history.Event { return history.Event{Kind: history.Requ
 type workload struct {
 	opened []bool
 	early  [][]Request
+	late   []*lateKey
 }
 
 func (h *Harness) startWorkload() {
-	h.workload = workload{make([]bool, len(h.spec.Services)), make([][]Request, len(h.spec.Services))}
+	h.workload = workload{opened: make([]bool, len(h.spec.Services)), early: make([][]Request, len(h.spec.Services))}
 	var only map[string]bool
 	if len(h.Only) > 0 {
 		only = make(map[string]bool, len(h.Only))
@@ -49,7 +50,7 @@ func (h *Harness) startLoad(n int, only map[string]bool) {
 		}
 	}
 	arrive = func() {
-		h.deliver(Request{n, load.Keys[index], index})
+		h.arrive(Request{n, load.Keys[index], index})
 		schedule()
 	}
 	schedule()

@@ -68,7 +68,7 @@ var carriers = []struct {
 	{hasNextScan, []Kind{ScanPhase}},
 	{hasDuration, []Kind{Fault, SQL}},
 	{hasHash, []Kind{RowWrite, RowRead}},
-	{hasFlags, []Kind{SQL, Redis, Owed, FinalOwed, FinalEffects}},
+	{hasFlags, []Kind{Fault, SQL, Redis, Owed, FinalOwed, FinalEffects}},
 	{hasRow, []Kind{RowWrite, RowRead}},
 }
 

@@ -78,6 +78,9 @@ const (
 	ByTag
 )
 
+// Long says of a fault that no design need ride it out.
+const Long Flags = 1 << 14
+
 // Has reports whether e has any of those flags.
 func (e *Event) Has(flags Flags) bool { return e.Flags()&flags != 0 }
 

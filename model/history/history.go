@@ -30,6 +30,10 @@ type History struct {
 	Events []Event
 	Notes  map[Seq]Note
 	Flow   *Flow // nil unless the run was traced
+	// Reached says which statements of a script have run, and Steps how much the simulator
+	// had to do. Like Notes, they are not in the digest.
+	Reached []bool
+	Steps   int64
 
 	texts []string
 	names map[string]Name

@@ -20,6 +20,7 @@ const (
 	SendBackLost
 	AnswerUnknown
 	BrokerBusy
+	ThreadStalls
 	StatementSlow
 	StatementFails
 	LockTimesOut

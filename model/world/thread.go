@@ -61,5 +61,13 @@ func (t *Thread) Failure(err error) history.Name {
 	return t.Node.Intern(err.Error())
 }
 
-// Hits reports whether the failpoint strikes this thread now.
+// Stall comes before each step of the application, and lets it be held up there.
+func (t *Thread) Stall() error {
+	if by, stalls := t.Node.World.FiresFor(ThreadStalls, t.Origin); stalls {
+		return t.Sleep(by)
+	}
+	return t.Proceed()
+}
+
+// Hits reports whether the failpoint fires for this thread now.
 func (t *Thread) Hits(m Failpoint) bool { return t.Node.World.Fires(m, t.Origin) }

@@ -14,11 +14,14 @@ import (
 // MaxEvents is the most events that one run may record.
 const MaxEvents = 16_000_000
 
-// LimitError says that a run went past MaxEvents.
-type LimitError struct{ At time.Duration }
+// LimitError says that a run went past its limit of events.
+type LimitError struct {
+	At     time.Duration
+	Events history.Seq
+}
 
 func (e *LimitError) Error() string {
-	return fmt.Sprintf("the run reached the limit of %d events after %s of virtual time", MaxEvents, e.At)
+	return fmt.Sprintf("the run reached the limit of %d events after %s of virtual time", e.Events, e.At)
 }
 
 // Latencies is how long things take when nothing is wrong.
@@ -38,6 +41,8 @@ type World struct {
 	Latencies
 	// Explain asks for notes on the events.
 	Explain bool
+	// EventLimit, if not 0, is a lower limit than MaxEvents.
+	EventLimit history.Seq
 	Failpoints
 	// Err is why the run was aborted.
 	Err error
@@ -56,8 +61,8 @@ func (w *World) Watch(kind history.Kind, fn func(history.Seq)) {
 func (w *World) Record(e history.Event) history.Seq {
 	e.At = w.Now()
 	seq := w.History.Add(e)
-	if seq == MaxEvents {
-		w.Abort(&LimitError{At: e.At})
+	if seq == MaxEvents || seq == w.EventLimit {
+		w.Abort(&LimitError{At: e.At, Events: seq})
 	}
 	for _, watcher := range w.watchers[e.Kind] {
 		watcher(seq)

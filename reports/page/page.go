@@ -34,6 +34,9 @@ var templates = sync.OnceValue(func() *template.Template {
 		"percent": reports.Percent,
 		"mix":     reports.Mix,
 		"title":   reports.Title,
+		"claims":  reports.Claims,
+		"seen":    reports.Seen,
+		"needs":   reports.Needs,
 	}).ParseFS(assets, "assets/*.html"))
 })
 

@@ -12,14 +12,19 @@ import (
 
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/search/aim"
+	"github.com/rmqsim/rmqsim/search/draw"
 	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
 
 func TestDrawnFaultsAreValidAndKeepWithinTheirBounds(t *testing.T) {
 	s := load(t, "pitfalls/tutorial-order-service", "faults.random=harsh")
+	s.draw(1)
+	orders := s.source.Orders
 	rapid.Check(t, func(t *rapid.T) {
 		s.Faults.Window = time.Duration(rapid.IntRange(0, 200).Draw(t, "window")) * time.Second
 		s.Faults.MaxOutage = time.Duration(rapid.IntRange(1, 200_000).Draw(t, "outage")) * time.Millisecond
+		s.source = &draw.Source{Rules: aim.NewRules(s.Spec, &s.Faults), Orders: orders}
 		plan := s.draw(rapid.IntRange(1, 1<<30).Draw(t, "seed"))
 		for _, f := range plan.Faults {
 			require.NoError(t, f.Validate(s.Spec), f.String())
@@ -27,7 +32,7 @@ func TestDrawnFaultsAreValidAndKeepWithinTheirBounds(t *testing.T) {
 		}
 		h, _ := s.play(t, plan)
 		for _, e := range h.Events {
-			if e.Kind == history.Fault {
+			if e.Kind == history.Fault && !e.Has(history.Long) {
 				assert.LessOrEqual(t, e.Duration(), s.Faults.MaxOutage)
 			}
 		}
@@ -56,7 +61,7 @@ func TestAClusterGivesTheSameHistoryWhateverItRanBefore(t *testing.T) {
 	used := load(t, "pitfalls/tutorial-order-service", "faults.random=harsh")
 	for seed := range 100 {
 		fresh := load(t, "pitfalls/tutorial-order-service", "faults.random=harsh")
-		want, _ := fresh.play(t, fresh.draw(seed))
+		want, _ := fresh.play(t, used.draw(seed))
 		got, _ := used.play(t, used.draw(seed))
 		require.Equal(t, want.Digest(), got.Digest(), "seed %d", seed)
 	}
@@ -71,6 +76,9 @@ func TestWhomAScriptedFaultHits(t *testing.T) {
 		"{do: kill, target: orders, at: committed}":                          {"orders/1 o-1", "orders/2 o-1"},
 		"{do: kill, target: shipping, at: sql}":                              {"shipping/1 o-1"},
 		"{do: pause, target: orders, at: 1s, for: 1s}":                       {"orders/1 ", "orders/2 "},
+		"{do: lose-end, at: local-commit, nth: 2, times: 2}":                 {"orders/2 o-2", "orders/1 o-3"},
+		"{do: stall, at: consumed, key: o-3, step: 5, by: 1s}":               {"shipping/1 o-3"},
+		"{do: stall, at: consumed, key: o-3, step: 6, by: 1s}":               nil,
 		"{do: lose-end, key: o-4}":                                           {"orders/2 o-4"},
 		"{do: lose-end, at: half-stored, nth: 5}":                            {"orders/1 o-5"},
 		"{do: answer-unknown, target: orders, at: 2100ms, for: 400ms}":       {"orders/2 o-2", "orders/1 o-3"},

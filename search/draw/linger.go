@@ -3,8 +3,7 @@ package draw
 import (
 	"time"
 
-	"github.com/rmqsim/rmqsim/faults"
-	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/search/aim"
 )
 
 // A job may have an age threshold, and show what it does only long after all else is
@@ -15,30 +14,48 @@ const (
 	lingerShare = 25
 	// briefLinger is the part of settle that the shorter length is: 45 minutes by default.
 	briefLinger = 8
-	// mostBackground bounds the runs of jobs while one seed lingers.
-	mostBackground = 250_000
+	// mostJobRuns bounds the runs of jobs while one seed lingers, and faultlessJobRuns while a run with no faults does.
+	mostJobRuns      = 250_000
+	faultlessJobRuns = 25_000
 )
 
-// Lingering is the time to settle, or as much of it as that many runs of jobs take.
-func Lingering(spec *app.Spec, runs int64) time.Duration {
-	switch {
-	case spec.Background == 0:
+// pace slows jobs no more than a pause would that the design must ride out.
+func pace(rules *aim.Rules) time.Duration {
+	if rules.Spec.Background == 0 || rules.Spec.HasGuests() {
 		return 0
-	case int64(spec.Settle/spec.Background) <= runs:
-		return spec.Settle
 	}
-	return spec.Background * time.Duration(runs)
+	return min(time.Minute, rules.Outage)
 }
 
-// linger goes by the seed's remainder, so that the first seed always lingers longest
-// and every range of seeds gets its share.
-func linger(spec *app.Spec, policy *faults.Policy, seed uint64) time.Duration {
-	whole := Lingering(spec, mostBackground)
-	if whole == 0 || policy.Pinned() {
+// pacedInterval is the mean time between two runs of jobs while they linger.
+func pacedInterval(rules *aim.Rules) time.Duration {
+	jobs := 0
+	for _, service := range rules.Spec.Services {
+		jobs += service.Instances * len(service.Jobs)
+	}
+	return max(rules.Spec.Background, pace(rules)/time.Duration(max(jobs, 1)))
+}
+
+// lingering is the time to settle, or as much of it as that many runs of jobs take.
+func lingering(rules *aim.Rules, runs int64) time.Duration {
+	switch interval := pacedInterval(rules); {
+	case interval == 0:
+		return 0
+	case int64(rules.Spec.Settle/interval) <= runs:
+		return rules.Spec.Settle
+	default:
+		return interval * time.Duration(runs)
+	}
+}
+
+// linger goes by the seed's remainder, so that every range of seeds gets its share.
+func linger(rules *aim.Rules, seed uint64) time.Duration {
+	whole := lingering(rules, mostJobRuns)
+	if whole == 0 || rules.Policy.Pinned() {
 		return whole
 	}
 	for _, length := range []time.Duration{whole, whole / briefLinger} {
-		if every := 1 + uint64(length/spec.Background)/lingerShare; (seed-1)%every == 0 {
+		if every := 1 + uint64(length/pacedInterval(rules))/lingerShare; (seed-1)%every == 0 {
 			return length
 		}
 	}

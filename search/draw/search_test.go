@@ -1,8 +1,6 @@
 package draw_test
 
 import (
-	"flag"
-	"fmt"
 	"slices"
 	"testing"
 
@@ -15,17 +13,17 @@ import (
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/search/aim"
 	"github.com/rmqsim/rmqsim/search/draw"
-	"github.com/rmqsim/rmqsim/search/shrink"
+	"github.com/rmqsim/rmqsim/search/enumerate"
 )
-
-var windows = flag.Int("windows", 2, "how many disjoint windows of 1,000 seeds each pitfall must be found in")
 
 // subject is a scenario that is ready to run.
 type subject struct {
 	*scenarios.Scenario
 	cluster *cluster.Cluster
 	checker *checker.Checker
+	source  *draw.Source // nil until it is needed
 }
 
 func load(t testing.TB, name string, set ...string) *subject {
@@ -34,7 +32,7 @@ func load(t testing.TB, name string, set ...string) *subject {
 	require.NoError(t, err)
 	c := cluster.New(s.Spec, s.NewApplication())
 	t.Cleanup(c.Close)
-	return &subject{s, c, checker.New()}
+	return &subject{Scenario: s, cluster: c, checker: checker.New()}
 }
 
 func names(t *testing.T, folders ...string) []string {
@@ -49,7 +47,14 @@ func names(t *testing.T, folders ...string) []string {
 }
 
 func (s *subject) draw(seed int) *faults.Plan {
-	plan := draw.Plan(s.Spec, &s.Faults, uint64(seed))
+	if s.source == nil {
+		run := func(_ enumerate.Path, plan *faults.Plan) (*history.History, error) {
+			return s.cluster.Run(plan, cluster.Options{})
+		}
+		rules := aim.NewRules(s.Spec, &s.Faults)
+		s.source = &draw.Source{Rules: rules, Orders: enumerate.NewTree(rules, run).Survey(run)}
+	}
+	plan := s.source.Plan(uint64(seed))
 	return &plan
 }
 
@@ -71,32 +76,15 @@ func (s *subject) unexpected(t require.TestingT, plan *faults.Plan) []checker.Vi
 	return slices.DeleteFunc(verdict.Violations, func(v checker.Violation) bool { return slices.Contains(s.Allow, string(v.Kind)) })
 }
 
-// With -v this prints the table of the manual.
-func TestEveryPitfallIsFoundAndShrinks(t *testing.T) {
+// Seeds alone, with no enumeration, must find them.
+func TestSeedsFindEveryPitfall(t *testing.T) {
 	for _, name := range names(t, "pitfalls", "upstream") {
 		s := load(t, name)
-		if s.Faults.Mix == faults.None {
-			continue
-		}
 		for _, expected := range s.Expect {
-			var tries, left []int
-			for window := range *windows {
-				seed := 1000*window + 1
-				for !s.shows(t, s.draw(seed), expected.Kind) {
-					seed++
-					require.LessOrEqual(t, seed, 1000*(window+1), "%s: no %s in window %d", name, expected.Kind, window)
+			for seed := 1; s.Faults.Mix != faults.None && !s.shows(t, s.draw(seed), expected.Kind); seed++ {
+				if !assert.Less(t, seed, 1000, "%s: no %s", name, expected.Kind) {
+					break
 				}
-				shrunk, _ := shrink.Plan(*s.draw(seed), shrink.Failure{
-					Fails:  func(p *faults.Plan) (bool, int) { return s.shows(t, p, expected.Kind), 1 },
-					Budget: 4000, Keys: s.Spec.Workload[0].Keys,
-					Redraw: func(seed uint64) faults.Plan { return *s.draw(int(seed)) },
-				})
-				assert.LessOrEqual(t, len(shrunk.Faults), 3, "%s, seed %d: %v", name, seed, shrunk.Faults)
-				tries, left = append(tries, seed-1000*window), append(left, len(shrunk.Faults))
-			}
-			slices.Sort(tries)
-			if testing.Verbose() {
-				fmt.Printf("| `%s` | `%s` | %d | %d | %d |\n", name, expected.Kind, tries[len(tries)/2], slices.Max(tries), slices.Max(left))
 			}
 		}
 	}

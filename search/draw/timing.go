@@ -6,6 +6,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/search/aim"
 	"github.com/rmqsim/rmqsim/sim"
 )
 
@@ -45,4 +46,16 @@ func drawScanPhase(r *sim.Rand, spec *app.Spec) time.Duration {
 		scan = r.Between(0, spec.LastRequest()+3*time.Second) + spec.Broker.TransactionTimeOut.Duration()
 	}
 	return (scan % interval).Truncate(time.Millisecond) + time.Millisecond
+}
+
+// Faultless is the plan of a run in which nothing goes wrong, and jobs linger. A scan comes
+// soon after the half of a request at that time has come of age.
+func Faultless(rules *aim.Rules, request time.Duration) faults.Plan {
+	timing, settings := rules.Policy.Timing, &rules.Spec.Broker
+	scan := (request + settings.TransactionTimeOut.Duration() + time.Second) % settings.TransactionCheckInterval.Duration()
+	timing.ScanPhase = cmp.Or(timing.ScanPhase, scan+time.Millisecond)
+	return faults.Plan{
+		Seed: 1, Timing: drawTiming(rules.Spec, &faults.Policy{Mix: faults.None, Timing: timing}, 1),
+		Linger: lingering(rules, faultlessJobRuns), Pace: pace(rules),
+	}
 }

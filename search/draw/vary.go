@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/faults"
-	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/search/aim"
 	"github.com/rmqsim/rmqsim/sim"
 )
 
@@ -19,10 +19,11 @@ var applicationSteps = []history.Kind{history.SQL, history.SQL, history.Redis, h
 // Vary makes a plan near a recorded one. An edit that mends nothing can still move a
 // statement, and the fault with it. So most seeds move the drawn faults a little, and
 // the rest draw faults of the same kinds afresh.
-func Vary(recorded *faults.Plan, spec *app.Spec, policy *faults.Policy, seed uint64) faults.Plan {
+func (s *Source) Vary(recorded *faults.Plan, seed uint64) faults.Plan {
+	spec, policy := s.Spec, s.Policy
 	r := sim.NewRand(seed, "variation")
 	if !slices.ContainsFunc(recorded.Faults, func(f faults.Fault) bool { return f.Drawn }) || r.Percent(30) {
-		return redraw(recorded, spec, policy, seed)
+		return s.redraw(recorded, seed)
 	}
 	plan := *recorded
 	plan.Seed, plan.Horizon, plan.Faults = seed, 0, slices.Clone(plan.Faults)
@@ -38,6 +39,10 @@ func Vary(recorded *faults.Plan, spec *app.Spec, policy *faults.Policy, seed uin
 			continue
 		}
 		switch {
+		case f.Do == faults.LateRequest:
+			continue
+		case f.Step > 0:
+			f.Step = max(f.Step+common, 1)
 		case f.At.Event == history.Begin:
 			f.At.Time = max(f.At.Time+scaled(&r, time.Millisecond, 10*time.Second)*time.Duration(1-2*r.Below(2)), 0)
 		case slices.Contains(applicationSteps, f.At.Event) && r.Percent(60):
@@ -71,13 +76,13 @@ func lengthen(f *faults.Fault, longest time.Duration) {
 	}
 }
 
-func redraw(recorded *faults.Plan, spec *app.Spec, policy *faults.Policy, seed uint64) faults.Plan {
-	same := *policy
+func (s *Source) redraw(recorded *faults.Plan, seed uint64) faults.Plan {
+	same := *s.Policy
 	same.Mix, same.Kinds = faults.None, nil
 	for _, f := range recorded.Faults {
-		if f.Drawn {
+		if f.Drawn && f.Do != faults.LateRequest {
 			same.Mix, same.Kinds = faults.Chosen, append(same.Kinds, f.Do)
 		}
 	}
-	return Plan(spec, &same, seed)
+	return (&Source{&aim.Rules{Spec: s.Spec, Policy: &same, Lengths: s.Lengths}, s.Orders}).Plan(seed)
 }

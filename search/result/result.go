@@ -52,9 +52,26 @@ type Scenario struct {
 	// AllSeeds, in a shard only, is how many seeds all the shards have together.
 	AllSeeds int64 `json:"all_seeds,omitempty"`
 	Tally
-	Setup Setup `json:"setup"`
-	Terms Terms `json:"terms"`
+	// RidesOut is nil if no outage was found that parks an order.
+	RidesOut *RidesOut `json:"rides_out,omitempty"`
+	Setup    Setup     `json:"setup"`
+	Terms    Terms     `json:"terms"`
 }
+
+// RidesOut has the longest outages that park no order, where a longer one does.
+type RidesOut struct {
+	// Producer is of a producer or its database, while a half is open. The order is then discarded.
+	Producer Millis `json:"producer_outage_ms,omitempty"`
+	// Dependency is of what a consumer needs. The order is then in the dead-letter queue of Group.
+	Dependency Millis `json:"dependency_outage_ms,omitempty"`
+	Group      string `json:"group,omitempty"`
+}
+
+// Millis is a time in milliseconds.
+type Millis int64
+
+// Duration is the same time.
+func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
 
 // Verdict is the judgement of a scenario or of a suite.
 type Verdict string
@@ -75,6 +92,8 @@ type Setup struct {
 	Kinds     []string `json:"kinds,omitempty"` // of a chosen mix
 	Window    Duration `json:"window"`
 	MaxOutage Duration `json:"max_outage"`
+	// Longest is the longest outage that is drawn, if that is over MaxOutage.
+	Longest Duration `json:"longest,omitempty"`
 	// Script is the faults that every run was given, a line each.
 	Script    []string `json:"script,omitempty"`
 	ChecksOff []string `json:"checks_off,omitempty"`
@@ -92,11 +111,17 @@ const (
 // Finding is the violations that have one kind and one cause. All that follows
 // FirstSeed describes that seed's run, after shrinking.
 type Finding struct {
-	Kind      checker.Kind    `json:"kind"`
-	Cause     diagnosis.Cause `json:"cause"`
-	Standing  Standing        `json:"standing"`
-	Seeds     int64           `json:"seeds"`
-	FirstSeed uint64          `json:"first_seed"`
+	Kind     checker.Kind    `json:"kind"`
+	Cause    diagnosis.Cause `json:"cause"`
+	Standing Standing        `json:"standing"`
+	Seeds    int64           `json:"seeds"`
+	// Enumerated counts the runs besides those seeds. FirstSeed may be the number of such a run.
+	Enumerated int64  `json:"enumerated,omitempty"`
+	FirstSeed  uint64 `json:"first_seed"`
+	// OnlyPowerLoss says that a machine lost power in every run that shows it, the shrunk one too.
+	OnlyPowerLoss bool `json:"only_power_loss,omitempty"`
+	// NeedsOutage is how long the longest of its faults must last. It is nil if that was not measured.
+	NeedsOutage *Millis `json:"needs_outage_ms,omitempty"`
 
 	Faults   int      `json:"faults"`
 	Unshrunk bool     `json:"unshrunk,omitempty"` // shrinking ran out of budget, so some faults may be needless

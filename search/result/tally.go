@@ -28,6 +28,12 @@ type Tally struct {
 	ScriptFired []int64 `json:"script_fired,omitempty"`
 	// Probes is in how many seeds each checker.Probe was reached, by its name.
 	Probes map[string]int64 `json:"probes,omitempty"`
+	// Exhaustive is nil if nothing was enumerated. Such runs add to none of the counts above but Events.
+	Exhaustive *Exhaustive `json:"exhaustive,omitempty"`
+	// Abandoned counts the runs that got no verdict, as the application kept trying through a long fault.
+	Abandoned int64 `json:"abandoned,omitempty"`
+	// Unreached has the file:line of each statement of the script that no run reached.
+	Unreached []string `json:"unreached,omitempty"`
 }
 
 // Figures is what operators watch, summed over all seeds.
@@ -41,6 +47,7 @@ type Figures struct {
 	Lost        int64 `json:"lost"`
 	Duplicated  int64 `json:"duplicated"`
 	Mended      int64 `json:"mended"`
+	Parked      int64 `json:"parked"` // orders that a long fault left where an operator finds them
 	Deliveries  int64 `json:"deliveries"`
 	Repeats     int64 `json:"repeats"` // deliveries of a key that the group had been given before
 	Checks      int64 `json:"checks"`
@@ -69,7 +76,7 @@ func (f *Figures) Add(v *checker.Verdict) {
 		f.Owed, f.Mended = f.Owed+int64(group.Owed), f.Mended+int64(group.Mended)
 	}
 	f.merge(&Figures{
-		Changes: int64(v.Figures.Changes), Deliveries: int64(v.Figures.Deliveries), Repeats: int64(v.Figures.Repeats),
+		Parked: int64(v.Parked), Changes: int64(v.Figures.Changes), Deliveries: int64(v.Figures.Deliveries), Repeats: int64(v.Figures.Repeats),
 		Checks: int64(v.Figures.Checks), Discards: int64(v.Figures.Discards), DeadLetters: int64(v.Figures.DeadLetters),
 		Appends: int64(v.Figures.Appends), PeakPending: int64(v.Figures.PeakPending),
 	})
@@ -81,6 +88,7 @@ func (f *Figures) merge(other *Figures) {
 	f.Lost += other.Lost
 	f.Duplicated += other.Duplicated
 	f.Mended += other.Mended
+	f.Parked += other.Parked
 	f.Changes += other.Changes
 	f.Deliveries += other.Deliveries
 	f.Repeats += other.Repeats
@@ -112,6 +120,9 @@ func ratio(part, whole int64) float64 {
 
 // Merge adds the tally of other seeds.
 func (t *Tally) Merge(other *Tally) {
+	t.mergeUnreached(other)
+	t.Exhaustive = mergeExhaustive(t.Exhaustive, other.Exhaustive)
+	t.Abandoned += other.Abandoned
 	t.Seeds += other.Seeds
 	t.Requests += other.Requests
 	t.Events += other.Events
@@ -150,16 +161,15 @@ func mergeCounts(into, from map[string]int64) map[string]int64 {
 // AddFinding counts f's seeds under its kind and cause. The lowest seed's story is kept.
 func (t *Tally) AddFinding(f *Finding) {
 	i := slices.IndexFunc(t.Violations, func(old Finding) bool { return old.Kind == f.Kind && old.Cause == f.Cause })
-	switch {
-	case i < 0:
+	if i < 0 {
 		t.Violations = append(t.Violations, *f)
-	case f.FirstSeed < t.Violations[i].FirstSeed:
-		seeds := t.Violations[i].Seeds
-		t.Violations[i] = *f
-		t.Violations[i].Seeds += seeds
-	default:
-		t.Violations[i].Seeds += f.Seeds
-		return
+	} else {
+		old := &t.Violations[i]
+		seeds, enumerated, onlyPowerLoss := old.Seeds+f.Seeds, old.Enumerated+f.Enumerated, old.OnlyPowerLoss && f.OnlyPowerLoss
+		if f.FirstSeed < old.FirstSeed {
+			*old = *f
+		}
+		old.Seeds, old.Enumerated, old.OnlyPowerLoss = seeds, enumerated, onlyPowerLoss
 	}
 	slices.SortFunc(t.Violations, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.FirstSeed, b.FirstSeed), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Cause, b.Cause))

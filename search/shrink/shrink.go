@@ -156,6 +156,7 @@ func (s *shrinker) simplifyFault(i int) {
 	if s.best.Faults[i].Nth > 1 {
 		s.try(func(p *faults.Plan) { p.Faults[i].Nth = 0 })
 	}
+	s.lessen(func(p *faults.Plan) *int { return &p.Faults[i].Times })
 	shortestFor := time.Duration(0) // a trap with no length hits one step
 	if s.best.Faults[i].Do.Has(faults.Lasts) {
 		shortestFor = time.Millisecond
@@ -165,6 +166,17 @@ func (s *shrinker) simplifyFault(i int) {
 	s.shorten(time.Millisecond, func(p *faults.Plan) *time.Duration { return &p.Faults[i].By })
 	s.shorten(0, func(p *faults.Plan) *time.Duration { return &p.Faults[i].After })
 	s.round(func(p *faults.Plan) *time.Duration { return &p.Faults[i].At.Time })
+}
+
+// lessen bisects a count.
+func (s *shrinker) lessen(of func(*faults.Plan) *int) {
+	for low, high := 1, *of(&s.best); low < high; {
+		if middle := (low + high) / 2; s.try(func(p *faults.Plan) { *of(p) = middle }) {
+			high = middle
+		} else {
+			low = middle + 1
+		}
+	}
 }
 
 // shorten bisects the lengths from shortest up to the field's own. It keeps the

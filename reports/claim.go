@@ -1,0 +1,104 @@
+package reports
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/internal/prose"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/search/result"
+)
+
+// mostUnreached is how many lines are named.
+const mostUnreached = 12
+
+// Claim is a named sentence on what a verdict covers.
+type Claim struct {
+	Name, Text string
+	// Gap says that it tells of something which was not tested.
+	Gap bool
+}
+
+// Claims says what a sweep has ruled out, and what it has not.
+func Claims(s *result.Scenario) (all []Claim) {
+	if e := s.Exhaustive; e != nil && e.Runs > 0 && s.Verdict == result.Pass {
+		all = append(all, Claim{"tried", tried(e), e.CompleteTo < e.Depth})
+	}
+	if s.RidesOut != nil && s.Verdict == result.Pass {
+		all = append(all, Claim{Name: "rides out", Text: ridesOut(s.RidesOut)})
+	}
+	if s.Abandoned > 0 {
+		all = append(all, Claim{"unjudged", prose.Counted(s.Abandoned, "run") + " in which the application kept trying through a long fault, past the limit of a run", true})
+	}
+	if len(s.Unreached) > 0 {
+		all = append(all, Claim{"unreached", unreached(s.Unreached), true})
+	}
+	return all
+}
+
+func tried(e *result.Exhaustive) string {
+	every := []string{"", "every single fault", "every single fault and every pair", "every single fault, pair and triple"}[min(max(e.CompleteTo, 0), 3)]
+	if e.CompleteTo < e.Depth {
+		share := fmt.Sprintf("the %.3g%% of %s that fitted the budget", 100*float64(e.Runs)/float64(e.Planned),
+			[]string{"single faults", "pairs", "triples"}[min(max(e.CompleteTo, 0), 2)])
+		every = strings.TrimPrefix(every+" and "+share, " and ")
+	}
+	text := fmt.Sprintf("%s, at %s (%s", every, prose.Counted(e.Points, "point"), prose.Counted(e.Runs, "run"))
+	if e.Guided > 0 {
+		text += ", and " + prose.Number(e.Guided) + " deeper ones"
+	}
+	return text + ")"
+}
+
+func ridesOut(r *result.RidesOut) string {
+	var outages, places []string
+	if r.Producer > 0 {
+		outages = append(outages, "a producer or its database under "+Exactly(result.Duration(r.Producer.Duration())))
+		places = append(places, "TRANS_CHECK_MAX_TIME_TOPIC")
+	}
+	if r.Dependency > 0 {
+		outages = append(outages, "what a consumer needs under "+Exactly(result.Duration(r.Dependency.Duration())))
+		places = append(places, history.DeadLetterPrefix+r.Group)
+	}
+	return fmt.Sprintf("no order is parked by an outage of %s; after that, look in %s", strings.Join(outages, ", or of "), strings.Join(places, " and "))
+}
+
+// unreached names a file once for the lines that follow it.
+func unreached(lines []string) string {
+	var words []string
+	var last string
+	for _, place := range lines[:min(len(lines), mostUnreached)] {
+		file := place[:strings.LastIndex(place, ":")+1]
+		if file == last {
+			place = place[len(file):]
+		}
+		words, last = append(words, place), file
+	}
+	if len(lines) > mostUnreached {
+		words = append(words, fmt.Sprintf("and %d more", len(lines)-mostUnreached))
+	}
+	return "no run got to " + strings.Join(words, ", ")
+}
+
+// Seen says in how many runs a finding showed.
+func Seen(s *result.Scenario, f *result.Finding) string {
+	switch {
+	case f.Seeds == 0:
+		return "no seed, and " + prose.Counted(f.Enumerated, "enumerated run")
+	case s.Seeds == 1:
+		return fmt.Sprintf("seed %d", f.FirstSeed)
+	}
+	return fmt.Sprintf("%s of %s, first in seed %d", prose.Number(f.Seeds), prose.Counted(s.Seeds, "seed"), f.FirstSeed)
+}
+
+// Needs says what it takes to bring a finding about, or nothing.
+func Needs(f *result.Finding) string {
+	var needs []string
+	if f.OnlyPowerLoss {
+		needs = append(needs, "a power loss: no run without one shows it")
+	}
+	if f.NeedsOutage != nil && *f.NeedsOutage > 1 {
+		needs = append([]string{"an outage of " + Roughly(f.NeedsOutage.Duration())}, needs...)
+	}
+	return strings.Join(needs, ", and ")
+}

@@ -1,0 +1,258 @@
+package aim
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// Rules says which faults a scenario's search may use.
+type Rules struct {
+	Spec   *app.Spec
+	Policy *faults.Policy
+	Lengths
+}
+
+// NewRules returns those of a deployment.
+func NewRules(spec *app.Spec, policy *faults.Policy) *Rules {
+	return &Rules{spec, policy, LengthsOf(spec, policy)}
+}
+
+// Allows reports whether the mix has that kind, and the application can suffer from it.
+func (r *Rules) Allows(kind faults.Kind) bool {
+	if r.Policy.Mix == faults.None || r.Policy.Mix == faults.Chosen && !slices.Contains(r.Policy.Kinds, kind) {
+		return false
+	}
+	switch uses := r.Spec.Uses; kind {
+	case faults.RedisError, faults.RedisTimeout:
+		return uses.Redis
+	case faults.CallError, faults.CallTimeout:
+		return uses.Calls
+	case faults.ReplicaLag:
+		return uses.Replica
+	case faults.Unregistered:
+		return slices.ContainsFunc(r.Spec.Services, func(s app.Service) bool {
+			return slices.ContainsFunc(s.Producers, func(p app.Producer) bool { return p.Transactional })
+		})
+	}
+	return !kind.Has(faults.OnlyHarsh) || r.Policy.Mix != faults.Standard
+}
+
+// Fitting lists the faults that fit a point. It leaves out those that would do just what
+// one at an earlier point does, such as a kill after a step that changed nothing.
+func (r *Rules) Fitting(p *Point) []faults.Fault {
+	f := fitting{Rules: r, Point: p}
+	switch e := p.Event; e.Kind.Source() {
+	case history.FromBroker:
+		f.inBroker()
+	default:
+		if p.Service == "" {
+			break
+		}
+		if opensCall(e.Kind) {
+			f.atOpening()
+		}
+		if CanStall(e) {
+			f.holdUp()
+		}
+		f.failStep()
+		f.endProcess()
+	}
+	return f.found
+}
+
+// fitting collects the faults of one point.
+type fitting struct {
+	*Rules
+	*Point
+	found []faults.Fault
+}
+
+// add gives a fault each of those lengths, in the field that its kind takes.
+func (f *fitting) add(fault faults.Fault, kind faults.Kind, lengths ...time.Duration) {
+	if fault.Do = kind; len(lengths) == 0 {
+		f.keep(fault)
+	}
+	var tried time.Duration
+	for _, length := range lengths {
+		if length = min(length, max(f.LongestOf(&fault), f.Outage)); length <= tried {
+			continue
+		}
+		sized := fault
+		switch tried, sized.Long = length, length > f.Outage; {
+		case kind.Has(faults.Restarts):
+			sized.Restart = length
+		case kind.Has(faults.Lasts) && kind.Has(faults.Sized):
+			sized.For, sized.By = length, length
+		case kind.Has(faults.Sized | faults.MaybeSized):
+			sized.By = length
+		default:
+			sized.For, sized.Step = length, 0
+		}
+		f.keep(sized)
+	}
+}
+
+func (f *fitting) keep(fault faults.Fault) {
+	if f.Allows(fault.Do) && !(fault.Long && f.Policy.OnlyShort) {
+		f.found = append(f.found, fault)
+	}
+}
+
+// on aims a fault at another machine.
+func (f *fitting) on(machine string) faults.Fault {
+	fault := f.Elsewhere
+	fault.Target = machine
+	return fault
+}
+
+// trap is for the nth fitting step of the point's call.
+func (f *fitting) trap(nth int) faults.Fault {
+	fault := f.Within
+	if f.Call.Kind != history.Begin {
+		fault.Step = nth
+	}
+	return fault
+}
+
+// fail adds a trap that springs once, and for a listener, each time that it is called: until
+// its last chance, and then on that too.
+func (f *fitting) fail(fault faults.Fault, kind faults.Kind) {
+	f.add(fault, kind)
+	var limit int
+	switch {
+	case fault.Nth > 0 && f.Call.Kind != history.Job:
+		return
+	case f.Call.Kind == history.Consumed:
+		limit = f.MostRetries + 1
+	case f.Call.Kind == history.Check:
+		limit = f.MostChecks
+	case f.Call.Kind == history.Job:
+		fault.Long, fault.Times = true, mostTries
+		f.add(fault, kind)
+	}
+	for fault.Long, fault.Times = true, max(limit-1, 2); fault.Times <= limit; fault.Times++ {
+		f.add(fault, kind)
+	}
+}
+
+// atOpening has the faults that last, and so cover all the steps of a call.
+func (f *fitting) atOpening() {
+	f.add(f.on(history.MySQL), faults.Kill, f.Blip, f.Outage, f.Longest)
+	f.add(f.on(history.MySQL), faults.Pause, f.Outage)
+	f.add(f.on(history.MySQL), faults.ReplicaLag, f.Outage, f.Longest)
+	f.add(f.At, faults.Restart, f.Blip)
+	f.add(f.At, faults.Partition, f.Outage)
+	f.add(f.At, faults.NetworkDelay, f.Outage/8)
+	f.skew(f.At)
+}
+
+func (f *fitting) skew(fault faults.Fault) {
+	for _, by := range []time.Duration{f.Outage, -f.Outage} {
+		fault.Do, fault.For, fault.By = faults.ClockSkew, f.Outage, by
+		f.keep(fault)
+	}
+}
+
+func (f *fitting) holdUp() {
+	if f.Event.Kind == history.SQL && f.Allows(faults.SlowSQL) {
+		f.add(f.trap(f.passed.statements), faults.SlowSQL, f.Outage, f.Longest)
+	} else {
+		f.add(f.trap(f.passed.steps), faults.Stall, f.Outage, f.Longest)
+	}
+}
+
+// Hold is a fault that holds the thread up just before the point, whatever the mix.
+func (p *Point) Hold(by time.Duration) faults.Fault {
+	fault := (&fitting{Point: p}).trap(p.passed.steps)
+	fault.Do, fault.By = faults.Stall, by
+	return fault
+}
+
+func (f *fitting) failStep() {
+	switch e := f.Event; e.Kind {
+	case history.SQL:
+		if f.fail(f.trap(f.passed.statements), faults.SQLError); e.Has(history.Writes | history.Locks) {
+			f.add(f.trap(f.passed.locking), faults.LockTimeout)
+		}
+	case history.LocalCommit, history.DBCommit:
+		if e.Rows() > 0 {
+			f.add(f.trap(f.passed.commits), faults.AmbiguousCommit)
+		}
+	case history.Redis:
+		f.fail(f.trap(f.passed.commands), faults.RedisError)
+		f.add(f.Within, faults.RedisError, f.Outage, f.Longest)
+		if e.Has(history.Writes) {
+			f.fail(f.trap(f.passed.commands), faults.RedisTimeout)
+		}
+	case history.Call:
+		f.fail(f.trap(f.passed.calls), faults.CallError)
+		f.add(f.Within, faults.CallError, f.Outage, f.Longest)
+		f.fail(f.trap(f.passed.calls), faults.CallTimeout)
+		f.add(f.trap(f.passed.calls), faults.CallTimeout, f.Outage)
+	case history.HalfSent, history.Sent:
+		f.add(f.At, faults.LoseSendReply)
+		f.add(f.At, faults.LoseSendReply, f.Blip)
+		f.add(f.At, faults.BrokerBusy, f.Blip, f.Outage, f.Longest)
+		f.add(f.on(history.Broker), faults.SlowDisk, f.Outage/8)
+	case history.LocalBegin:
+		f.add(f.At, faults.AnswerUnknown)
+	case history.Check:
+		f.fail(f.At, faults.AnswerUnknown)
+	case history.EndSent:
+		if f.add(f.At, faults.Reset); f.Call.Kind == history.Check {
+			f.fail(f.At, faults.LoseAnswer)
+		} else {
+			f.add(f.At, faults.LoseEnd)
+		}
+	case history.SendBack:
+		f.add(f.At, faults.LoseSendBack)
+		f.add(f.At, faults.BrokerBusy)
+		f.add(f.At, faults.BrokerBusy, f.Outage)
+	}
+}
+
+// endProcess has the faults that come just after the world outside the process has changed.
+func (f *fitting) endProcess() {
+	e := f.Event
+	if !e.MayChange() && !slices.Contains([]history.Kind{history.SendAcked, history.Call, history.Check, history.Consumed, history.SendBack}, e.Kind) {
+		return
+	}
+	f.add(f.At, faults.Kill, f.Blip)
+	f.add(f.At, faults.PowerLoss, f.Blip)
+	all := f.At
+	if all.All = true; f.Call.Kind == history.Consumed {
+		f.add(all, faults.Kill, f.Outage, f.Longest)
+	} else {
+		f.add(all, faults.Kill, f.Outage, f.Checks, f.Longest)
+	}
+	if e.MayChange() {
+		f.add(f.At, faults.Pause, f.Outage, f.Longest)
+		f.add(f.on(history.Broker), faults.Kill, f.Outage)
+		f.add(f.on(history.Broker), faults.PowerLoss, f.Blip)
+	}
+}
+
+func (f *fitting) inBroker() {
+	broker := f.on(history.Broker)
+	switch kind := f.Event.Kind; {
+	case kind == history.CheckSent:
+		f.add(f.At, faults.LoseCheck)
+	case kind == history.Immune:
+		f.add(broker, faults.Pause, f.Blip, f.Outage/4, f.Outage)
+		f.add(broker, faults.Kill, f.Blip)
+	case kind == history.HalfStored:
+		f.add(f.At, faults.Unregistered, f.Outage)
+		f.add(broker, faults.Restart, f.Blip)
+		f.add(broker, faults.Kill, f.Checks)
+		fallthrough
+	case kind.IsAppend():
+		f.add(broker, faults.Kill, f.Blip)
+		f.add(broker, faults.Pause, f.Outage)
+		f.add(broker, faults.PowerLoss, f.Blip)
+		f.skew(broker)
+	}
+}

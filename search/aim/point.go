@@ -1,0 +1,133 @@
+package aim
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// Point is a step, and how a plan can name it.
+type Point struct {
+	Step
+	Event *history.Event
+	// Service is that of its actor, if it is an instance.
+	Service string
+	// Call is the event that opened the call into the application, or else history.Begin.
+	Call *history.Event
+	// At is a fault that fires at the event, but for its kind and lengths. Within is the same
+	// for Call, and Elsewhere for a fault whose target will not be the event's service.
+	At, Within, Elsewhere faults.Fault
+	// passed has how many steps of each sort the call has taken, this one included.
+	passed passed
+}
+
+// passed counts what each sort of trap lets pass.
+type passed struct{ steps, statements, locking, commits, commands, calls, sends int }
+
+func (p *passed) count(e *history.Event) {
+	switch e.Kind {
+	case history.SQL:
+		if p.statements++; e.Has(history.Writes | history.Locks) {
+			p.locking++
+		}
+	case history.LocalCommit, history.DBCommit:
+		if e.Rows() > 0 {
+			p.commits++
+		}
+	case history.Redis:
+		p.commands++
+	case history.Call:
+		p.calls++
+	case history.HalfSent, history.Sent:
+		p.sends++
+	}
+	if CanStall(e) {
+		p.steps++
+	}
+}
+
+// CanStall reports whether a thread can be held up just before e.
+func CanStall(e *history.Event) bool {
+	switch e.Kind {
+	case history.SQL, history.Redis, history.Call, history.LocalAnswer, history.CheckAnswer, history.ConsumeAnswer:
+		return true
+	default:
+		return (e.Kind == history.HalfSent || e.Kind == history.Sent) && e.Attempt() == 1
+	}
+}
+
+// Points lists the steps of the history last read that come after its last fault. Of steps
+// that are alike it has the first two and the last. Those of the keys in skip are left out.
+func (r *Reader) Points(skip []string) (points []Point) {
+	h, from := r.h, r.lastFault()
+	left, listed := map[Signature]int{}, map[Signature]int{}
+	wanted := func(s Step) bool { return s.Seq > from && !slices.Contains(skip, h.Text(h.Events[s.Seq].Key)) }
+	for _, step := range r.steps {
+		if wanted(step) {
+			left[step.Signature]++
+		}
+	}
+	passedBy := make([]passed, len(r.calls))
+	for _, step := range r.steps {
+		e := &h.Events[step.Seq]
+		if r.serviceOf(e) != "" { // a remote service stands for something that works
+			passedBy[e.Thread].count(e)
+		}
+		if !wanted(step) {
+			continue
+		}
+		left[step.Signature]--
+		if listed[step.Signature]++; listed[step.Signature] <= 2 || left[step.Signature] == 0 {
+			opening := r.calls[e.Thread].opening
+			points = append(points, Point{
+				Step: step, Event: e, Service: r.serviceOf(e), Call: &h.Events[opening],
+				At: r.trigger(step.Seq, true), Within: r.trigger(r.anchor(step.Seq), true), Elsewhere: r.trigger(step.Seq, false),
+				passed: passedBy[e.Thread],
+			})
+		}
+	}
+	return points
+}
+
+// anchor is the event at which a trap for a step is armed. Where no event opened its call,
+// it is the process's last statement before.
+func (r *Reader) anchor(seq history.Seq) history.Seq {
+	e := &r.h.Events[seq]
+	if opening := r.calls[e.Thread].opening; opening != 0 || e.Thread == 0 {
+		return opening
+	}
+	for seq--; seq > 0; seq-- {
+		if before := &r.h.Events[seq]; before.Actor == e.Actor && (before.Kind == history.SQL && before.Key == 0 || before.Kind == history.Start) {
+			break
+		}
+	}
+	return seq
+}
+
+func (r *Reader) serviceOf(e *history.Event) string {
+	service, _, isInstance := strings.Cut(r.h.Text(e.Actor), "/")
+	if !isInstance {
+		return ""
+	}
+	return service
+}
+
+// trigger names an event as a fault's trigger counts them: among
+// those of its kind, of its key if it has one, and perhaps of its own service.
+func (r *Reader) trigger(seq history.Seq, own bool) faults.Fault {
+	e := &r.h.Events[seq]
+	f := faults.Fault{Target: r.serviceOf(e), At: faults.Trigger{Event: e.Kind}, Key: r.h.Text(e.Key), Drawn: true}
+	own = own && f.Target != "" && e.Kind.Source() != history.FromOthers
+	for i := range r.h.Events[:seq+1] {
+		other := &r.h.Events[i]
+		if other.Kind == e.Kind && (e.Key == 0 || other.Key == e.Key) && (!own || r.serviceOf(other) == f.Target) {
+			f.Nth++
+		}
+	}
+	if f.Nth == 1 {
+		f.Nth = 0
+	}
+	return f
+}

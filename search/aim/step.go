@@ -1,0 +1,125 @@
+// Package aim finds the steps that a run really has, and the faults that fit each.
+package aim
+
+import (
+	"hash/fnv"
+	"math/bits"
+	"time"
+
+	"github.com/rmqsim/rmqsim/internal/reuse"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/sim"
+)
+
+// Signature tells a step from others, and is the same for each order and in each run.
+type Signature uint64
+
+// Step is an event of the application or of the protocol.
+type Step struct {
+	Seq       history.Seq
+	Signature Signature
+}
+
+// Reader lists the steps of one history after another, and reuses its memory.
+type Reader struct {
+	h     *history.History
+	steps []Step
+	calls []call      // by thread
+	words []Signature // by name, or 0 until it is needed
+}
+
+// call is one call into the application.
+type call struct {
+	opening   history.Seq // its Request, Check, Consumed or Job; a guest's background work has none
+	signature Signature
+	busy      bool // it is no background work that has found nothing to do
+}
+
+// Read returns the steps of h, which are valid until the next call.
+func (r *Reader) Read(h *history.History) []Step {
+	r.h, r.steps, r.calls, r.words = h, r.steps[:0], r.calls[:0], reuse.Zeroed(r.words, h.NameCount())
+	for i := range h.Events {
+		e := &h.Events[i]
+		for len(r.calls) <= int(e.Thread) {
+			r.calls = append(r.calls, call{})
+		}
+		c := &r.calls[e.Thread]
+		if c.busy = c.busy || e.Thread == 0 || e.Key != 0 || e.MayChange() || e.Outcome == history.Failed; opensCall(e.Kind) {
+			c.opening, c.signature = history.Seq(i), r.sign(e, 0)
+		}
+	}
+	for i := range h.Events {
+		if e := &h.Events[i]; isStep(e.Kind) && r.calls[e.Thread].busy {
+			r.steps = append(r.steps, Step{history.Seq(i), r.sign(e, r.calls[e.Thread].signature)})
+		}
+	}
+	return r.steps
+}
+
+func opensCall(kind history.Kind) bool {
+	return kind == history.Request || kind == history.Check || kind == history.Consumed || kind == history.Job
+}
+
+// isStep leaves out the plan's own events, housekeeping, and what only repeats another event.
+func isStep(kind history.Kind) bool {
+	switch kind {
+	case history.Begin, history.Start, history.Fault, history.Heal, history.Print, history.Scan, history.ScanPhase, history.OpStored,
+		history.Registered, history.Unregistered, history.Recovered, history.Assigned, history.Pulled, history.RowRead, history.RowWrite,
+		history.Owed:
+		return false
+	default:
+		return kind.Source() != history.FromFinalTruth
+	}
+}
+
+func (r *Reader) sign(e *history.Event, within Signature) Signature {
+	s := within.With(uint64(e.Kind)<<8 | uint64(e.Outcome)).With(uint64(e.ErrorCode()))
+	for _, name := range [...]history.Name{e.Actor, e.Topic, e.Group, e.Name(), e.Statement(), e.Item().Key, r.h.TagOf(e)} {
+		s = s.With(uint64(r.word(name)))
+	}
+	if e.Kind == history.Request {
+		s = s.With(uint64(e.Index()))
+	}
+	return s.With(uint64(min(e.Rows(), 1))<<16 | uint64(e.Flags()))
+}
+
+// With is the signature of s and then n.
+func (s Signature) With(n uint64) Signature { return Signature(sim.Scramble(uint64(s) ^ n)) }
+
+// word hashes a text without its digits, which tell instances, orders and times apart.
+func (r *Reader) word(name history.Name) Signature {
+	if r.words[name] == 0 {
+		letters, sum := make([]byte, 0, 128), fnv.New64a()
+		for _, b := range []byte(r.h.Text(name)) {
+			if b < '0' || b > '9' {
+				letters = append(letters, b)
+			}
+		}
+		sum.Write(letters)
+		r.words[name] = Signature(sum.Sum64())
+	}
+	return r.words[name]
+}
+
+// Course is the same for runs that take the same steps at about the same times, and
+// whose last faults come at the same place. Nothing further can tell those apart.
+func (r *Reader) Course() (course Signature) {
+	var before time.Duration
+	fault := r.lastFault()
+	for _, step := range r.steps {
+		e := &r.h.Events[step.Seq]
+		course = course.With(uint64(step.Signature)).With(uint64(bits.Len64(uint64((e.At - before) / time.Second))))
+		if before = e.At; step.Seq > fault {
+			course = course.With(1)
+		}
+	}
+	return course
+}
+
+func (r *Reader) lastFault() history.Seq {
+	seq := r.h.Last()
+	for seq > 0 && r.h.Events[seq].Kind != history.Fault {
+		seq--
+	}
+	return seq
+}

@@ -1,0 +1,180 @@
+package search_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/scenarios"
+	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
+)
+
+// fewRetries makes the whole retry schedule 100 s, and so the long faults cheap.
+const fewRetries = "services.printer.consumer.maxReconsumeTimes=3"
+
+func jobOf(t *testing.T, text string, set ...string) *search.Job {
+	path := filepath.Join(t.TempDir(), "bookings.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	jobs, err := new(search.Runner).Load([]string{path}, scenarios.Options{Set: set})
+	require.NoError(t, err)
+	return jobs[0]
+}
+
+// enumerated has one seed, so that whatever else it finds is enumeration's.
+func enumerated(t *testing.T, depth int, text string, set ...string) *result.Scenario {
+	s, err := new(search.Runner).Sweep(t.Context(), jobOf(t, text, set...), search.Seeds{First: 1, Count: 1, Depth: depth})
+	require.NoError(t, err)
+	return s
+}
+
+func TestEnumerationFindsWhatNeedsALongOrRepeatedFault(t *testing.T) {
+	for name, c := range map[string]struct {
+		change      functions
+		depth       int
+		kind        checker.Kind
+		least, most time.Duration
+	}{
+		"giving up at the last retry": {
+			functions{"consume(msg)": `return ACK if attempt(db.transaction, issue, msg.key).ok or msg.reconsume_times == 3 else RETRY`},
+			1, checker.LostEffect, 100 * time.Second, 135 * time.Second,
+		},
+		"a mark that expires": {
+			functions{"consume(msg)": `redis.atomic(punch, msg.key) | return ACK`, "effects(key)": `return int(redis.get("n" + key) or 0)`,
+				"punch(key)": `if redis.set("m" + key, 1, nx=True, ttl="10m"): redis.incr("n" + key)`, "issue(key)": "", "ticket(key)": ""},
+			1, checker.DuplicateEffect, 9 * time.Minute, 11 * time.Minute,
+		},
+		"a rollback after a grace period": {
+			functions{"check(msg)": `return COMMIT if owed(msg.key) else ROLLBACK if now() - msg.born > 180000 else UNKNOWN`},
+			2, checker.LostMessage, 3 * time.Minute, 4 * time.Minute,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := enumerated(t, c.depth, bookingsWith(c.change), fewRetries)
+			require.NotEmpty(t, s.Violations)
+			for _, f := range s.Violations {
+				assert.Equal(t, c.kind, f.Kind)
+			}
+			needs := s.Violations[0].NeedsOutage.Duration()
+			assert.True(t, c.least <= needs && needs <= c.most, needs)
+			assert.Empty(t, enumerated(t, c.depth, bookingsWith(c.change), fewRetries, "faults.long=false").Violations)
+		})
+	}
+}
+
+func TestARequestIsMovedIntoWorkThatComesMuchLater(t *testing.T) {
+	const confirming = `workload=[{requests: 3, exact: true}, {keys: [o-2], start: 20m, run: confirm, exact: %t}]`
+	// A booking is confirmed or it lapses, and numbers has a row for each that happens.
+	settle := func(n int, guard string) string {
+		return fmt.Sprintf(`if key == "o-2" and not db.value("SELECT COUNT(*) FROM seen WHERE id = 'x'"): %s db.exec("INSERT IGNORE INTO numbers VALUES (%d)")`, guard, n)
+	}
+	const racy, atomic = `db.exec("INSERT IGNORE INTO seen VALUES ('x')") >= 0 and`, `db.exec("INSERT IGNORE INTO seen VALUES ('x')") and`
+	for _, c := range []struct {
+		guard        string
+		exact, fails bool
+	}{{racy, false, true}, {racy, true, false}, {atomic, false, false}} {
+		s := enumerated(t, 1, bookingsWith(functions{
+			"confirm(key)": settle(1, c.guard), "lapse(key)": settle(2, c.guard), "one_outcome()": `return db.value("SELECT COUNT(*) FROM numbers") < 2`,
+			"nightly()": fmt.Sprintf(overdue, "state = 'made'", 60, `lapse(b["id"])`),
+		}), fmt.Sprintf(confirming, c.exact), nightly, "invariants=[one_outcome]", "faults.long=false", "settle=2h")
+		assert.Equal(t, c.fails, s.Verdict == result.Fail, "%+v", c)
+		assert.Equal(t, c.exact, s.Exhaustive.Races == 0, "%+v", c)
+	}
+}
+
+func TestAPassSaysWhatItCovers(t *testing.T) {
+	text := bookingsWith(functions{"consume(msg)": `if msg.key == "none": return ACK | if msg.reconsume_times == 3: print("last") | db.transaction(issue, msg.key) | return ACK`})
+	s := enumerated(t, 2, text, fewRetries, "broker.transactionCheckMax=8")
+
+	require.Equal(t, result.Pass, s.Verdict, s.Violations)
+	assert.True(t, s.Exhaustive.Complete)
+	assert.Greater(t, s.Exhaustive.Runs, 10*enumerated(t, 1, text, fewRetries).Exhaustive.Runs)
+	// The eighth check comes 6 s and seven intervals after the half. The third retry comes after 10 s, 30 s and 1 min.
+	assert.InDelta(t, 215, s.RidesOut.Producer.Duration().Seconds(), 3)
+	assert.InDelta(t, 110, s.RidesOut.Dependency.Duration().Seconds(), 15)
+	assert.Equal(t, "cg", s.RidesOut.Group)
+	require.Len(t, s.Unreached, 1)
+	line := 1 + strings.Count(text[:strings.Index(text, `"none"`)], "\n")
+	assert.True(t, strings.HasSuffix(s.Unreached[0], fmt.Sprint("bookings.yaml:", line)), s.Unreached)
+}
+
+func TestAReconcilerRidesOutEverything(t *testing.T) {
+	s := enumerated(t, 1, bookingsWith(reconciler), nightly, fewRetries)
+	assert.Equal(t, result.Pass, s.Verdict, "%v %v", s.Reasons, s.Doubts)
+	assert.Nil(t, s.RidesOut)
+}
+
+func TestPairsOverTheBudgetAreSampled(t *testing.T) {
+	s, err := new(search.Runner).Sweep(t.Context(), jobOf(t, bookingsWith()), search.Seeds{First: 1, Count: 1, Depth: 2, Budget: 200_000})
+	require.NoError(t, err)
+	assert.False(t, s.Exhaustive.Complete)
+	assert.Equal(t, 1, s.Exhaustive.CompleteTo)
+	assert.Less(t, 4*s.Exhaustive.Runs, s.Exhaustive.Planned)
+}
+
+func TestEnumerationDependsOnNeitherWorkersNorShards(t *testing.T) {
+	job := jobOf(t, bookingsWith(functions{"check(msg)": `return COMMIT if owed(msg.key) else ROLLBACK`}), fewRetries)
+	run := func(workers, depth int, shard *result.Shard) *result.Suite {
+		suite, err := (&search.Runner{Workers: workers}).Run(t.Context(), []*search.Job{job},
+			search.Seeds{First: 1, Count: 6, Depth: depth, Shard: shard, Budget: []int64{2: 300_000, 3: 100}[depth]})
+		require.NoError(t, err)
+		return suite
+	}
+	for depth := 2; depth <= 3; depth++ {
+		var paths []string
+		for index := 1; index <= 2; index++ {
+			data, err := json.Marshal(run(index, depth, &result.Shard{Index: index, Of: 2}))
+			require.NoError(t, err)
+			paths = append(paths, filepath.Join(t.TempDir(), "shard.json"))
+			require.NoError(t, os.WriteFile(paths[index-1], data, 0o600))
+		}
+		merged, err := result.MergeFiles(paths...)
+		require.NoError(t, err)
+		want, _ := json.Marshal(run(3, depth, nil))
+		got, _ := json.Marshal(merged)
+		assert.JSONEq(t, string(want), string(got), "depth %d", depth)
+	}
+}
+
+func TestAnEnumeratedRunReplaysByItsNumber(t *testing.T) {
+	text := bookingsWith(functions{"consume(msg)": `return ACK if attempt(db.transaction, issue, msg.key).ok or msg.reconsume_times == 3 else RETRY`})
+	found := enumerated(t, 1, text, fewRetries).Violations[0]
+	require.Zero(t, found.Seeds)
+
+	run, err := new(search.Runner).Replay(jobOf(t, text, fewRetries), found.FirstSeed)
+
+	require.NoError(t, err)
+	require.NotEmpty(t, run.Violations)
+	assert.Equal(t, found.Kind, run.Violations[0].Kind)
+	_, err = new(search.Runner).Replay(jobOf(t, text), 1<<53-1)
+	assert.ErrorContains(t, err, "no enumerated run of that number")
+}
+
+func TestALoopThatOutlastsALongFaultIsGivenUpAndSaidSo(t *testing.T) {
+	s := enumerated(t, 1, bookingsWith(functions{"consume(msg)": `while not attempt(db.transaction, issue, msg.key).ok: sleep("1m") | return ACK`}))
+	assert.Empty(t, s.Violations)
+	assert.Empty(t, s.Doubts)
+	assert.Positive(t, s.Abandoned)
+	assert.False(t, s.Exhaustive.Complete)
+}
+
+func TestHarshSaysWhichFindingsOnlyPowerLossCauses(t *testing.T) {
+	s := enumerated(t, 1, bookingsWith(functions{"issue(key)": "ticket(key)"}), "faults.random=harsh", "faults.max_outage=1m", fewRetries)
+	only := map[checker.Kind]bool{}
+	for _, f := range s.Violations {
+		if old, seen := only[f.Kind]; old || !seen {
+			only[f.Kind] = f.OnlyPowerLoss
+		}
+	}
+	assert.True(t, only[checker.LostMessage])
+	assert.Contains(t, only, checker.DuplicateEffect)
+	assert.False(t, only[checker.DuplicateEffect])
+}

@@ -1,0 +1,40 @@
+package search
+
+import (
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/search/aim"
+	"github.com/rmqsim/rmqsim/search/draw"
+	"github.com/rmqsim/rmqsim/search/enumerate"
+)
+
+// survey runs the application to learn its steps, once for a job. What a seed means depends on those.
+func (w *worker) survey() {
+	job := w.job
+	if job.tree != nil || job.Failure != nil && !job.varied {
+		return
+	}
+	rules := aim.NewRules(job.Scenario.Spec, &job.Scenario.Faults)
+	job.tree = enumerate.NewTree(rules, w.runPath)
+	job.drawn = &draw.Source{Rules: rules, Orders: job.tree.Survey(w.runPath)}
+}
+
+// runPath is an enumerate.Run.
+func (w *worker) runPath(path enumerate.Path, plan *faults.Plan) (h *history.History, err error) {
+	w.seed.Store(uint64(path))
+	err = w.attempt(func() (err error) {
+		h, err = w.simulate(plan, cluster.Options{Holds: w.holds})
+		return err
+	})
+	return h, err
+}
+
+// plan is that of a seed, or of an enumerated run.
+func (w *worker) plan(seed uint64) (faults.Plan, error) {
+	defer w.seed.Store(seed)
+	if w.survey(); w.job.Failure == nil && enumerate.IsPath(seed) {
+		return w.job.tree.Plan(enumerate.Path(seed), w.runPath)
+	}
+	return w.job.plan(seed), nil
+}
