@@ -9,8 +9,6 @@ import (
 	"github.com/rmqsim/rmqsim/hosts/script"
 	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/app"
-	"github.com/rmqsim/rmqsim/model/mysql"
-	"github.com/rmqsim/rmqsim/scenarios/config"
 	"github.com/rmqsim/rmqsim/scenarios/document"
 )
 
@@ -64,47 +62,6 @@ func trimCode(code script.Source) script.Source {
 	}
 	code.Text = strings.TrimRight(text.String(), "\n") + "\n"
 	return code
-}
-
-func (l *loader) readSchema() {
-	n := l.root.Get("schema")
-	if l.schema = l.readCode(n, ".sql"); l.Err != nil {
-		return
-	}
-	schema, err := mysql.ParseSchema(l.spec.Date, l.schema.Text)
-	if mistake, ok := errors.AsType[*mysql.Mistake](err); ok {
-		err = &app.Mistake{File: l.schema.File, Line: l.schema.Line + max(mistake.Line-1, 0), Cause: config.Conceal(mistake.Cause)}
-		l.Err = misplaced(l.schema.File, l.schema.Text, "a schema")
-	}
-	l.check(n, err)
-	l.spec.Schema = schema
-	for _, item := range l.root.Get("preload").Items() {
-		l.readPreload(item)
-	}
-}
-
-// preload is rows that a table starts with.
-type preload struct {
-	Table   string
-	Rows    int
-	Columns map[string]string
-}
-
-func (l *loader) readPreload(n *document.Node) {
-	l.Only(n, "table", "rows", "columns")
-	p := preload{l.Text(l.Need(n, "table"), ""), l.Int(l.Need(n, "rows"), 0, 0, maxCount), map[string]string{}}
-	for _, column := range l.Entries(n.Get("columns")) {
-		p.Columns[column.Key] = l.Text(column, "")
-	}
-	if l.Err != nil {
-		return
-	}
-	err := l.spec.Schema.Preload(p.Table, p.Rows, p.Columns)
-	if mistake, ok := errors.AsType[*mysql.Mistake](err); ok {
-		err = errors.New(mistake.Cause)
-	}
-	l.check(n, err)
-	l.preloads = append(l.preloads, p)
 }
 
 func (l *loader) readScript() {

@@ -51,7 +51,7 @@ type loader struct {
 
 	scenario    Scenario
 	spec        app.Spec
-	schema      script.Source
+	dumps       []dump
 	script      script.Source
 	preloads    []preload
 	program     functions

@@ -26,7 +26,7 @@ type Resolved struct {
 }
 
 func (l *loader) resolve() *Resolved {
-	l.root.Put(document.NewScalar("schema", l.schema.Text))
+	l.root.Put(l.resolvedSchema())
 	l.root.Put(document.NewScalar("app", l.script.Text))
 	flags := l.options
 	if l.recorded != nil {
@@ -77,7 +77,7 @@ func (l *loader) hash() string {
 	spec.Schema = nil
 	sum := sha256.New()
 	err := json.NewEncoder(sum).Encode([]any{
-		spec, codeLines(l.schema.Text), l.preloads, codeLines(l.script.Text), l.bindings,
+		spec, l.schemaLines(), l.preloads, codeLines(l.script.Text), l.bindings,
 		s.Faults, s.Expect, s.Allow, s.Counts, s.Limits, s.Measured,
 	})
 	if err != nil {

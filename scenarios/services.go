@@ -65,11 +65,12 @@ func meanJobInterval(services []app.Service) time.Duration {
 }
 
 func (l *loader) readService(n *document.Node) {
-	l.Only(n, "instances", "client", "client_version", "producer", "producers", "consumer", "consumers", "start", "jobs")
+	l.Only(n, "instances", "database", "client", "client_version", "producer", "producers", "consumer", "consumers", "start", "jobs")
 	if !serviceName.MatchString(n.Key) || slices.Contains(systemActors, n.Key) {
 		l.Fail(n, "a service cannot be named %q: use up to 64 letters, digits, - and _, and none of %s", n.Key, strings.Join(systemActors, ", "))
 	}
 	service := app.Service{Name: n.Key, Instances: l.Int(n.Get("instances"), 1, 1, maxInstances), Profile: l.readServiceProfile(n)}
+	service.Database = l.Text(n.Get("database"), "")
 	bindings := script.ServiceBindings{Start: l.namedFunction(n.Get("start"), script.Routine)}
 	service.HasStart = bindings.Start != ""
 	for _, item := range l.clients(n, "producer") {

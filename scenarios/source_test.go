@@ -207,8 +207,14 @@ func TestTheManual(t *testing.T) {
 	require.NoError(t, err)
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1)
 	mustParse(t, examples[0][1])
+	orders, shipments, _ := strings.Cut(schema, "\n")
+	inFolder(t, map[string]string{"orders.sql": orders, "backup.sql": shipments})
 	for _, fragment := range examples[1:] {
-		mustParse(t, minimal+fragment[1])
+		if strings.HasPrefix(fragment[1], "schema:") {
+			mustParse(t, fragment[1]+block("app", script))
+		} else {
+			mustParse(t, minimal+fragment[1])
+		}
 	}
 	for _, flag := range regexp.MustCompile("\\| `--set '?(.*?)'?`").FindAllStringSubmatch(string(page), -1) {
 		if !strings.HasSuffix(flag[1], ".star") {

@@ -264,3 +264,38 @@ func TestAReplicaLags(t *testing.T) {
 	}}.describe, scripted("{do: replica-lag, at: 1s, for: 1m, by: 30s}")...)
 	assert.Zero(t, rows)
 }
+
+// Both services make and use a table of one name.
+func twoDatabases(s *simtest.System) {
+	boot := func(p *simtest.Process) error {
+		_, err := p.DB().Exec("CREATE TABLE IF NOT EXISTS undo_log (id VARCHAR(32) PRIMARY KEY)")
+		p.Handle("log", func(_ context.Context, key string) error {
+			_, err := p.DB().Exec("INSERT INTO undo_log VALUES (?)", key)
+			return err
+		})
+		return err
+	}
+	for _, name := range []string{"east", "west"} {
+		s.Database(name, "CREATE TABLE "+name+"_only (id INT)", name)
+		s.Service(name, 1, boot)
+		s.Workload(simtest.Workload{Service: name, Handler: "log", Keys: []string{"a", "b"}})
+	}
+	s.Invariant("both-log", func(db *sql.DB) error {
+		if east, west := count(db, "east.undo_log"), count(db, "west.undo_log"); east != 2 || west != 2 || count(db, "west_only") != 0 {
+			return fmt.Errorf("east has %d and west %d", east, west)
+		}
+		return nil
+	})
+}
+
+func TestEachServiceHasItsOwnDatabase(t *testing.T) { passes(t, twoDatabases, calm...) }
+
+func TestAServiceHasOneDatabase(t *testing.T) {
+	for service, cause := range map[string]string{"east": "connects to the database east already", "north": `no service "north"`} {
+		_, err := simtest.Search(func(s *simtest.System) {
+			twoDatabases(s)
+			s.Database("third", "", service)
+		}, calm...)
+		assert.ErrorContains(t, err, cause)
+	}
+}

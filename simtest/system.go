@@ -32,6 +32,13 @@ func declare[T any](list *[]golang.Declared[T], name string, where source.Site, 
 // system whose services make their own tables needs none.
 func (s *System) Schema(sql string) { declare(&s.definition.Schemas, "", source.CallSite(), sql) }
 
+// Database adds a database that fails on its own, and connects those services to it.
+// schema is as in [System.Schema], and may be empty. The ground truth reads all
+// databases, and writes name.table for a table that several have.
+func (s *System) Database(name, schema string, services ...string) {
+	declare(&s.definition.Databases, name, source.CallSite(), golang.Database{Schema: schema, Services: services})
+}
+
 // Service adds a program that runs as that many processes.
 //
 // boot is its main function. It is called at each start of each process, builds

@@ -204,5 +204,7 @@ func (an *anomaly) touches(fault event, path events) bool {
 	shared := an.text(fault.Actor) == history.MySQL || an.h.Facts.IsBroker(an.text(fault.Actor))
 	return path.first(func(e event) bool { return e.At >= fault.At }).found() &&
 		path.first(func(e event) bool { return e.At <= until }).found() &&
-		(shared || path.first(func(e event) bool { return e.Actor == fault.Actor }).found())
+		(shared || path.first(func(e event) bool {
+			return e.Actor == fault.Actor || an.h.Facts.MySQLOf(an.text(e.Actor)) == an.text(fault.Actor)
+		}).found())
 }

@@ -38,7 +38,7 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		switch {
 		case !slices.Contains(injected, f.Do):
 			return fmt.Sprintf("the fault %s", f.Do)
-		case f.Target == history.MySQL:
+		case history.IsMySQL(f.Target):
 			return fmt.Sprintf("the fault %s on mysql", f.Do)
 		case slices.Contains(unseen, f.At.Event):
 			return fmt.Sprintf("a fault at the event %s", f.At.Event)
@@ -55,6 +55,8 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		return "instance names"
 	case slices.ContainsFunc(spec.Services, func(s app.Service) bool { return s.Profile != nil }):
 		return "a service with a client of its own"
+	case len(spec.Schema.Dumps()) > 1 || spec.Schema.Dumps()[0].Database != "":
+		return "several dumps, or a database for a service"
 	case spec.Schema.Preloaded():
 		return "preloaded rows"
 	case spec.Profile.Bugs != settings.NewProfile(spec.Profile.Version, spec.Profile.Client).Bugs:

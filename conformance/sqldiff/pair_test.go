@@ -86,7 +86,7 @@ func (frozenClock) After(time.Duration, func()) {}
 
 // model returns the engine. Each bit of races decides one race between woken statements.
 func model(t require.TestingT, schemaSQL string, races int) *mysql.Database {
-	schema, err := mysql.ParseSchema(mysqltest.Date, schemaSQL)
+	schema, err := mysql.ParseSchema(mysqltest.Date, mysql.Dump{SQL: schemaSQL})
 	require.NoError(t, err)
 	db := mysql.NewDatabase(schema, mysql.Options{Overtakes: func() bool {
 		overtakes := races%2 == 1

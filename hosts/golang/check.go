@@ -30,7 +30,22 @@ func (b *Definition) check() error {
 			return load.Where.Position().Mistake("a workload needs a Service and a Handler")
 		}
 	}
-	return cmp.Or(once(b.Schemas, "the schema"), once(b.Services, "the service "), once(b.Owed, "Owed for "), once(b.Keys, "Keys for "), b.checkEffects())
+	return cmp.Or(once(b.Schemas, "the schema"), once(b.Services, "the service "), once(b.Owed, "Owed for "), once(b.Keys, "Keys for "),
+		once(b.Databases, "the database "), b.checkDatabases(), b.checkEffects())
+}
+
+func (b *Definition) checkDatabases() error {
+	for _, d := range b.Databases {
+		for _, service := range d.Value.Services {
+			if find(b.Services, service) == nil {
+				return d.Where.Position().Mistake("there is no service %q to connect to the database %s", service, d.Name)
+			}
+			if first := b.databaseOf(service).Text; first != d.Name {
+				return d.Where.Position().Mistake("%s connects to the database %s already, and a service has one", service, first)
+			}
+		}
+	}
+	return nil
 }
 
 func once[T any](list []Declared[T], what string) error {

@@ -20,6 +20,7 @@ var ErrEither = errors.New("either is fine")
 // its functions close over is left from the run before.
 type Definition struct {
 	Schemas    []Declared[string]
+	Databases  []Declared[Database]
 	Services   []Declared[Service]
 	Workload   []Declared[Load]
 	Owed       []Declared[func(db *sql.DB, key string) (app.Due, error)] // by group or group/topic
@@ -54,6 +55,12 @@ func covering[T any](list []Declared[T], group, topic string) *Declared[T] {
 		return &list[i]
 	}
 	return nil
+}
+
+// Database is its tables, and the services that connect to it.
+type Database struct {
+	Schema   string
+	Services []string
 }
 
 // Service is a program.

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -46,10 +47,6 @@ func (w writer) duration(key string, d time.Duration) *document.Node {
 
 func (b *Definition) document(r *dryRun) *document.Node {
 	w := writerAt(b.Services[0].Where)
-	schema := w.text("schema", "-- the services make their own tables")
-	for _, declared := range b.Schemas {
-		schema = writerAt(declared.Where).text("schema", declared.Value)
-	}
 	services, workload, invariants := w.node(document.Map, "services"), w.node(document.List, "workload"), w.node(document.List, "invariants")
 	for _, service := range b.Services {
 		services.Put(b.service(service, r))
@@ -62,7 +59,34 @@ func (b *Definition) document(r *dryRun) *document.Node {
 	}
 	bugs := w.node(document.Map, "bugs", w.text("send-back-reply-ignored", strconv.FormatBool(!mq.ChecksSendBack())),
 		w.text("send-timeout-ignored", strconv.FormatBool(!mq.HonoursSendTimeout())))
-	return w.node(document.Map, "the scenario", w.text("client", "go"), bugs, schema, services, workload, invariants)
+	return w.node(document.Map, "the scenario", w.text("client", "go"), bugs, b.schema(w), services, workload, invariants)
+}
+
+func (b *Definition) schema(w writer) *document.Node {
+	const empty = "-- the services make their own tables"
+	dumps := w.node(document.List, "schema")
+	for _, declared := range b.Schemas {
+		dumps.Children = append(dumps.Children, writerAt(declared.Where).text("schema", declared.Value))
+	}
+	for _, declared := range b.Databases {
+		w := writerAt(declared.Where)
+		dumps.Children = append(dumps.Children,
+			w.node(document.Map, "schema", w.text("database", declared.Name), w.text("sql", cmp.Or(declared.Value.Schema, empty))))
+	}
+	if len(dumps.Children) == 0 {
+		return w.text("schema", empty)
+	}
+	return dumps
+}
+
+// databaseOf gives no node for a service that names none.
+func (b *Definition) databaseOf(service string) *document.Node {
+	for _, declared := range b.Databases {
+		if slices.Contains(declared.Value.Services, service) {
+			return writerAt(declared.Where).text("database", declared.Name)
+		}
+	}
+	return nil
 }
 
 func (b *Definition) service(service Declared[Service], r *dryRun) *document.Node {
@@ -81,7 +105,7 @@ func (b *Definition) service(service Declared[Service], r *dryRun) *document.Nod
 			w.unless(keys == nil || keys.Value != nil, "keys", "none"), w.unless(keys == nil || keys.Value == nil, "keys", "keys"),
 			w.unless(covering(b.Idle, e.Group, e.Topic) == nil, "may_idle", "true")))
 	}
-	return w.node(document.Map, service.Name, w.text("instances", strconv.Itoa(service.Value.Instances)), producers, consumers)
+	return w.node(document.Map, service.Name, w.text("instances", strconv.Itoa(service.Value.Instances)), b.databaseOf(service.Name), producers, consumers)
 }
 
 // anyTopic stands in for that of a producer which sent nothing in the dry run. A

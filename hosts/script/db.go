@@ -70,13 +70,21 @@ func (t *task) query(server app.Server, sql string) (*mysql.Result, error) {
 	return result, raise(err)
 }
 
+// database is that of the task's service. The ground truth and remote services see them all.
+func (t *task) database() string {
+	if t.setting != inProcess {
+		return ""
+	}
+	return t.process.service.Database
+}
+
 // bind checks a call's statement, and puts its arguments in t.sqlArgs.
 func (t *task) bind(a arguments, query bool) (string, mysql.Kind, error) {
 	sql, ok := a.at(0).(starlark.String)
 	if !ok {
 		return "", 0, a.errorf("sql: got %s, want string", a.at(0).Type())
 	}
-	statement, err := t.application.program.schema.Prepare(string(sql))
+	statement, err := t.application.program.schema.PrepareIn(t.database(), string(sql))
 	if err == nil {
 		err = checkStatement(statement, len(a.rest()), query)
 	}

@@ -134,7 +134,7 @@ def broken(*args):
 `
 
 func compile(t testing.TB, text string) (*script.Program, error) {
-	schema, err := mysql.ParseSchema(app.DefaultDate, "CREATE TABLE t (id INT PRIMARY KEY)")
+	schema, err := mysql.ParseSchema(app.DefaultDate, mysql.Dump{SQL: "CREATE TABLE t (id INT PRIMARY KEY)"})
 	require.NoError(t, err)
 	return script.Compile(script.Source{File: "app.star", Line: 97, Text: prelude + text}, schema)
 }

@@ -109,7 +109,7 @@ func (p *Program) inspectSQL(b *builtin, site callSite) error {
 	if constant := p.outline.constants[nameIn(literal, resolve.Global)]; constant != nil {
 		literal = constant
 	}
-	statement, err := p.schema.Prepare(sql)
+	statement, err := p.schema.PrepareAnywhere(sql)
 	if mistake, ok := errors.AsType[*mysql.Mistake](err); ok {
 		start, end := literal.Span()
 		return p.mistake(min(int(start.Line)+max(mistake.Line-1, 0), int(end.Line)), "%s: %s", b.name, mistake.Cause)

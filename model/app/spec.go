@@ -54,6 +54,8 @@ var DefaultDate = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 type Service struct {
 	Name      string
 	Instances int
+	// Database is the one that it connects to. With none, it sees all as one.
+	Database string `json:",omitempty"`
 	// Profile has the service's own client, or is nil. Read it with Spec.ProfileOf.
 	Profile   *settings.Profile `json:",omitempty"`
 	Producers []Producer        // in the order that they are made, which is before the consumers
@@ -72,6 +74,19 @@ func (s *Spec) ProfileOf(service *Service) *settings.Profile {
 // HasGuests reports whether the application runs outside the simulation, as Go code does.
 func (s *Spec) HasGuests() bool {
 	return slices.ContainsFunc(s.Services, func(service Service) bool { return service.StartsClients })
+}
+
+// MySQL is the machine that the service connects to.
+func (s *Service) MySQL() string { return history.MySQLFor(s.Database) }
+
+// Databases lists, once each, those that services connect to.
+func (s *Spec) Databases() (names []string) {
+	for i := range s.Services {
+		if name := s.Services[i].Database; name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // InstanceName is the name of instance i, counted from 0.
@@ -204,6 +219,7 @@ func (s *Spec) Facts() history.Facts {
 		Version:       string(s.Profile.Version),
 		Client:        string(s.Profile.Client),
 		Brokers:       []string{history.Broker},
+		Databases:     s.Databases(),
 		DelayLevels:   levels,
 		CheckTimeout:  s.Broker.TransactionTimeOut.Duration(),
 		CheckInterval: s.Broker.TransactionCheckInterval.Duration(),
@@ -218,7 +234,7 @@ func (s *Spec) Facts() history.Facts {
 
 func (s *Spec) describe(service *Service, facts *history.Facts) {
 	for i := range service.Instances {
-		facts.Instances = append(facts.Instances, history.Instance{Name: service.InstanceName(i), Service: service.Name})
+		facts.Instances = append(facts.Instances, history.Instance{Name: service.InstanceName(i), Service: service.Name, Database: service.Database})
 	}
 	profile := s.ProfileOf(service)
 	for _, p := range service.Producers {

@@ -31,6 +31,7 @@ type Cluster struct {
 	sim         *sim.Sim
 	history     *history.History
 	database    *mysql.Database
+	servers     []*mysqlServer
 	sqlRandom   sim.Rand // for RAND() and UUID()
 	sessions    sessionTable
 	connected   []*session // the same, in the order that they connected
@@ -50,6 +51,7 @@ func New(spec *app.Spec, application app.Application) *Cluster {
 	options.Observer = c.sessions
 	options.Random = c.sqlRandom.Uint64
 	c.database = mysql.NewDatabase(spec.Schema, options)
+	c.addMySQLServers()
 	c.harness, c.state = harness.New(spec, application), committedState{now: c.sim.Now, database: c.database, redis: c.redis}
 	return c
 }
@@ -76,9 +78,9 @@ type Options struct {
 // Run is one run of a cluster.
 type Run struct {
 	world.World
-	// machines is all that a fault can reach, these two included.
-	machines                    []*machine
-	brokerMachine, mysqlMachine *machine
+	// machines is all that a fault can reach, the broker included.
+	machines      []*machine
+	brokerMachine *machine
 
 	cluster *Cluster
 	plan    *faults.Plan
@@ -89,7 +91,6 @@ type Run struct {
 	nameServer  remoting.Address[*namesrv.Channel]
 	brokers     map[history.Name]*remoting.Address[*broker.Channel]
 	broker      *broker.Broker // nil while it is down
-	replicaLag  time.Duration
 	remote      *process
 	services    []*service
 	calls       int // remote calls under way
@@ -232,14 +233,3 @@ func (p *brokerProgram) died(host *sim.Host, powerLost bool) {
 		p.config.Disk.LosePower(p.run.Now(), &host.Rand)
 	}
 }
-
-func (r *Run) addMySQL() { r.mysqlMachine = r.addMachine(history.MySQL, 0, mysqlProgram{r}) }
-
-// mysqlProgram is a server whose commits are durable, however it ends.
-type mysqlProgram struct{ run *Run }
-
-func (p mysqlProgram) boot(node *world.Node) { p.run.cluster.database.Start(node.Process) }
-func (p mysqlProgram) stop(stopped func())   { stopped() }
-
-// died may be called from inside the engine, which must finish its step first.
-func (p mysqlProgram) died(*sim.Host, bool) { p.run.After(0, p.run.cluster.database.Crash) }

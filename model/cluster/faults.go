@@ -13,18 +13,44 @@ func (r *Run) machine(name history.Name) *machine {
 	return r.machines[slices.IndexFunc(r.machines, func(m *machine) bool { return m.name == name })]
 }
 
+// named is the machine of that name, and for "mysql" that of each database too.
+func (r *Run) named(name history.Name) []*machine {
+	servers := r.cluster.servers
+	if name != servers[0].machine.name {
+		return []*machine{r.machine(name)}
+	}
+	machines := make([]*machine, len(servers))
+	for i, s := range servers {
+		machines[i] = s.machine
+	}
+	return machines
+}
+
 // Up is that of a faults.System.
-func (r *Run) Up(machine history.Name) bool { return r.machine(machine).up() }
+func (r *Run) Up(name history.Name) bool { return slices.ContainsFunc(r.named(name), (*machine).up) }
 
 // Hold is that of a faults.System.
 func (r *Run) Hold(load int, key string) (release func()) { return r.harness.Hold(load, key) }
 
 // Apply is that of a faults.System.
 func (r *Run) Apply(f *faults.Fault, name history.Name, peers []history.Name, length time.Duration) (undo func()) {
-	m := r.machine(name)
 	if f.Do.Has(faults.Lasts) {
 		r.Disturb(length)
 	}
+	var undos []func()
+	for _, m := range r.named(name) {
+		if undo := r.applyTo(m, f, peers, length); undo != nil {
+			undos = append(undos, undo)
+		}
+	}
+	return func() {
+		for _, undo := range undos {
+			undo()
+		}
+	}
+}
+
+func (r *Run) applyTo(m *machine, f *faults.Fault, peers []history.Name, length time.Duration) (undo func()) {
 	switch f.Do {
 	case faults.ClockSkew:
 		m.skew(f.By)
@@ -33,12 +59,13 @@ func (r *Run) Apply(f *faults.Fault, name history.Name, peers []history.Name, le
 		r.DiskDelay += f.By
 		return func() { r.DiskDelay -= f.By }
 	case faults.ReplicaLag:
-		r.addReplicaLag(f.By)
-		return func() { r.addReplicaLag(-f.By) }
+		server := m.program.(*mysqlServer)
+		server.addReplicaLag(f.By)
+		return func() { server.addReplicaLag(-f.By) }
 	case faults.Unregistered:
-		r.Unlisted = append(r.Unlisted, name)
+		r.Unlisted = append(r.Unlisted, m.name)
 		return func() {
-			i := slices.Index(r.Unlisted, name)
+			i := slices.Index(r.Unlisted, m.name)
 			r.Unlisted = slices.Delete(r.Unlisted, i, i+1)
 		}
 	case faults.Partition, faults.NetworkDelay, faults.Reset:
@@ -46,7 +73,9 @@ func (r *Run) Apply(f *faults.Fault, name history.Name, peers []history.Name, le
 			r.impair(f, m.host, nil)
 		}
 		for _, peer := range peers {
-			r.impair(f, m.host, r.machine(peer).host)
+			for _, other := range r.named(peer) {
+				r.impair(f, m.host, other.host)
+			}
 		}
 	default:
 		if m.up() { // a fault at the Fault event may have been quicker
@@ -70,10 +99,4 @@ func (r *Run) impair(f *faults.Fault, host, peer *sim.Host) {
 	if !f.OneWay {
 		r.Impair(sim.Impairment{From: peer, To: host, Blocks: f.Do == faults.Partition, Delay: f.By}, f.For)
 	}
-}
-
-// addReplicaLag moves the read replica further behind, or with a negative lag, back.
-func (r *Run) addReplicaLag(lag time.Duration) {
-	r.replicaLag += lag
-	r.After(0, func() { r.cluster.database.SetReplicaLag(r.replicaLag) })
 }

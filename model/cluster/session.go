@@ -20,6 +20,7 @@ var errLockTimeout = &mysql.Error{Code: mysql.CodeLockWaitTimeout, Message: "Loc
 type session struct {
 	process *process
 	server  app.Server
+	mysql   *mysqlServer
 	thread  *thread // who holds it
 	near    *sim.Conn
 	waiting bool
@@ -59,9 +60,9 @@ func (t *thread) Open(server app.Server) app.Session {
 			return s
 		}
 	}
-	s := &session{process: t.process, server: server, thread: t}
+	s := &session{process: t.process, server: server, mysql: t.process.mysql(), thread: t}
 	s.answer = s.executed
-	s.near = t.Node.Dial(t.process.run.mysqlMachine.host, t.process.run.SQL, s.accept)
+	s.near = t.Node.Dial(s.mysql.machine.host, t.process.run.SQL, s.accept)
 	s.near.OnClose = s.broken
 	return s
 }
@@ -80,7 +81,7 @@ func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 	if err := t.Stall(); err != nil {
 		return nil, err
 	}
-	statement, err := r.cluster.database.Prepare(sql)
+	statement, err := s.mysql.Prepare(sql)
 	if err != nil {
 		return nil, err
 	}
@@ -176,9 +177,9 @@ func (p *replyPacket) Arrive() {
 func (s *session) accept(far *sim.Conn) {
 	c := s.process.run.cluster
 	if s.server == app.Replica {
-		s.engine = c.database.OpenReplica()
+		s.engine = s.mysql.OpenReplica()
 	} else {
-		s.engine = c.database.Open()
+		s.engine = s.mysql.Open()
 	}
 	s.engine.SetFoundRows(s.process.profile.Client == settings.Java)
 	c.sessions[s.engine], c.connected = s, append(c.connected, s)
@@ -204,7 +205,7 @@ func (s *session) executed(result *mysql.Result, err error) {
 	}
 	switch {
 	case s.far.Closed():
-		r.mysqlMachine.node.After(0, s.hangUp)
+		s.mysql.machine.node.After(0, s.hangUp)
 	case s.committed && r.Fires(world.CommitReplyLost, s.origin):
 		s.far.Reset()
 	default:

@@ -121,8 +121,8 @@ func perProcess(count func(*process) int) func(*Run) int {
 
 func (r *Run) down() int {
 	down := len(r.machines) - perProcess(func(*process) int { return 1 })(r)
-	for _, m := range []*machine{r.brokerMachine, r.mysqlMachine} {
-		if m.up() {
+	for _, m := range r.machines {
+		if _, isInstance := m.program.(*instance); !isInstance && m.up() {
 			down--
 		}
 	}

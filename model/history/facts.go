@@ -25,6 +25,7 @@ type Facts struct {
 	Version       string // of RocketMQ
 	Client        string // "java" or "go"
 	Brokers       []string
+	Databases     []string // those that services connect to
 	Instances     []Instance
 	Producers     []Producer
 	Subscriptions []Subscription
@@ -40,10 +41,32 @@ type Facts struct {
 // IsBroker reports whether the actor of that name is one.
 func (f *Facts) IsBroker(actor string) bool { return slices.Contains(f.Brokers, actor) }
 
+// MySQLFor is the actor that serves a database. One without a name has MySQL itself.
+func MySQLFor(database string) string {
+	if database == "" {
+		return MySQL
+	}
+	return MySQL + "/" + database
+}
+
+// IsMySQL reports whether the actor of that name is MySQL, or serves one database.
+func IsMySQL(actor string) bool { return actor == MySQL || strings.HasPrefix(actor, MySQL+"/") }
+
+// MySQLOf is the actor that gets the statements of the one of that name.
+func (f *Facts) MySQLOf(actor string) string {
+	for _, instance := range f.Instances {
+		if instance.Name == actor {
+			return MySQLFor(instance.Database)
+		}
+	}
+	return MySQL
+}
+
 // Instance is one process of a service.
 type Instance struct {
-	Name    string
-	Service string
+	Name     string
+	Service  string
+	Database string // may be empty
 }
 
 // Producer is a producer group of a service.

@@ -11,12 +11,14 @@ import (
 // maxRetired bounds the closed connections that are kept for the next run.
 const maxRetired = 256
 
-// Database is one server, with its replica, in one run.
+// Database is the data of one run, and the servers that give access to it.
 type Database struct {
+	*Server           // sees all databases as one
+	servers []*Server // that one first
+
 	schema   *Schema
 	options  Options
 	tracer   Tracer // may be nil
-	clock    Clock
 	catalog  *plan.Catalog
 	tables   []*table       // by ID; those of dropped tables are stale or nil
 	used     []*table       // by this run, so that a Reset costs nothing for the others
@@ -38,14 +40,16 @@ type Database struct {
 	scratch      []Value
 }
 
-// NewDatabase returns a server that holds the schema's rows.
+// NewDatabase returns one that holds the schema's rows.
 func NewDatabase(schema *Schema, options Options) *Database {
 	db := &Database{schema: schema, options: options, replaced: map[string]int{}}
 	db.locks.db = db
 	if options.Random == nil {
 		db.options.Random = db.random.Uint64
 	}
+	db.Server = db.AddServer("")
 	db.peeker = newConnection(db)
+	db.peeker.server = db.Server
 	db.peeker.env.Random = db.random.Uint64 // so that a look at the data changes no run
 	db.Reset()
 	return db
@@ -61,7 +65,9 @@ func (db *Database) Reset() {
 	db.spare = append(append(db.spare, db.open...), db.retired...)
 	db.open, db.retired, db.ready = db.open[:0], db.retired[:0], db.ready[:0]
 	db.opened, db.version, db.settling = 0, 0, false
-	db.clock = stoppedClock{}
+	for _, s := range db.servers {
+		s.clock = stoppedClock{}
+	}
 	db.locks.suspects = db.locks.suspects[:0]
 	db.history.reset()
 	db.random.Seed(0, 0)
@@ -87,41 +93,6 @@ func (db *Database) restoreTables() {
 	db.link(before)
 }
 
-// Start runs the server on a clock: after NewDatabase, Reset or Crash.
-func (db *Database) Start(clock Clock) { db.clock = clock }
-
-// Crash kills every session and rolls back its transaction. Statements under
-// way are never answered. Committed data stays.
-func (db *Database) Crash() {
-	for len(db.open) > 0 {
-		db.open[len(db.open)-1].close()
-	}
-}
-
-// Prepare is Schema.Prepare, but also sees the tables created at run time.
-func (db *Database) Prepare(sql string) (*Statement, error) { return db.catalog.Prepare(sql) }
-
-// Open returns a new session on the primary.
-func (db *Database) Open() *Session { return db.connect(false) }
-
-// OpenReplica returns a new session on the replica, which takes no locks and refuses writes.
-func (db *Database) OpenReplica() *Session { return db.connect(true) }
-
-// SetFoundRows gives an open session its own Options.FoundRows, as a client's handshake does.
-func (s *Session) SetFoundRows(on bool) { s.c.foundRows = on }
-
-func (db *Database) connect(replica bool) *Session {
-	c, ok := pop(&db.spare)
-	if !ok {
-		c = newConnection(db)
-	}
-	db.opened++
-	c.reset(&Session{c: c, id: db.opened}, replica)
-	c.foundRows = db.options.FoundRows
-	c.position, db.open = len(db.open), append(db.open, c)
-	return c.session
-}
-
 func (db *Database) disconnect(c *connection) {
 	last, _ := pop(&db.open)
 	if last != c {
@@ -130,13 +101,6 @@ func (db *Database) disconnect(c *connection) {
 	if len(db.retired)+len(db.spare) < maxRetired {
 		db.retired = append(db.retired, c)
 	}
-}
-
-// SetReplicaLag sets how long a commit takes to reach the replica. The replica
-// never goes back: when the lag grows, it stands still.
-func (db *Database) SetReplicaLag(lag time.Duration) {
-	db.history.replicate(db.clock.Now())
-	db.history.lag = lag
 }
 
 // Version is a counter that moves when committed data really changes.

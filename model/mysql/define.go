@@ -63,10 +63,10 @@ func (c *connection) define(action *plan.Define, first bool) error {
 func (db *Database) relabel(rebuilds []plan.Rebuild) {
 	for _, r := range rebuilds {
 		if r.Old != nil {
-			db.replaced[r.Old.Name]++
+			db.replaced[r.Old.Label]++
 		}
-		if r.New != nil && db.replaced[r.New.Name] > 0 {
-			db.tables[r.New.ID].label = fmt.Sprintf("%s (version %d)", r.New.Name, db.replaced[r.New.Name]+1)
+		if r.New != nil && db.replaced[r.New.Label] > 0 {
+			db.tables[r.New.ID].label = fmt.Sprintf("%s (version %d)", r.New.Label, db.replaced[r.New.Label]+1)
 		}
 	}
 }

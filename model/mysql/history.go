@@ -6,15 +6,19 @@ import (
 )
 
 // history is the committed writes whose earlier state someone may still read:
-// an open snapshot, or the replica. Once nobody can, that state is purged at
+// an open snapshot, or a replica. Once nobody can, that state is purged at
 // once, where InnoDB takes some milliseconds.
 type history struct {
 	commits   uint64
 	writes    []committedWrite
-	purged    int      // how many of writes
-	replayed  int      // how many of writes the replica has
-	snapshots []uint64 // sorted
-	lag       time.Duration
+	purged    int       // how many of writes
+	snapshots []uint64  // sorted
+	replicas  []replica // by server
+}
+
+type replica struct {
+	replayed int // how many of the writes it has
+	lag      time.Duration
 }
 
 type committedWrite struct {
@@ -24,7 +28,10 @@ type committedWrite struct {
 	at      time.Duration
 }
 
-func (h *history) reset() { *h = history{writes: h.writes[:0], snapshots: h.snapshots[:0]} }
+func (h *history) reset() {
+	clear(h.replicas)
+	*h = history{writes: h.writes[:0], snapshots: h.snapshots[:0], replicas: h.replicas}
+}
 
 // viewBefore returns the last commit that has no writes from position i on.
 func (h *history) viewBefore(i int) uint64 {
@@ -34,12 +41,12 @@ func (h *history) viewBefore(i int) uint64 {
 	return h.commits
 }
 
-// replicate brings the replica up to now, and returns the last commit that it has.
-func (h *history) replicate(now time.Duration) uint64 {
-	for h.replayed < len(h.writes) && h.writes[h.replayed].at+h.lag <= now {
-		h.replayed++
+// replicate brings a replica up to now, and returns the last commit that it has.
+func (h *history) replicate(r *replica, now time.Duration) uint64 {
+	for r.replayed < len(h.writes) && h.writes[r.replayed].at+r.lag <= now {
+		r.replayed++
 	}
-	return h.viewBefore(h.replayed)
+	return h.viewBefore(r.replayed)
 }
 
 func (h *history) openSnapshot(view uint64) {
@@ -53,7 +60,10 @@ func (h *history) closeSnapshot(view uint64) {
 }
 
 func (h *history) purge(now time.Duration) {
-	horizon := h.replicate(now)
+	horizon := h.commits
+	for i := range h.replicas {
+		horizon = min(horizon, h.replicate(&h.replicas[i], now))
+	}
 	if len(h.snapshots) > 0 {
 		horizon = min(horizon, h.snapshots[0])
 	}
@@ -70,7 +80,10 @@ func (h *history) purge(now time.Duration) {
 	}
 	if h.purged > len(h.writes)/2 {
 		h.writes = h.writes[:copy(h.writes, h.writes[h.purged:])]
-		h.replayed, h.purged = h.replayed-h.purged, 0
+		for i := range h.replicas {
+			h.replicas[i].replayed -= h.purged
+		}
+		h.purged = 0
 	}
 }
 

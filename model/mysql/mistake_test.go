@@ -86,7 +86,7 @@ func TestWrongSchemasAreRefusedByNameAndLine(t *testing.T) {
 		{"INSERT INTO t VALUES (1);\nINSERT INTO t VALUES (1);", 4, "Duplicate entry '1' for key 't.PRIMARY'"},
 		{"INSERT INTO t VALUES (?)", 3, "given 0 arguments"},
 	} {
-		_, err := mysql.ParseSchema(mysqltest.Date, "\ufeff"+first+wrong.sql)
+		_, err := mysql.ParseSchema(mysqltest.Date, mysql.Dump{SQL: "\ufeff" + first + wrong.sql})
 		assertMistake(t, err, wrong.line, wrong.cause)
 	}
 }
@@ -121,7 +121,7 @@ func FuzzSQL(f *testing.F) {
 	}
 	schema := parse(f, tables)
 	f.Fuzz(func(t *testing.T, sql string) {
-		if _, err := mysql.ParseSchema(mysqltest.Date, sql); err != nil {
+		if _, err := mysql.ParseSchema(mysqltest.Date, mysql.Dump{SQL: sql}); err != nil {
 			requireLineWithin(t, err, sql)
 		}
 		st, err := schema.Prepare(sql)

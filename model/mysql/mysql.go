@@ -26,6 +26,10 @@ type (
 	Mistake = value.Mistake
 	// Statement is a compiled statement, with its SQL, Params and Kind.
 	Statement = plan.Statement
+	// Dump is one part of a schema.
+	Dump = plan.Dump
+	// DumpError is a Mistake, and which Dump has it.
+	DumpError = plan.DumpError
 	// Field describes a column of a result.
 	Field = plan.Field
 	// Kind says what a statement does.

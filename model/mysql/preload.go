@@ -40,7 +40,10 @@ type numberedColumn struct {
 // column's text, in which {n} stands for the row's number, from 1. The other
 // columns take their defaults. Call it before the schema is shared or used.
 func (s *Schema) Preload(table string, rows int, columns map[string]string) error {
-	definition := s.catalog.Table(table)
+	definition, err := s.catalog.Table(table)
+	if err != nil {
+		return err
+	}
 	if definition == nil {
 		return value.Mistakef("there is no table %s to preload", table)
 	}

@@ -1,6 +1,7 @@
 package mysql_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -33,7 +34,7 @@ type timer struct {
 }
 
 func parse(t require.TestingT, sql string) *mysql.Schema {
-	schema, err := mysql.ParseSchema(mysqltest.Date, sql)
+	schema, err := mysql.ParseSchema(mysqltest.Date, mysql.Dump{SQL: sql})
 	require.NoError(t, err)
 	return schema
 }
@@ -70,6 +71,7 @@ func (s *server) pass(d time.Duration) {
 type client struct {
 	*mysql.Session
 	server *server
+	via    *mysql.Server // nil for the one that sees all databases
 	answer string
 	result mysql.Result
 	took   time.Duration
@@ -89,7 +91,7 @@ func (s *server) in(statements ...string) *client {
 
 // do sends a statement and returns the answer so far: rows as "a,1;b,2", "2 rows", "error 1062" or "waiting".
 func (c *client) do(sql string, args ...mysql.Value) string {
-	st, err := c.server.Prepare(sql)
+	st, err := cmp.Or(c.via, c.server.Server).Prepare(sql)
 	require.NoError(c.server.t, err, sql)
 	began := c.server.now
 	c.answer = waiting

@@ -22,6 +22,9 @@ func (s *Session) ID() int { return s.id }
 // InTransaction reports whether a transaction is open that will outlast the current statement.
 func (s *Session) InTransaction() bool { return s.c != nil && s.c.tx.explicit }
 
+// SetFoundRows gives an open session its own Options.FoundRows, as a client's handshake does.
+func (s *Session) SetFoundRows(on bool) { s.c.foundRows = on }
+
 // Waited returns how long the last statement waited for locks, even if it failed.
 func (s *Session) Waited() time.Duration {
 	if s.c == nil {
@@ -43,7 +46,7 @@ func (s *Session) Exec(st *Statement, args []Value, done func(*Result, error)) {
 	if c.done != nil {
 		panic("mysql: Exec on a session whose last statement is not done")
 	}
-	if err := c.load(st, args, c.db.clock.Now()); err != nil {
+	if err := c.load(st, args, c.server.clock.Now()); err != nil {
 		done(nil, err)
 		return
 	}
@@ -63,6 +66,7 @@ func (s *Session) Close() {
 // connection is a session's state. Unlike the Session, it is reused by later runs.
 type connection struct {
 	db       *Database
+	server   *Server
 	session  *Session // nil for the one that peeks
 	position int      // in db.open
 	replica  bool
@@ -127,7 +131,7 @@ func (c *connection) close() {
 // load readies a statement to run.
 func (c *connection) load(st *Statement, args []Value, now time.Duration) (err error) {
 	if st.Catalog != c.db.catalog {
-		if st, err = c.db.Prepare(st.SQL); err != nil {
+		if st, err = c.server.Prepare(st.SQL); err != nil {
 			return err
 		}
 	}
@@ -162,16 +166,16 @@ func (c *connection) proceed() {
 	}
 	c.conclude()
 	if cost := c.cost(); cost > 0 {
-		c.db.clock.After(cost, c.answerFn)
+		c.server.clock.After(cost, c.answerFn)
 	} else {
 		c.answer()
 	}
 }
 
 func (c *connection) wait() {
-	c.err, c.waited, c.waitBegan = nil, true, c.db.clock.Now()
+	c.err, c.waited, c.waitBegan = nil, true, c.server.clock.Now()
 	serial := c.tx.waitSerial
-	c.db.clock.After(c.env.Settings.LockWaitTimeout, func() {
+	c.server.clock.After(c.env.Settings.LockWaitTimeout, func() {
 		if c.tx.waitingFor != nil && c.tx.waitSerial == serial {
 			c.db.locks.cancel(&c.tx, errTimeout)
 			c.db.settle()
@@ -182,7 +186,7 @@ func (c *connection) wait() {
 // resume queues a statement whose wait is over.
 func (c *connection) resume(err error) {
 	c.err = err
-	c.result.Waited += c.db.clock.Now() - c.waitBegan
+	c.result.Waited += c.server.clock.Now() - c.waitBegan
 	c.db.ready = append(c.db.ready, c)
 }
 

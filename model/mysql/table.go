@@ -49,7 +49,7 @@ type table struct {
 }
 
 func newTable(db *Database, base *baseTable) *table {
-	t := &table{Table: base.Table, label: base.Name, db: db, base: base}
+	t := &table{Table: base.Table, label: base.Label, db: db, base: base}
 	for i, definition := range t.Indexes {
 		t.indexes = append(t.indexes, &index{Index: definition, table: t, base: base.indexes[i]})
 	}

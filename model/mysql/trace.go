@@ -32,7 +32,7 @@ func (db *Database) Trace(t Tracer) { db.tracer = t }
 
 func (sc *scan) trace() {
 	c, source := sc.c, sc.source
-	search := Search{Table: sc.table.Name, Snapshot: sc.view, Newest: sc.view >= latest}
+	search := Search{Table: sc.table.Label, Snapshot: sc.view, Newest: sc.view >= latest}
 	if c.searches++; c.searches <= maxSearches {
 		search.Matches = conditionOf(source, &c.env)
 	} else if !sc.lumped {
@@ -67,12 +67,12 @@ func (in *insertion) trace() {
 			continue
 		}
 		key := plan.AppendKey(nil, x.Parts[:x.Declared], row)
-		in.c.db.tracer.Searched(in.c.session, Search{Table: t.Name, Newest: true, Matches: func(other []Value) bool {
+		in.c.db.tracer.Searched(in.c.session, Search{Table: t.Label, Newest: true, Matches: func(other []Value) bool {
 			return len(other) != len(row) || bytes.Equal(key, plan.AppendKey(nil, x.Parts[:x.Declared], other))
 		}})
 	}
 }
 
 func (c *connection) traceWrite(t *table, row *record, before, after []Value) {
-	c.db.tracer.Changed(c.session, t.Name, row.rowName(), slices.Clone(before), slices.Clone(after))
+	c.db.tracer.Changed(c.session, t.Label, row.rowName(), slices.Clone(before), slices.Clone(after))
 }

@@ -75,7 +75,7 @@ func (tx *transaction) snapshot() uint64 {
 	h := &tx.c.db.history
 	tx.view = h.commits
 	if tx.c.replica {
-		tx.view = h.replicate(tx.c.began())
+		tx.view = h.replicate(&h.replicas[tx.c.server.id], tx.c.began())
 	} else if tx.isolation == plan.ReadUncommitted {
 		tx.view = uncommitted
 	}
@@ -147,7 +147,7 @@ func (tx *transaction) letGo() {
 	}
 	tx.hasView, tx.touched, tx.weight = false, false, 0
 	if len(db.history.writes) > 0 {
-		db.history.purge(db.clock.Now())
+		db.history.purge(tx.c.server.clock.Now())
 	}
 }
 
@@ -157,7 +157,7 @@ func (tx *transaction) publish() {
 		return
 	}
 	db := tx.c.db
-	h, now, changed := &db.history, db.clock.Now(), false
+	h, now, changed := &db.history, tx.c.server.clock.Now(), false
 	h.commits++
 	for _, u := range tx.undo {
 		if r := u.record; u.first {

@@ -33,9 +33,9 @@ func PeerOf(h *history.History, e *history.Event) (string, Way) {
 	case history.LocalBegin, history.SendAcked, history.Pulled, history.Consumed:
 		return broker(), Inbound
 	case history.LocalCommit, history.LocalRollback, history.DBCommit, history.DBRollback:
-		return history.MySQL, Commit
+		return h.Facts.MySQLOf(h.Text(e.Actor)), Commit
 	case history.SQL:
-		return history.MySQL, RoundTrip
+		return h.Facts.MySQLOf(h.Text(e.Actor)), RoundTrip
 	case history.Redis:
 		return Redis, RoundTrip
 	case history.Call:

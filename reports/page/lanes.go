@@ -18,7 +18,11 @@ func arrangeLanes(h *history.History) []string {
 			others = append(others, instance.Name)
 		}
 	}
-	return slices.Concat([]string{history.MySQL}, producers, h.Facts.Brokers, others, []string{diagram.Redis, history.Remote})
+	servers := []string{history.MySQL}
+	for _, database := range h.Facts.Databases {
+		servers = append(servers, history.MySQLFor(database))
+	}
+	return slices.Concat(servers, producers, h.Facts.Brokers, others, []string{diagram.Redis, history.Remote})
 }
 
 // peerOf returns the actor at the other end of e's arrow, if it has one, and

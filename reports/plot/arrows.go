@@ -40,7 +40,7 @@ func (p *panel) findArrows() (arrows []arrow) {
 		arrived = append(arrived, sent)
 		caller := p.laneIndex(p.History.Text(m.Actor))
 		switch {
-		case m.lane == history.MySQL && caller > 0:
+		case history.IsMySQL(m.lane) && caller >= 0 && p.lanes[caller].role != mysqlRole:
 			arrows = append(arrows, arrow{segment{point{to.x, p.y(caller)}, to}, sqlPen})
 		case m.Kind == history.Consumed && (!marked || m.At-p.marks[from].At > promptPull):
 			broker, _ := diagram.PeerOf(p.History, m.Event)

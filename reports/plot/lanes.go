@@ -11,6 +11,7 @@ import (
 type lane struct{ role, actor string }
 
 const (
+	mysqlRole    = "MySQL"
 	producerRole = "Producer"
 	consumerRole = "Consumer"
 )
@@ -18,8 +19,8 @@ const (
 // pickLanes gives a lane to each actor that has a mark. A consumer that has none
 // gets one all the same, because its emptiness is the point.
 func (st *story) pickLanes() {
-	var producers, others []lane
-	seen := map[string]bool{history.MySQL: true}
+	var servers, producers, others []lane
+	seen := map[string]bool{}
 	var brokers []lane
 	for _, name := range st.History.Facts.Brokers {
 		seen[name], brokers = true, append(brokers, lane{"Broker", name})
@@ -29,16 +30,22 @@ func (st *story) pickLanes() {
 			continue
 		}
 		seen[m.lane] = true
-		if role := st.roleOf(m.lane); role == producerRole {
+		switch role := st.roleOf(m.lane); role {
+		case mysqlRole:
+			servers = append(servers, lane{role, m.lane})
+		case producerRole:
 			producers = append(producers, lane{role, m.lane})
-		} else {
+		default:
 			others = append(others, lane{role, m.lane})
 		}
 	}
 	if subscriptions := st.History.Facts.Subscriptions; len(subscriptions) > 0 && st.first(history.Consumed) == 0 && len(others) == 0 {
 		others = []lane{{consumerRole, subscriptions[0].Group}}
 	}
-	st.lanes = slices.Concat([]lane{{"MySQL", history.MySQL}}, producers, brokers, others)
+	if len(servers) == 0 {
+		servers = []lane{{mysqlRole, history.MySQL}}
+	}
+	st.lanes = slices.Concat(servers, producers, brokers, others)
 }
 
 // roleOf names an actor by what it first did with the key, or else by what its service can do.
@@ -53,6 +60,8 @@ func (st *story) roleOf(actor string) string {
 		}
 	}
 	switch {
+	case history.IsMySQL(actor):
+		return mysqlRole
 	case actor == history.Remote:
 		return "Callee"
 	case diagram.Produces(&st.History.Facts, actor):

@@ -114,7 +114,8 @@ func (st *story) pickMarks() {
 		involved[broker] = true
 	}
 	for _, seq := range st.own {
-		involved[st.History.Text(st.event(seq).Actor)] = true
+		actor := st.History.Text(st.event(seq).Actor)
+		involved[actor], involved[st.History.Facts.MySQLOf(actor)] = true, true
 	}
 	proves := st.proofs()
 	for _, seq := range st.withContext(involved, proves) {
@@ -175,7 +176,7 @@ func (st *story) withContext(involved map[string]bool, proves map[history.Seq]bo
 func (st *story) laneOf(e *history.Event) string {
 	switch e.Kind {
 	case history.LocalCommit, history.LocalRollback, history.DBCommit, history.DBRollback, history.SQL:
-		return history.MySQL
+		return st.History.Facts.MySQLOf(st.History.Text(e.Actor))
 	default:
 		return st.History.Text(e.Actor)
 	}

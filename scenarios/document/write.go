@@ -27,7 +27,7 @@ func (n *Node) writeBlock(out *strings.Builder, indent string) {
 		switch {
 		case child.Kind == Scalar && fitsLiteral(child.Text):
 			out.WriteString(" " + literal(child.Text, indent+"  "))
-		case slices.ContainsFunc(child.Children, func(c *Node) bool { return c.Kind > Scalar }):
+		case slices.ContainsFunc(child.Children, func(c *Node) bool { return c.Kind > Scalar || strings.Contains(c.Text, "\n") }):
 			out.WriteString("\n")
 			child.writeBlock(out, indent+"  ")
 		default:

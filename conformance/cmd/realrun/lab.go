@@ -71,7 +71,7 @@ func (l *lab) run(ctx context.Context, c *conformance.Case) (*conformance.Record
 func (l *lab) newDatabase(ctx context.Context, spec *app.Spec) (dsn string, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	config, err := l.mysql.CreateDatabase(ctx, spec.Schema.Source())
+	config, err := l.mysql.CreateDatabase(ctx, spec.Schema.Dumps()[0].SQL)
 	if err != nil {
 		return "", err
 	}

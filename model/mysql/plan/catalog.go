@@ -24,29 +24,33 @@ type Catalog struct {
 	defaults  map[string][]*ast.TableOption // of each database
 	loading   bool                          // a schema is being read
 	current   string                        // the database of its last USE
+	separate  bool                          // connections choose a database, and so every table of the schema is in one
 
 	mu     sync.RWMutex
-	cached map[string]*Statement
+	cached map[request]*Statement
 }
 
-// Prepare compiles one statement, or returns it from the cache.
-func (c *Catalog) Prepare(sql string) (*Statement, error) {
+type request struct{ database, sql string }
+
+// Prepare compiles one statement, or returns it from the cache. With no database, it sees
+// all of them as one.
+func (c *Catalog) Prepare(database, sql string) (*Statement, error) {
 	c.mu.RLock()
-	st := c.cached[sql]
+	st := c.cached[request{database, sql}]
 	c.mu.RUnlock()
 	if st != nil {
 		return st, nil
 	}
-	st, err := compileOne(c, sql)
+	st, err := compileOne(c, database, sql)
 	if err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.cached == nil || len(c.cached) >= maxCached {
-		c.cached = map[string]*Statement{}
+		c.cached = map[request]*Statement{}
 	}
-	c.cached[sql] = st
+	c.cached[request{database, sql}] = st
 	return st, nil
 }
 
@@ -54,7 +58,7 @@ func (c *Catalog) Prepare(sql string) (*Statement, error) {
 func (c *Catalog) successor() *Catalog {
 	next := &Catalog{
 		Tables: slices.Clone(c.Tables), Links: c.Links, nextID: c.nextID, omissions: slices.Clone(c.omissions),
-		defaults: map[string][]*ast.TableOption{}, loading: c.loading, current: c.current,
+		defaults: map[string][]*ast.TableOption{}, loading: c.loading, current: c.current, separate: c.separate,
 	}
 	maps.Copy(next.defaults, c.defaults)
 	return next
@@ -65,40 +69,12 @@ func (c *Catalog) Keeps(earlier *Catalog) bool {
 	return len(c.Tables) >= len(earlier.Tables) && slices.Equal(c.Tables[:len(earlier.Tables)], earlier.Tables)
 }
 
-// Table returns the named table, or nil. As on Linux, the name's case matters.
-func (c *Catalog) Table(name string) *Table { return c.find("", name) }
-
-func (c *Catalog) find(database, name string) *Table {
-	for _, t := range c.Tables {
-		if t.Name == name && sameDatabase(t.Database, database) {
-			return t
-		}
-	}
-	return nil
-}
-
-// lookUp finds a table that a statement uses, or returns nil. Once the schema is
-// read all its databases count as one, so the name must be in only one of them.
-func (c *compiler) lookUp(name *ast.TableName) *Table {
-	database := ""
-	if c.catalog.loading {
-		database = c.databaseOf(name)
-	}
-	c.requireSimulated(database, name.Name.O, reading)
-	found := c.catalog.find(database, name.Name.O)
-	for _, t := range c.catalog.Tables {
-		if database == "" && t.Name == name.Name.O && t != found {
-			panic(c.mistake(t.Name, "table %s is in the databases %s and %s, and choosing between them is not supported", t.Name, found.Database, t.Database))
-		}
-	}
-	return found
-}
-
 // Table is a table's definition.
 type Table struct {
 	ID       int    // small, and kept when the table is altered
 	Database string // that of the USE before it, if any
 	Name     string
+	Label    string // the name, with its database where that is needed to tell tables apart
 	Columns  []Column
 	// Indexes begins with the clustered index, and is in the order in which
 	// InnoDB writes them.

@@ -15,6 +15,7 @@ import (
 type compiler struct {
 	source
 	catalog  *Catalog
+	database string // in which names are looked up, or "" for all
 	scope    *scope
 	alias    insertAlias
 	tables   []string
@@ -29,8 +30,8 @@ type compiler struct {
 // slotSet has a bit for each slot.
 type slotSet uint64
 
-func newCompiler(catalog *Catalog, s source) *compiler {
-	return &compiler{source: s, catalog: catalog, scope: &scope{}, compiled: map[ast.ExprNode]operand{}}
+func newCompiler(catalog *Catalog, database string, s source) *compiler {
+	return &compiler{source: s, catalog: catalog, database: database, scope: &scope{}, compiled: map[ast.ExprNode]operand{}}
 }
 
 func guard(compile func()) (err error) {
@@ -47,7 +48,7 @@ func guard(compile func()) (err error) {
 	return nil
 }
 
-func compileOne(catalog *Catalog, sql string) (st *Statement, err error) {
+func compileOne(catalog *Catalog, database, sql string) (st *Statement, err error) {
 	sources, alias, err := parseStatement(sql)
 	switch {
 	case err != nil:
@@ -58,7 +59,7 @@ func compileOne(catalog *Catalog, sql string) (st *Statement, err error) {
 		return nil, &value.Mistake{Line: sources[1].line, Cause: "only one statement can be sent at a time"}
 	}
 	err = guard(func() {
-		c := newCompiler(catalog, sources[0])
+		c := newCompiler(catalog, database, sources[0])
 		c.alias = alias
 		st = c.statement()
 		st.SQL = sql

@@ -93,13 +93,9 @@ func (c *compiler) changeTables(d *Define) {
 	}
 }
 
-func (c *compiler) databaseOf(name *ast.TableName) string {
-	return cmp.Or(name.Schema.O, c.catalog.current)
-}
-
 func (c *compiler) existing(name *ast.TableName) *Table {
 	c.requireSimulated(c.databaseOf(name), name.Name.O, reading)
-	t := c.catalog.find(c.databaseOf(name), name.Name.O)
+	t := c.only(c.databaseOf(name), name.Name.O)
 	if t == nil {
 		panic(c.reject(1146, name.Name.O, "unknown table %s", name.Name.O))
 	}
@@ -155,7 +151,7 @@ func (c *compiler) replace(d *Define, r Rebuild) {
 
 func (c *compiler) drop(d *Define, name *ast.TableName, n *ast.DropTableStmt) {
 	database, omitted := c.databaseOf(name), len(c.catalog.omissions)
-	t := c.catalog.find(database, name.Name.O)
+	t := c.only(database, name.Name.O)
 	if t == nil || !n.IsView {
 		c.catalog.forget(func(o omission) bool { return o.concerns(database, name.Name.O) })
 	}
@@ -183,6 +179,7 @@ func (c *compiler) build(def *definition, id int) *Table {
 		panic(c.reject(1090, "", "a table needs from 1 to %d columns", maxColumns))
 	}
 	table := &Table{ID: id, Database: def.database, Name: def.name, AutoIncrement: -1, FirstID: max(def.firstID, 1), definition: def}
+	table.Label = c.catalog.label(def.database, def.name, id)
 	if def.engine != "" {
 		table.unwritable = fmt.Sprintf("the engine %s, and only InnoDB is simulated", def.engine)
 	}

@@ -11,11 +11,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
 
-// What the server says of itself.
-const (
-	serverVersion = "8.4.0-rmqsim"
-	databaseName  = "app"
-)
+const serverVersion = "8.4.0-rmqsim"
 
 const many = math.MaxInt
 
@@ -51,7 +47,6 @@ func (c call) integer(i int) int {
 // functions give NULL if any argument is NULL.
 var functions = merged(textFunctions, numberFunctions, timeFunctions, jsonFunctions, map[string]function{
 	"version":        {0, 0, varcharType, always(serverVersion)},
-	"database":       {0, 0, varcharType, always(databaseName)},
 	"user":           {0, 0, varcharType, always("app@localhost")},
 	"current_user":   {0, 0, varcharType, always("app@%")},
 	"greatest":       {2, many, likeArguments, extreme(1)},
@@ -141,6 +136,9 @@ func (c *compiler) specialForm(name string, n *ast.FuncCallExpr) (o operand, ok 
 	case "now":
 		now := c.now(n)
 		o = computed(now).as(timeTypeOf(now(&Env{})))
+	case "database":
+		f := function{returns: varcharType, apply: always(c.databaseName())}
+		o = f.of(c.arguments(n, 0, 0), true)
 	case "date_add":
 		o = c.addInterval(n, 1)
 	case "date_sub":

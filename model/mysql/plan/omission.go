@@ -38,9 +38,6 @@ func (o omission) concerns(database, table string) bool {
 	return o.table == table && sameDatabase(o.database, database)
 }
 
-// sameDatabase takes a database without a name for any.
-func sameDatabase(a, b string) bool { return a == b || a == "" || b == "" }
-
 // isUnsupported tells valid SQL that is not simulated from wrong SQL.
 func isUnsupported(err error) bool {
 	mistake, ok := errors.AsType[*value.Mistake](err)

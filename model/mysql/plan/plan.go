@@ -28,7 +28,7 @@ type Statement struct {
 	Kind   Kind
 
 	Catalog *Catalog // the tables that it was compiled against
-	Tables  []string // the names of those that it uses
+	Tables  []string // the labels of those that it uses
 	Slots   int      // the length of Env.Rows that it needs; they must start as nil
 	Checks  []Expr   // fail if an argument is invalid, before any row is read
 	Action  Action

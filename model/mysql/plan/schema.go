@@ -50,27 +50,64 @@ type loader struct {
 	catalog  *Catalog
 	run      func(*Statement) error
 	programs map[string]string // the text of stored programs and of what sets variables, by lower-case name
+	name     string            // of the dump being run
 	lenient  bool              // sql_mode is not strict
 }
 
-// Load compiles each statement of a schema and has run execute it, all in one
+// Dump is a dump or a migration script.
+type Dump struct {
+	SQL string
+	// Database is the one that it begins in, by default where the dump before it ended.
+	// The first dump has one if, and only if, connections choose a database.
+	Database string
+	Name     string // for messages, where there are several
+}
+
+// DumpError is a mistake in one of several dumps.
+type DumpError struct {
+	Index int
+	*value.Mistake
+}
+
+func (e *DumpError) Unwrap() error { return e.Mistake }
+
+// Load compiles each statement of the dumps and has run execute it, all in one
 // session. What is not simulated is noted in the catalog, and is no error.
-func Load(empty *Catalog, sql string, run func(*Statement) error) error {
-	if len(sql) > MaxSchemaBytes {
-		return value.Mistakef("the schema is over the limit of %d MiB", MaxSchemaBytes>>20)
-	}
+func Load(empty *Catalog, dumps []Dump, run func(*Statement) error) error {
 	l := loader{catalog: empty, run: run, programs: map[string]string{}}
-	l.amend(func(c *Catalog) { c.loading = true })
-	for p := range split(sql) {
-		err := l.load(p)
-		if isUnsupported(err) {
+	l.amend(func(c *Catalog) { c.loading, c.separate = true, dumps[0].Database != "" })
+	size := 0
+	for i, dump := range dumps {
+		if size += len(dump.SQL); size > MaxSchemaBytes {
+			return &DumpError{i, &value.Mistake{Line: 1, Cause: fmt.Sprintf("the schema is over the limit of %d MiB", MaxSchemaBytes>>20)}}
+		}
+		if mistake := l.loadDump(dump); mistake != nil {
+			return &DumpError{i, mistake}
+		}
+	}
+	l.amend(func(c *Catalog) { c.loading, c.current = false, "" })
+	return nil
+}
+
+// loadDump leaves nothing of an earlier dump's settings.
+func (l *loader) loadDump(dump Dump) *value.Mistake {
+	l.name, l.lenient = cmp.Or(dump.Name, "the schema"), false
+	l.amend(func(c *Catalog) { c.current = cmp.Or(dump.Database, c.current) })
+	reset := func(env *Env) { env.Settings = DefaultSettings() }
+	_ = l.execute(&Statement{Catalog: l.catalog, Action: &Set{Changes: []func(*Env){reset}}}) // it can't fail
+	for p := range split(dump.SQL) {
+		if err := l.load(p); isUnsupported(err) {
 			l.omit(p, located(p, err).Cause)
 		} else if err != nil {
 			return located(p, err)
 		}
 	}
-	l.amend(func(c *Catalog) { c.loading, c.current = false, "" })
 	return nil
+}
+
+// at adds to a cause where in the schema it is.
+func (l *loader) at(p piece, cause string) string {
+	return fmt.Sprintf("%s (line %d of %s)", cause, p.line, l.name)
 }
 
 func located(p piece, err error) *value.Mistake {
@@ -124,7 +161,7 @@ func (l *loader) load(p piece) error {
 // noteProgram reports whether the statement makes a view or a stored program, or drops a trigger.
 func (l *loader) noteProgram(p piece) bool {
 	if match := createsView.FindStringSubmatch(p.text); match != nil {
-		l.bar(match[1], match[2], omission{bars: anyAccess, cause: fmt.Sprintf("the view %s (line %d of the schema)", unquote(match[2]), p.line)})
+		l.bar(match[1], match[2], omission{bars: anyAccess, cause: l.at(p, "the view "+unquote(match[2]))})
 		return true
 	}
 	if match := dropsTrigger.FindStringSubmatch(p.text); match != nil {
@@ -136,7 +173,7 @@ func (l *loader) noteProgram(p piece) bool {
 		return false
 	}
 	kind, name := strings.ToLower(match[1]), unquote(match[3])
-	cause := fmt.Sprintf("the %s %s (line %d of the schema)", kind, name, p.line)
+	cause := l.at(p, "the "+kind+" "+name)
 	l.programs[strings.ToLower(name)] = p.text
 	if on := triggerEvent.FindStringSubmatch(p.text); kind == "trigger" && on != nil {
 		bars := map[string]access{"insert": inserting, "update": updating, "delete": deleting}[strings.ToLower(on[1])]
@@ -160,7 +197,7 @@ func (l *loader) bar(database, table string, o omission) {
 
 // omit passes over a statement, and bars the tables that it may have changed.
 func (l *loader) omit(p piece, cause string) {
-	cause = fmt.Sprintf("%s (line %d of the schema)", cause, p.line)
+	cause = l.at(p, cause)
 	match := changesTable.FindStringSubmatch(p.text)
 	if match == nil {
 		l.barNamed(p.text, cause)
@@ -203,7 +240,12 @@ func (l *loader) statement(s source, alias insertAlias) error {
 	case *ast.SetStmt:
 		return l.set(n)
 	case *ast.UseStmt:
-		l.amend(func(c *Catalog) { c.current = n.DBName })
+		l.amend(func(c *Catalog) {
+			c.current = n.DBName
+			if _, created := c.defaults[n.DBName]; !created {
+				c.defaults[n.DBName] = nil
+			}
+		})
 	case *ast.CreateDatabaseStmt:
 		l.setDefaults(n.Name.O, n.Options)
 	case *ast.AlterDatabaseStmt:
@@ -216,7 +258,7 @@ func (l *loader) statement(s source, alias insertAlias) error {
 		})
 	default:
 		var st *Statement
-		c := newCompiler(l.catalog, s)
+		c := newCompiler(l.catalog, l.catalog.current, s)
 		c.alias = alias
 		if err := guard(func() { st = c.statement() }); err != nil {
 			return err

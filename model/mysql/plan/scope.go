@@ -39,19 +39,15 @@ func (c *compiler) table(name *ast.TableName) *Table {
 	c.refuse(name.TableSample != nil, "TABLESAMPLE")
 	c.refuse(name.AsOf != nil, "AS OF")
 	if name.Schema.L == "information_schema" {
-		table := c.catalog.systemTable(name.Name.L)
+		table := c.systemTable(name.Name.L)
 		c.refuse(table == nil, "information_schema."+name.Name.O)
 		return table
 	}
 	table := c.lookUp(name)
 	if table == nil {
-		names := make([]string, len(c.catalog.Tables))
-		for i, t := range c.catalog.Tables {
-			names[i] = t.Name
-		}
-		panic(c.mistake(name.Name.O, "unknown table %s (the schema has %s)", name.Name.O, list(names)))
+		panic(c.unknownTable(name))
 	}
-	c.tables = append(c.tables, table.Name)
+	c.tables = append(c.tables, table.Label)
 	return table
 }
 

@@ -32,15 +32,15 @@ func (c *compiler) shown(n *ast.ShowStmt) (table *Table, cells func(*Env) []valu
 	case n.Tp == ast.ShowWarnings && !n.CountWarningsOrErrors:
 		return systemTable("", "Level Code Message", nil), nil
 	case n.Tp == ast.ShowDatabases:
-		return systemTable("", "Database", [][]value.Value{{value.Text(databaseName)}}), nil
+		return systemTable("", "Database", [][]value.Value{{value.Text(c.databaseName())}}), nil
 	case n.Tp != ast.ShowTables:
 		panic(c.mistake("", "the statement %q is not supported", c.opening()))
 	}
-	for _, t := range c.catalog.Tables {
+	for _, t := range c.catalog.tablesIn(c.database) {
 		rows = append(rows, []value.Value{value.Text(t.Name), value.Text("BASE TABLE")})
 	}
 	slices.SortFunc(rows, func(a, b []value.Value) int { return value.Collation{Binary: true}.Compare(a[0], b[0]) })
-	columns := "Tables_in_" + databaseName
+	columns := "Tables_in_" + c.databaseName()
 	if n.Full {
 		columns += " Table_type"
 	}

@@ -8,11 +8,11 @@ import (
 )
 
 // systemTable returns the part of information_schema that ORMs read to migrate, or nil.
-func (c *Catalog) systemTable(name string) *Table {
+func (c *compiler) systemTable(name string) *Table {
 	const owner = "TABLE_SCHEMA TABLE_NAME "
 	switch name {
 	case "schemata":
-		return systemTable(name, "SCHEMA_NAME", [][]value.Value{{value.Text(databaseName)}})
+		return systemTable(name, "SCHEMA_NAME", [][]value.Value{{value.Text(c.databaseName())}})
 	case "keywords":
 		return systemTable(name, "WORD RESERVED", keywords())
 	case "tables":
@@ -24,7 +24,7 @@ func (c *Catalog) systemTable(name string) *Table {
 	case "statistics":
 		return systemTable(name, owner+"INDEX_NAME NON_UNIQUE SEQ_IN_INDEX COLUMN_NAME", c.describe(describeIndexes))
 	case "table_constraints":
-		return systemTable(name, owner+"CONSTRAINT_SCHEMA CONSTRAINT_NAME CONSTRAINT_TYPE", c.describe(describeConstraints))
+		return systemTable(name, owner+"CONSTRAINT_SCHEMA CONSTRAINT_NAME CONSTRAINT_TYPE", c.describe(c.describeConstraints))
 	default:
 		return nil
 	}
@@ -39,10 +39,10 @@ func systemTable(name, columns string, rows [][]value.Value) *Table {
 }
 
 // describe gathers rows about each table, and begins each with the table's name.
-func (c *Catalog) describe(about func(t *Table, add func(...value.Value))) (rows [][]value.Value) {
-	for _, t := range c.Tables {
+func (c *compiler) describe(about func(t *Table, add func(...value.Value))) (rows [][]value.Value) {
+	for _, t := range c.catalog.tablesIn(c.database) {
 		about(t, func(row ...value.Value) {
-			rows = append(rows, append([]value.Value{value.Text(databaseName), value.Text(t.Name)}, row...))
+			rows = append(rows, append([]value.Value{value.Text(c.databaseName()), value.Text(t.Name)}, row...))
 		})
 	}
 	return rows
@@ -125,8 +125,8 @@ func describeIndexes(t *Table, add func(...value.Value)) {
 	}
 }
 
-func describeConstraints(t *Table, add func(...value.Value)) {
-	constraint := func(name, kind string) { add(value.Text(databaseName), value.Text(name), value.Text(kind)) }
+func (c *compiler) describeConstraints(t *Table, add func(...value.Value)) {
+	constraint := func(name, kind string) { add(value.Text(c.databaseName()), value.Text(name), value.Text(kind)) }
 	for _, x := range t.declaredIndexes() {
 		if x.Name == primaryName {
 			constraint(x.Name, "PRIMARY KEY")

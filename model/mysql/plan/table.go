@@ -79,7 +79,7 @@ func (c *compiler) addCheck(table *Table, n *ast.Constraint) {
 // mistake if the expression is valid and not simulated.
 func (c *compiler) rowExpr(table *Table, node ast.ExprNode) (e Expr, unsupported *value.Mistake) {
 	c.refuse(node.GetFlag()&ast.FlagHasSubquery != 0, "a subquery in a table's definition")
-	own := newCompiler(c.catalog, c.source)
+	own := newCompiler(c.catalog, c.database, c.source)
 	own.scope = &scope{tables: []*binding{{name: table.Name, table: table}}}
 	err := guard(func() { e = own.expr(node) })
 	if unsupported, _ = errors.AsType[*value.Mistake](err); err != nil && !isUnsupported(err) {
