@@ -38,14 +38,12 @@ func (k *keySet) reset(h *history.History) {
 	k.tables = k.tables[:0] // their order is the run's own
 }
 
-// add reports whether key is new.
-func (k *keySet) add(key history.Name) bool {
+func (k *keySet) add(key history.Name) {
 	if key == 0 || !k.isSeen.add(key) {
-		return false
+		return
 	}
 	first := k.h.Text(key)[0]
 	k.seen, k.numeric = append(k.seen, key), k.numeric || first == '-' || '0' <= first && first <= '9'
-	return true
 }
 
 func (k *keySet) commit(row *mysql.RowImage) {
