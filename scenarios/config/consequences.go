@@ -122,7 +122,6 @@ func springConsequences(p *settings.Producer, profile settings.Profile) []Conseq
 		{"Checks", "Their timing and number are the broker's: see its broker.conf. The producer answers one at a time " +
 			"unless @RocketMQTransactionListener sets corePoolSize."},
 		{"Producer back", producerBack(settings.DefaultBroker(profile.Version).AutoCreateTopicEnable, profile)},
-		{"Retries", "Their number is maxReconsumeTimes on @RocketMQMessageListener, and their timing is the broker's messageDelayLevel."},
 	}
 }
 

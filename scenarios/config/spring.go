@@ -216,7 +216,7 @@ func (c *springConf) inspectUnknown(p property) {
 func meantInSpring(word string) (key, intent string) {
 	word = strings.TrimRight(word, ".0123456789")
 	for _, k := range springSettings {
-		if _, near := prose.Nearest(word, []string{strings.TrimPrefix(k.key, "rocketmq.producer."), k.producer}); near {
+		if _, near := prose.Nearest(word, []string{strings.TrimPrefix(k.key, "rocketmq.producer."), k.producer}); near || sameOpening(word, k.producer) {
 			return k.key, "Set " + k.key + " instead"
 		}
 	}
@@ -230,4 +230,11 @@ func meantInSpring(word string) (key, intent string) {
 		return "", "Set " + meant + " in code, on @RocketMQMessageListener or the consumer"
 	}
 	return "", ""
+}
+
+// sameOpening finds a long name that is misremembered in its last words, as in
+// retry-another-broker-when-send-failed.
+func sameOpening(word, setting string) bool {
+	const enough = len("retryAnotherBroker")
+	return len(setting) > enough && strings.HasPrefix(word, relaxed(setting[:enough])) && !strings.Contains(word, "async")
 }

@@ -24,6 +24,7 @@ func TestSpringKeysThatDoNothingAreFound(t *testing.T) {
 		"rocketmq.producer.transaction-check-max=1":                                  "Set transactionCheckMax in broker.conf",
 		"rocketmq.transaction.check-interval=1":                                      "Set transactionCheckInterval in broker.conf",
 		"rocketmq.producer.sendMsgTimeout=1":                                         "Set rocketmq.producer.send-message-timeout instead",
+		"rocketmq.producer.retry-another-broker-on-error=true":                       "Set rocketmq.producer.retry-next-server instead",
 		"rocketmq.retry-next-server=true":                                            "Set rocketmq.producer.retry-next-server instead",
 		"spring.rocketmq.producer.send-message-timeout=1":                            "In effect: rocketmq.producer.send-message-timeout=3000",
 		"rocketmq.producer.send-message-timeout＝1":                                   "full-width",

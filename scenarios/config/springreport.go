@@ -20,10 +20,12 @@ type Unread struct {
 }
 
 var (
-	// grpcKey is a key that only rocketmq-v5-client-spring-boot has.
-	grpcKey = regexp.MustCompile(`^rocketmq\.((producer|simpleconsumer|pushconsumer)\.endpoints$|simpleconsumer\.)`)
+	// grpcKey is a key that only starters for the gRPC client have, Apache's or another.
+	grpcKey = regexp.MustCompile(`rocketmq\.(.*\.)?endpoints$|^rocketmq\.simpleconsumer\.`)
 	// grpcHint is one too, but beside a name server it is more likely a slip.
 	grpcHint = regexp.MustCompile(`^rocketmq\.producer\.(requesttimeout|maxattempts|sslenabled)$`)
+	// starterSwitch is a key without which rocketmq-spring makes no producer.
+	starterSwitch = regexp.MustCompile(`^rocketmq\.(nameserver|producer\.group)$`)
 	// starterKey is a key that shows rocketmq-spring to be in use.
 	starterKey = regexp.MustCompile(`^rocketmq\.(nameserver|producer\.(group|sendmessagetimeout|retrytimeswhensendfailed|retrynextserver))$`)
 )
@@ -52,9 +54,9 @@ func (r *Report) addSpring(read springFormat, data []byte, profile settings.Prof
 	}
 	r.Reader = fmt.Sprintf("Spring Boot with the RocketMQ %s client", profile.ClientVersion)
 	if starter || s == nil && !usesGRPC || oldClient && s.transactional {
-		r.addStarter(c, profile, starter || oldClient)
+		r.addStarter(c, profile, s != nil)
 	} else if s == nil {
-		r.Reader = "Spring Boot with RocketMQ's gRPC starter"
+		r.Reader = "Spring Boot with a gRPC starter for RocketMQ"
 	}
 	if s != nil {
 		r.Settings = append(r.Settings, s.settings...)
@@ -63,7 +65,7 @@ func (r *Report) addSpring(read springFormat, data []byte, profile settings.Prof
 	}
 	if usesGRPC {
 		r.Unmodelled = append(r.Unmodelled, Unmodelled{Setting{"client", "gRPC"}, grpc.line,
-			"this is a key of the gRPC starter, whose client talks to a proxy, with timeouts and retries of its own. " +
+			"this is a key of a gRPC starter, whose client talks to a proxy, with timeouts and retries of its own. " +
 				"A scenario runs the remoting client, and its verdict may not hold for that one"})
 	}
 	if profile.Version == settings.V55 && (starter || s != nil || !usesGRPC) {
@@ -76,15 +78,19 @@ func (r *Report) addSpring(read springFormat, data []byte, profile settings.Prof
 	return nil
 }
 
-func (r *Report) addStarter(c *springConf, profile settings.Profile, inUse bool) {
+func (r *Report) addStarter(c *springConf, profile settings.Profile, besideStream bool) {
 	for _, k := range springSettings {
 		r.addSetting(Setting{k.key, valueOf(&c.producer, k.producer)}, c.origins)
 	}
-	if !inUse {
+	if _, on := c.env.first(starterSwitch); !on && !besideStream {
 		r.Consequences = append(r.Consequences, Consequence{"Starter", "The file gives rocketmq-spring no name server and no producer group. " +
-			"These are its defaults, which do not hold for a client that your own code builds."})
+			"These settings are that library's, and do not hold for a client that your own code builds."})
 	}
 	r.Consequences = append(r.Consequences, springConsequences(&c.producer, profile)...)
+	if !besideStream {
+		r.Consequences = append(r.Consequences, Consequence{"Retries",
+			"Their number is maxReconsumeTimes on @RocketMQMessageListener, and their timing is the broker's messageDelayLevel."})
+	}
 }
 
 // clientAdvice is for a 5.x broker, which many applications reach with an older client.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
@@ -22,8 +21,8 @@ type stream struct {
 	settings      []InEffect
 	unmodelled    []Unmodelled
 	remarks       []remark
-	consumes      bool
-	transactional bool
+	transactional bool // some binding is
+	redelivers    bool // the broker does, to some binding
 }
 
 // remark is a consequence that holds for some bindings.
@@ -43,8 +42,8 @@ func (c *springConf) bindStream(documents []document) (*stream, error) {
 	}
 	s.settleGeneration()
 	for _, b := range s.bindings {
-		if len(b.roles) == 0 {
-			s.remark(b, "Bindings", "only the code says whether this sends or consumes, so no setting is shown.")
+		if b.unsure {
+			s.remark(b, "Bindings", "only the code says whether this sends or consumes, so both are shown.")
 		}
 		if slices.Contains(b.roles, producing) {
 			s.bindProducer(b)
@@ -65,7 +64,7 @@ func (s *stream) settleGeneration() {
 		case k.readBy == newBinder:
 			s.generation, s.evidence = newBinder, p
 			return
-		case k.readBy == oldBinder && s.evidence.line == 0:
+		case s.evidence.line == 0 && (k.readBy == oldBinder || p.name == firstNameServerKey):
 			s.generation, s.evidence = oldBinder, p
 		}
 	}
@@ -143,7 +142,6 @@ func (s *stream) bindTemplate(b binding) {
 }
 
 func (s *stream) bindConsumer(b binding) {
-	s.consumes = true
 	consumer := settings.DefaultConsumer(settings.Java)
 	consumer.ConsumeThreadMin, consumer.ConsumeThreadMax = 1, 1
 	if s.generation == newBinder {
@@ -157,18 +155,34 @@ func (s *stream) bindConsumer(b binding) {
 			bindSetting(s, b, consuming, &consumer, setting)
 		}
 	}
-	if value, p := s.choice(b, meansOrderly); value == "true" {
-		s.notModelled(b, p, value, "a scenario's consumers are concurrent, and a failing message does not hold up its queue")
-	}
-	if value, p := s.choice(b, meansBroadcast); value == "broadcasting" || value == "true" && s.generation == oldBinder {
-		s.notModelled(b, p, value, "in a scenario one instance of a group gets each message, and a failing one comes again")
-	}
 	if attempts := s.attempts(b); attempts > 1 {
 		s.remark(b, "Attempts", fmt.Sprintf("the binder calls a failing listener up to %d times in each delivery (max-attempts), "+
-			"by default after pauses that double from %s to %s. The broker sees none of this: in a script, loop over attempt().",
-			attempts, brief(time.Second), brief(10*time.Second)))
+			"by default after pauses that double from 1s to 10s. The broker sees none of this: in a script, loop over attempt().", attempts))
 	} else {
-		s.remark(b, "Attempts", "the listener is called once in each delivery (max-attempts), which leaves the broker's retries on.")
+		s.remark(b, "Attempts", "the listener is called once in each delivery (max-attempts), which does not limit the broker's retries.")
+	}
+	s.bindRetries(b, &consumer)
+}
+
+// bindRetries says what becomes of a message whose attempts have all failed.
+func (s *stream) bindRetries(b binding, consumer *settings.Consumer) {
+	const failed = "once the attempts have failed, and unless an error handler swallows the failure, "
+	order, orderKey := s.choice(b, meansOrderly)
+	model, modelKey := s.choice(b, meansBroadcast)
+	orderly, broadcast := order == "true", model == "broadcasting" || model == "true" && s.generation == oldBinder
+	if orderly {
+		s.notModelled(b, orderKey, order, "a scenario's consumers are concurrent, and a failing message does not hold up its queue")
+	}
+	if broadcast {
+		s.notModelled(b, modelKey, model, "in a scenario one instance of a group gets each message, and a failing one comes again")
+	}
+	switch {
+	case orderly, broadcast:
+	case consumer.DelayLevelWhenNextConsume < 0:
+		s.remark(b, "Retries", failed+"the message goes straight to the dead-letter queue (delayLevelWhenNextConsume).")
+	default:
+		s.redelivers = true
+		s.remark(b, "Retries", failed+"the broker delivers the message again, by default up to 16 times.")
 	}
 }
 
@@ -208,8 +222,9 @@ func (s *stream) consequences() []Consequence {
 	for _, r := range s.remarks {
 		list = append(list, Consequence{r.About, strings.Join(r.bindings, ", ") + ": " + r.Text})
 	}
-	if s.consumes {
-		list = append(list, Consequence{"Retries", s.retries()})
+	if s.redelivers && s.generation == newBinder {
+		list = append(list, Consequence{"Retry limit", "Of the releases up to 2023.0.0.0-RC1, only 2.2.9 and 2.2.10 heed push.maxReconsumeTimes, " +
+			"and there it is 0 unless set. The others retry 16 times, which is maxReconsumeTimes: -1."})
 	}
 	if s.transactional && s.generation == newBinder {
 		list = append(list, Consequence{"Producer back", "The binder attaches the transaction listener at a binding's first send, " +
@@ -222,19 +237,11 @@ func (s *stream) consequences() []Consequence {
 func (s *stream) whichBinder() string {
 	text := fmt.Sprintf("Read as by %s, since only that has the key on line %d.", s.generation, s.evidence.line)
 	if s.evidence.line == 0 {
-		text = fmt.Sprintf("No key tells the release, so this is read as by %s.", s.generation)
+		text = fmt.Sprintf("No key tells the release, so this is read as by %s. "+
+			"In older ones a plain send does not wait for the broker, and pullBatchSize is 32.", s.generation)
 	}
 	if len(s.bindings) == 0 {
 		text += " The file has no binding of RocketMQ's."
 	}
 	return text
-}
-
-func (s *stream) retries() string {
-	const broker = "Once the attempts have failed, and unless an error handler swallows the failure, the broker delivers the message again"
-	if s.generation == oldBinder {
-		return broker + ", up to 16 times."
-	}
-	return broker + ". Of the releases up to 2023.0.0.0-RC1, only 2.2.9 and 2.2.10 heed push.maxReconsumeTimes, and there it is 0 " +
-		"unless set. The others retry 16 times, which is maxReconsumeTimes: -1."
 }

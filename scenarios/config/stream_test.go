@@ -68,6 +68,10 @@ func TestBindingsAreBound(t *testing.T) {
 		"rocketmq.default.producer.sendMsgTimeout=9 bindings.output.destination=t":                 "output.producer.sendMsgTimeout=9",
 		"rocketmq.bindings.a.producer.sendMsgTimeout=8 rocketmq.default.producer.sendMsgTimeout=9": "a.producer.sendMsgTimeout=8",
 		"bindings.a-in-0.destination=t":                                                            "a-in-0.consumer.consumeThreadMin=1",
+		"bindings.paid-sub.group=g":                                                                "paid-sub.consumer.consumeThreadMin=1",
+		"bindings.paid.destination=t":                                                              "paid.producer.sendMsgTimeout=3000",
+		"bindings.paid.group=g":                                                                    "paid.consumer.consumeThreadMin=1",
+		"rocketmq.binder.namesrv-addr=a:1 bindings.input.group=g":                                  "input.consumer.pullBatchSize=32",
 		"bindings.a-in-0.group=g":                                                                  "a-in-0.consumer.pullBatchSize=10",
 		"rocketmq.bindings.a.consumer.tags=x":                                                      "a.consumer.pullBatchSize=32",
 		"default.consumer.concurrency=4 bindings.input.destination=t":                              "input.consumer.consumeThreadMax=4",
@@ -91,6 +95,14 @@ func TestMaxAttemptsIsNotTheBrokersRetry(t *testing.T) {
 		assert.Equal(t, "-1", values(report)["a.consumer.maxReconsumeTimes"])
 		assert.Contains(t, unfolded(report), want)
 	}
+}
+
+func TestRetriesAreThoseOfEachBinding(t *testing.T) {
+	text := unfolded(examineStream(t, "rocketmq.bindings.out.producer.transactional=true rocketmq.bindings.a.consumer.orderly=true "+
+		"rocketmq.bindings.b.consumer.delayLevelWhenNextConsume=-1 bindings.c-in-0.group=g"))
+	assert.Regexp(t, `Retries b: [^.]*dead-letter queue`, text)
+	assert.Regexp(t, `Retries c-in-0: [^.]*up to 16 times`, text)
+	assert.Equal(t, 2, strings.Count(text, "Retries "), text)
 }
 
 func TestTheBindingsOfOtherBindersAreLeftOut(t *testing.T) {
@@ -156,6 +168,7 @@ func TestWhatTheSimulationLacksIsSaid(t *testing.T) {
 		streamFile("rocketmq.bindings.a.consumer.broadcasting=yes"):          "a.consumer.broadcasting=true",
 		streamFile("rocketmq.bindings.a.consumer.messageModel=BROADCASTING"): "a.consumer.messageModel=broadcasting",
 		"rocketmq.simple-consumer.endpoints=proxy:8081":                      "client=gRPC",
+		"shop.rocketmq.endpoints=proxy:8081":                                 "client=gRPC",
 		"rocketmq.producer.max-attempts=2":                                   "client=gRPC",
 	} {
 		report := examine(t, "application.properties", text)

@@ -14,7 +14,8 @@ type binding struct {
 	name   string // as written
 	id     string // as it stands in relaxed names
 	binder string // the relaxed name of its binder, if it names one
-	roles  []role // none if only the code says
+	roles  []role
+	unsure bool // only the code says which of the two roles it has
 }
 
 // bindingOf returns the binding that p is a key of.
@@ -64,8 +65,8 @@ func rocketMQBindings(env *environment, hasBinder bool) []binding {
 var (
 	// functionBinding is the name that Spring gives to a function's argument or result.
 	functionBinding = regexp.MustCompile(`-(in|out)-\d+$`)
-	inputName       = regexp.MustCompile(`(?i)input|consumer|sink`)
-	outputName      = regexp.MustCompile(`(?i)output|producer`)
+	inputName       = regexp.MustCompile(`(?i)input|consum|sink|subscri|receiv|(^|[-_])(in|sub)$`)
+	outputName      = regexp.MustCompile(`(?i)output|produce|publish|sender|(^|[-_])(out|pub)$`)
 )
 
 // settleRoles goes by a function's name, then by the keys that are set, and then by
@@ -82,6 +83,8 @@ func (b *binding) settleRoles(env *environment) {
 		b.roles = []role{producing}
 	case in && !out:
 		b.roles = []role{consuming}
+	default:
+		b.roles, b.unsure = []role{producing, consuming}, true
 	}
 }
 

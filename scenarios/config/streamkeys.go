@@ -12,6 +12,8 @@ import (
 const (
 	streamRoot = "spring.cloud.stream."
 	binderRoot = streamRoot + "rocketmq."
+	// firstNameServerKey was renamed long before the new binder.
+	firstNameServerKey = binderRoot + "binder.namesrvaddr"
 )
 
 // generation is the releases of the binder that share one set of keys.
