@@ -103,6 +103,8 @@ func likelyCause(text string, line int, refusal string) string {
 	switch code, _, _ := strings.Cut(lines[min(max(line-1, 0), len(lines)-1)], " #"); {
 	case strings.Contains(refusal, "mapping value is not allowed") && strings.Count(code, ": ") > 1:
 		return `; a text that holds ": " needs quotes`
+	case strings.HasPrefix(strings.TrimLeft(code, " "), "\t"):
+		return "; the line is indented with a tab, and YAML takes only spaces"
 	case strings.ContainsAny(code, "\u00a0\u3000"):
 		return "; the line has a no-break or full-width space, which YAML does not take for a space"
 	case strings.ContainsAny(code, "：，"):

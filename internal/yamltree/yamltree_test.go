@@ -34,3 +34,9 @@ func TestATabInsideAValueIsKept(t *testing.T) {
 		assert.Equal(t, want, got["a"], "%q", text)
 	}
 }
+
+func TestIndentingWithATabIsRefusedByName(t *testing.T) {
+	_, err := yamltree.Documents("a:\n\tb: 1\n", 8, 100)
+	require.ErrorContains(t, err, "line 2: ")
+	assert.ErrorContains(t, err, "indented with a tab")
+}
