@@ -232,7 +232,7 @@ func TestAScanSaysHowManyHalvesLieAheadAndIsSilentWithNone(t *testing.T) {
 	b.until(2 * time.Minute)
 	assert.Equal(t, []int{0, 2}, recorded(b, history.Scan, (*history.Event).Offset))
 	assert.Equal(t, []int{2, 1}, recorded(b, history.Scan, (*history.Event).Count))
-	assert.Equal(t, 4, b.offsetOf("CID_RMQ_SYS_TRANS", "RMQ_SYS_TRANS_OP_HALF_TOPIC"), "a last scan passed the repeated op")
+	assert.Equal(t, 4, b.opCursor(), "a last scan passed the repeated op")
 }
 
 func TestAScanDealsWithFiftyOpenHalvesAMillisecond(t *testing.T) {
@@ -352,3 +352,18 @@ func TestAHalfIsFromTheFutureOnlyIfItsAgeIsBelowZero(t *testing.T) {
 		assert.Equal(t, []int{checked}, newBench(t, settings.V49, scanAt(1000)).play(half{ahead: ahead, answers: rollsBack}).checks)
 	}
 }
+
+func TestAHalfThatTwoOpRecordsNameHoldsTheOpCursorUntilTheNextScan(t *testing.T) {
+	for version, cursors := range map[settings.Version][]int{settings.V49: {0, 2}, settings.V55: {1, 1}} { // 5.5 writes one record
+		b := newBench(t, version, scanAt(10000))
+		commit := b.ending(b.send(b.half("a")), history.Commit)
+		b.end(commit)
+		b.end(commit)
+		for scan, want := range cursors {
+			b.until(time.Duration(11+30*scan) * time.Second)
+			assert.Equal(t, want, b.opCursor(), version)
+		}
+	}
+}
+
+func (b *bench) opCursor() int { return b.offsetOf("CID_RMQ_SYS_TRANS", "RMQ_SYS_TRANS_OP_HALF_TOPIC") }
