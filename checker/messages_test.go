@@ -25,6 +25,13 @@ func (r *recorder) deliver(tag string, effects ...string) {
 	r.consumeCopy("o-1", r.tagged(tag, Yes), Ack, effects...)
 }
 
+// deadLetter publishes a message that is owed, gets that answer, and ends as a dead letter.
+func (r *recorder) deadLetter(tag string, answer Outcome) {
+	record := r.tagged(tag, Yes)
+	r.consumeCopy("o-1", record, answer)
+	r.retry(record, Event{}.WithDelayLevel(-1), dead(1))
+}
+
 // owes records the final list of tags for a key.
 func (r *recorder) owes(key string, tags ...string) {
 	order := Event{Kind: FinalOwed, Outcome: Yes}
@@ -62,13 +69,26 @@ func TestEachMessageOfAnOrderIsJudgedByItself(t *testing.T) {
 		"the order lacks a name": {EffectsAsked, []string{"lost-effect o-1 cg-ship"}, counted("created paid", n{"ship": 0})},
 		"for want of a message":  {EffectsAsked, []string{"lost-message o-1 paid cg-ship"}, counted("created", n{"ship": 0})},
 		"the order has it twice": {EffectsAsked, []string{"duplicate-effect o-1 cg-ship"}, counted("created paid", n{"ship": 2})},
-		"the order lacks what another has": {EffectsAsked, []string{"lost-effect o-1 cg-ship"}, func(r *recorder) {
-			counted("created paid", n{"created": 1, "paid": 1, "ship": 0})(r)
-			r.finish("o-2", Either)
-			r.count("o-2", "ship", 1)
-			r.owes("o-3")
-			r.count("o-3", "ship", 1)
-			r.flagLast(ThereAtStart)
+		"a count with no name is that of the only message": {EffectsAsked, []string{"lost-effect o-1 paid cg-ship"}, func(r *recorder) {
+			r.deliver("paid")
+			r.owes("o-1", "paid")
+			r.count("o-1", "", 0)
+		}},
+		"the order lacks what a dead message would have done": {EffectsAsked, []string{"dead-letter o-1 paid cg-ship"}, func(r *recorder) {
+			r.deadLetter("paid", Retry)
+			counted("created", n{"ship": 0})(r)
+		}},
+		"though its dead message was accepted too": {EffectsAsked, []string{"lost-effect o-1 cg-ship"}, func(r *recorder) {
+			r.deadLetter("paid", Ack)
+			counted("created", n{"ship": 0})(r)
+		}},
+		"a dead message of an order that lacks nothing": {EffectsAsked, nil, func(r *recorder) {
+			r.deadLetter("paid", Retry)
+			counted("created", n{"ship": 1})(r)
+		}},
+		"a name is a tag if it was sent": {EffectsAsked, []string{"lost-effect o-1 created cg-ship", "lost-effect o-1 paid cg-ship"}, func(r *recorder) {
+			r.add("o-2", Event{Kind: Sent}.WithTag(r.Intern("refunded")))
+			counted("created paid", n{"refunded": 0})(r)
 		}},
 		"the list ends the history": {EffectsAsked, []string{"lost-message o-1 paid cg-ship"}, func(r *recorder) {
 			r.deliver("created")
@@ -86,9 +106,7 @@ func TestEachMessageOfAnOrderIsJudgedByItself(t *testing.T) {
 		}},
 		"one is dead": {EffectsOff, []string{"dead-letter o-1 paid cg-ship"}, func(r *recorder) {
 			r.deliver("created")
-			record := r.tagged("paid", Yes)
-			r.consumeCopy("o-1", record, Retry)
-			r.retry(record, Event{}.WithDelayLevel(-1), dead(1))
+			r.deadLetter("paid", Retry)
 			r.owes("o-1", "created", "paid")
 		}},
 		"another group is owed the message whose effect they share": {EffectsAsked, nil, func(r *recorder) {
@@ -114,9 +132,32 @@ func TestARecordedEffectBelongsToOneMessage(t *testing.T) {
 		"each may record the same name":                  {EffectsRecorded, nil, after(func(r *recorder) { r.deliver("paid", "ship") })},
 		"each must record something":                     {EffectsRecorded, []string{"lost-effect o-1 paid cg-ship"}, after(func(r *recorder) { r.deliver("paid") })},
 		"a job's goes by the tag that it is named after": {EffectsRecorded, nil, after(func(r *recorder) { r.job("paid") })},
-		"or by the delivery that had its name": {
-			EffectsRecorded, []string{"duplicate-effect o-1 created cg-ship", "lost-message o-1 paid cg-ship"}, after(func(r *recorder) { r.job("ship") }),
-		},
+	})
+}
+
+func TestAJobsEffectServesTheMessageThatBestExplainsIt(t *testing.T) {
+	// job has created record ship, and paid, if it is delivered, bill.
+	job := func(delivered bool, names ...string) func(*recorder) {
+		return func(r *recorder) {
+			r.Facts.Subscriptions[0].EffectNames = []string{"bill"}
+			if r.deliver("created", "ship"); delivered {
+				r.deliver("paid", "bill")
+			}
+			r.job(names...)
+			r.owes("o-1", "created", "paid")
+		}
+	}
+	assertStories(t, map[string]story{
+		"one that has had nothing": {EffectsRecorded, nil, job(false, "bill")},
+		"one that has it already":  {EffectsRecorded, []string{"duplicate-effect o-1 paid cg-ship"}, job(true, "bill")},
+		"one that lacks what its tag has in other orders": {EffectsRecorded, nil, func(r *recorder) {
+			r.consumeCopy("o-2", r.store("o-2", Event{Kind: Stored, Cause: r.add("o-2", Event{Kind: Sent}.WithTag(r.Intern("paid")))}), Ack, "ship")
+			job(true, "ship")(r)
+		}},
+		"the one it is named after, if the listener has had nothing to record": {EffectsRecorded, nil, func(r *recorder) {
+			r.job("paid")
+			r.owes("o-1", "paid")
+		}},
 	})
 }
 

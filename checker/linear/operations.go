@@ -55,8 +55,8 @@ type fate struct {
 func fatesOf(events []history.Event) []fate {
 	fates := make([]fate, len(events))
 	nextSQL := map[int32]history.Seq{} // by thread
-	for seq := history.Seq(len(events) - 1); seq > 0; seq-- {
-		switch e := &events[seq]; e.Kind {
+	for i := range slices.Backward(events) {
+		switch e, seq := &events[i], history.Seq(i); e.Kind {
 		case history.SQL:
 			nextSQL[e.Thread] = seq
 		case history.RowWrite, history.RowRead:
