@@ -56,8 +56,8 @@ func (p *Process) NewPushConsumer(options ...consumer.Option) (rocketmq.PushCons
 	return p.host.Clients.NewConsumer(options)
 }
 
-// Remote wraps a stand-in for a remote service, such as a gRPC method or a Redis
-// command. Calls of the result take time, and can fail before or after the stand-in
+// Remote wraps a stand-in for a remote service, such as a gRPC method.
+// Calls of the result take time, and can fail before or after the stand-in
 // has run. It may even run after its caller has given up or died.
 //
 // The stand-in runs outside p, so it keeps its state in variables of the function

@@ -100,14 +100,14 @@ func changed(w *write, column int) bool {
 	return w.Before == nil || w.After == nil || column >= len(w.Before) || w.Before[column] != w.After[column]
 }
 
-// replaces reports whether w put a value of its own where p had put one. A number
-// that w was not given was computed by the server from the old one, which loses nothing.
+// replaces reports whether w put a value of its own where p had put one. A number or a Redis
+// value that w was not given was computed by the server from the old one, which loses nothing.
 func replaces(w, p *write) bool {
 	if w.Before == nil || p.After == nil {
 		return false
 	}
 	for column, v := range w.After {
-		computed := v.IsNumber() || w.Table == "" && strings.HasPrefix(w.Statement, "INCR")
+		computed := v.IsNumber() || w.Table == ""
 		if changed(w, column) && changed(p, column) && !v.IsTime() && (!computed || givesValue(w.Step, v.Text())) {
 			return true
 		}

@@ -82,7 +82,7 @@ func Run(on Stack, s *scenarios.Scenario, plan *faults.Plan) (*history.History, 
 	}
 	r := &run{
 		Stack: on, spec: s.Spec, app: s.NewApplication(), plan: plan,
-		h: history.New(s.Spec.Facts()), chance: rand.New(rand.NewPCG(plan.Seed, 0)), redis: redis.New(),
+		h: history.New(s.Spec.Facts()), chance: rand.New(rand.NewPCG(plan.Seed, 0)), redis: redis.New(s.Spec.Date),
 		store: newStore(), watchers: map[history.Kind][]func(history.Seq){}, remote: newProcess(&instance{name: history.Remote}),
 	}
 	r.harness = harness.New(r.spec, r.app)

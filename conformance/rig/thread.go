@@ -3,6 +3,7 @@ package rig
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/rmqsim/rmqsim/conformance/bridge"
@@ -105,24 +106,27 @@ func (t *thread) Sleep(d time.Duration) error {
 }
 
 func (t *thread) Redis(c redis.Command) (reply redis.Reply, err error) {
-	err = t.redisRoundTrip(c.Name, c.Key(), func(server redis.Instant) (err error) {
-		reply, err = server.Redis(c)
+	key := c.Key()
+	err = t.redisRoundTrip(strings.ToUpper(c.Name), &key, func(server redis.Instant) (err error) {
+		if reply, err = server.Redis(c); len(server.Store.Changed()) > 0 {
+			key = server.Store.Changed()[0]
+		}
 		return err
 	})
 	return reply, err
 }
 
 func (t *thread) RedisAtomic(p app.Procedure) error {
-	return t.redisRoundTrip("EVAL", p.Name, func(server redis.Instant) error { return t.run.app.RunAtomic(server, p.ID) })
+	return t.redisRoundTrip("EVAL", &p.Name, func(server redis.Instant) error { return t.run.app.RunAtomic(server, p.ID) })
 }
 
-func (t *thread) redisRoundTrip(command, key string, do func(redis.Instant) error) error {
+func (t *thread) redisRoundTrip(command string, key *string, do func(redis.Instant) error) error {
 	if err := t.Sleep(0); err != nil {
 		return err
 	}
 	before := t.run.redis.Version()
 	err := do(redis.Instant{Store: t.run.redis, At: t.Now()})
-	e := history.Event{Kind: history.Redis, Outcome: history.OK}.WithStatement(t.run.name(command)).WithItem(history.Item{Key: t.run.name(key)}, 0)
+	e := history.Event{Kind: history.Redis, Outcome: history.OK}.WithStatement(t.run.name(command)).WithItem(history.Item{Key: t.run.name(*key)}, 0)
 	if err != nil {
 		e.Outcome = history.Failed
 	}

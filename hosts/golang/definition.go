@@ -5,10 +5,12 @@ package golang
 import (
 	"database/sql"
 	"errors"
+	"net"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rmqsim/rmqsim/hosts/golang/redisconn"
 	"github.com/rmqsim/rmqsim/hosts/golang/source"
 	"github.com/rmqsim/rmqsim/model/app"
 )
@@ -28,6 +30,13 @@ type Definition struct {
 	Keys       []Declared[func(db *sql.DB) ([]string, error)]            // the same
 	Idle       []Declared[bool]                                          // the same
 	Invariants []Declared[func(db *sql.DB) error]
+
+	asked app.Truth // while a function of the ground truth runs
+}
+
+// DialRedis returns a connection for the functions of the ground truth.
+func (d *Definition) DialRedis() net.Conn {
+	return redisconn.DialTruth(func() app.Truth { return d.asked })
 }
 
 // Declared is a part of a Definition, its name, and the line that declared it.

@@ -121,6 +121,7 @@ func (r *dryRun) use(more app.Dependencies) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.uses.Calls, r.uses.Replica = r.uses.Calls || more.Calls, r.uses.Replica || more.Replica
+	r.uses.Redis = r.uses.Redis || more.Redis
 }
 
 func (r *dryRun) noteBoot(service string, err error) {

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"maps"
 	"math/rand/v2"
+	"net"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/rmqsim/rmqsim/hosts/golang/lockstep"
 	"github.com/rmqsim/rmqsim/hosts/golang/mq"
+	"github.com/rmqsim/rmqsim/hosts/golang/redisconn"
 	"github.com/rmqsim/rmqsim/hosts/golang/sqldriver"
 	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/app"
@@ -57,6 +59,12 @@ func (p *Process) Handle(name string, h Handler) {
 	p.handlers[name] = h
 }
 
+// RedisDialer says that the process uses Redis, and returns how it connects.
+func (p *Process) RedisDialer() func() net.Conn {
+	p.use(app.Dependencies{Redis: true})
+	return func() net.Conn { return redisconn.Dial(p.Process) }
+}
+
 // MayCall says that the process has a remote service to call.
 func (p *Process) MayCall() { p.use(app.Dependencies{Calls: true}) }
 
@@ -64,8 +72,8 @@ func (p *Process) MayCall() { p.use(app.Dependencies{Calls: true}) }
 func (p *Process) use(d app.Dependencies) {
 	if known := p.run.Scenario.Spec.Uses; p.run.dryRun != nil {
 		p.run.dryRun.use(d)
-	} else if d.Calls && !known.Calls || d.Replica && !known.Replica {
-		_ = p.Refuse("call Remote and Process.Replica in the boot function, so that their faults can be planned")
+	} else if d.Calls && !known.Calls || d.Replica && !known.Replica || d.Redis && !known.Redis {
+		_ = p.Refuse("call Remote, Process.Replica and Process.NewRedisClient in the boot function, so that their faults can be planned")
 	}
 }
 

@@ -97,7 +97,7 @@ func (r *run) RunRemote(t app.Thread, id app.ProcedureID) error {
 
 func (r *run) DropRemote(id app.ProcedureID) { r.loop.DropRemote(id) }
 
-// RunAtomic is never called: Go code reaches Redis through a remote stand-in.
+// RunAtomic is never called: Go code sends its scripts as Lua.
 func (r *run) RunAtomic(app.RedisServer, app.ProcedureID) error {
 	panic("golang: a Go service has no atomic procedures")
 }

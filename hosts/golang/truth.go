@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rmqsim/rmqsim/hosts/golang/redisconn"
 	"github.com/rmqsim/rmqsim/hosts/golang/source"
 	"github.com/rmqsim/rmqsim/hosts/golang/sqldriver"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/redis"
 )
 
 func (r *run) Owed(truth app.Truth, service, consumer int, key string) (app.Due, error) {
@@ -59,7 +61,9 @@ func (r *run) Invariant(truth app.Truth, invariant int) (holds bool, why string,
 	declared := find(r.definition.Invariants, r.Scenario.Spec.Invariants[invariant])
 	err = r.queryTruth(truth, declared.Where, func(db *sql.DB) error {
 		breach := declared.Value(db)
-		if _, badSQL := errors.AsType[*mysql.Mistake](breach); badSQL || errors.Is(breach, sqldriver.ErrReadOnly) {
+		_, badSQL := errors.AsType[*mysql.Mistake](breach)
+		_, badCommand := errors.AsType[redis.Unsupported](breach)
+		if badSQL || badCommand || errors.Is(breach, sqldriver.ErrReadOnly) || errors.Is(breach, redisconn.ErrReadOnly) {
 			return breach
 		}
 		if holds = breach == nil; !holds {
@@ -76,7 +80,9 @@ func (r *run) queryTruth(truth app.Truth, where source.Site, ask func(*sql.DB) e
 		r.truths[truth] = sqldriver.OpenTruth(truth)
 		r.keep(r.truths[truth])
 	}
+	r.definition.asked = truth
 	defer func(began time.Time) {
+		r.definition.asked = nil
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic at %v: %v", source.Caller(), cause)
 		} else if !time.Now().Equal(began) {

@@ -33,7 +33,9 @@ type world struct {
 	now      time.Duration
 }
 
-func newWorld(failures map[int]error) *world { return &world{failures: failures, store: redis.New()} }
+func newWorld(failures map[int]error) *world {
+	return &world{failures: failures, store: redis.New(app.DefaultDate)}
+}
 
 func (w *world) step(format string, args ...any) error {
 	w.steps = append(w.steps, fmt.Sprintf(format, args...))

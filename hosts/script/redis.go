@@ -1,6 +1,8 @@
 package script
 
 import (
+	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -16,15 +18,18 @@ func redisBuiltins() []*builtin {
 		define("redis.set(key, value, nx=, ttl=)", writers, (*task).redisSet),
 		define("redis.delete(key)", writers, (*task).redisDelete),
 		define("redis.incr(key, by=)", writers, (*task).redisIncr),
+		define("redis.command(name, *args)", inRun, (*task).redisCommand),
 		define("redis.atomic(fn, *args, **kwargs)", onThread, (*task).redisAtomic),
 	}
 }
 
 func (t *task) redis(name string, args ...string) (reply redis.Reply, err error) {
-	command := redis.Command{Name: name, Args: args}
+	command := redis.Command{Name: name, Args: args, Conn: t.redisConn}
 	switch t.setting {
 	case inTruth:
-		reply, err = t.truth.Redis(command)
+		if reply, err = t.truth.Redis(command); errors.Is(err, redis.ErrReadOnly) {
+			return reply, fmt.Errorf("a Redis command that may write cannot be run %s", settingNames[inTruth])
+		}
 	case inAtomic:
 		reply, err = t.server.Redis(command)
 	default:
@@ -33,7 +38,77 @@ func (t *task) redis(name string, args ...string) (reply redis.Reply, err error)
 		}
 		reply, err = t.thread.Redis(command)
 	}
-	return reply, raise(err)
+	return reply, t.raiseRedis(err)
+}
+
+// raiseRedis lets a script catch all but what is not simulated.
+func (t *task) raiseRedis(err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, unsupported := errors.AsType[redis.Unsupported](err); unsupported {
+		return err
+	}
+	if t.redisConn != nil && (errors.Is(err, redis.ErrRefused) || errors.Is(err, redis.ErrTimeout)) {
+		t.redisConn.Reconnect()
+	}
+	return raise(err)
+}
+
+// redisDirect is for a function whose result could not stand for QUEUED.
+func (t *task) redisDirect(a arguments, name string, args ...string) (redis.Reply, error) {
+	if t.redisConn != nil && t.redisConn.Queues() {
+		return redis.Reply{}, a.errorf("inside MULTI, use redis.command")
+	}
+	return t.redis(name, args...)
+}
+
+func (t *task) redisCommand(a arguments) (starlark.Value, error) {
+	var name string
+	if err := a.unpack(&name); err != nil {
+		return nil, err
+	}
+	args := make([]string, len(a.rest()))
+	for i, v := range a.rest() {
+		switch v := v.(type) {
+		case starlark.String:
+			args[i] = string(v)
+		case starlark.Int, starlark.Float:
+			args[i] = v.String()
+		default:
+			return nil, a.errorf("argument %d of %s: got %s, want string, int or float", i+1, name, v.Type())
+		}
+	}
+	if t.redisConn == nil {
+		t.redisConn = &redis.Conn{}
+	}
+	reply, err := t.redis(name, args...)
+	if err != nil {
+		return nil, err
+	}
+	return fromRedis(reply)
+}
+
+// fromRedis fails with the first error among the replies of a transaction.
+func fromRedis(reply redis.Reply) (_ starlark.Value, err error) {
+	switch reply.Type {
+	case redis.Status, redis.Bulk:
+		return starlark.String(reply.Text), nil
+	case redis.Integer:
+		return starlark.MakeInt64(reply.Int), nil
+	case redis.Failure:
+		return nil, raise(redis.Error(reply.Text))
+	case redis.Array:
+		items := make([]starlark.Value, len(reply.Items))
+		for i, item := range reply.Items {
+			if items[i], err = fromRedis(item); err != nil {
+				return nil, err
+			}
+		}
+		return starlark.NewList(items), nil
+	default:
+		return starlark.None, nil
+	}
 }
 
 func (t *task) redisGet(a arguments) (starlark.Value, error) {
@@ -41,7 +116,7 @@ func (t *task) redisGet(a arguments) (starlark.Value, error) {
 	if err := a.unpack(&key); err != nil {
 		return nil, err
 	}
-	reply, err := t.redis("GET", key)
+	reply, err := t.redisDirect(a, "GET", key)
 	if reply.Type == redis.Nil {
 		return starlark.None, err
 	}
@@ -76,7 +151,7 @@ func (t *task) redisSet(a arguments) (starlark.Value, error) {
 		roundedUp := time.Duration(ttl) + time.Millisecond - 1
 		args = append(args, "PX", strconv.FormatInt(roundedUp.Milliseconds(), 10))
 	}
-	reply, err := t.redis("SET", args...)
+	reply, err := t.redisDirect(a, "SET", args...)
 	return starlark.Bool(reply.Type != redis.Nil), err
 }
 
@@ -85,7 +160,7 @@ func (t *task) redisDelete(a arguments) (starlark.Value, error) {
 	if err := a.unpack(&key); err != nil {
 		return nil, err
 	}
-	reply, err := t.redis("DEL", key)
+	reply, err := t.redisDirect(a, "DEL", key)
 	return starlark.Bool(reply.Int > 0), err
 }
 
@@ -94,7 +169,7 @@ func (t *task) redisIncr(a arguments) (starlark.Value, error) {
 	if err := a.unpack(&key, &by); err != nil {
 		return nil, err
 	}
-	reply, err := t.redis("INCRBY", key, strconv.FormatInt(by, 10))
+	reply, err := t.redisDirect(a, "INCRBY", key, strconv.FormatInt(by, 10))
 	return starlark.MakeInt64(reply.Int), err
 }
 

@@ -13,26 +13,33 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/redis"
 )
 
 func TestExpressions(t *testing.T) {
 	for expression, want := range map[string]string{
-		`attempt(len, "abc").value, attempt(broken).value, bool(attempt(broken))`:           "3 None False",
-		`[(r.ok, r.error, r.code) for r in [attempt(len, ""), attempt(call, broken)]]`:      `[(True, "", 0), (False, "no", 0)]`,
-		`attempt(db.transaction, call, lambda a, b: a - b, b=1, a=3, new=True).value`:       "2",
-		`call(lambda a, b: a + b, 1, 2)`:                                                    "3",
-		`now(), sleep("1.5s"), now(), chance(49), chance(50)`:                               "0 None 1500 False True",
-		`redis.set("k", 1, nx=True), redis.set("k", 2, nx=True), redis.incr("k", by=4)`:     "True False 5",
-		`redis.set("k", "v", ttl="1s"), redis.get("k"), sleep("2s"), redis.get("k")`:        "True v None None",
-		`redis.incr("k"), redis.delete("k"), redis.delete("k")`:                             "1 True False",
-		`redis.set("k", "v") and attempt(redis.incr, "k").error`:                            "ERR value is not an integer or out of range",
-		`redis.atomic(lambda k: redis.incr(k) + redis.incr(k), "k")`:                        "3",
-		`json.decode(json.encode({"a": [1]}))`:                                              `{"a": [1]}`,
-		"COMMIT ==\nCOMMIT, COMMIT != ROLLBACK, {ACK: 1}[\nACK], dict(RETRY=RETRY)":         `True True 1 {"RETRY": RETRY}`,
-		`[(r.status, r.state) for r in [mq.send("audit", key)]]`:                            `[("SEND_OK", None)]`,
-		`mq.send_in_transaction("created", key, arg=ROLLBACK).state == ROLLBACK`:            "True",
-		`[(m.key, mq.resume(m)) for m in mq.discarded()]`:                                   `[("old", None)]`,
-		`db.value("SELECT id FROM t"), db.query("SELECT id FROM t"), replica.value(SELECT)`: "None [] None",
+		`attempt(len, "abc").value, attempt(broken).value, bool(attempt(broken))`:                     "3 None False",
+		`[(r.ok, r.error, r.code) for r in [attempt(len, ""), attempt(call, broken)]]`:                `[(True, "", 0), (False, "no", 0)]`,
+		`attempt(db.transaction, call, lambda a, b: a - b, b=1, a=3, new=True).value`:                 "2",
+		`call(lambda a, b: a + b, 1, 2)`:                                                              "3",
+		`now(), sleep("1.5s"), now(), chance(49), chance(50)`:                                         "0 None 1500 False True",
+		`redis.set("k", 1, nx=True), redis.set("k", 2, nx=True), redis.incr("k", by=4)`:               "True False 5",
+		`redis.set("k", "v", ttl="1s"), redis.get("k"), sleep("2s"), redis.get("k")`:                  "True v None None",
+		`redis.incr("k"), redis.delete("k"), redis.delete("k")`:                                       "1 True False",
+		`redis.set("k", "v") and attempt(redis.incr, "k").error`:                                      "ERR value is not an integer or out of range",
+		`redis.atomic(lambda k: redis.incr(k) + redis.incr(k), "k")`:                                  "3",
+		`redis.command("HSET", "h", "a", 1, "b", 1.5), redis.command("hmget", "h", "b", "c")`:         `2 ["1.5", None]`,
+		`redis.set("k", 4), redis.command("EVAL", "return redis.call('decr', KEYS[1])", 1, "k")`:      "True 3",
+		`[redis.command(*c.split()) for c in ["MULTI", "INCR k", "GET k", "EXEC"]]`:                   `["OK", "QUEUED", "QUEUED", [1, "1"]]`,
+		`redis.command("WATCH", "k"), redis.incr("k"), redis.command("MULTI"), redis.command("EXEC")`: "OK 1 OK None",
+		`[attempt(redis.command, *c.split()).ok for c in ["MULTI", "SET k x", "INCR k", "EXEC"]]`:     "[True, True, True, False]",
+		`redis.atomic(lambda: redis.command("SADD", "s", "a") + redis.command("SCARD", "s"))`:         "2",
+		`json.decode(json.encode({"a": [1]}))`:                                                        `{"a": [1]}`,
+		"COMMIT ==\nCOMMIT, COMMIT != ROLLBACK, {ACK: 1}[\nACK], dict(RETRY=RETRY)":                   `True True 1 {"RETRY": RETRY}`,
+		`[(r.status, r.state) for r in [mq.send("audit", key)]]`:                                      `[("SEND_OK", None)]`,
+		`mq.send_in_transaction("created", key, arg=ROLLBACK).state == ROLLBACK`:                      "True",
+		`[(m.key, mq.resume(m)) for m in mq.discarded()]`:                                             `[("old", None)]`,
+		`db.value("SELECT id FROM t"), db.query("SELECT id FROM t"), replica.value(SELECT)`:           "None [] None",
 	} {
 		w := newWorld(nil)
 		require.NoError(t, request(t, w, "print("+expression+")", `SELECT = "SELECT 1"`, "def execute(msg): return msg.arg"), expression)
@@ -122,7 +129,8 @@ def invariant():
 
 	holds, why, err := application.Invariant(w, 0)
 	assert.Equal(t, []any{true, "", nil}, []any{holds, why, err})
-	w.store.Set(0, "why", "oversold", false, 0)
+	_, err = w.store.Do(0, redis.Command{Name: "SET", Args: []string{"why", "oversold"}})
+	require.NoError(t, err)
 	holds, why, err = application.Invariant(w, 0)
 	assert.Equal(t, []any{false, "oversold", nil}, []any{holds, why, err})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/redis"
 )
 
 // Limits on one call into a script. They end endless loops: those that compute,
@@ -73,6 +74,8 @@ type call struct {
 	primary connection
 	replica connection
 	sending sending
+
+	redisConn *redis.Conn // nil until redis.command is called
 
 	line          int // if not 0, where the task is, which its stack cannot tell
 	callLine      int // where it is while no function of the script is on its stack

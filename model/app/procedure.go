@@ -30,7 +30,7 @@ type Procedures interface {
 // RedisServer runs commands at once, with no round trip and no fault.
 type RedisServer interface {
 	Now() time.Duration
-	// Redis fails only with a redis.Error.
+	// Redis fails only with a redis.Error or a redis.Unsupported.
 	Redis(c redis.Command) (redis.Reply, error)
 }
 

@@ -45,7 +45,7 @@ type Cluster struct {
 func New(spec *app.Spec, application app.Application) *Cluster {
 	c := &Cluster{
 		Spec: spec, application: application,
-		sim: sim.New(0), history: history.New(spec.Facts()), sessions: sessionTable{}, redis: redis.New(),
+		sim: sim.New(0), history: history.New(spec.Facts()), sessions: sessionTable{}, redis: redis.New(spec.Date),
 	}
 	options := mysql.DefaultOptions()
 	options.Observer = c.sessions
@@ -95,7 +95,6 @@ type Run struct {
 	services    []*service
 	calls       int // remote calls under way
 	effects     uint64
-	redisNow    redis.Instant
 	redisWrites map[history.Name]int // by key
 }
 
@@ -120,7 +119,7 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	c.history.Reset()
 	c.database.Reset()
 	c.sqlRandom = c.sim.Stream("sql functions")
-	c.redis.Reset()
+	c.redis.Reset(c.sim.Stream("redis commands"))
 	clear(c.sessions)
 	c.connected = c.connected[:0]
 	r := &Run{cluster: c, plan: plan, harness: c.harness, guest: options.Guest, World: world.World{

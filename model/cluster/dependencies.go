@@ -6,7 +6,6 @@ import (
 
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
-	"github.com/rmqsim/rmqsim/model/redis"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -15,72 +14,9 @@ import (
 const dependencyTimeout = 3 * time.Second
 
 var (
-	errRedisDown    = errors.New("redis: connection refused")
-	errRedisTimeout = errors.New("redis: command timed out")
-	errCallFailed   = errors.New("the remote service is unavailable")
-	errCallTimeout  = errors.New("the remote call timed out")
+	errCallFailed  = errors.New("the remote service is unavailable")
+	errCallTimeout = errors.New("the remote call timed out")
 )
-
-func (t *thread) Redis(c redis.Command) (reply redis.Reply, err error) {
-	err = t.redisRoundTrip(c.Name, c.Key(), func(server app.RedisServer) (err error) {
-		reply, err = server.Redis(c)
-		return err
-	})
-	return reply, err
-}
-
-func (t *thread) RedisAtomic(p app.Procedure) error {
-	return t.redisRoundTrip("EVAL", p.Name, func(server app.RedisServer) error {
-		return t.process.run.cluster.application.RunAtomic(server, p.ID)
-	})
-}
-
-func (t *thread) redisRoundTrip(command, key string, do func(app.RedisServer) error) error {
-	r := t.process.run
-	if err := t.Stall(); err != nil {
-		return err
-	}
-	if err := t.Sleep(2 * t.Node.Host.Trip(r.SQL)); err != nil {
-		return err
-	}
-	store, err := r.cluster.redis, errRedisDown
-	before := store.Version()
-	var step *history.Step
-	switch r.redisNow = (redis.Instant{Store: store, At: r.Now()}); {
-	case t.Hits(world.RedisFails):
-	case r.tracer != nil:
-		step, err = r.tracer.onRedis(t, command, r.redisNow, do)
-	default:
-		err = do(&r.redisNow)
-	}
-	e := t.redisEvent(command, key, store.Version() != before)
-	if err == nil && t.Hits(world.RedisTimesOut) {
-		if err = t.Sleep(dependencyTimeout); err == nil {
-			err = errRedisTimeout
-		}
-	}
-	e.Outcome = outcomeOf(err)
-	if seq := t.Record(e); step != nil {
-		step.Event = seq
-	}
-	return t.unlessKilled(err)
-}
-
-// redisEvent is for a command that has just run.
-func (t *thread) redisEvent(command, key string, wrote bool) history.Event {
-	r := t.process.run
-	e := history.Event{Kind: history.Redis}.WithStatement(t.Node.Intern(command))
-	item := history.Item{Key: t.Node.Intern(key)}
-	if wrote {
-		if r.redisWrites == nil {
-			r.redisWrites = map[history.Name]int{}
-		}
-		r.redisWrites[item.Key]++
-		r.harness.Changed(t.Key, nil)
-		e = e.WithFlags(history.Writes)
-	}
-	return e.WithItem(item, r.redisWrites[item.Key])
-}
 
 // unlessKilled returns err, unless the event just recorded set off a kill.
 func (t *thread) unlessKilled(err error) error {

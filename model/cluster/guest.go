@@ -5,6 +5,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/harness"
+	"github.com/rmqsim/rmqsim/model/redis"
 	"github.com/rmqsim/rmqsim/model/world"
 	"github.com/rmqsim/rmqsim/sim"
 )
@@ -33,6 +34,8 @@ type Proxy interface {
 	Branch(body func(Proxy))
 	// Adopt takes over a session that another thread has opened.
 	Adopt(app.Session)
+	// RedisPipeline sends commands in one round trip. An error reply is a redis.Failure among the replies.
+	RedisPipeline([]redis.Command) ([]redis.Reply, error)
 	// StartProducer and StartConsumer are for a service that starts its own clients.
 	StartProducer(n int) error
 	StartConsumer(n int) error

@@ -2,9 +2,7 @@ package cluster
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/model/redis"
@@ -135,51 +133,43 @@ func (tr *tracer) ended(session *session, commit history.Seq, rows []mysql.RowIm
 	tr.askAgain(s.step.Thread, writes)
 }
 
-// tracedRedis is the server during one round trip.
+// tracedRedis is one step on Redis: a command, a script or a transaction.
 type tracedRedis struct {
-	redis.Instant
 	tracer *tracer
 	step   *history.Step
 	writes []*history.Write
 }
 
-// onRedis traces what do reads and writes as one step.
-func (tr *tracer) onRedis(t *thread, command string, server redis.Instant, do func(app.RedisServer) error) (*history.Step, error) {
-	traced := &tracedRedis{Instant: server, tracer: tr, step: tr.newStep(t, command, nil)}
-	err := do(traced)
-	if tr.tick(); len(traced.writes) > 0 {
-		for _, w := range traced.writes {
-			w.Lasted = tr.now
-		}
-		tr.Writes = append(tr.Writes, traced.writes...)
-		tr.askAgain(t.ID, traced.writes)
-	}
-	return traced.step, err
-}
-
-func (s *tracedRedis) Redis(c redis.Command) (redis.Reply, error) {
-	key := c.Key()
-	before := s.row(key)
-	reply, err := s.Instant.Redis(c)
-	s.step.Args = append(s.step.Args, c.Args...)
-	blind := strings.EqualFold(c.Name, "SET") && !slices.ContainsFunc(c.Args, func(arg string) bool { return strings.EqualFold(arg, "NX") })
-	if !blind {
-		read := readOfKey(key)
-		read.Step, read.View, read.Absent = s.step, s.tracer.now, before == nil
+func (s *tracedRedis) access(a redis.Access) {
+	s.step.Args = append(s.step.Args, a.Args...)
+	if !a.Blind {
+		read := readOfKey(a.Key)
+		read.Step, read.View, read.Absent = s.step, s.tracer.now, !a.Before.Exists
 		s.tracer.Reads = append(s.tracer.Reads, read)
 	}
-	switch write := (&history.Write{Step: s.step, Key: key, Before: before, After: s.row(key)}); {
-	case !slices.Equal(before, write.After):
+	switch write := (&history.Write{Step: s.step, Key: a.Key, Before: rowOfKey(a.Key, a.Before), After: rowOfKey(a.Key, a.After)}); {
+	case a.Before != a.After:
 		s.writes = append(s.writes, write)
-	case blind:
+	case a.Blind:
 		s.tracer.rewritten(write)
 	}
-	return reply, err
 }
 
-func (s *tracedRedis) row(key string) history.Row {
-	if value, found := s.Store.Get(s.At, key); found {
-		return history.Row{mysql.Text(key), mysql.Text(value)}
+func (s *tracedRedis) end() {
+	tr := s.tracer
+	tr.run.cluster.redis.Observe = nil
+	if tr.tick(); len(s.writes) > 0 {
+		for _, w := range s.writes {
+			w.Lasted = tr.now
+		}
+		tr.Writes = append(tr.Writes, s.writes...)
+		tr.askAgain(s.step.Thread, s.writes)
+	}
+}
+
+func rowOfKey(key string, contents redis.Contents) history.Row {
+	if contents.Exists {
+		return history.Row{mysql.Text(key), mysql.Text(contents.Text)}
 	}
 	return nil
 }

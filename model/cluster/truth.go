@@ -38,7 +38,7 @@ func (s *committedState) Tables(sql string) []string {
 func (c *Cluster) initialState() harness.State {
 	if c.initial == nil {
 		c.initial = &committedState{
-			now: func() time.Duration { return 0 }, database: mysql.NewDatabase(c.Spec.Schema, mysql.Options{}), redis: redis.New(),
+			now: func() time.Duration { return 0 }, database: mysql.NewDatabase(c.Spec.Schema, mysql.Options{}), redis: redis.New(c.Spec.Date),
 		}
 	}
 	return c.initial

@@ -35,7 +35,13 @@ func (w *watched) Query(sql string, args []mysql.Value) (*mysql.Result, error) {
 }
 
 func (w *watched) Redis(c redis.Command) (redis.Reply, error) {
-	w.reads = append(w.reads, readOfKey(c.Key()))
+	keys := c.Keys()
+	for _, key := range keys {
+		w.reads = append(w.reads, readOfKey(key))
+	}
+	if len(keys) == 0 { // it may look at any, as KEYS does
+		w.reads = append(w.reads, &history.Read{Matches: func(history.Row) bool { return true }})
+	}
 	return w.committedState.Redis(c)
 }
 

@@ -38,8 +38,9 @@ func (s *trackedState) Query(sql string, args []mysql.Value) (*mysql.Result, err
 }
 
 func (s *trackedState) Redis(c redis.Command) (redis.Reply, error) {
-	if r := s.reads; len(c.Args) > 0 {
-		if prefix, suffix, found := strings.Cut(c.Args[0], s.key); found && !slices.Contains(r.patterns, keyPattern{prefix, suffix}) {
+	r := s.reads
+	for _, key := range c.Keys() {
+		if prefix, suffix, found := strings.Cut(key, s.key); found && !slices.Contains(r.patterns, keyPattern{prefix, suffix}) {
 			r.patterns = append(r.patterns, keyPattern{prefix, suffix})
 		}
 	}

@@ -1,31 +1,78 @@
 package redis
 
 import (
-	"fmt"
-	"math"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Command is a request as it goes over the wire.
 type Command struct {
 	Name string // in any case
 	Args []string
+	// Conn is nil for a connection that is made for this command alone.
+	Conn *Conn
 }
 
-// Key is the command's first argument, or "".
+// Key is the first of its Keys, or "".
 func (c Command) Key() string {
-	if len(c.Args) == 0 {
-		return ""
+	if keys := c.Keys(); len(keys) > 0 {
+		return keys[0]
 	}
-	return c.Args[0]
+	return ""
 }
 
-// Reply is a value of RESP2. An error reply is an Error instead.
+// Keys lists the keys that the command names. Those of EXEC are the queued commands'.
+func (c Command) Keys() (keys []string) {
+	args := c.Args
+	switch strings.ToUpper(c.Name) {
+	case "AUTH", "CLIENT", "DBSIZE", "ECHO", "FLUSHALL", "FLUSHDB", "HELLO", "KEYS", "PING", "PUBLISH", "SCAN", "SCRIPT", "SELECT", "WAIT":
+		return nil
+	case "DEL", "EXISTS", "MGET", "PFCOUNT", "PFMERGE", "SDIFF", "SDIFFSTORE", "SINTER", "SINTERSTORE", "SUNION", "SUNIONSTORE", "TOUCH", "UNLINK", "WATCH":
+		return args
+	case "COPY", "LMOVE", "RENAME", "RENAMENX", "RPOPLPUSH", "SMOVE":
+		return first(2, args)
+	case "BITOP":
+		return after(1, args)
+	case "LMPOP", "SINTERCARD", "ZDIFF", "ZINTER", "ZINTERCARD", "ZMPOP", "ZUNION":
+		return counted(args)
+	case "ZDIFFSTORE", "ZINTERSTORE", "ZUNIONSTORE":
+		return slices.Concat(first(1, args), counted(after(1, args)))
+	case "EVAL", "EVAL_RO", "EVALSHA", "EVALSHA_RO":
+		return counted(after(1, args))
+	case "MSET", "MSETNX":
+		for pair := range slices.Chunk(args, 2) {
+			keys = append(keys, pair[0])
+		}
+		return keys
+	case "EXEC":
+		return c.Conn.queuedKeys()
+	default:
+		return first(1, args)
+	}
+}
+
+func first(n int, args []string) []string { return args[:min(n, len(args))] }
+func after(n int, args []string) []string { return args[min(n, len(args)):] }
+
+// counted is the keys of "numkeys key [key ...]".
+func counted(args []string) []string {
+	if len(args) == 0 {
+		return nil
+	}
+	n, _ := strconv.Atoi(args[0]) // a bad count names none
+	return first(max(n, 0), args[1:])
+}
+
+// option is the index of that word in args, in any case, or -1.
+func option(args []string, word string) int {
+	return slices.IndexFunc(args, func(arg string) bool { return strings.EqualFold(arg, word) })
+}
+
+// Reply is a value of RESP2. An error reply is an Error instead, unless it is in an array.
 type Reply struct {
 	Type  Type
-	Text  string  // of a Status or a Bulk
+	Text  string  // of a Status, a Bulk or a Failure
 	Int   int64   // of an Integer
 	Items []Reply // of an Array
 }
@@ -40,7 +87,29 @@ const (
 	Integer
 	Bulk
 	Array
+	NilArray
+	Failure
 )
+
+var replyOK = Reply{Type: Status, Text: "OK"}
+
+func integer(n int64) Reply  { return Reply{Type: Integer, Int: n} }
+func bulk(text string) Reply { return Reply{Type: Bulk, Text: text} }
+
+// Fold makes an Error a Reply, and passes other errors on.
+func Fold(reply Reply, err error) (Reply, error) {
+	if failure, is := err.(Error); is { //nolint:errorlint // one that is wrapped is no reply
+		return Reply{Type: Failure, Text: string(failure)}, nil
+	}
+	return reply, err
+}
+
+func unfold(reply Reply) (Reply, error) {
+	if reply.Type == Failure {
+		return Reply{}, Error(reply.Text)
+	}
+	return reply, nil
+}
 
 // Error is an error reply, in the server's words.
 type Error string
@@ -51,109 +120,16 @@ func (e Error) Error() string { return string(e) }
 const (
 	ErrNotInteger Error = "ERR value is not an integer or out of range"
 	ErrOverflow   Error = "ERR increment or decrement would overflow"
-	ErrSyntax     Error = "ERR syntax error"
-	ErrExpiry     Error = "ERR invalid expire time in 'set' command"
 	ErrReadOnly   Error = "READONLY You can't write against a read only replica."
+	ErrNoScript   Error = "NOSCRIPT No matching script. Please use EVAL."
 )
 
-// handler is a row of the server's command table.
-type handler struct {
-	minArgs, maxArgs int
-	writes           bool
-	run              func(s *Store, now time.Duration, args []string) (Reply, error)
+func wrongArity(c Command) Error {
+	return Error("ERR wrong number of arguments for '" + strings.ToLower(c.Name) + "' command")
 }
 
-var handlers = map[string]handler{
-	"GET":    {1, 1, false, (*Store).doGet},
-	"SET":    {2, math.MaxInt, true, (*Store).doSet},
-	"DEL":    {1, math.MaxInt, true, (*Store).doDel},
-	"INCRBY": {2, 2, true, (*Store).doIncrBy},
-}
+// Unsupported says what the simulation cannot answer as Redis would. It is no
+// failure for the application to handle: the host must end the run with it.
+type Unsupported string
 
-// Do runs a command. Its error is an Error.
-func (s *Store) Do(now time.Duration, c Command) (Reply, error) {
-	h, known := handlers[strings.ToUpper(c.Name)]
-	switch {
-	case !known:
-		return Reply{}, Error(fmt.Sprintf("ERR unknown command '%s'", c.Name))
-	case len(c.Args) < h.minArgs || len(c.Args) > h.maxArgs:
-		return Reply{}, Error(fmt.Sprintf("ERR wrong number of arguments for '%s' command", strings.ToLower(c.Name)))
-	}
-	return h.run(s, now, c.Args)
-}
-
-// Read is Do, but refuses a command that may write.
-func (s *Store) Read(now time.Duration, c Command) (Reply, error) {
-	if handlers[strings.ToUpper(c.Name)].writes {
-		return Reply{}, ErrReadOnly
-	}
-	return s.Do(now, c)
-}
-
-func (s *Store) doGet(now time.Duration, args []string) (Reply, error) {
-	if value, found := s.Get(now, args[0]); found {
-		return Reply{Type: Bulk, Text: value}, nil
-	}
-	return Reply{}, nil
-}
-
-// doSet is SET key value [NX] [PX milliseconds].
-func (s *Store) doSet(now time.Duration, args []string) (Reply, error) {
-	nx, ttl := false, time.Duration(0)
-	for i := 2; i < len(args); i++ {
-		switch option := strings.ToUpper(args[i]); {
-		case option == "NX":
-			nx = true
-		case option == "PX" && i+1 < len(args):
-			i++
-			ms, err := strconv.ParseInt(args[i], 10, 64)
-			if err != nil {
-				return Reply{}, ErrNotInteger
-			}
-			if ms <= 0 || ms > (math.MaxInt64-now).Milliseconds() {
-				return Reply{}, ErrExpiry
-			}
-			ttl = time.Duration(ms) * time.Millisecond
-		default:
-			return Reply{}, ErrSyntax
-		}
-	}
-	if !s.Set(now, args[0], args[1], nx, ttl) {
-		return Reply{}, nil
-	}
-	return Reply{Type: Status, Text: "OK"}, nil
-}
-
-func (s *Store) doDel(now time.Duration, keys []string) (Reply, error) {
-	deleted := Reply{Type: Integer}
-	for _, key := range keys {
-		if s.Delete(now, key) {
-			deleted.Int++
-		}
-	}
-	return deleted, nil
-}
-
-func (s *Store) doIncrBy(now time.Duration, args []string) (Reply, error) {
-	by, err := strconv.ParseInt(args[1], 10, 64)
-	if err != nil {
-		return Reply{}, ErrNotInteger
-	}
-	n, err := s.Incr(now, args[0], by)
-	if err != nil {
-		return Reply{}, err
-	}
-	return Reply{Type: Integer, Int: n}, nil
-}
-
-// Instant is a store whose clock stands still, as it does while a script runs.
-type Instant struct {
-	Store *Store
-	At    time.Duration
-}
-
-// Now is the server's time.
-func (i Instant) Now() time.Duration { return i.At }
-
-// Redis runs a command at once.
-func (i Instant) Redis(c Command) (Reply, error) { return i.Store.Do(i.At, c) }
+func (u Unsupported) Error() string { return string(u) }

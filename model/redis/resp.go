@@ -1,0 +1,100 @@
+package redis
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strconv"
+)
+
+var errProtocol = errors.New("this is not the protocol of Redis")
+
+var markers = [...]byte{Status: '+', Failure: '-', Integer: ':', Bulk: '$', Nil: '$', Array: '*', NilArray: '*'}
+
+// Append appends the reply as it goes over the wire.
+func (r Reply) Append(wire []byte) []byte {
+	wire = append(wire, markers[r.Type])
+	switch r.Type {
+	case Status, Failure:
+		wire = append(wire, r.Text...)
+	case Integer:
+		wire = strconv.AppendInt(wire, r.Int, 10)
+	case Bulk:
+		wire = append(append(strconv.AppendInt(wire, int64(len(r.Text)), 10), "\r\n"...), r.Text...)
+	case Array:
+		wire = strconv.AppendInt(wire, int64(len(r.Items)), 10)
+	case Nil, NilArray:
+		wire = append(wire, "-1"...)
+	}
+	wire = append(wire, "\r\n"...)
+	for _, item := range r.Items {
+		wire = item.Append(wire)
+	}
+	return wire
+}
+
+// ParseCommand takes the first command from wire. The error is io.ErrUnexpectedEOF if some of it is yet to come.
+func ParseCommand(wire []byte) (c Command, rest []byte, err error) {
+	request, rest, err := ParseReply(wire)
+	if err != nil {
+		return c, nil, err
+	}
+	if len(request.Items) == 0 {
+		return c, nil, errProtocol
+	}
+	words := texts(request.Items)
+	return Command{Name: words[0], Args: words[1:]}, rest, nil
+}
+
+func texts(items []Reply) []string {
+	words := make([]string, len(items))
+	for i := range items {
+		words[i] = items[i].Text
+	}
+	return words
+}
+
+// ParseReply is ParseCommand for a reply.
+func ParseReply(wire []byte) (r Reply, rest []byte, err error) {
+	if len(wire) > 0 && bytes.IndexByte(markers[:], wire[0]) < 0 {
+		return r, nil, errProtocol
+	}
+	line, rest, whole := bytes.Cut(wire, []byte("\r\n"))
+	if !whole {
+		return r, nil, io.ErrUnexpectedEOF
+	}
+	switch line[0] {
+	case '+':
+		return Reply{Type: Status, Text: string(line[1:])}, rest, nil
+	case '-':
+		return Reply{Type: Failure, Text: string(line[1:])}, rest, nil
+	}
+	n, err := strconv.ParseInt(string(line[1:]), 10, 64)
+	switch {
+	case err != nil:
+		return r, nil, errProtocol
+	case line[0] == ':':
+		return integer(n), rest, nil
+	case line[0] == '*':
+		return parseArray(n, rest)
+	case n < 0:
+		return Reply{Type: Nil}, rest, nil
+	case n > int64(len(rest)-2):
+		return r, nil, io.ErrUnexpectedEOF
+	default:
+		return bulk(string(rest[:n])), rest[n+2:], nil
+	}
+}
+
+func parseArray(n int64, wire []byte) (array Reply, rest []byte, err error) {
+	if n < 0 {
+		return Reply{Type: NilArray}, wire, nil
+	}
+	array.Type = Array
+	for ; n > 0 && err == nil; n-- {
+		var item Reply
+		item, wire, err = ParseReply(wire)
+		array.Items = append(array.Items, item)
+	}
+	return array, wire, err
+}
