@@ -118,10 +118,10 @@ func (grant points) describe(s *simtest.System) {
 
 var grantOnce = redis.NewScript(`if redis.call('sadd', KEYS[1], ARGV[1]) == 1 then redis.call('hincrby', KEYS[2], ARGV[1], 1) end return 0`)
 
-func TestADedupeInLuaHoldsAndRepeatsUnderStandardFaults(t *testing.T) {
+func TestADedupeInLuaHoldsAndRepeatsUnderFaults(t *testing.T) {
 	passes(t, points(func(ctx context.Context, c *redis.Client, key string) error {
 		return grantOnce.Run(ctx, c, []string{"seen", "points"}, key).Err()
-	}).describe, simtest.Seeds(150))
+	}).describe, simtest.Seeds(100), simtest.Set("faults.random=[kill, restart, redis-error, redis-timeout]"))
 }
 
 func TestAnEffectInRedisThatTheClientRepeatsIsFound(t *testing.T) {

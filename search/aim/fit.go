@@ -186,7 +186,7 @@ func (f *fitting) failStep() {
 		f.fail(f.trap(f.passed.commands), faults.RedisError)
 		f.add(f.Within, faults.RedisError, f.Outage, f.Longest)
 		if e.Has(history.Writes) {
-			f.fail(f.trap(f.passed.commands), faults.RedisTimeout)
+			f.fail(f.trap(f.passed.served), faults.RedisTimeout)
 		}
 	case history.Call:
 		f.fail(f.trap(f.passed.calls), faults.CallError)

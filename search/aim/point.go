@@ -24,7 +24,7 @@ type Point struct {
 }
 
 // passed counts what each sort of trap lets pass.
-type passed struct{ steps, statements, locking, commits, commands, calls, sends int }
+type passed struct{ steps, statements, locking, commits, commands, served, calls, sends int }
 
 func (p *passed) count(e *history.Event) {
 	switch e.Kind {
@@ -37,7 +37,9 @@ func (p *passed) count(e *history.Event) {
 			p.commits++
 		}
 	case history.Redis:
-		p.commands++
+		if p.commands++; e.Outcome == history.OK {
+			p.served++
+		}
 	case history.Call:
 		p.calls++
 	case history.HalfSent, history.Sent:
