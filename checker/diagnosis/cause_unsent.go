@@ -99,16 +99,16 @@ var commitThenSend = &rule{
 			commit = due
 		}
 		failure := an.thread(attempt.or(commit)).last(is(history.SendFailed))
-		reply := an.replyTo(commit)
+		reply, death := an.replyTo(commit), an.deathAfter(an.origin(commit.Thread))
 		switch done := an.thread(commit).last(is(history.RequestDone, history.ConsumeAnswer)); {
 		case !commit.found():
 			return nil
 		case failure.found():
 			return because("The order was committed, the send failed with %s, and nothing sent it again.", an.text(failure.Text())).
 				shownBy(commit, attempt).blaming(failure).involving(site{event: an.writeBehind(commit)})
-		case !done.found() && an.deathAfter(commit).found():
-			return because("The order was committed, and %s died before its message reached the broker.", an.text(commit.Actor)).
-				shownBy(commit, attempt, an.deathAfter(commit)).blaming(attempt.or(an.writeBehind(commit)))
+		case !done.found() && death.found():
+			return because("The order was committed, and %s died before its message reached the broker.", an.text(death.Actor)).
+				shownBy(commit, attempt, death).blaming(attempt.or(an.writeBehind(commit)))
 		case isFailure(reply):
 			return because("The commit was applied, but its caller saw an error and never sent the message.").
 				shownBy(commit, done).blaming(reply)
