@@ -3,7 +3,6 @@ package search
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
@@ -11,10 +10,9 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
-	"github.com/rmqsim/rmqsim/search/result"
 )
 
-// A cure takes a setting one step further, and returns its new value, or "" if there is none.
+// A cure takes a setting one step further, and says how it now is, or returns "" if it goes no further.
 type cure func(spec *app.Spec, v checker.Violation) string
 
 // mostSteps is how often a setting is doubled.
@@ -23,25 +21,25 @@ const mostSteps = 6
 // cures has the settings that a diagnosis may blame, and that a run can be repeated with.
 var cures = map[string]cure{
 	"transactionCheckMax": func(spec *app.Spec, _ checker.Violation) string {
-		return double(&spec.Broker.TransactionCheckMax)
+		return double("transactionCheckMax", &spec.Broker.TransactionCheckMax)
 	},
 	"flushDiskType": func(spec *app.Spec, _ checker.Violation) string {
 		if spec.Broker.FlushDiskType == settings.SyncFlush {
 			return ""
 		}
 		spec.Broker.FlushDiskType = settings.SyncFlush
-		return string(settings.SyncFlush)
+		return "SYNC_FLUSH"
 	},
 	"maxReconsumeTimes": onConsumers(func(c *settings.Consumer) string {
 		c.MaxReconsumeTimes = c.MaxRetries()
-		return double(&c.MaxReconsumeTimes)
+		return double("maxReconsumeTimes", &c.MaxReconsumeTimes)
 	}),
-	"consumeTimeout": onConsumers(func(c *settings.Consumer) string { return double(&c.ConsumeTimeout) }),
+	"consumeTimeout": onConsumers(func(c *settings.Consumer) string { return double("consumeTimeout", &c.ConsumeTimeout) }),
 	"declares_topic": func(spec *app.Spec, v checker.Violation) (value string) {
 		for _, service := range spec.Services {
 			for i := range service.Producers {
 				if p := &service.Producers[i]; p.Topic == v.Topic && !p.DeclaresTopic {
-					p.DeclaresTopic, value = true, "true"
+					p.DeclaresTopic, value = true, "the topic declared"
 				}
 			}
 		}
@@ -49,9 +47,9 @@ var cures = map[string]cure{
 	},
 }
 
-func double(n *int) string {
+func double(name string, n *int) string {
 	*n = max(2**n, 1)
-	return strconv.Itoa(*n)
+	return fmt.Sprintf("%s=%d", name, *n)
 }
 
 func onConsumers(change func(*settings.Consumer) string) cure {
@@ -64,17 +62,6 @@ func onConsumers(change func(*settings.Consumer) string) cure {
 			}
 		}
 		return value
-	}
-}
-
-// tryCures adds to each remedy that is a setting what the same plan does with it.
-func (w *worker) tryCures(plan *faults.Plan, run *result.Run) {
-	for i := range run.Violations {
-		f := &run.Violations[i]
-		first := slices.IndexFunc(run.Diagnoses, func(d diagnosis.Diagnosis) bool { return classOf(&d) == class{f.Kind, f.Cause} })
-		d := &run.Diagnoses[first]
-		d.Remedy += w.tryCure(plan, d)
-		f.Remedy = d.Remedy
 	}
 }
 
@@ -95,9 +82,9 @@ func (w *worker) tryCure(plan *faults.Plan, d *diagnosis.Diagnosis) (sentence st
 			break
 		}
 		if !slices.ContainsFunc(o.verdict.Violations, func(v checker.Violation) bool { return v.Kind == d.Kind }) {
-			return fmt.Sprintf(" Run again with %s=%s, this plan has no %s.", d.Setting, value, d.Kind)
+			return fmt.Sprintf(" Run again with %s, this plan has no %s.", value, d.Kind)
 		}
-		sentence = fmt.Sprintf(" That alone is not enough: run again with %s=%s, this plan still fails.", d.Setting, value)
+		sentence = fmt.Sprintf(" That alone is not enough: run again with %s, this plan still fails.", value)
 	}
 	return sentence
 }

@@ -67,7 +67,7 @@ func (w *worker) explain(f *result.Finding) error {
 	recorded := &Job{Scenario: w.job.Scenario, Failure: failure}
 	o.breaches = recorded.breaches(&plan, o.history, &o.verdict.Figures)
 	f.Run, _ = recorded.narrate(plan.Seed, &plan, &o) // the sweep has noted any doubt
-	w.tryCures(&plan, f.Run)
+	w.completeByReruns(&plan, f.Run)
 	d := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d diagnosis.Diagnosis) bool { return classOf(&d) == wanted })]
 	tell(f, f.Run, d)
 	f.NeedsOutage = neededOutage(&plan, f.Run.History, func(shorter *faults.Plan) bool {
@@ -123,7 +123,7 @@ func (r *Runner) Replay(job *Job, seed uint64) (*result.Run, error) {
 			o, err := w.playTwice(&plan, true)
 			if err == nil {
 				run, err = job.narrate(seed, &plan, &o)
-				w.tryCures(&plan, run)
+				w.completeByReruns(&plan, run)
 			}
 			return err
 		})

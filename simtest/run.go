@@ -81,8 +81,9 @@ type Finding struct {
 	Kind  string // such as "lost-message"; see docs/violations.md
 	Cause string
 	Story string
-	Where string // file:line of the code at fault, if it is known
-	Seed  uint64 // the first that shows it
+	Where string   // file:line of the code at fault, if it is known
+	Lines []string // Where, and up to two other lines that take part
+	Seed  uint64   // the first that shows it
 }
 
 // Search is Run for a caller that is no test. It returns what it finds, and uses no
@@ -106,7 +107,7 @@ func Search(describe func(*System), with ...Option) ([]Finding, error) {
 	}
 	var findings []Finding
 	for _, f := range scenario.Violations {
-		findings = append(findings, Finding{Kind: string(f.Kind), Cause: string(f.Cause), Story: f.Story, Where: f.Where, Seed: f.FirstSeed})
+		findings = append(findings, Finding{Kind: string(f.Kind), Cause: string(f.Cause), Story: f.Story, Where: f.Where, Lines: f.Lines, Seed: f.FirstSeed})
 	}
 	return findings, nil
 }

@@ -109,14 +109,14 @@ var producerBugs = []planted{
 				`  mq.send("orders", row["id"]) |   memory["n"] = row["n"]`,
 		}),
 	}},
-	{checker.LostMessage, "commit-then-send", "died before", "", shop.Shop{
+	{checker.LostMessage, "commit-then-send", "died before", "mq.send", shop.Shop{
 		Set: []string{shop.Plain}, Faults: "{do: kill, target: orders, at: db-commit}",
 		Code: shop.With(shop.Code{"request(key)": `place(key) | mq.send("orders", key)`}),
 	}},
 	{checker.LostMessage, "commit-then-send", "the send failed", "mq.send", shop.Shop{
 		Set: []string{shop.Plain}, Faults: "{do: broker-busy, for: 1m}", Code: shop.With(shop.Code{"request(key)": `place(key) | mq.send("orders", key)`}),
 	}},
-	{checker.LostMessage, "commit-then-send", "saw an error", "INSERT", shop.Shop{
+	{checker.LostMessage, "commit-then-send", "saw an error", "mq.send", shop.Shop{
 		Set: []string{shop.Plain}, Faults: "{do: ambiguous-commit}", Code: shop.With(shop.Code{"request(key)": `place(key) | mq.send("orders", key)`}),
 	}},
 	{checker.LostMessage, "commit-then-send", "its handler failed", "", shop.Shop{

@@ -102,11 +102,17 @@ var retrySkipped = &rule{
 	find: func(an *anomaly) *explanation {
 		ack := an.idleAck()
 		for _, d := range an.deliveries {
-			if d.answer.Outcome == history.Retry && d.begin.Actor == ack.begin.Actor && d.begin.seq < ack.begin.seq && an.skippedUnasked(ack, d) {
-				return because("One delivery failed. The same process acknowledged the retry without trying the work, and had read nothing new, "+
-					"so it went by its memory or by the retry count.").
-					inOrder(d.begin, d.steps.first(isFailure).or(d.answer), ack.begin).blaming(ack.answer)
+			sameProcess := d.begin.Actor == ack.begin.Actor && !an.deaths[d.begin.Actor].after(d.begin).before(ack.begin).first(anything).found()
+			if d.answer.Outcome != history.Retry || d.begin.seq > ack.begin.seq || !sameProcess && ack.begin.Retries() == 0 || !an.skippedUnasked(ack, d) {
+				continue
 			}
+			const skipped = "acknowledged the retry without trying the work, and had read nothing new"
+			f := because("One delivery failed. The same process %s, so it went by its memory or by the retry count.", skipped)
+			if !sameProcess {
+				f = because("One delivery failed. Another process %s, so it went by the retry count.", skipped).
+					advising("Answer RETRY until the work is done, and let a message that keeps failing reach the dead-letter queue.")
+			}
+			return f.inOrder(d.begin, d.steps.first(isFailure).or(d.answer), ack.begin).blaming(ack.answer)
 		}
 		return nil
 	},
@@ -135,7 +141,7 @@ var ackDespiteFailure = &rule{
 	remedy:  "Answer RETRY, or let the failure out, unless the effect is known to be committed.",
 	find: func(an *anomaly) *explanation {
 		for _, d := range an.deliveries {
-			if failure := mishandled(d); failure.found() && d.answer.Outcome == history.Ack && len(an.suspects) == 0 {
+			if failure := an.mishandled(d); failure.found() && d.answer.Outcome == history.Ack && len(an.suspects) == 0 {
 				return because("A step of the listener failed and it answered ACK, so the message was never retried.").
 					shownBy(d.begin).blaming(d.answer).involving(site{event: failure})
 			}
@@ -250,15 +256,24 @@ func (an *anomaly) isOwn(c call) bool {
 	return slices.ContainsFunc(an.deliveries, func(d call) bool { return d.begin == c.begin })
 }
 
-// mishandled is the failure that stopped a call's work: of a write if there is one, and
-// not of the clearing up that followed.
-func mishandled(c call) event {
-	return c.steps.last(func(e event) bool { return isFailure(e) && e.Has(history.Writes|history.Commits) }).or(c.steps.first(isFailure))
+// mishandled is the failure that stopped a call's work. That is seldom one of a read, of
+// a write on the side, or of the clearing up that followed.
+func (an *anomaly) mishandled(c call) event {
+	failures := c.steps.all(isFailure)
+	onEffect := failures.first(func(e event) bool {
+		return e.Has(history.Writes) && slices.ContainsFunc(an.shownTrail().Tables, func(table string) bool { return hasWord(an.text(e.Statement()), table) })
+	})
+	return onEffect.
+		or(failures.first(func(e event) bool {
+			return e.Kind == history.CallDone || e.Kind == history.SQL && e.Has(history.Writes) != e.Has(history.Commits)
+		})).
+		or(failures.first(func(e event) bool { return e.Kind == history.SQL && e.Flags() == 0 })).
+		or(failures.first(func(e event) bool { return e.Has(history.Writes) })).or(failures.first(anything))
 }
 
 // interruption says what stopped a call. The event is not found if nothing did.
 func (an *anomaly) interruption(c call) (string, event) {
-	switch failure := mishandled(c); {
+	switch failure := an.mishandled(c); {
 	case failure.found():
 		return "it failed", failure
 	case !c.answer.found():

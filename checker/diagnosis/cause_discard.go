@@ -1,6 +1,8 @@
 package diagnosis
 
 import (
+	"slices"
+
 	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -110,6 +112,9 @@ var idleSuccessor = &rule{
 		f := because("%s was up, but had sent nothing, so the broker did not know it.", an.text(start.Actor)).shownBy(start)
 		if an.h.Facts.Guest || an.h.Facts.Client == "go" {
 			return f.advising("Send a message at each boot: the Go client registers a producer only once it has sent one.")
+		}
+		if slices.ContainsFunc(an.h.Facts.Producers, func(p history.Producer) bool { return p.Service == an.serviceOf(start.Actor) && p.DeclaresTopic }) {
+			return f.advising("Upgrade the Java client to 5.2.0 or later, the first to act on declared topics, or send a message at each boot.")
 		}
 		return f.blamingSetting("declares_topic")
 	}),

@@ -36,22 +36,25 @@ var twoGroups = &rule{
 var dedupeByMessageID = &rule{
 	cause:   "dedupe-by-message-id",
 	kinds:   duplicateEffect,
-	summary: "The consumer's mark is the message's id, and the order came again under another",
+	summary: "The consumer's mark is the message's id or position, and the order came again under another",
 	remedy:  "Name the mark after the order and the step. A message that is sent again has a new id.",
 	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
 		before, now := an.data().MessageIDs[first.thread], an.data().MessageIDs[second.thread]
 		var old *write
 		g, found := an.twice.guardWith(func(g guard) bool {
 			old = firstOf(an.lastingWrites(first.thread), func(w *write) bool {
-				return w.Statement == g.mark.Statement && names(w, before) && !g.Covers(w)
+				return w.Statement == g.mark.Statement && w.Table == g.Table && !g.Covers(w) && (names(w, before) && mentions(g.Step, now) || !names(w, an.Key))
 			})
-			return g.mark.Thread == second.thread && mentions(g.Step, now) && old != nil
+			return g.mark.Thread == second.thread && g.mark.Before == nil && old != nil
 		})
-		if !found || before == now {
+		if !found || !an.twice.isRedelivery() {
 			return nil
 		}
-		return because("The first delivery left its mark under its message id. The second had another id, and looked only for that.").
-			shownBy(an.siteOfWrite(old).event).blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark), second.site)
+		f := because("The first delivery left its mark under its message id. The second had another id, and looked only for that.")
+		if before == now || !names(old, before) {
+			f = because("The two deliveries gave their marks different names, and neither has the order's key in it.")
+		}
+		return f.shownBy(an.siteOfWrite(old).event).blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark), second.site)
 	}),
 }
 
@@ -83,7 +86,8 @@ var checkThenAct = &rule{
 	find: onRedelivery(func(an *anomaly, first, second *application) *explanation {
 		g, found := an.twice.guardWith(func(g guard) bool {
 			late := g.mark.Thread == first.thread && g.mark.Lasted > g.View
-			return !an.isStale(g.read, g.mark) && (late || !g.Saw(g.mark) && an.ranAt(first.call, g.Since) && an.looksFor(first.thread, g.mark))
+			serialised := an.at(g.Event).Has(history.Writes) && slices.ContainsFunc(an.rolledBackWrites(first.thread), g.Covers)
+			return !serialised && !an.isStale(g.read, g.mark) && (late || !g.Saw(g.mark) && an.ranAt(first.call, g.Since) && an.looksFor(first.thread, g.mark))
 		})
 		if _, lockRanOut := an.twice.guardWith(an.expired); !found || lockRanOut {
 			return nil
@@ -109,14 +113,14 @@ var effectBeforeMark = &rule{
 	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
 		g, found := an.twice.guardWith(func(g guard) bool {
 			marked := slices.ContainsFunc(an.lastingWrites(first.thread), g.Covers)
-			return !marked && !slices.Contains(second.writes, g.mark) && an.looksFor(first.thread, g.mark)
+			return !marked && !g.Saw(g.mark) && !slices.Contains(second.writes, g.mark) && an.looksFor(first.thread, g.mark)
 		})
 		how, shown := an.interruption(first.call)
-		if !found || !shown.found() || shown.seq > second.at {
+		if !found || !shown.found() || shown.seq > second.at && !slices.ContainsFunc(an.rolledBackWrites(first.thread), g.Covers) {
 			return nil
 		}
-		f := because("%s had its effect, and %s with no mark written. The next found none.", capital(an.who(first.thread)), how).
-			shownBy(shown).blamingSite(first.site).involving(an.siteOfWrite(g.mark), an.siteOfRead(g.read))
+		f := because("%s had its effect, and %s with no mark that lasted. The other found none.", capital(an.who(first.thread)), how).
+			shownBy(shown).blamingSite(an.callBehind(first)).involving(an.siteOfWrite(g.mark), an.siteOfRead(g.read))
 		return f.advising(an.remedyIfRemote(first))
 	}),
 }
@@ -244,6 +248,9 @@ var noDedupe = &rule{
 func (an *anomaly) appliedBothTimes() *explanation {
 	second := &an.twice.second
 	f := because("The listener applied it both times.").blamingSite(second.site).advising(an.remedyIfRemote(second))
+	if len(an.twice.guards) == 0 {
+		f.why += " It looked for no mark in MySQL or Redis."
+	}
 	if g, found := an.twice.guardWith(an.twice.wasMarked); found && an.removal(g) == nil {
 		f.why += fmt.Sprintf(" The second time it read %s as the first had left it, and went on.", itemOf(g.mark))
 		if f.involving(an.siteOfRead(g.read)); g.mark.Before == nil && g.Table != "" && f.remedy == "" {
@@ -251,6 +258,14 @@ func (an *anomaly) appliedBothTimes() *explanation {
 		}
 	}
 	return f
+}
+
+// callBehind is the remote call that made an application, or else its own site. A callee only does as it is asked.
+func (an *anomaly) callBehind(a *application) site {
+	if an.text(a.done.Actor) != history.Remote {
+		return a.site
+	}
+	return site{event: a.steps.before(a.done).last(is(history.Call))}
 }
 
 func (an *anomaly) remedyIfRemote(a *application) string {

@@ -134,7 +134,7 @@ var writeSkew = &rule{
 var stepsOutOfOrder = &rule{
 	cause:   "steps-out-of-order",
 	kinds:   undoneOrInvariant,
-	summary: "Two messages were applied in another order than they were sent in",
+	summary: "Two messages of one order were applied in another order than they were sent in",
 	remedy:  "Make each step conditional on the state or version that it follows, and answer RETRY for one that has come too early.",
 	find: func(an *anomaly) *explanation {
 		for _, w := range an.suspects {
@@ -147,10 +147,10 @@ var stepsOutOfOrder = &rule{
 	},
 }
 
-// overtook reports whether both threads are deliveries, and the first was given a message that was sent after the second's.
+// overtook reports whether both threads are deliveries of one key, and the first was given a message that was sent after the second's.
 func (x *index) overtook(later, earlier int32) bool {
 	a, b := x.origin(later), x.origin(earlier)
-	return a.Kind == history.Consumed && b.Kind == history.Consumed && b.Message != 0 && a.Message > b.Message
+	return a.Kind == history.Consumed && b.Kind == history.Consumed && a.Key == b.Key && b.Message != 0 && a.Message > b.Message
 }
 
 func (x *index) overtaking(later, earlier int32, outcome string, of item) *explanation {

@@ -19,12 +19,8 @@ var effectBeforeCommit = &rule{
 		if applied.begin.Kind != history.Request {
 			return nil
 		}
-		culprit := applied.site
-		if an.text(applied.done.Actor) == history.Remote { // the callee only does as it is asked
-			culprit = site{event: applied.steps.before(applied.done).last(is(history.Call))}
-		}
 		return because("The handler of the request made this change by itself, and nothing took it back when the order did not come about.").
-			shownBy(applied.done, an.undoing(applied.done), an.ofKey.last(is(history.RolledBack))).blamingSite(culprit)
+			shownBy(applied.done, an.undoing(applied.done), an.ofKey.last(is(history.RolledBack))).blamingSite(an.callBehind(&applied))
 	},
 }
 

@@ -149,25 +149,35 @@ func (an *anomaly) missedCommit(read event) bool {
 // transaction, which ran on to a commit and another answer, and that had the last word.
 func (an *anomaly) contradictedCheck() *explanation {
 	for _, key := range an.suspectKeys() {
-		ofKey := an.byKey.appendTo(nil, an.h, key)
-		for _, end := range ofKey.all(is(history.Committed, history.RolledBack)) {
+		order := an.open(checker.Violation{Key: an.text(key)})
+		for _, end := range order.ofKey.all(is(history.Committed, history.RolledBack)) {
 			check, half := an.callOf(an.at(an.answerBehind(end).Cause)), an.firstHalf(end.Copy())
-			local := an.callOf(ofKey.first(func(e event) bool { return e.Kind == history.LocalBegin && e.Copy() == half }))
-			commit := an.thread(local.begin).after(check.begin).first(is(history.LocalCommit))
+			local := an.callOf(order.ofKey.first(func(e event) bool { return e.Kind == history.LocalBegin && e.Copy() == half }))
 			overruled := end.Kind == history.RolledBack && an.halves.EndsOf(half)&checker.WasCommitted != 0
-			if check.begin.Kind != history.Check || !commit.found() || local.answer.Outcome == check.answer.Outcome || overruled || an.sawLocal(check, local) {
-				continue
+			if commit := an.commitMissedBy(check, local); check.begin.Kind == history.Check && commit.found() && !overruled {
+				return because("The check of %s began before the local transaction committed, and answered %v without seeing its writes. The broker acted on that.", order.Key, check.answer.Outcome).
+					inOrder(local.begin, check.begin, commit).shownBy(end, local.answer).
+					blaming(check.answer).involving(site{event: order.lookup(check)}, site{event: an.writeBehind(commit)})
 			}
-			if slices.ContainsFunc(an.lastingWrites(check.begin.Thread), func(fence *write) bool { return an.looksFor(local.begin.Thread, fence) }) {
-				continue
-			}
-			message := an.open(checker.Violation{Key: an.text(key)})
-			return because("The check of %s began before the local transaction committed, and answered %v without seeing its writes. The broker acted on that.", an.text(key), check.answer.Outcome).
-				inOrder(local.begin, check.begin, commit).shownBy(end, local.answer).
-				blaming(check.answer).involving(site{event: message.lookup(check)}, site{event: an.writeBehind(commit)})
 		}
 	}
 	return nil
+}
+
+// commitMissedBy is a commit of the local transaction that would have changed the answer of a check with no
+// fence: one that the check looked for too early, or one after which the listener gave the opposite answer.
+func (an *anomaly) commitMissedBy(check, local call) event {
+	fenced := slices.ContainsFunc(an.lastingWrites(check.begin.Thread), func(w *write) bool { return an.looksFor(local.begin.Thread, w) })
+	if fenced || local.answer.Outcome == check.answer.Outcome || an.sawLocal(check, local) {
+		return noEvent
+	}
+	if w := firstOf(an.lastingWrites(local.begin.Thread), func(w *write) bool { return w.Commit > check.begin.seq && an.looksFor(check.begin.Thread, w) }); w != nil {
+		return an.lasting(w)
+	}
+	if !local.answer.found() || local.answer.Outcome == history.Unknown {
+		return noEvent
+	}
+	return local.steps.after(check.begin).last(is(history.LocalCommit))
 }
 
 var blindCheck = &rule{

@@ -103,15 +103,22 @@ var commitThenSend = &rule{
 		switch done := an.thread(commit).last(is(history.RequestDone, history.ConsumeAnswer)); {
 		case !commit.found():
 			return nil
+		case failure.found() && failure.seq < commit.seq:
+			return because("The send failed with %s, the order was committed all the same, and nothing sent it again.", an.text(failure.Text())).
+				inOrder(failure, commit).blaming(failure).involving(site{event: an.writeBehind(commit)})
 		case failure.found():
 			return because("The order was committed, the send failed with %s, and nothing sent it again.", an.text(failure.Text())).
-				shownBy(commit, attempt).blaming(failure).involving(site{event: an.writeBehind(commit)})
+				shownBy(attempt).inOrder(commit, failure).blaming(failure).involving(site{event: an.writeBehind(commit)})
 		case !done.found() && death.found():
-			return because("The order was committed, and %s died before its message reached the broker.", an.text(death.Actor)).
-				shownBy(commit, attempt, death).blaming(attempt.or(an.writeBehind(commit)))
+			f := because("The order was committed, and %s died before its message reached the broker.", an.text(death.Actor)).
+				shownBy(commit, attempt, death).blaming(attempt.or(commit))
+			f.beforeSend = !attempt.found()
+			return f
 		case isFailure(reply):
-			return because("The commit was applied, but its caller saw an error and never sent the message.").
+			f := because("The commit was applied, but its caller saw an error and never sent the message.").
 				shownBy(commit, done).blaming(reply)
+			f.beforeSend = true
+			return f
 		case done.Text() != 0:
 			return because("The order was committed, and then its handler failed before its message was stored: %s.", an.text(done.Text())).
 				shownBy(commit, an.thread(commit).after(commit).last(isFailure)).blaming(done)

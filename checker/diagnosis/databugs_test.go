@@ -79,7 +79,7 @@ var dataBugs = []planted{
 		Faults: shop.LoseEnd + ", {do: clock-skew, target: orders, at: 3s, for: 1m, by: 5m}",
 		Code:   shop.With(shop.Code{"execute(msg)": slowExecute, "check(msg)": "now() | " + shop.Racy}),
 	}},
-	{checker.LostMessage, "commit-then-send", "died before", "INSERT INTO orders", shop.Shop{
+	{checker.LostMessage, "commit-then-send", "died before", "mq.send", shop.Shop{
 		Set: []string{shop.Plain, "workload.requests=2", "workload.every=5s"}, Faults: "{do: kill, target: orders, at: db-commit}",
 		Code: shop.With(shop.Code{"request(key)": ownNumber + `place(k) | mq.send("orders", k)`}),
 	}},
@@ -147,6 +147,20 @@ var dataBugs = []planted{
 	}},
 	{checker.LostMessage, "outage-outlasts-checks", "with transactionCheckMax=24, this plan has no lost-message", "transactionCheckMax", shop.Shop{
 		Faults: "{do: kill, target: orders, at: local-commit, restart: 1m}",
+	}},
+	{checker.LostMessage, "idle-successor", "with the topic declared, this plan has no", "declares_topic", shop.Shop{
+		Set: []string{"services.orders.producer.declares_topic=false"}, Faults: "{do: kill, target: orders, at: local-commit}",
+	}},
+	{checker.LostMessage, "idle-successor", "Upgrade the Java client", "", shop.Shop{
+		Set: []string{`rocketmq="4.9"`, "broker={transactionCheckMax: 3, autoCreateTopicEnable: false}"}, Faults: "{do: kill, target: orders, at: local-commit}",
+	}},
+	{checker.DeadLetter, "outage-outlasts-retries", "with maxReconsumeTimes=4, this plan has no", "maxReconsumeTimes", shop.Shop{
+		Set:    []string{"services.shipping.consumers=[{group: cg-ship, topic: orders, maxReconsumeTimes: 1}]"},
+		Faults: "{do: kill, target: mysql, at: consumed, restart: 2m}",
+	}},
+	{checker.PhantomMessage, "check-without-order", "can no longer succeed", "COMMIT", shop.Shop{
+		Set: []string{twoKeys}, Faults: "{do: lose-end, key: o-2}",
+		Code: shop.With(shop.Code{"execute(msg)": `place(msg.key) | return ROLLBACK`, "check(msg)": "return COMMIT", "owed(key)": "return False"}),
 	}},
 	{checker.LostMessage, "idle-successor", "the Go client registers", "", shop.Shop{
 		Set: []string{"client=go"}, Faults: "{do: kill, target: orders, at: local-commit}",

@@ -50,7 +50,7 @@ func TestEachPlantedBugIsDiagnosed(t *testing.T) {
 	assert.Empty(t, untested)
 }
 
-func firstOfKind(t *testing.T, run *result.Run, kind checker.Kind) diagnosis.Diagnosis {
+func firstOfKind(t require.TestingT, run *result.Run, kind checker.Kind) diagnosis.Diagnosis {
 	found := slices.Clone(run.Diagnoses)
 	slices.SortStableFunc(found, func(a, b diagnosis.Diagnosis) int { return strings.Compare(a.Group, b.Group) }) // cg-mail first
 	i := slices.IndexFunc(found, func(d diagnosis.Diagnosis) bool { return d.Kind == kind })

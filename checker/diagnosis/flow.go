@@ -70,6 +70,10 @@ func (x *index) lastingWrites(thread int32) []*write {
 	return filter(x.data().writesOf[thread], func(w *write) bool { return w.Lasted != 0 })
 }
 
+func (x *index) rolledBackWrites(thread int32) []*write {
+	return filter(x.data().writesOf[thread], func(w *write) bool { return w.Lasted == 0 })
+}
+
 // previous is the write of another transaction that w replaced, or nil.
 func (x *index) previous(w *write) *write {
 	return lastOf(x.data().versions[itemOf(w)], func(p *write) bool { return p.Lasted < w.Lasted })

@@ -35,7 +35,7 @@ type repeat struct {
 // guard is a read, made before an effect, of what the effect or a mark writes.
 type guard struct {
 	*read
-	mark *write // by either of the two
+	mark *write // by either of the two, or by another delivery
 }
 
 // repeatShown finds the two applications behind a duplicate effect, or returns nil.
@@ -69,15 +69,26 @@ func (an *anomaly) recordedEffects() events {
 }
 
 func (an *anomaly) repeatOf(first, second application) *repeat {
+	// Of two deliveries that overlap, the first is the one that was rolled back, or else the older.
+	undone, otherUndone := an.rolledBackWrites(first.thread) != nil, an.rolledBackWrites(second.thread) != nil
+	overlap := an.ranAt(first.call, second.begin.seq) || second.begin.seq < first.begin.seq
+	if first.isDelivery() && second.isDelivery() && overlap && (otherUndone && !undone || undone == otherUndone && second.begin.seq < first.begin.seq) {
+		first, second = second, first
+	}
 	twice := &repeat{first: first, second: second}
 	if first.thread == second.thread {
 		return twice
 	}
 	f := an.data()
 	marks := slices.Concat(f.writesOf[first.thread], f.writesOf[second.thread])
+	for _, d := range an.deliveries { // those two may both have failed before they wrote it
+		if thread := d.begin.Thread; thread != first.thread && thread != second.thread {
+			marks = append(marks, f.writesOf[thread]...)
+		}
+	}
 	for _, r := range slices.Backward(f.readsOf[second.thread]) {
 		for _, mark := range marks {
-			if r.Since < second.at+1 && r.Covers(mark) && an.tellsOfKey(r, mark) {
+			if r.Since <= second.at && r.Covers(mark) && an.tellsOfKey(r, mark) {
 				twice.guards = append(twice.guards, guard{r, mark})
 			}
 		}

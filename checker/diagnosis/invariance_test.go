@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -29,13 +31,13 @@ var harmless = []string{
 }
 
 var (
-	listener  = regexp.MustCompile(`^\s*def (execute|check|consume|request|relay)\(`)
+	listener  = regexp.MustCompile(`^\s*def (execute|check|consume|request|relay|sweep)\(`)
 	tableName = regexp.MustCompile(`CREATE TABLE (\w+)`)
 	helper    = regexp.MustCompile(`def (place|placed|cancel|cached_state|deduct_and_ship|reserve_stock|relay)\(`)
 )
 
-// disguise adds harmless lines before statements of a scenario's listeners, and renames its tables and helpers.
-func disguise(t *rapid.T, text string) string {
+// addHarmless puts such lines before statements of a scenario's listeners.
+func addHarmless(t *rapid.T, text string) string {
 	var lines []string
 	inListener := false
 	for line := range strings.SplitSeq(text, "\n") {
@@ -48,14 +50,18 @@ func disguise(t *rapid.T, text string) string {
 		}
 		lines = append(lines, line)
 	}
-	text = strings.Join(lines, "\n")
+	return strings.Replace(strings.Join(lines, "\n"), "schema: |\n", "schema: |\n  CREATE TABLE aside (n INT AUTO_INCREMENT PRIMARY KEY, what VARCHAR(8));\n", 1)
+}
+
+// rename gives a scenario's tables and helpers other names.
+func rename(text string) string {
 	for i, name := range tableName.FindAllStringSubmatch(text, -1) {
 		text = regexp.MustCompile(`(TABLE|INTO|FROM|UPDATE|JOIN|table:) `+name[1]+`\b`).ReplaceAllString(text, fmt.Sprintf("$1 t%d", i))
 	}
 	for i, name := range helper.FindAllStringSubmatch(text, -1) {
 		text = regexp.MustCompile(`([ (])`+name[1]+`([(,}])`).ReplaceAllString(text, fmt.Sprintf("${1}f%d${2}", i))
 	}
-	return strings.Replace(text, "schema: |\n", "schema: |\n  CREATE TABLE aside (n INT AUTO_INCREMENT PRIMARY KEY, what VARCHAR(8));\n", 1)
+	return text
 }
 
 func causesOf(t require.TestingT, text string, seeds search.Seeds) (causes []string) {
@@ -80,6 +86,7 @@ func TestHarmlessEditsChangeNoCauseInTheLibrary(t *testing.T) {
 		require.NoError(t, err)
 		texts[i] = string(data)
 	}
+	found := 0
 	rapid.Check(t, func(t *rapid.T) {
 		i := rapid.IntRange(0, len(sources)-1).Draw(t, "pitfall")
 		if strings.Contains(texts[i], "preload") {
@@ -88,7 +95,32 @@ func TestHarmlessEditsChangeNoCauseInTheLibrary(t *testing.T) {
 		if causes[i] == nil {
 			causes[i] = causesOf(t, texts[i], search.Seeds{First: 1, Count: 300})
 		}
-		text := disguise(t, texts[i])
-		require.Subset(t, causes[i], causesOf(t, text, search.Seeds{First: 1, Count: 30}), text)
+		text := rename(addHarmless(t, texts[i]))
+		after := causesOf(t, text, search.Seeds{First: 1, Count: 30})
+		require.Subset(t, causes[i], after, text)
+		found += len(after)
+	})
+	require.Greater(t, found, 50, "most of the edited scenarios must still fail")
+}
+
+// A scripted fault may strike a harmless line, and so miss the bug. Those that wait for a step are left out.
+func TestHarmlessEditsChangeNoCauseOrLineOfAPlantedBug(t *testing.T) {
+	onStep := regexp.MustCompile(`sql-error|slow-sql|ambiguous-commit|redis|db-commit|local-commit`)
+	bugs := slices.DeleteFunc(slices.Clone(allBugs), func(bug planted) bool {
+		return onStep.MatchString(bug.variant.Faults) || bug.cause == "immunity-clock-race" || bug.cause == "check-backlog" // these hang on a millisecond
+	})
+	rapid.Check(t, func(r *rapid.T) {
+		bug := bugs[rapid.IntRange(0, len(bugs)-1).Draw(r, "bug")]
+		text := addHarmless(r, bug.variant.Text())
+		scenario, err := scenarios.Parse("shop.yaml", []byte(text), scenarios.Options{Set: bug.variant.Set})
+		require.NoError(r, err)
+		run, err := new(search.Runner).Replay(&search.Job{Scenario: scenario}, 1)
+		require.NoError(r, err)
+		if !slices.ContainsFunc(run.Diagnoses, func(d diagnosis.Diagnosis) bool { return d.Kind == bug.kind }) {
+			r.Skip("the race went the other way")
+		}
+		d := firstOfKind(r, run, bug.kind)
+		require.Equal(r, bug.cause, d.Cause, "%s\n%s", d.Why, text)
+		require.Contains(r, strings.Split("\n"+text, "\n")[d.Culprit().Line]+d.Setting, bug.blames, text)
 	})
 }

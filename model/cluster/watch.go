@@ -50,8 +50,10 @@ func (w *watched) dependsOn(write *history.Write) bool {
 }
 
 func (w *watcher) looked(read *history.Read) {
-	if w.asking != nil {
-		w.asking.reads = append(w.asking.reads, read)
+	if q := w.asking; q != nil {
+		if q.reads = append(q.reads, read); !slices.Contains(q.trail.Tables, read.Table) {
+			q.trail.Tables = append(q.trail.Tables, read.Table)
+		}
 	}
 }
 

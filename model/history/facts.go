@@ -76,6 +76,7 @@ type Producer struct {
 	Topic   string
 	// RegistersAtStart says that the broker hears of it even if it never sends.
 	RegistersAtStart bool
+	DeclaresTopic    bool   // whether or not its client can
 	CheckFunc        string // the name of its listener's check, if that is known
 }
 

@@ -84,7 +84,8 @@ type Question struct {
 
 // Trail is how the answer to a Question changed in a run.
 type Trail struct {
-	Turns []Turn // the first is the answer that the run began with
+	Turns  []Turn   // the first is the answer that the run began with
+	Tables []string // that the function read
 	// Writes is all that were made to what the function read, whether or not its answer changed.
 	Writes []*Write
 }

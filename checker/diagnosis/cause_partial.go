@@ -1,0 +1,93 @@
+package diagnosis
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// The cause of work that was left half done.
+
+// jobStep is how soon after its last event a job is taken to be still running. Its end leaves none.
+const jobStep = 10 * time.Millisecond
+
+var outsideTransaction = &rule{
+	cause:   "effect-outside-transaction",
+	kinds:   []checker.Kind{anyInvariant},
+	summary: "A step made one change that lasted, and then failed before the rest of its work did",
+	remedy:  "Make both changes in one transaction.",
+	find: onSuspect(func(an *anomaly, w *write) *explanation {
+		begin := an.origin(w.Thread)
+		completed := slices.ContainsFunc(an.shownTrail().Writes, func(later *write) bool {
+			return later.Lasted > w.Lasted && an.ownerOf(later.Thread) == an.ownerOf(w.Thread)
+		})
+		how, shown := an.cutShortAfter(w)
+		if completed || !shown.found() || !an.leftUndone(w, shown) {
+			return nil
+		}
+		f := because("%s changed %s for good, and %s. Nothing took the change back or finished the work.", capital(an.who(w.Thread)), itemOf(w), how).
+			shownBy(begin, an.lasting(w), shown).blamingSite(an.siteOfWrite(w))
+		if lost := an.rolledBackWrites(w.Thread); lost != nil {
+			f.involving(an.siteOfWrite(lost[0]))
+		} else if isFailure(shown) {
+			f.involving(site{event: shown})
+		}
+		if w.Table == "" || an.text(an.lasting(w).Actor) == history.Remote {
+			f.advising("No transaction covers that change. Make it from a message that is sent with the commit, and make it idempotent; or reconcile it.")
+		}
+		return f
+	}),
+}
+
+// leftUndone reports whether more was to follow w. If other orders made the same write, they
+// show it. Otherwise only a write that failed or was rolled back does.
+func (an *anomaly) leftUndone(w *write, cut event) bool {
+	concerning := an.shownTrail().Writes
+	peers := filter(concerning, func(p *write) bool {
+		return p.Statement == w.Statement && an.sameStep(p, w) && an.ownerOf(p.Thread) != an.ownerOf(w.Thread)
+	})
+	wentOn := slices.ContainsFunc(peers, func(p *write) bool {
+		own := an.lastingWrites(p.Thread)
+		follows := func(next *write) bool {
+			nextRound := an.origin(p.Thread).Key == 0 && // of a job's loop
+				slices.ContainsFunc(own, func(done *write) bool { return done.Lasted == p.Lasted && done.Statement == next.Statement })
+			return next.Lasted > p.Lasted && an.ownerOf(next.Thread) == an.ownerOf(p.Thread) && !nextRound
+		}
+		return slices.ContainsFunc(own, follows) && slices.ContainsFunc(concerning, follows)
+	})
+	undisturbed := slices.ContainsFunc(peers, func(p *write) bool {
+		_, cut := an.cutShortAfter(p)
+		return !cut.found()
+	})
+	return wentOn || !undisturbed && cut.Thread == w.Thread && cut.Key != 0
+}
+
+// sameStep reports whether two writes to one table were made for the same sort of call.
+func (x *index) sameStep(a, b *write) bool {
+	from, other := x.origin(a.Thread), x.origin(b.Thread)
+	return a.Table == b.Table && from.Kind == other.Kind && from.Group == other.Group && from.Index() == other.Index() && from.Name() == other.Name()
+}
+
+// cutShortAfter says what kept the thread of w from finishing, with the event that shows it.
+func (an *anomaly) cutShortAfter(w *write) (string, event) {
+	thread := an.byThread.group(w.Thread)
+	rest := thread.after(an.at(w.Since))
+	rolledBack := rest.first(func(e event) bool { return isRollback(e) && e.Rows() > 0 })
+	failure := rest.first(func(e event) bool {
+		return isFailure(e) && (e.Kind != history.SQL || e.Flags() == 0 || !e.Has(history.Commits) || e.Since() > w.Commit) || isAnswer(e) && e.Text() != 0
+	})
+	finished := rest.first(isAnswer).found()
+	death := an.deathAfter(thread.first(anything))
+	switch {
+	case rolledBack.found():
+		return "its transaction was then rolled back", rolledBack
+	case failure.found() && !rest.after(failure).first(isChange).found():
+		return "then failed", failure
+	case !finished && death.found() && (thread[0].Key != 0 || death.At-thread.last(anything).At < jobStep):
+		return "then its process died", death
+	default:
+		return "", noEvent
+	}
+}
