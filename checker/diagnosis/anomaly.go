@@ -30,7 +30,7 @@ type anomaly struct {
 // open gathers what concerns v.
 func (x *index) open(v checker.Violation) *anomaly {
 	an := &anomaly{index: x, Violation: v, group: x.name(v.Group), topic: x.name(v.Topic), shown: x.at(v.At)}
-	an.ofKey = x.byKey.appendTo(nil, x.h, x.name(v.Key))
+	an.ofKey = x.byKey.of(x.h, x.name(v.Key))
 	if tag := x.name(v.Tag); tag != 0 {
 		an.ofKey = slices.DeleteFunc(an.ofKey, func(e event) bool { return x.isOfOtherMessage(e, tag) })
 	}

@@ -79,7 +79,7 @@ func (an *anomaly) repeats(w, p *write) bool {
 	if a.Kind != history.Consumed || b.Kind != history.Consumed || undone {
 		return false
 	}
-	requests := an.byKey.appendTo(nil, an.h, a.Key).all(is(history.Request))
+	requests := an.byKey.of(an.h, a.Key).all(is(history.Request))
 	return a.Message == b.Message || len(requests) <= 1 && slices.Equal(w.Args, p.Args) && an.h.TagOf(a.Event) == an.h.TagOf(b.Event) && a.Topic == b.Topic
 }
 

@@ -50,8 +50,9 @@ var commitBeforeCommit = &rule{
 	find: onUnowed(history.LocalAnswer, func(an *anomaly, answer event) *explanation {
 		thread := an.thread(answer)
 		write := thread.before(answer).last(func(e event) bool { return sqlWith(history.Writes)(e) && !e.Has(history.Commits) })
+		joined := thread.before(write).last(func(e event) bool { return e.Kind == history.SQL && e.Flags() == 0 }).seq < answer.Cause
 		closed := thread.before(answer).after(write).first(func(e event) bool {
-			return isCommit(e) && an.beganBefore(e, write) || isRollback(e) || isFailure(e)
+			return isCommit(e) && an.beganBefore(e, write) || !joined && (isRollback(e) || isFailure(e)) || isFailure(e) && e.Has(history.Writes)
 		})
 		commit := thread.after(answer).first(func(e event) bool { return isCommit(e) && an.beganBefore(e, answer) })
 		if open := write.found() && !closed.found(); !open && !commit.found() {

@@ -162,7 +162,7 @@ func (x *index) overtaking(later, earlier int32, outcome string, of item) *expla
 // cameTooEarly looks for a delivery that was acknowledged with nothing done, for want of what an older message was yet to write.
 func (an *anomaly) cameTooEarly() *explanation {
 	for _, key := range an.suspectKeys() {
-		deliveries := an.byKey.appendTo(nil, an.h, key).all(is(history.Consumed))
+		deliveries := an.byKey.of(an.h, key).all(is(history.Consumed))
 		for _, begin := range deliveries {
 			d := an.callOf(begin)
 			if d.answer.Outcome != history.Ack || an.hadEffect(d) || an.Kind == checker.LostEffect && !an.isOwn(d) {

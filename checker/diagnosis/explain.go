@@ -163,7 +163,7 @@ func (an *anomaly) landmarks() events {
 	if an.shown.Kind == history.Invariant {
 		of := an.eventsNamedBy(an.shown)
 		if an.turn != nil && an.origin(an.turn.Thread).Key != 0 {
-			of = an.byKey.appendTo(nil, an.h, an.origin(an.turn.Thread).Key)
+			of = an.byKey.of(an.h, an.origin(an.turn.Thread).Key)
 		}
 		marks = of.all(func(e event) bool {
 			decides := (e.Kind == history.LocalAnswer || e.Kind == history.CheckAnswer) && e.Outcome != history.Unknown
@@ -181,7 +181,7 @@ func (an *anomaly) landmarks() events {
 // eventsNamedBy is the events of the first key in the text of e, or else all events.
 func (an *anomaly) eventsNamedBy(e event) events {
 	for word := range strings.FieldsSeq(an.text(e.Text())) {
-		if t := an.byKey.appendTo(nil, an.h, an.name(strings.Trim(word, `"'()[].,:;`))); t != nil {
+		if t := an.byKey.of(an.h, an.name(strings.Trim(word, `"'()[].,:;`))); t != nil {
 			return t
 		}
 	}

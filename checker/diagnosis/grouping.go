@@ -56,8 +56,8 @@ func (c *keyChains) build(h *history.History) {
 	}
 }
 
-// appendTo appends the events of a key to t.
-func (c *keyChains) appendTo(t events, h *history.History, key history.Name) events {
+// of lists the events of a key.
+func (c *keyChains) of(h *history.History, key history.Name) (t events) {
 	for seq := c.first[key]; seq != 0; seq = c.next[seq] {
 		t = append(t, event{&h.Events[seq], seq})
 	}

@@ -46,7 +46,7 @@ func addHarmless(t *rapid.T, text string) string {
 		case strings.HasPrefix(code, "def "), !strings.HasPrefix(line, " "):
 			inListener = listener.MatchString(line)
 		case inListener && code != "" && !strings.HasPrefix(code, "el") && !strings.HasPrefix(code, "#") && rapid.IntRange(0, 2).Draw(t, "add") == 2:
-			lines = append(lines, line[:strings.Index(line, code)]+rapid.SampledFrom(harmless).Draw(t, "line"))
+			lines = append(lines, strings.TrimSuffix(line, code)+rapid.SampledFrom(harmless).Draw(t, "line"))
 		}
 		lines = append(lines, line)
 	}
