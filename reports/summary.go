@@ -57,7 +57,7 @@ func (s *screen) scenarios(suite *result.Suite) {
 			s.figures(scenario)
 		}
 		for _, claim := range Claims(scenario) {
-			if claim.Gap {
+			if claim.Gap && (len(suite.Scenarios) <= mostFigures || scenario.Seeds > 1 && scenario.Verdict == result.Pass) {
 				s.field(claim.Name, span{yellow, claim.Text})
 			} else if len(suite.Scenarios) <= mostFigures {
 				s.field(claim.Name, span{plain, claim.Text})

@@ -165,7 +165,7 @@ func (r *Run) allowForLongFaults() {
 	}
 	r.Watch(history.Fault, func(seq history.Seq) {
 		if r.History.Events[seq].Has(history.Long) {
-			r.harness.PaceIdleJobs()
+			r.harness.LongFault()
 		}
 	})
 }

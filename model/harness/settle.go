@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -9,6 +10,9 @@ import (
 // mostJobRuns is how many runs a job gets to stop changing things once all else is
 // over. One that takes a lock or writes a heartbeat never does.
 const mostJobRuns = 20
+
+// longestPace is the most that an idle job is put off, as by a long stall.
+const longestPace = 15 * time.Minute
 
 // Status is what the system is doing.
 type Status struct {
@@ -32,6 +36,7 @@ type settling struct {
 	lingerUntil time.Duration
 	// paceIdle says that jobs slow down once changedVersion has stood since changedAt for a Pace.
 	paceIdle       bool
+	longFault      bool
 	changedAt      time.Duration
 	changedVersion uint64
 	// A guest alone has been at work since calmFrom, and has left quietVersion as it is since quietFrom.
@@ -73,14 +78,17 @@ func (h *Harness) RunJob(job *Job, every time.Duration, version func() uint64, r
 	if after := version(); after != h.changedVersion {
 		h.changedAt, h.changedVersion = now, after
 	}
-	if h.paceIdle && now-h.changedAt >= h.Pace {
+	if idle := now - h.changedAt; h.longFault && h.Pace > 0 && idle >= h.Pace {
+		return max(every, h.Pace, min(idle/4, longestPace, (h.Deadline()-now)/4))
+	} else if h.paceIdle && idle >= h.Pace {
 		return max(every, h.Pace)
 	}
 	return max(every, min(h.Pace, h.lingerUntil-now))
 }
 
-// PaceIdleJobs has jobs run only once a Pace while nothing changes, since hours may now pass.
-func (h *Harness) PaceIdleJobs() { h.paceIdle = true }
+// LongFault says that hours may now pass. Jobs run ever less often while nothing changes, and
+// the latest retries get their time.
+func (h *Harness) LongFault() { h.longFault = true }
 
 // Extend keeps the run going until at least t.
 func (h *Harness) Extend(t time.Duration) { h.until = max(h.until, t) }
@@ -95,6 +103,9 @@ func (h *Harness) Deadline() time.Duration {
 		for _, job := range service.Jobs {
 			longest = max(longest, job.Every)
 		}
+	}
+	if levels := h.History.Facts.DelayLevels; h.longFault {
+		longest += 2 * slices.Max(levels)
 	}
 	return h.until + h.spec.Settle + longest
 }
