@@ -111,7 +111,7 @@ func (in *injection) record(victim world.Origin, length time.Duration) history.S
 	return in.System.Record(e)
 }
 
-// arm sets a trap. Without For it springs once; with it, each time until it is disarmed.
+// arm sets a trap. Without For it fires once; with it, each time until it is disarmed.
 func (in *injection) arm() {
 	in.Failpoints.Arm(failpoints[in.Do], in)
 	if in.For > 0 {
@@ -121,8 +121,8 @@ func (in *injection) arm() {
 
 func (in *injection) disarm() { in.Failpoints.Disarm(failpoints[in.Do], in) }
 
-// Spring makes an injection a world.Trap.
-func (in *injection) Spring(victim world.Origin) (time.Duration, bool) {
+// Fire makes an injection a world.Trap.
+func (in *injection) Fire(victim world.Origin) (time.Duration, bool) {
 	if in.key != "" && in.History.Text(victim.Key) != in.key || in.thread != 0 && victim.ID != in.thread || in.For == 0 && !in.inTime(0) {
 		return 0, false
 	}

@@ -22,10 +22,10 @@ const (
 	MostDepth    = 3
 	// DefaultBudget is how many steps of the simulator the pairs may take. Single faults get singlesFactor
 	// times that, triples get triplesFactor times, and guided runs one guidedShare-th.
-	DefaultBudget = 20_000_000
-	singlesFactor = 4
-	triplesFactor = 2000
-	guidedShare   = 40
+	DefaultBudget = 40_000_000
+	singlesFactor = 2
+	triplesFactor = 1000
+	guidedShare   = 80
 	// eventCost is what an event of the history costs, in steps of the simulator.
 	eventCost = 4
 	// sharedDepth is where shards begin to share the runs. Above it, one of them has all.

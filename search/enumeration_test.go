@@ -178,3 +178,16 @@ func TestHarshSaysWhichFindingsOnlyPowerLossCauses(t *testing.T) {
 	assert.Contains(t, only, checker.DuplicateEffect)
 	assert.False(t, only[checker.DuplicateEffect])
 }
+
+func TestJobsLingerWhateverTheFirstSeed(t *testing.T) {
+	late := functions{"nightly()": fmt.Sprintf(overdue, "state = 'made'", 120, `ticket(b["id"])`)}
+	s, err := new(search.Runner).Sweep(t.Context(), jobOf(t, bookingsWith(late), nightly), search.Seeds{First: 2, Count: 1})
+	require.NoError(t, err)
+	assert.Equal(t, result.Fail, s.Verdict)
+}
+
+func TestLateRetriesGetTheirTimeAfterALongFault(t *testing.T) {
+	long, err := new(search.Runner).Sweep(t.Context(), jobOf(t, bookingsWith(), "settle=30m", "faults.random=[kill]"), search.Seeds{First: 1, Count: 400})
+	require.NoError(t, err)
+	assert.Empty(t, long.Violations)
+}

@@ -96,6 +96,19 @@ func with(code ...functions) []functions { return code }
 var verdictCases = map[string]verdictCase{
 	"the design as it is": {},
 
+	"an effect for an own key that is never sent or owed": {finds: "phantom-effect", set: []string{noFaults}, code: with(functions{
+		"execute(msg)": `book(msg.key) | db.exec("INSERT INTO bookings (id, state) VALUES (?, 'void')", "B" + msg.key) | ticket("B" + msg.key) | return COMMIT`})},
+	"an unsent key that only Redis has": {finds: "lost-message", set: []string{plainSends, noFaults}, code: with(functions{
+		"request(key)": `redis.set("made:B" + key, 1) | if key != "o-3": mq.send("booked", "B" + key)`,
+		"owed(key)":    `return redis.get("made:" + key) != None`})},
+	"an effect that a handler supplies, beside a job that mends nothing": {finds: "lost-message", set: []string{plainSends, noFaults, nightly}, code: with(functions{
+		"request(key)": `book(key) | issue(key) if key == "o-3" else mq.send("booked", key)`,
+		"nightly()":    `db.exec("INSERT IGNORE INTO numbers VALUES (1)")`})},
+	"a job whose only statement always fails": {because: "runs of the job nightly fail", set: []string{noFaults, nightly}, code: with(functions{
+		"nightly()": `attempt(db.exec, "INSERT INTO numbers VALUES (1)")`})},
+	"a quick job with a late bug": {finds: "duplicate-effect", set: []string{noFaults, "services.printer.jobs=[{run: nightly, every: 50ms}]"}, code: with(functions{
+		"nightly()": fmt.Sprintf(overdue, "1 = (SELECT COUNT(*) FROM tickets WHERE booking = bookings.id)", 300, `ticket(b["id"])`)})},
+
 	"an own key that is never sent": {finds: "lost-message", set: []string{plainSends, noFaults}, code: with(functions{
 		"request(key)": `book("B" + key) | if key != "o-3": mq.send("booked", "B" + key)`})},
 	"a second order of one request that is never sent": {finds: "lost-message", set: []string{noFaults}, code: with(functions{

@@ -34,9 +34,9 @@ const (
 
 // Trap waits for steps to go wrong on.
 type Trap interface {
-	// Spring reports whether the step of victim goes wrong, and if it is a matter
+	// Fire reports whether the step of victim goes wrong, and if it is a matter
 	// of time, by how much.
-	Spring(victim Origin) (by time.Duration, sprung bool)
+	Fire(victim Origin) (by time.Duration, fired bool)
 }
 
 // Failpoints is those that are armed.
@@ -61,14 +61,14 @@ func (m *Failpoints) Disarm(failpoint Failpoint, trap Trap) {
 
 // Fires reports whether that step of victim goes wrong now.
 func (m *Failpoints) Fires(failpoint Failpoint, victim Origin) bool {
-	_, sprung := m.FiresFor(failpoint, victim)
-	return sprung
+	_, fired := m.FiresFor(failpoint, victim)
+	return fired
 }
 
 // FiresFor is Fires for a failpoint that has a length.
 func (m *Failpoints) FiresFor(failpoint Failpoint, victim Origin) (time.Duration, bool) {
 	for _, trap := range m.traps[failpoint] {
-		if by, sprung := trap.Spring(victim); sprung {
+		if by, fired := trap.Fire(victim); fired {
 			return by, true
 		}
 	}

@@ -188,7 +188,7 @@ func TestALinkStaysInItsFolder(t *testing.T) {
 }
 
 func longRun(tb testing.TB) *result.Run {
-	run := replay(tb, "safe/fence", "workload={service: orders, requests: 5000, every: 20ms}")
+	run := replay(tb, "safe/fence", "workload={service: orders, requests: 5000, every: 20ms}", "faults.random=none")
 	require.Greater(tb, len(run.History.Events), 100_000)
 	return run
 }

@@ -76,26 +76,36 @@ func (s *Scenario) untested() (reasons []string) {
 }
 
 func (s *Scenario) untestedChecks() (reasons []string) {
-	terms := &s.Terms
-	switch asksOwed := slices.ContainsFunc(terms.Groups, func(g GroupTerms) bool { return g.Owed && !g.MayIdle }); {
-	case s.Figures.Owed > 0:
-	case terms.MayOweNothing || s.has(Expected):
-		return nil
-	case asksOwed || len(terms.Groups) == 0 && !terms.OtherChecks:
-		return []string{s.nothingOwed()}
-	case !terms.OtherChecks:
-		return []string{"nothing is checked: no key was ever owed, no effect is counted and there is no invariant"}
-	case s.Figures.Changes == 0:
-		return []string{"no run changed anything in MySQL, Redis or a remote service, so no check could have failed"}
+	if s.Figures.Owed == 0 {
+		if s.Terms.MayOweNothing || s.has(Expected) {
+			return nil
+		}
+		if reason := s.whyVacuous(); reason != "" {
+			return []string{reason}
+		}
 	}
-	for _, g := range terms.Groups {
-		if seen := s.group(g.Group, g.Topic); seen != nil && !terms.OneRun {
+	for _, g := range s.Terms.Groups {
+		if seen := s.group(g.Group, g.Topic); seen != nil && !s.Terms.OneRun {
 			if reason := g.untested(seen, s.has(Expected)); reason != "" {
 				reasons = append(reasons, reason)
 			}
 		}
 	}
 	return reasons
+}
+
+// whyVacuous is for a sweep that owed no key. It is empty if other checks could have failed.
+func (s *Scenario) whyVacuous() string {
+	terms := &s.Terms
+	switch asksOwed := slices.ContainsFunc(terms.Groups, func(g GroupTerms) bool { return g.Owed && !g.MayIdle }); {
+	case asksOwed || len(terms.Groups) == 0 && !terms.OtherChecks:
+		return s.nothingOwed()
+	case !terms.OtherChecks:
+		return "nothing is checked: no key was ever owed, no effect is counted and there is no invariant"
+	case s.Figures.Changes == 0:
+		return "no run changed anything in MySQL, Redis or a remote service, so no check could have failed"
+	}
+	return ""
 }
 
 func (s *Scenario) nothingOwed() string {

@@ -104,7 +104,7 @@ func (b *bench) setClock(skew time.Duration) {
 
 type always struct{}
 
-func (always) Spring(world.Origin) (time.Duration, bool) { return 0, true }
+func (always) Fire(world.Origin) (time.Duration, bool) { return 0, true }
 
 func (b *bench) fail(step world.Failpoint) { b.world.Arm(step, always{}) }
 

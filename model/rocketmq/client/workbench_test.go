@@ -101,7 +101,7 @@ type outage struct {
 	until time.Duration
 }
 
-func (o outage) Spring(world.Origin) (time.Duration, bool) { return 0, o.world.Now() < o.until }
+func (o outage) Fire(world.Origin) (time.Duration, bool) { return 0, o.world.Now() < o.until }
 
 // process has one client for its producers and consumers, unless they have instance names.
 type process struct {
