@@ -1,11 +1,11 @@
 package mysql
 
 import (
-	"math/rand/v2"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/mysql/plan"
 	"github.com/rmqsim/rmqsim/model/mysql/value"
+	"github.com/rmqsim/rmqsim/sim"
 )
 
 // maxRetired bounds the closed connections that are kept for the next run.
@@ -26,7 +26,7 @@ type Database struct {
 	locks    lockManager
 	history  history
 	version  uint64
-	random   rand.PCG // unless the options have a source
+	random   sim.Rand // unless the options have a source
 
 	open     []*connection
 	opened   int
@@ -70,7 +70,7 @@ func (db *Database) Reset() {
 	}
 	db.locks.suspects = db.locks.suspects[:0]
 	db.history.reset()
-	db.random.Seed(0, 0)
+	db.random = sim.NewRand(0, "database")
 	for _, t := range db.used {
 		t.reset()
 	}

@@ -90,6 +90,7 @@ func TestWhatIsNotSimulatedIsRefusedOnlyWhereItMatters(t *testing.T) {
 		{"CREATE TABLE u (at DATE DEFAULT '0000-00-00')", "INSERT INTO u VALUES ('2030-01-01')", "INSERT INTO u VALUES ()", "zero date"},
 		{"CREATE TABLE u (at TIME); INSERT INTO u VALUES ('09:10:11')", "SELECT at FROM u", "SELECT at + INTERVAL 1 HOUR FROM u", "a TIME column"},
 		{"CREATE TABLE u (at TIME); INSERT INTO u VALUES ('09:10:11')", "SELECT at FROM u", "SELECT 1 FROM u WHERE at < NOW()", "a TIME column"},
+		{"USE a; CREATE TABLE u (id INT); ALTER DATABASE a READ ONLY = 1", "SELECT * FROM u", "DELETE FROM u", "READ ONLY for its database"},
 		{"USE a; CREATE TABLE u (id INT); USE b; CREATE TABLE u (n INT); INSERT INTO u (n) VALUES (1)", "SELECT * FROM t", "SELECT * FROM u", "databases a and b"},
 	} {
 		s := start(t, tables+c.schema)

@@ -31,7 +31,7 @@ func TestAnInvalidDateAsAnArgumentIsAnErrorOnAnEmptyTable(t *testing.T) {
 func TestSettingsThatWouldChangeAnswersAreRefused(t *testing.T) {
 	c := start(t, "").client()
 	assert.Contains(t, c.do("SET sql_mode = ''"), "setting sql_mode to '' is not supported")
-	assert.Contains(t, c.do("SET time_zone = '+08:00'"), "setting time_zone to '+08:00' is not supported")
+	assert.Contains(t, c.do("SET time_zone = 'Europe/Paris'"), "the time zone 'Europe/Paris' is not supported")
 }
 
 // The server that answers the scripts has these only as a component.

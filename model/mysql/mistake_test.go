@@ -2,6 +2,8 @@ package mysql_test
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -149,4 +151,23 @@ func TestNestedSubqueriesRunOnceEach(t *testing.T) {
 	c := start(t, spaced).client()
 	c.expect("SELECT k FROM t WHERE "+strings.Repeat("id = (SELECT id FROM t WHERE ", 25)+"id = 10"+strings.Repeat(")", 25), "10")
 	assert.EqualValues(t, 26, c.result.Examined)
+}
+
+func TestValidSQLIsNeverCalledASyntaxError(t *testing.T) {
+	const table = "CREATE TABLE t (id INT);"
+	statements, err := os.ReadFile("testdata/unusual.txt")
+	require.NoError(t, err)
+	schema := parse(t, table)
+	for sql := range strings.Lines(string(statements)) {
+		_, atRunTime := schema.Prepare(sql)
+		_, inSchema := mysql.ParseSchema(mysqltest.Date, mysql.Dump{SQL: table + sql})
+		assert.NotContains(t, fmt.Sprint(atRunTime, inSchema), "syntax error", sql)
+	}
+}
+
+func TestADumpsTimeZoneAndReadOnlyAreFollowed(t *testing.T) {
+	s := start(t, `CREATE TABLE t (stamp TIMESTAMP DEFAULT (NOW()), plain DATETIME); ALTER SCHEMA READ ONLY 1; ALTER DATABASE app READ ONLY = 0;
+		SET time_zone = "+08:00"; INSERT INTO t VALUES ('2024-01-01 08:00:00', '2024-01-01 08:00:00')`)
+	s.client().expect("SELECT * FROM t", "2024-01-01 00:00:00,2024-01-01 08:00:00",
+		"SET time_zone = 'Asia/Shanghai'", "0 rows", "DELETE FROM t WHERE stamp = plain", "1 rows")
 }

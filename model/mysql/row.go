@@ -36,13 +36,14 @@ func compute(column *plan.Column, e plan.Expr, env *plan.Env) (Value, error) {
 	if column.Generated != nil {
 		return Null, value.Errorf(3105, "The value specified for generated column '%s' is not allowed.", column.Name)
 	}
-	return store(column, e(env))
+	return store(column, env.ToStored(&column.Type, e(env)))
 }
 
 // generate computes the generated columns of the row in slot 0.
 func generate(t *plan.Table, env *plan.Env) (err error) {
 	for _, i := range t.Generated {
-		if env.Rows[0][i], err = store(&t.Columns[i], t.Columns[i].Generated(env)); err != nil || env.Err != nil {
+		column := &t.Columns[i]
+		if env.Rows[0][i], err = store(column, env.ToStored(&column.Type, column.Generated(env))); err != nil || env.Err != nil {
 			return cmp.Or(env.Err, err)
 		}
 	}

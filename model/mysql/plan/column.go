@@ -101,6 +101,8 @@ func (c *compiler) columnDefault(column *Column, node ast.ExprNode) {
 	}
 	column.Default = e
 	if _, isCall := node.(*ast.FuncCallExpr); isCall {
+		t := column.Type
+		column.Default = func(env *Env) value.Value { return env.ToStored(&t, e(env)) }
 		column.described.defaultText = value.Text(strings.TrimSuffix(text, "()"))
 		return
 	}
@@ -168,7 +170,7 @@ func timeType(kind byte, precision int) value.Type {
 	case mysql.TypeDate:
 		t.Kind = value.KindDate
 	case mysql.TypeTimestamp:
-		t.Min, t.Max = 1e6, (math.MaxInt32+1)*1e6-1
+		t.Min, t.Max, t.InUTC = 1e6, (math.MaxInt32+1)*1e6-1, true
 	}
 	return t
 }

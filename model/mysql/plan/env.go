@@ -85,8 +85,9 @@ type Settings struct {
 	SkipForeignKeys bool // foreign_key_checks is off
 	KeepZeroID      bool // NO_AUTO_VALUE_ON_ZERO, which a dump sets
 	ReadOnly        bool
-	NextReadOnly    bool // of the next transaction alone
-	SelectLimit     int  // for a query without LIMIT
+	NextReadOnly    bool          // of the next transaction alone
+	Zone            time.Duration // how far the session is ahead of UTC
+	SelectLimit     int           // for a query without LIMIT
 
 	remembered map[string]value.Value // replaced, never changed
 }

@@ -99,7 +99,7 @@ func (c *compiler) translate(node ast.ExprNode) operand {
 		return c.aggregate(n)
 	case *ast.ValuesExpr:
 		c.refuse(c.scope.upsert == nil, "VALUES() outside ON DUPLICATE KEY UPDATE")
-		return computed(cell(1, c.target(n.Column.Name)))
+		return computed(c.scope.upsert.Table.cell(1, c.target(n.Column.Name)))
 	case *ast.VariableExpr:
 		return computed(c.variable(n))
 	case *ast.SubqueryExpr:

@@ -67,7 +67,7 @@ var nullFunctions = merged(jsonBuilders, map[string]function{
 var synonyms = map[string]string{
 	"schema": "database", "lcase": "lower", "ucase": "upper", "character_length": "char_length", "octet_length": "length",
 	"substr": "substring", "mid": "substring", "position": "locate", "sha": "sha1", "ceiling": "ceil", "power": "pow",
-	"current_date": "curdate", "utc_date": "curdate", "dayofmonth": "day", "adddate": "date_add", "subdate": "date_sub",
+	"current_date": "curdate", "dayofmonth": "day", "adddate": "date_add", "subdate": "date_sub",
 	"current_timestamp": "now", "localtime": "now", "localtimestamp": "now", "sysdate": "now", "utc_timestamp": "now",
 	ast.DateLiteral: "date", ast.TimestampLiteral: "timestamp",
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"strconv"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/opcode"
 
 	"github.com/rmqsim/rmqsim/model/mysql/value"
+	"github.com/rmqsim/rmqsim/sim"
 )
 
 var numberFunctions = map[string]function{
@@ -152,7 +152,7 @@ func castToDecimal(digits, scale int) function {
 // draw returns the next random number. Outside a run, as in a preload, it comes from a fixed sequence.
 func (env *Env) draw() uint64 {
 	if env.Random == nil {
-		env.Random = rand.NewPCG(1, 1).Uint64
+		env.Random = new(sim.Rand).Uint64
 	}
 	return env.Random()
 }
@@ -164,7 +164,7 @@ func (c *compiler) random(n *ast.FuncCallExpr) operand {
 		c.uses |= 1 << b.slot
 	}
 	if n.FnName.L == "rand" {
-		return function{returns: doubleType, apply: func(c call) value.Value { return c.double(float64(c.env.draw()>>11) / (1 << 53)) }}.of(nil, true)
+		return function{returns: doubleType, apply: func(c call) value.Value { return c.double(math.Ldexp(float64(c.env.draw()>>11), -53)) }}.of(nil, true)
 	}
 	return computed(func(env *Env) value.Value {
 		a, b := env.draw(), env.draw()

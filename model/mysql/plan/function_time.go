@@ -11,7 +11,8 @@ import (
 )
 
 var timeFunctions = map[string]function{
-	"curdate":        {0, 0, dateType, func(c call) value.Value { return value.Now(c.env.Now, 0).Date() }},
+	"curdate":        {0, 0, dateType, func(c call) value.Value { return c.env.now(0).Date() }},
+	"utc_date":       {0, 0, dateType, func(c call) value.Value { return value.Now(c.env.Now, 0).Date() }},
 	"unix_timestamp": {0, 1, likeArguments, unixTimestamp},
 	"from_unixtime":  {1, 2, likeArguments, fromUnixTime},
 	"date":           {1, 1, dateType, ofTime(value.Value.Date)},
@@ -39,7 +40,7 @@ func (env *Env) time(v value.Value) value.Value {
 	if v.IsClock() {
 		return env.Fail(value.Mistakef("a TIME column in a date function, or beside a date, is not supported"))
 	}
-	t := v.AsTime()
+	t := v.AsTimeIn(env.Settings.Zone)
 	if t.IsNull() && !v.IsNull() && env.Strict {
 		env.Fail(value.Errorf(1292, "Incorrect datetime value: '%s'", v))
 	}
@@ -93,7 +94,7 @@ func unixTimestamp(c call) value.Value {
 	if len(c.args) == 0 {
 		return value.Now(c.env.Now, 0).UnixSeconds()
 	}
-	if t := c.time(0); !t.IsNull() && t.Time().Unix() > 0 {
+	if t := c.time(0).Shift(-c.env.Settings.Zone); !t.IsNull() && t.Time().Unix() > 0 {
 		return t.UnixSeconds()
 	}
 	return value.Int(0)
@@ -105,7 +106,7 @@ func fromUnixTime(c call) value.Value {
 	if sign(seconds) < 0 || c.collation.Compare(seconds, value.Int(last)) > 0 {
 		return value.Null
 	}
-	t := value.DateTime(time.Unix(0, 0)).RoundTime(0).AddInterval(seconds, units[ast.TimeUnitSecond])
+	t := value.DateTime(time.Unix(0, 0)).RoundTime(0).AddInterval(seconds, units[ast.TimeUnitSecond]).Shift(c.env.Settings.Zone)
 	if len(c.args) == 2 {
 		return c.format(t, c.text(1))
 	}
@@ -177,7 +178,10 @@ func (c *compiler) now(n *ast.FuncCallExpr) Expr {
 		}
 		precision = int(digits.GetInt64())
 	}
-	return func(env *Env) value.Value { return value.Now(env.Now, precision) }
+	if n.FnName.L == ast.UTCTimestamp {
+		return func(env *Env) value.Value { return value.Now(env.Now, precision) }
+	}
+	return func(env *Env) value.Value { return env.now(precision) }
 }
 
 const day = 24 * time.Hour

@@ -45,7 +45,9 @@ func toJSON(v value.Value, t FieldType) document {
 
 // sortedKeys returns an object's keys in MySQL's order: the shorter first.
 func sortedKeys(o object) []string {
-	return slices.SortedFunc(maps.Keys(o), func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
+	keys := slices.Sorted(maps.Keys(o))
+	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	return keys
 }
 
 // encodeJSON spells a document as MySQL does.
@@ -223,7 +225,7 @@ func containsJSON(target, candidate document) bool {
 		return slices.ContainsFunc(t, func(element document) bool { return containsJSON(element, candidate) })
 	case object:
 		members, ok := candidate.(object)
-		for key, member := range members {
+		for key, member := range inOrder(members) {
 			own, has := t[key]
 			ok = ok && has && containsJSON(own, member)
 		}

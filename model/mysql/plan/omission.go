@@ -2,7 +2,6 @@ package plan
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -32,6 +31,7 @@ type omission struct {
 	bars            access
 	cause           string
 	trigger         string // its name, if it is one
+	readOnly        bool   // it is that of the whole database
 }
 
 func (o omission) concerns(database, table string) bool {
@@ -100,30 +100,6 @@ func (c *compiler) requireWritableTable(t *Table, use access) {
 			c.requireSimulated(link.Child.Database, link.Child.Name, reading)
 		}
 	}
-}
-
-var namesProgram = regexp.MustCompile(`(?i)^\s*(?:CREATE|ALTER|DROP)\s+` + definer + programKind + `\b`)
-
-// parserGaps lists valid MySQL that the parser does not know, as it looks on the line where the parser stops.
-var parserGaps = []struct {
-	name    string
-	pattern *regexp.Regexp
-}{
-	{"a spatial type or index", regexp.MustCompile("(?i)\\bSPATIAL\\s+(?:KEY|INDEX)\\b|[\\w`]\\s+(?:GEOMETRY|GEOM(?:ETRY)?COLLECTION|(?:MULTI)?(?:POINT|LINESTRING|POLYGON))\\s*(?:[,)]|$|;|/\\*|NOT\\b|NULL\\b|DEFAULT\\b|SRID\\b|COMMENT\\b|AFTER\\b)")},
-	{"an INVISIBLE column", regexp.MustCompile(`(?i)[\w)']\s+(?:IN)?VISIBLE\s*(?:[,)]|$|COMMENT\b|DEFAULT\b|NOT\b|NULL\b)`)},
-	{"array or ilike as a name without backticks", regexp.MustCompile(`(?i)(?:^|[,(])\s*(?:array|ilike)\s`)},
-	{"this expression as a DEFAULT", regexp.MustCompile(`(?i)\bDEFAULT\s*\(`)},
-	{"JSON_TABLE, JSON_VALUE or a multi-valued index", regexp.MustCompile(`(?i)\bJSON_(?:TABLE|VALUE)\s*\(|\sARRAY\s*\)`)},
-}
-
-// unparsedFeature names the valid SQL at which the parser may have stopped, or returns "".
-func unparsedFeature(sql string) string {
-	for _, feature := range parserGaps {
-		if feature.pattern.MatchString(sql) {
-			return feature.name
-		}
-	}
-	return ""
 }
 
 func (c *Catalog) forget(drop func(omission) bool) {

@@ -95,11 +95,10 @@ var (
 )
 
 func syntaxMistake(sql string, err error) error {
-	if namesProgram.MatchString(sql) {
-		return value.Mistakef("a stored procedure, function, trigger or event is not supported")
-	}
 	match := syntaxError.FindStringSubmatch(err.Error())
-	if match == nil {
+	if _, charset, found := strings.Cut(err.Error(), "Unsupported character introducer: "); found {
+		return value.Mistakef("a literal in the character set %s is not supported", charset)
+	} else if match == nil {
 		return value.Mistakef("SQL syntax error: %s", err)
 	}
 	near := match[2]
@@ -107,10 +106,8 @@ func syntaxMistake(sql string, err error) error {
 	if strings.HasSuffix(sql, near) {
 		line = 1 + strings.Count(sql[:len(sql)-len(near)], "\n")
 	}
-	if lines := strings.Split(sql, "\n"); 0 < line && line <= len(lines) {
-		if feature := unparsedFeature(lines[line-1]); feature != "" {
-			return &value.Mistake{Line: line, Cause: feature + " is not supported"}
-		}
+	if unsupported := findGap(sql, line); unsupported != nil {
+		return unsupported
 	}
 	if strings.TrimSpace(near) == "" {
 		line = 1 + strings.Count(strings.TrimRight(sql, " \t\r\n"), "\n")

@@ -88,7 +88,7 @@ func (r *Ranges) expand(env *Env, p *Path, s *search, depth int, unique bool) bo
 		if v.IsNull() && c.kind == equalsOneOf {
 			continue
 		}
-		probe, ok := p.table.Columns[c.column].Type.Probe(v)
+		probe, ok := p.probe(env, c.column, v)
 		if !ok || v.IsNull() {
 			return false
 		}
@@ -113,7 +113,7 @@ func (r *Ranges) addBounded(env *Env, p *Path, part *Part, bounds []condition) b
 		if v.IsNull() {
 			return true
 		}
-		probe, ok := p.table.Columns[c.column].Type.Probe(v)
+		probe, ok := p.probe(env, c.column, v)
 		switch {
 		case !ok:
 			return false
@@ -127,6 +127,11 @@ func (r *Ranges) addBounded(env *Env, p *Path, part *Part, bounds []condition) b
 		r.List = append(r.List, p.recognizeEquality(found, part))
 	}
 	return true
+}
+
+func (p *Path) probe(env *Env, column int, v value.Value) (value.Value, bool) {
+	t := &p.table.Columns[column].Type
+	return t.Probe(env.ToStored(t, v))
 }
 
 // recognizeEquality treats BETWEEN x AND x as = x.

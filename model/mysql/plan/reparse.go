@@ -5,21 +5,17 @@ import (
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
-
-	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
 
-// What MySQL's grammar has and the parser's lacks.
+// What MySQL's grammar has and the parser's lacks, but can be spelled otherwise. gap.go names the rest.
 var (
 	aliasClause = regexp.MustCompile("(?is)\\b(AS\\s+(\\w+|`[^`]+`)\\s*(?:\\(([^()]*)\\))?)\\s*(?:ON\\s+DUPLICATE\\s+KEY|;?\\s*$)")
 	// Words that change nothing. The options of START TRANSACTION are read from the text.
 	needless = regexp.MustCompile(`(?i)^\s*(?:(?:BEGIN|COMMIT|ROLLBACK)\s+(WORK)\b|START\s+TRANSACTION\s+` +
-		`(WITH\s+CONSISTENT\s+SNAPSHOT\s*,)|START\s+TRANSACTION\s+READ\s+\w+\s*(,\s*WITH\s+CONSISTENT\s+SNAPSHOT))`)
+		`(WITH\s+CONSISTENT\s+SNAPSHOT\s*,)|START\s+TRANSACTION\s+READ\s+\w+\s*(,\s*WITH\s+CONSISTENT\s+SNAPSHOT)|RENAME\s+TABLE(S)\b)`)
 	// In a definition: storage options, and the newer name of utf8.
 	definesTable = regexp.MustCompile(`(?i)^\s*(?:CREATE|ALTER)\s`)
-	respellings  = regexp.MustCompile(`(?i)\bAUTOEXTEND_SIZE\s*=?\s*\w+|\butf8mb3_`)
-	unparsed     = regexp.MustCompile(`(?i)^\s*(XA|HANDLER|SIGNAL|RESIGNAL|GET\s+DIAGNOSTICS|(?:CHECK|CHECKSUM|REPAIR)\s+TABLE|LOAD\s+XML|RESET|` +
-		`SHOW\s+(?:ENGINE|SLAVE|REPLICA|BINARY|BINLOG))\b|\b(JSON_TABLE|JSON_VALUE|LATERAL|SOUNDS\s+LIKE|INTO\s+@\w+|INTO\s+DUMPFILE|AT\s+TIME\s+ZONE)\b`)
+	respellings  = regexp.MustCompile(`(?i)\bAUTOEXTEND_SIZE\s*=?\s*\w+|\bENGINE_ATTRIBUTE\s*=?\s*'[^']*'|\bNOT\s+SECONDARY\b|\bSTART\s+TRANSACTION\b|\butf8mb3_`)
 )
 
 // insertAlias is the name in INSERT ... AS name (columns).
@@ -35,7 +31,7 @@ func parseStatement(sql string) ([]source, insertAlias, error) {
 		return sources, insertAlias{}, err
 	}
 	if at := needless.FindStringSubmatchIndex(sql); at != nil {
-		start := max(at[2], at[4], at[6])
+		start := max(at[2], at[4], at[6], at[8])
 		if sources, err := parse(blank(sql, start, at[1])); err == nil && len(sources) == 1 {
 			sources[0].text = sql
 			return sources, insertAlias{}, nil
@@ -53,10 +49,6 @@ func parseStatement(sql string) ([]source, insertAlias, error) {
 		if sources, alias, ok := parseWithAlias(sql, all[len(all)-1]); ok {
 			return sources, alias, nil
 		}
-	}
-	if at := unparsed.FindStringSubmatchIndex(sql); at != nil {
-		start := max(at[2], at[4])
-		err = &value.Mistake{Line: 1 + strings.Count(sql[:start], "\n"), Cause: strings.ToUpper(sql[start:at[1]]) + " is not supported"}
 	}
 	return nil, insertAlias{}, err
 }
@@ -98,7 +90,7 @@ func (c *compiler) aliased(s *scope, name *ast.ColumnName) (o operand, ok bool) 
 		if c.alias.columns == nil && qualified && table.Column(name.Name.O) == column ||
 			i < len(c.alias.columns) && strings.EqualFold(c.alias.columns[i], name.Name.O) {
 			c.uses |= 1 << 1
-			return operand{Term: Term{Eval: cell(1, column), Collation: table.Columns[column].Type.Collation}, typ: table.fieldType(column)}, true
+			return operand{Term: Term{Eval: table.cell(1, column), Collation: table.Columns[column].Type.Collation}, typ: table.fieldType(column)}, true
 		}
 	}
 	return o, false

@@ -32,6 +32,7 @@ var (
 	triggerEvent   = regexp.MustCompile(`(?i)\b(?:BEFORE|AFTER)\s+(INSERT|UPDATE|DELETE)\s+ON\s*` + qualified)
 	dropsTrigger   = regexp.MustCompile(`(?i)^DROP\s+TRIGGER\s*` + ifExists + qualified)
 	createsView    = regexp.MustCompile(`(?i)^(?:CREATE|ALTER)\s+` + definer + `VIEW\s*` + qualified)
+	setsReadOnly   = regexp.MustCompile(`(?is)^ALTER\s+(?:DATABASE|SCHEMA)\s+(?:` + identifier + `\s.*?)??\bREAD\s+ONLY\s*=?\s*(\w+)`)
 	setsVariable   = regexp.MustCompile(`(?i)^(?:SET\s*@|SELECT\s[^@]*@|PREPARE\s+)` + identifier)
 	changesTable   = regexp.MustCompile(`(?i)^(?:(?:CREATE|ALTER)\s+(?:TEMPORARY\s+)?TABLE\s*` + ifExists +
 		`|(?:INSERT|REPLACE)\s+(?:(?:IGNORE|DELAYED|LOW_PRIORITY|HIGH_PRIORITY|INTO)\b\s*)*)` + qualified)
@@ -39,10 +40,7 @@ var (
 	readsFile  = regexp.MustCompile(`(?i)^(?:SOURCE|\\\.)\s`)
 	runsHidden = regexp.MustCompile(`(?i)^(?:CALL|EXECUTE|LOAD\s+(?:DATA|XML))\b`)
 	// These change no table and no row.
-	passedOver = regexp.MustCompile(`(?i)^(?:(?:UN)?LOCK|GRANT|REVOKE|FLUSH|ANALYZE|OPTIMIZE|REPAIR|CHECK|CHECKSUM|SHOW|DESC|DESCRIBE|EXPLAIN|` +
-		`SELECT|DO|DEALLOCATE|PREPARE|RESET|(?:UN)?INSTALL|CHANGE\s+(?:MASTER|REPLICATION)|(?:START|STOP)\s+(?:SLAVE|REPLICA)|` +
-		`SET\s+(?:PASSWORD|DEFAULT\s+ROLE|PERSIST|NAMES)|` +
-		`(?:CREATE|ALTER|DROP|RENAME)\s+(?:USER|ROLE|SERVER|(?:UNDO\s+)?TABLESPACE)|(?:ALTER|DROP)\s+(?:PROCEDURE|FUNCTION|EVENT|PREPARE))\b`)
+	passedOver = regexp.MustCompile(`(?i)^(?:` + administers + `|SELECT|DO|SET\s+NAMES|(?:ALTER|DROP)\s+(?:PROCEDURE|FUNCTION|EVENT|PREPARE))\b`)
 )
 
 // loader runs a dump or a migration script, statement by statement.
@@ -136,7 +134,7 @@ func (l *loader) load(p piece) error {
 	if match := setsVariable.FindStringSubmatch(p.text); match != nil {
 		l.programs[strings.ToLower(unquote(match[1]))] = p.text
 	}
-	if l.noteProgram(p) || passedOver.MatchString(p.text) {
+	if l.noteProgram(p) || l.noteReadOnly(p) || passedOver.MatchString(p.text) {
 		return nil
 	}
 	if runsHidden.MatchString(p.text) {
@@ -180,6 +178,24 @@ func (l *loader) noteProgram(p piece) bool {
 		l.bar(on[2], on[3], omission{bars: bars, cause: cause, trigger: name})
 	} else if kind == "event" {
 		l.barNamed(p.text, cause)
+	}
+	return true
+}
+
+// noteReadOnly reports whether the statement makes a database read-only, or writable again.
+func (l *loader) noteReadOnly(p piece) bool {
+	match := setsReadOnly.FindStringSubmatch(p.text)
+	if match == nil {
+		return false
+	}
+	database := cmp.Or(unquote(match[1]), l.catalog.current)
+	l.amend(func(c *Catalog) {
+		c.forget(func(o omission) bool { return o.readOnly && sameDatabase(o.database, database) })
+	})
+	if match[2] == "1" {
+		for _, t := range l.catalog.tablesIn(database) {
+			l.bar(t.Database, t.Name, omission{bars: writing, cause: l.at(p, "READ ONLY for its database"), readOnly: true})
+		}
 	}
 	return true
 }
@@ -319,6 +335,9 @@ func (l *loader) set(n *ast.SetStmt) error {
 		case v.IsGlobal:
 		case name == "foreign_key_checks":
 			set.Changes = append(set.Changes, func(env *Env) { env.Settings.SkipForeignKeys = text == "0" || text == "OFF" })
+		case name == "time_zone":
+			zone, _ := parseZone(text) // one that is not known leaves the times as they are written
+			set.Changes = append(set.Changes, func(env *Env) { env.Settings.Zone = zone })
 		case name == "sql_mode":
 			l.lenient = given && !strings.Contains(text, "STRICT") && !strings.Contains(text, "TRADITIONAL")
 			set.Changes = append(set.Changes, func(env *Env) { env.Settings.KeepZeroID = strings.Contains(text, "NO_AUTO_VALUE_ON_ZERO") })

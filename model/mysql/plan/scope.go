@@ -161,7 +161,7 @@ func (c *compiler) read(b *binding, column int) operand {
 		t = t.computedType()
 	}
 	return operand{
-		Term: Term{Eval: cell(b.slot, column), Collation: b.table.Columns[column].Type.Collation},
+		Term: Term{Eval: b.table.cell(b.slot, column), Collation: b.table.Columns[column].Type.Collation},
 		typ:  t, uses: 1 << b.slot, table: b, column: column,
 	}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -42,9 +43,9 @@ func systemVariables() map[string]variable {
 		"last_insert_id":   {get: func(s *Settings) value.Value { return number(s.LastInsertID) }},
 		"identity":         {get: func(s *Settings) value.Value { return number(s.LastInsertID) }},
 		"sql_mode":         remembered("sql_mode", text(defaultMode), isStrictMode),
-		"time_zone":        remembered("time_zone", text("SYSTEM"), isUTC),
+		"time_zone":        timeZone(),
 	}
-	for name, v := range map[string]value.Value{
+	for name, v := range inOrder(map[string]value.Value{
 		"version": text(serverVersion), "version_comment": text("rmqsim"), "license": text("GPL"), "init_connect": text(""),
 		"system_time_zone": text("UTC"), "default_storage_engine": text("InnoDB"), "lower_case_table_names": number(0),
 		"character_set_server": text(defaultCharset), "character_set_database": text(defaultCharset),
@@ -52,28 +53,38 @@ func systemVariables() map[string]variable {
 		"max_allowed_packet": number(maxPacket), "net_buffer_length": number(16384), "max_connections": number(151),
 		"auto_increment_increment": number(1), "auto_increment_offset": number(1), "max_execution_time": number(0),
 		"group_concat_max_len": number(maxGroupConcat), "warning_count": number(0),
-	} {
+	}) {
 		all[name] = fixed(name, v)
 	}
-	for name, on := range map[string]bool{
+	for name, on := range inOrder(map[string]bool{
 		"performance_schema": false, "read_only": false, "super_read_only": false, "innodb_read_only": false,
 		"innodb_rollback_on_timeout": false, "sql_safe_updates": false, "sql_auto_is_null": false,
-	} {
+	}) {
 		v := fixed(name, value.Bool(on))
 		v.onOff = true
 		all[name] = v
 	}
-	for name, v := range map[string]value.Value{ // these concern only the wire
+	for name, v := range inOrder(map[string]value.Value{ // these concern only the wire
 		"character_set_client": text(defaultCharset), "character_set_connection": text(defaultCharset),
 		"character_set_results": text(defaultCharset), "collation_connection": text(defaultCollation),
 		"net_read_timeout": number(30), "net_write_timeout": number(60),
 		"wait_timeout": number(28800), "interactive_timeout": number(28800),
 		"session_track_schema": number(1), "session_track_state_change": number(0),
 		"session_track_transaction_info": text("OFF"), "session_track_system_variables": text(""),
-	} {
+	}) {
 		all[name] = remembered(name, v, func(value.Value) bool { return true })
 	}
 	return all
+}
+
+func inOrder[V any](byName map[string]V) iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) {
+		for _, name := range slices.Sorted(maps.Keys(byName)) {
+			if !yield(name, byName[name]) {
+				return
+			}
+		}
+	}
 }
 
 // fixed is a variable that may be set only to the value that it has.
@@ -111,10 +122,6 @@ func isStrictMode(v value.Value) bool {
 		}
 	}
 	return isStrict
-}
-
-func isUTC(v value.Value) bool {
-	return slices.Contains([]string{"SYSTEM", "UTC", "GMT", "ETC/UTC", "+00:00", "+0:00", "-00:00"}, strings.ToUpper(v.Text()))
 }
 
 func (c *compiler) systemVariable(name string) variable {

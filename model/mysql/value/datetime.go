@@ -26,6 +26,14 @@ func floorTo(n, unit int64) int64 { return n - (n%unit+unit)%unit }
 // Date drops the time of day.
 func (v Value) Date() Value { return Value{kind: KindDate, n: floorTo(v.n, microsPerDay)} }
 
+// Shift moves the time v to another zone. It leaves any other value as it is.
+func (v Value) Shift(by time.Duration) Value {
+	if by == 0 || !v.IsTime() {
+		return v
+	}
+	return Value{kind: KindDateTime, n: v.n + by.Microseconds(), scale: v.scale}
+}
+
 // RoundTime returns the time v as a DATETIME with so many fractional digits.
 func (v Value) RoundTime(precision int) Value {
 	unit := microsPerUnit[precision]

@@ -7,7 +7,10 @@ import (
 
 // AsTime reads v as a date or date-time. It gives NULL if v is neither, as for
 // 30 February or a zero date.
-func (v Value) AsTime() Value {
+func (v Value) AsTime() Value { return v.AsTimeIn(0) }
+
+// AsTimeIn is AsTime for a session that is so far ahead of UTC. That matters to a text with an offset of its own.
+func (v Value) AsTimeIn(zone time.Duration) Value {
 	if v.IsTime() {
 		return v
 	}
@@ -19,7 +22,7 @@ func (v Value) AsTime() Value {
 	if after, ok := strings.CutPrefix(rest, "."); ok && count == len(parts) {
 		fraction, rest = cutDigits(after)
 	}
-	offset, ok := zoneOffset(rest)
+	offset, ok := aheadOf(zone, rest)
 	t := time.Date(parts[0], time.Month(parts[1]), parts[2], parts[3], parts[4], parts[5], 0, time.UTC)
 	_, month, day := t.Date()
 	switch {
@@ -67,11 +70,12 @@ func cutTimeParts(s string) (parts [6]int, count int, rest string) {
 	return parts, count, rest
 }
 
-func zoneOffset(s string) (offset time.Duration, ok bool) {
+// aheadOf reads an offset from UTC, which may be left out.
+func aheadOf(zone time.Duration, s string) (offset time.Duration, ok bool) {
 	if s == "" {
 		return 0, true
 	}
 	t, err := time.Parse("-07:00", s)
 	_, seconds := t.Zone()
-	return time.Duration(seconds) * time.Second, err == nil
+	return time.Duration(seconds)*time.Second - zone, err == nil
 }

@@ -19,6 +19,7 @@ type Type struct {
 	Length    int      // of a text, or of a BIT
 	InBytes   bool     // Length counts bytes and not characters
 	Trimmed   bool     // CHAR drops trailing spaces
+	InUTC     bool     // a TIMESTAMP is stored so, whatever the session's zone
 	JSON      bool     // the text must be valid JSON
 	Members   []string // of an ENUM or a SET
 }
