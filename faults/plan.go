@@ -38,7 +38,7 @@ type Timing struct {
 // Fault is one thing that goes wrong.
 type Fault struct {
 	Do Kind `yaml:"do"`
-	// Target is "broker", "mysql", an instance such as "orders/1", or a service. A
+	// Target is "broker", "mysql", one database such as "mysql/shop", an instance such as "orders/1", or a service. A
 	// service means the instance that had the event, or else all of its instances.
 	// It may be empty where the kind has one possible target or hits a single step.
 	Target string `yaml:"target,omitempty"`

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +48,7 @@ func (in *injection) target() string {
 	case traits == OnBroker:
 		return history.Broker
 	case traits == OnMySQL:
-		return history.MySQL
+		return cmp.Or(in.Target, history.MySQL)
 	case in.Do == BrokerBusy && in.Target == history.Broker:
 		return ""
 	}
@@ -57,7 +58,7 @@ func (in *injection) target() string {
 // resolve lists the machines that a target or a peer means.
 func (in *injection) resolve(name string) (machines []history.Name) {
 	h := in.History
-	if name == history.Broker || name == history.MySQL {
+	if name == history.Broker || history.IsMySQL(name) {
 		return []history.Name{h.Intern(name)}
 	}
 	for _, instance := range h.Facts.Instances {

@@ -70,7 +70,7 @@ func (f *Fault) validateFields() error {
 
 func (f *Fault) validateTargets(spec *app.Spec) error {
 	if f.Peer != "" && sortOf(f.Peer, spec) == 0 {
-		return fmt.Errorf("the peer %q is not broker, mysql, a service or one of its instances", f.Peer)
+		return fmt.Errorf("the peer %q is not broker, mysql, a service or one of its instances, or mysql/NAME for a service's database", f.Peer)
 	}
 	if f.Target == "" {
 		if f.Do.Traits()&OnAny == OnAny || f.Do == ClockSkew {
@@ -80,7 +80,7 @@ func (f *Fault) validateTargets(spec *app.Spec) error {
 	}
 	sort := sortOf(f.Target, spec)
 	if sort == 0 {
-		return fmt.Errorf("the target %q is not broker, mysql, a service or one of its instances", f.Target)
+		return fmt.Errorf("the target %q is not broker, mysql, a service or one of its instances, or mysql/NAME for a service's database", f.Target)
 	}
 	if !f.Do.Has(sort) && (f.Do != BrokerBusy || sort != OnBroker) {
 		return fmt.Errorf("%s cannot have %s as its target", f.Do, f.Target)
@@ -98,6 +98,9 @@ func sortOf(target string, spec *app.Spec) Traits {
 	}
 	for s := range spec.Services {
 		service := &spec.Services[s]
+		if target == history.MySQLFor(service.Database) {
+			return OnMySQL
+		}
 		for i := range service.Instances {
 			if target == service.Name || target == service.InstanceName(i) {
 				return OnService

@@ -67,6 +67,7 @@ func TestTheOnlyDatabaseThatIsNamedTakesADumpWithoutUse(t *testing.T) {
 func TestMistakesWithDatabasesAreLocated(t *testing.T) {
 	withDumps(t)
 	for change, want := range map[[2]string]string{
+		{"random: none", "script: {do: kill, target: mysql/app}"}:   `:6: the target "mysql/app" is not`,
 		{"points.sql]", "wrong.sql]"}:                               "wrong.sql:3: SQL syntax error",
 		{"[orders.sql, points.sql]", "[]"}:                          ":1: schema needs SQL",
 		{"points.sql]", "{database: points}]"}:                      ":1: schema needs the key sql",

@@ -143,9 +143,9 @@ func outagesAt(p *aim.Point, spec *app.Spec) (outages []faults.Fault) {
 	switch p.Event.Kind {
 	case history.LocalCommit:
 		add(p.At, faults.Kill, p.Service)
-		add(p.Elsewhere, faults.Kill, history.MySQL)
+		add(p.Elsewhere, faults.Kill, spec.MySQLOf(p.Service))
 	case history.Consumed:
-		add(p.Elsewhere, faults.Kill, history.MySQL)
+		add(p.Elsewhere, faults.Kill, spec.MySQLOf(p.Service))
 		if spec.Uses.Redis {
 			add(p.At, faults.RedisError, p.Service)
 		}

@@ -281,7 +281,7 @@ func (x *index) disturbed(from, to event) bool {
 		if fault.Thread != 0 {
 			return fault.Thread == from.Thread
 		}
-		return fault.At+fault.Duration() >= from.At && (fault.Actor == from.Actor || history.IsMySQL(x.text(fault.Actor)))
+		return fault.At+fault.Duration() >= from.At && (fault.Actor == from.Actor || x.h.Facts.Serves(x.text(fault.Actor), x.text(from.Actor)))
 	}).found()
 }
 

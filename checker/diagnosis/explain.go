@@ -221,6 +221,6 @@ func (an *anomaly) touches(fault event, path events) bool {
 	return path.first(func(e event) bool { return e.At >= fault.At }).found() &&
 		path.first(func(e event) bool { return e.At <= until }).found() &&
 		(shared || path.first(func(e event) bool {
-			return e.Actor == fault.Actor || an.h.Facts.MySQLOf(an.text(e.Actor)) == an.text(fault.Actor)
+			return e.Actor == fault.Actor || an.h.Facts.Serves(an.text(fault.Actor), an.text(e.Actor))
 		}).found())
 }

@@ -76,8 +76,10 @@ func (s *Spec) HasGuests() bool {
 	return slices.ContainsFunc(s.Services, func(service Service) bool { return service.StartsClients })
 }
 
-// MySQL is the machine that the service connects to.
-func (s *Service) MySQL() string { return history.MySQLFor(s.Database) }
+// MySQLOf is the machine that the service of that name connects to.
+func (s *Spec) MySQLOf(service string) string {
+	return history.MySQLFor(s.Services[slices.IndexFunc(s.Services, func(s Service) bool { return s.Name == service })].Database)
+}
 
 // Databases lists, once each, those that services connect to.
 func (s *Spec) Databases() (names []string) {

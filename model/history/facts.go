@@ -62,6 +62,11 @@ func (f *Facts) MySQLOf(actor string) string {
 	return MySQL
 }
 
+// Serves reports whether a fault on the first actor reaches the database of the second.
+func (f *Facts) Serves(server, client string) bool {
+	return server == MySQL || server == f.MySQLOf(client)
+}
+
 // Instance is one process of a service.
 type Instance struct {
 	Name     string

@@ -141,9 +141,10 @@ func (f *fitting) fail(fault faults.Fault, kind faults.Kind) {
 
 // atOpening has the faults that last, and so cover all the steps of a call.
 func (f *fitting) atOpening() {
-	f.add(f.on(history.MySQL), faults.Kill, f.Blip, f.Outage, f.Longest)
-	f.add(f.on(history.MySQL), faults.Pause, f.Outage)
-	f.add(f.on(history.MySQL), faults.ReplicaLag, f.Outage, f.Longest)
+	database := f.on(f.Spec.MySQLOf(f.Service))
+	f.add(database, faults.Kill, f.Blip, f.Outage, f.Longest)
+	f.add(database, faults.Pause, f.Outage)
+	f.add(database, faults.ReplicaLag, f.Outage, f.Longest)
 	f.add(f.At, faults.Restart, f.Blip)
 	f.add(f.At, faults.Partition, f.Outage)
 	f.add(f.At, faults.NetworkDelay, f.Outage/8)

@@ -125,6 +125,8 @@ func (d *drawer) strikeAnywhere() {
 	switch sort, _ := choose(d, []faults.Traits{faults.OnService, faults.OnService, faults.OnBroker, faults.OnMySQL}, f.Do.Has); {
 	case sort == faults.OnBroker:
 		f.Target = history.Broker
+	case sort == faults.OnMySQL && service.Database != "" && d.Percent(75):
+		f.Target = history.MySQLFor(service.Database)
 	case sort == faults.OnMySQL:
 		f.Target = history.MySQL
 	case d.Percent(25):
@@ -156,7 +158,7 @@ func (d *drawer) add(f faults.Fault) {
 	case traits&(faults.Sized|faults.MaybeSized) != 0 && f.For == 0:
 		f.By = length
 	}
-	if traits&faults.Linked != 0 && f.Target != history.Broker && f.Target != history.MySQL {
+	if traits&faults.Linked != 0 && f.Target != history.Broker && !history.IsMySQL(f.Target) {
 		f.Peer = []string{"", history.Broker, history.Broker, history.MySQL}[d.Below(4)]
 	}
 	f.OneWay = f.Do == faults.Partition && d.Percent(25)
