@@ -141,6 +141,7 @@ var histories = []struct {
 	}},
 	{"a consume timeout at level 3", EffectsOff, good, func(r *recorder) { r.retry(r.failed(2), Event{}.WithDelayLevel(3), atLevel(3, 3)) }},
 	{"a send-back that asks for the dead-letter queue", EffectsOff, good, func(r *recorder) { r.retry(r.failed(0), Event{}.WithDelayLevel(-1), dead(1)) }},
+	{"a first fallback", EffectsOff, good, func(r *recorder) { r.retry(r.failed(0), Event{Outcome: Failed}.WithRetries(1), atLevel(3, 1)) }},
 	{"a fallback whose count rose in memory", EffectsOff, good, func(r *recorder) {
 		r.retry(r.failed(0), Event{Outcome: Failed}.WithRetries(2), atLevel(4, 2))
 	}},

@@ -29,7 +29,7 @@ func TestAHalfEndsInEachWayThatAnyOfItsCopiesDoes(t *testing.T) {
 
 func TestTheBacklogHasTheKeysThatAGroupWillGetOrIsOwed(t *testing.T) {
 	r := newRecorder(EffectsOff)
-	for _, key := range []string{"lost", "not owed", "delivered"} {
+	for _, key := range []string{"lost", "lost too", "not owed", "delivered"} {
 		r.publish(key, Yes)
 	}
 	r.add("unknown", Event{Kind: Visible})
@@ -38,10 +38,11 @@ func TestTheBacklogHasTheKeysThatAGroupWillGetOrIsOwed(t *testing.T) {
 	r.now = 2 * time.Second
 	r.publish("delivered", Yes)
 	r.finish("lost", Yes)
+	r.finish("lost too", Yes)
 	r.finish("not owed", No)
 	r.finish("delivered", Yes)
 
-	assert.Equal(t, []checker.Level{{Undelivered: 2}, {At: time.Second, Undelivered: 1}}, checker.Backlog(r.History))
+	assert.Equal(t, []checker.Level{{Undelivered: 3}, {At: time.Second, Undelivered: 2}}, checker.Backlog(r.History))
 }
 
 func TestChecksLeaveTheBacklogWhenTheyAreDroppedOrTheirProducerDies(t *testing.T) {

@@ -1,0 +1,70 @@
+package checker_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/rmqsim/rmqsim/checker"
+	. "github.com/rmqsim/rmqsim/model/history"
+)
+
+func (r *recorder) longFault() { r.Add(Event{Kind: Fault}.WithFlags(Long)) }
+
+// discard has the broker give up on the half of a key that is owed.
+func (r *recorder) discard(key string) Seq {
+	defer r.finish(key, Yes)
+	return r.store(key, Event{Kind: Discard}.WithCopy(r.half(key)))
+}
+
+func TestALongFaultExcusesOnlyWhatItHasParked(t *testing.T) {
+	lost := []string{"lost-message o-1 cg-ship"}
+	afterFault := func(write func(*recorder)) func(*recorder) {
+		return func(r *recorder) {
+			r.longFault()
+			r.discard("o-1")
+			write(r)
+		}
+	}
+	assertStories(t, map[string]story{
+		"a discard before the fault": {EffectsOff, lost, func(r *recorder) {
+			r.discard("o-1")
+			r.longFault()
+		}},
+		"a discard that a power loss took": {EffectsOff, lost, func(r *recorder) {
+			r.longFault()
+			r.add("o-1", Event{Kind: RecordLost}.WithCopy(r.discard("o-1")))
+		}},
+		"a power loss that took another record": {EffectsOff, nil, afterFault(func(r *recorder) {
+			r.add("o-1", Event{Kind: RecordLost}.WithCopy(r.half("o-1")))
+		})},
+		"a dead letter": {EffectsOff, nil, func(r *recorder) {
+			r.longFault()
+			r.deadLetter("paid", Retry)
+			r.owes("o-1", "paid")
+		}},
+		"a key that was never sent": {EffectsOff, nil, afterFault(func(r *recorder) { r.finish("o-2", Yes) })},
+		"a key that was sent and not parked": {EffectsOff, []string{"lost-message o-2 cg-ship"}, afterFault(func(r *recorder) {
+			r.half("o-2")
+			r.finish("o-2", Yes)
+		})},
+		"a missing effect of a message that was refused": {EffectsAsked, nil, afterFault(func(r *recorder) {
+			r.consume("o-1", Retry)
+			r.count("o-1", "a", 0)
+		})},
+		"and of one that was accepted": {EffectsAsked, []string{"lost-effect o-1 cg-ship"}, afterFault(func(r *recorder) {
+			r.consume("o-1", Ack)
+			r.count("o-1", "a", 0)
+		})},
+		"a duplicate": {EffectsAsked, []string{"duplicate-effect o-1 cg-ship"}, afterFault(func(r *recorder) { r.count("o-1", "a", 2) })},
+	})
+}
+
+func TestParkedOrdersAreCounted(t *testing.T) {
+	r := newRecorder(EffectsOff)
+	r.longFault()
+	r.discard("o-1")
+	r.discard("o-2")
+	r.finish("o-3", Yes)
+	assert.Equal(t, 2, checker.New().Judge(r.History).Parked)
+}
