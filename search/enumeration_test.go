@@ -97,9 +97,10 @@ func TestAPassSaysWhatItCovers(t *testing.T) {
 	require.Equal(t, result.Pass, s.Verdict, s.Violations)
 	assert.True(t, s.Exhaustive.Complete)
 	assert.Greater(t, s.Exhaustive.Runs, 10*enumerated(t, 1, text, fewRetries).Exhaustive.Runs)
-	// The eighth check comes 6 s and seven intervals after the half. The third retry comes after 10 s, 30 s and 1 min.
+	// The eighth check comes 6 s and seven intervals after the half. The third retry comes after 10 s, 30 s and 1 min,
+	// and the first waits up to 30 s more for the route of the retry topic.
 	assert.InDelta(t, 215, s.RidesOut.Producer.Duration().Seconds(), 3)
-	assert.InDelta(t, 110, s.RidesOut.Dependency.Duration().Seconds(), 15)
+	assert.InDelta(t, 115, s.RidesOut.Dependency.Duration().Seconds(), 16)
 	assert.Equal(t, "cg", s.RidesOut.Group)
 	require.Len(t, s.Unreached, 1)
 	line := 1 + strings.Count(text[:strings.Index(text, `"none"`)], "\n")

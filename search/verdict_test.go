@@ -105,7 +105,7 @@ var verdictCases = map[string]verdictCase{
 		"request(key)": `book(key) | issue(key) if key == "o-3" else mq.send("booked", key)`,
 		"nightly()":    `db.exec("INSERT IGNORE INTO numbers VALUES (1)")`})},
 	"a job whose only statement always fails": {because: "runs of the job nightly fail", set: []string{noFaults, nightly}, code: with(functions{
-		"nightly()": `attempt(db.exec, "INSERT INTO numbers VALUES (1)")`})},
+		"nightly()": `attempt(db.exec, "INSERT INTO numbers VALUES (1), (1)")`})},
 	"a quick job with a late bug": {finds: "duplicate-effect", set: []string{noFaults, "services.printer.jobs=[{run: nightly, every: 50ms}]"}, code: with(functions{
 		"nightly()": fmt.Sprintf(overdue, "1 = (SELECT COUNT(*) FROM tickets WHERE booking = bookings.id)", 300, `ticket(b["id"])`)})},
 
