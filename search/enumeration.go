@@ -238,7 +238,7 @@ func (e *enumeration) keep(w *worker, n node, o *outcome, made *[]node) {
 			n.news = append(n.news, s)
 		}
 	}
-	for _, step := range w.reader.Read(o.history) {
+	for _, step := range w.reader.Read(o.history, &n.plan) {
 		reach(step.Signature)
 	}
 	for statement, reached := range o.history.Reached {
@@ -262,7 +262,7 @@ func (e *enumeration) eachFamily(parents []node, do func(w *worker, mine *share,
 		if mine.Lock(); err != nil {
 			return w.note(&mine.Tally, uint64(parent.path), err)
 		}
-		w.reader.Read(h)
+		w.reader.Read(h, &parent.plan)
 		return do(w, mine, i, e.job.tree.Children(parent.path, &parent.plan, &w.reader))
 	})
 }

@@ -81,7 +81,7 @@ func (w *worker) tryOutages(path enumerate.Path, root *enumerate.Root, found *re
 	if err != nil {
 		return
 	}
-	w.reader.Read(h)
+	w.reader.Read(h, &root.Plan)
 	var plans []faults.Plan
 	for _, point := range w.reader.Points(nil) {
 		for _, outage := range outagesAt(&point, w.job.Scenario.Spec) {

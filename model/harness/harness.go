@@ -51,6 +51,7 @@ type Harness struct {
 	spec        *app.Spec
 	application app.Application
 
+	chosen chosen
 	workload
 	truth
 	settling

@@ -1,6 +1,10 @@
 package harness
 
-import "github.com/rmqsim/rmqsim/model/history"
+import (
+	"slices"
+
+	"github.com/rmqsim/rmqsim/model/history"
+)
 
 // RequestThreads is how many requests an instance handles at once, as in Tomcat.
 const RequestThreads = 200
@@ -24,36 +28,57 @@ type workload struct {
 
 func (h *Harness) startWorkload() {
 	h.workload = workload{opened: make([]bool, len(h.spec.Services)), early: make([][]Request, len(h.spec.Services))}
-	var only map[string]bool
-	if len(h.Only) > 0 {
-		only = make(map[string]bool, len(h.Only))
-		for _, key := range h.Only {
-			only[key] = true
-		}
+	if len(h.Only) > 0 && !slices.Equal(h.Only, h.chosen.keys) {
+		h.choose()
 	}
 	for load := range h.spec.Workload {
-		h.startLoad(load, only)
+		h.startLoad(load)
 	}
-	h.Extend(h.spec.LastRequest())
 }
 
-// startLoad keeps one timer going, for the load's next request.
-func (h *Harness) startLoad(n int, only map[string]bool) {
-	load, index := &h.spec.Workload[n], -1
-	var arrive func()
-	schedule := func() {
-		for index++; index < len(load.Keys); index++ {
-			if only == nil || only[load.Keys[index]] {
-				h.System.After(load.At(index)-h.System.Now(), arrive)
-				return
+// chosen has, for each load, the indexes of the requests for some keys. Thousands of runs in a row have the same.
+type chosen struct {
+	keys    []string
+	indexes [][]int
+}
+
+func (h *Harness) choose() {
+	h.chosen = chosen{slices.Clone(h.Only), make([][]int, len(h.spec.Workload))}
+	wanted := make(map[string]bool, len(h.Only))
+	for _, key := range h.Only {
+		wanted[key] = true
+	}
+	for n := range h.spec.Workload {
+		for i, key := range h.spec.Workload[n].Keys {
+			if wanted[key] {
+				h.chosen.indexes[n] = append(h.chosen.indexes[n], i)
 			}
 		}
 	}
+}
+
+// startLoad keeps one timer going, for the load's next request.
+func (h *Harness) startLoad(n int) {
+	load := &h.spec.Workload[n]
+	count, indexOf := len(load.Keys), func(i int) int { return i }
+	if len(h.Only) > 0 {
+		indexes := h.chosen.indexes[n]
+		count, indexOf = len(indexes), func(i int) int { return indexes[i] }
+	}
+	if count == 0 {
+		return
+	}
+	next := 0
+	var arrive func()
+	schedule := func() { h.System.After(load.At(indexOf(next))-h.System.Now(), arrive) }
 	arrive = func() {
-		h.arrive(Request{n, load.Keys[index], index})
-		schedule()
+		h.arrive(Request{n, load.Keys[indexOf(next)], indexOf(next)})
+		if next++; next < count {
+			schedule()
+		}
 	}
 	schedule()
+	h.Extend(load.At(indexOf(count - 1)))
 }
 
 // Ready says that an instance of the service takes requests.

@@ -19,6 +19,8 @@ type Point struct {
 	// At is a fault that fires at the event, but for its kind and lengths. Within is the same
 	// for Call, and Elsewhere for a fault whose target will not be the event's service.
 	At, Within, Elsewhere faults.Fault
+	// Faults is how many have fired before it.
+	Faults int
 	// passed has how many steps of each sort the call has taken, this one included.
 	passed passed
 }
@@ -87,10 +89,20 @@ func (r *Reader) Points(skip []string) (points []Point) {
 				Step: step, Event: e, Service: r.serviceOf(e), Call: &h.Events[opening],
 				At: r.trigger(step.Seq, true), Within: r.trigger(r.anchor(step.Seq), true), Elsewhere: r.trigger(step.Seq, false),
 				passed: passedBy[e.Thread],
+				Faults: faultsBefore(h, step.Seq),
 			})
 		}
 	}
 	return points
+}
+
+func faultsBefore(h *history.History, seq history.Seq) (n int) {
+	for i := range h.Events[:seq] {
+		if h.Events[i].Kind == history.Fault {
+			n++
+		}
+	}
+	return n
 }
 
 // anchor is the event at which a trap for a step is armed. Where no event opened its call,

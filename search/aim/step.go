@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"time"
 
+	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/sim"
@@ -23,6 +24,7 @@ type Step struct {
 // Reader lists the steps of one history after another, and reuses its memory.
 type Reader struct {
 	h     *history.History
+	plan  *faults.Plan
 	steps []Step
 	calls []call      // by thread
 	words []Signature // by name, or 0 until it is needed
@@ -35,8 +37,9 @@ type call struct {
 	busy      bool // it is no background work that has found nothing to do
 }
 
-// Read returns the steps of h, which are valid until the next call.
-func (r *Reader) Read(h *history.History) []Step {
+// Read returns the steps of the history of a plan, which are valid until the next call.
+func (r *Reader) Read(h *history.History, plan *faults.Plan) []Step {
+	r.plan = plan
 	r.h, r.steps, r.calls, r.words = h, r.steps[:0], r.calls[:0], reuse.Zeroed(r.words, h.NameCount())
 	for i := range h.Events {
 		e := &h.Events[i]
@@ -116,10 +119,17 @@ func (r *Reader) Course() (course Signature) {
 	return course
 }
 
+// lastFault is where the plan's last fault first fired. It is 0 if the scenario has scripted
+// that one or it only moves a request, and the end of the run if it never fired.
 func (r *Reader) lastFault() history.Seq {
-	seq := r.h.Last()
-	for seq > 0 && r.h.Events[seq].Kind != history.Fault {
-		seq--
+	last := len(r.plan.Faults) - 1
+	if last < 0 || !r.plan.Faults[last].Drawn || r.plan.Faults[last].Do == faults.LateRequest {
+		return 0
 	}
-	return seq
+	for i := range r.h.Events {
+		if e := &r.h.Events[i]; e.Kind == history.Fault && e.Index() == last {
+			return history.Seq(i)
+		}
+	}
+	return r.h.Last()
 }

@@ -93,6 +93,7 @@ func (t *Tree) races(root *Root, points []aim.Point, add func([]faults.Fault)) (
 		if !aim.CanStall(p.Event) || p.Service == "" || p.Event.At < root.due-t.Blip {
 			continue
 		}
+		late.Nth = p.Faults + 1
 		race := slices.Concat(root.Plan.Faults[:last], []faults.Fault{p.Hold(min(time.Second, t.Outage/3)), late})
 		add(race)
 		for _, hold := range root.holds {

@@ -74,7 +74,7 @@ func (b *builder) read(plan *faults.Plan) (*history.History, []aim.Step) {
 	if err != nil {
 		return nil, nil
 	}
-	return h, b.reader.Read(h)
+	return h, b.reader.Read(h, plan)
 }
 
 func (b *builder) stepsByKey(plan *faults.Plan) map[string][]aim.Signature {

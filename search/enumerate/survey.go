@@ -54,7 +54,7 @@ func (s *survey) visit(p Path, plan *faults.Plan, after []faults.Fault) *history
 	if err != nil {
 		return nil
 	}
-	s.reader.Read(h)
+	s.reader.Read(h, plan)
 	points := s.reader.Points(s.root.helpers)
 	for i := range points {
 		at, known := s.index[points[i].Signature]

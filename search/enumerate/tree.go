@@ -126,7 +126,7 @@ func (t *Tree) Plan(p Path, run Run) (faults.Plan, error) {
 		if err != nil {
 			return plan, err
 		}
-		reader.Read(h)
+		reader.Read(h, &plan)
 		children, index := t.Children(at, &plan, &reader).Plans, p.child(level)-1
 		if index >= len(children) {
 			return plan, errNoSuchPath

@@ -19,6 +19,13 @@ type Exhaustive struct {
 	Guided int64 `json:"guided,omitempty"`
 }
 
+func (e *Exhaustive) depth() int {
+	if e == nil {
+		return 0
+	}
+	return e.Depth
+}
+
 func mergeExhaustive(into, from *Exhaustive) *Exhaustive {
 	if from == nil {
 		return into

@@ -77,6 +77,9 @@ func (p part) sameSweep(first part) error {
 		if s.Input != other.Input {
 			return fmt.Errorf("%s had a different input in %s: its files, --set or --broker-conf differ", s.Name, first.path)
 		}
+		if s.Exhaustive.depth() != other.Exhaustive.depth() {
+			return fmt.Errorf("%s ran with --depth %d, and in %s with --depth %d", s.Name, s.Exhaustive.depth(), first.path, other.Exhaustive.depth())
+		}
 		if s.FirstSeed != other.FirstSeed || s.AllSeeds != other.AllSeeds {
 			return fmt.Errorf("%s ran with --seed %d --seeds %d, and in %s with --seed %d --seeds %d",
 				s.Name, s.FirstSeed, s.AllSeeds, first.path, other.FirstSeed, other.AllSeeds)
