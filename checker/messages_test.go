@@ -25,22 +25,22 @@ func (r *recorder) deliver(tag string, effects ...string) {
 	r.consumeCopy("o-1", r.tagged(tag, Yes), Ack, effects...)
 }
 
-// deadLetter publishes a message that is owed, gets that answer, and ends as a dead letter.
-func (r *recorder) deadLetter(tag string, answer Outcome) {
-	record := r.tagged(tag, Yes)
+// deadLetter publishes the message paid, which is owed, gets that answer, and ends as a dead letter.
+func (r *recorder) deadLetter(answer Outcome) {
+	record := r.tagged("paid", Yes)
 	r.consumeCopy("o-1", record, answer)
 	r.retry(record, Event{}.WithDelayLevel(-1), dead(1))
 }
 
-// owes records the final list of tags for a key.
-func (r *recorder) owes(key string, tags ...string) {
+// owes records the final list of tags for o-1.
+func (r *recorder) owes(tags ...string) {
 	order := Event{Kind: FinalOwed, Outcome: Yes}
 	if len(tags) == 0 {
 		order.Outcome = No
 	}
-	r.add(key, order.WithFlags(ListsTags))
+	r.add("o-1", order.WithFlags(ListsTags))
 	for _, tag := range tags {
-		r.add(key, order.WithTag(r.Intern(tag)).WithFlags(ByTag))
+		r.add("o-1", order.WithTag(r.Intern(tag)).WithFlags(ByTag))
 	}
 }
 
@@ -50,9 +50,9 @@ func counted(delivered string, counts map[string]int) func(*recorder) {
 		for tag := range strings.FieldsSeq(delivered) {
 			r.deliver(tag)
 		}
-		r.owes("o-1", "created", "paid")
+		r.owes("created", "paid")
 		for _, name := range slices.Sorted(maps.Keys(counts)) {
-			r.count("o-1", name, counts[name])
+			r.count(name, counts[name])
 		}
 	}
 }
@@ -71,19 +71,19 @@ func TestEachMessageOfAnOrderIsJudgedByItself(t *testing.T) {
 		"the order has it twice": {EffectsAsked, []string{"duplicate-effect o-1 cg-ship"}, counted("created paid", n{"ship": 2})},
 		"a count with no name is that of the only message": {EffectsAsked, []string{"lost-effect o-1 paid cg-ship"}, func(r *recorder) {
 			r.deliver("paid")
-			r.owes("o-1", "paid")
-			r.count("o-1", "", 0)
+			r.owes("paid")
+			r.count("", 0)
 		}},
 		"the order lacks what a dead message would have done": {EffectsAsked, []string{"dead-letter o-1 paid cg-ship"}, func(r *recorder) {
-			r.deadLetter("paid", Retry)
+			r.deadLetter(Retry)
 			counted("created", n{"ship": 0})(r)
 		}},
 		"though its dead message was accepted too": {EffectsAsked, []string{"lost-effect o-1 cg-ship"}, func(r *recorder) {
-			r.deadLetter("paid", Ack)
+			r.deadLetter(Ack)
 			counted("created", n{"ship": 0})(r)
 		}},
 		"a dead message of an order that lacks nothing": {EffectsAsked, nil, func(r *recorder) {
-			r.deadLetter("paid", Retry)
+			r.deadLetter(Retry)
 			counted("created", n{"ship": 1})(r)
 		}},
 		"a name is a tag if it was sent": {EffectsAsked, []string{"lost-effect o-1 created cg-ship", "lost-effect o-1 paid cg-ship"}, func(r *recorder) {
@@ -92,29 +92,29 @@ func TestEachMessageOfAnOrderIsJudgedByItself(t *testing.T) {
 		}},
 		"the list ends the history": {EffectsAsked, []string{"lost-message o-1 paid cg-ship"}, func(r *recorder) {
 			r.deliver("created")
-			r.count("o-1", "ship", 0)
-			r.owes("o-1", "created", "paid")
+			r.count("ship", 0)
+			r.owes("created", "paid")
 		}},
 		"one is never due": {EffectsOff, []string{"phantom-message o-1 paid cg-ship"}, func(r *recorder) {
 			r.deliver("created")
 			r.consumeCopy("o-1", r.tagged("paid", No), Ack)
-			r.owes("o-1", "created")
+			r.owes("created")
 		}},
 		"one is due too late": {EffectsOff, []string{"early-message o-1 paid cg-ship"}, func(r *recorder) {
 			r.consumeCopy("o-1", r.tagged("paid", No), Ack)
-			r.owes("o-1", "paid")
+			r.owes("paid")
 		}},
 		"one is dead": {EffectsOff, []string{"dead-letter o-1 paid cg-ship"}, func(r *recorder) {
 			r.deliver("created")
-			r.deadLetter("paid", Retry)
-			r.owes("o-1", "created", "paid")
+			r.deadLetter(Retry)
+			r.owes("created", "paid")
 		}},
 		"another group is owed the message whose effect they share": {EffectsAsked, nil, func(r *recorder) {
 			r.billing("", func() { counted("created paid", n{"created": 1, "paid": 1})(r) })
 			r.deliver("created")
-			r.owes("o-1", "created")
-			r.count("o-1", "created", 1)
-			r.count("o-1", "paid", 1)
+			r.owes("created")
+			r.count("created", 1)
+			r.count("paid", 1)
 		}},
 	})
 }
@@ -125,7 +125,7 @@ func TestARecordedEffectBelongsToOneMessage(t *testing.T) {
 			r.Facts.Subscriptions[0].EffectNames = []string{"paid"}
 			r.deliver("created", "ship")
 			write(r)
-			r.owes("o-1", "created", "paid")
+			r.owes("created", "paid")
 		}
 	}
 	assertStories(t, map[string]story{
@@ -144,7 +144,7 @@ func TestAJobsEffectServesTheMessageThatBestExplainsIt(t *testing.T) {
 				r.deliver("paid", "bill")
 			}
 			r.job(names...)
-			r.owes("o-1", "created", "paid")
+			r.owes("created", "paid")
 		}
 	}
 	assertStories(t, map[string]story{
@@ -156,7 +156,7 @@ func TestAJobsEffectServesTheMessageThatBestExplainsIt(t *testing.T) {
 		}},
 		"the one it is named after, if the listener has had nothing to record": {EffectsRecorded, nil, func(r *recorder) {
 			r.job("paid")
-			r.owes("o-1", "paid")
+			r.owes("paid")
 		}},
 	})
 }

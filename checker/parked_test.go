@@ -40,8 +40,8 @@ func TestALongFaultExcusesOnlyWhatItHasParked(t *testing.T) {
 		})},
 		"a dead letter": {EffectsOff, nil, func(r *recorder) {
 			r.longFault()
-			r.deadLetter("paid", Retry)
-			r.owes("o-1", "paid")
+			r.deadLetter(Retry)
+			r.owes("paid")
 		}},
 		"a key that was never sent": {EffectsOff, nil, afterFault(func(r *recorder) { r.finish("o-2", Yes) })},
 		"a key that was sent and not parked": {EffectsOff, []string{"lost-message o-2 cg-ship"}, afterFault(func(r *recorder) {
@@ -50,13 +50,13 @@ func TestALongFaultExcusesOnlyWhatItHasParked(t *testing.T) {
 		})},
 		"a missing effect of a message that was refused": {EffectsAsked, nil, afterFault(func(r *recorder) {
 			r.consume("o-1", Retry)
-			r.count("o-1", "a", 0)
+			r.count("a", 0)
 		})},
 		"and of one that was accepted": {EffectsAsked, []string{"lost-effect o-1 cg-ship"}, afterFault(func(r *recorder) {
 			r.consume("o-1", Ack)
-			r.count("o-1", "a", 0)
+			r.count("a", 0)
 		})},
-		"a duplicate": {EffectsAsked, []string{"duplicate-effect o-1 cg-ship"}, afterFault(func(r *recorder) { r.count("o-1", "a", 2) })},
+		"a duplicate": {EffectsAsked, []string{"duplicate-effect o-1 cg-ship"}, afterFault(func(r *recorder) { r.count("a", 2) })},
 	})
 }
 

@@ -57,8 +57,8 @@ func (r *recorder) backgroundCommit() { r.Add(Event{Kind: DBCommit}.WithRows(1))
 
 func (r *recorder) flagLast(flags Flags) { r.Events[r.Last()] = r.Events[r.Last()].WithFlags(flags) }
 
-func (r *recorder) count(key, name string, n int) {
-	r.add(key, Event{Kind: FinalEffects}.WithName(r.Intern(name)).WithCount(n))
+func (r *recorder) count(name string, n int) {
+	r.add("o-1", Event{Kind: FinalEffects}.WithName(r.Intern(name)).WithCount(n))
 }
 
 func TestOnlyBackgroundWorkMendsAKeyWhoseEffectsAreCounted(t *testing.T) {
@@ -72,7 +72,7 @@ func TestOnlyBackgroundWorkMendsAKeyWhoseEffectsAreCounted(t *testing.T) {
 			r.backgroundCommit()
 			r.finish("o-1", Yes)
 			r.flagLast(AppliedByHandler)
-			r.count("o-1", "a", 1)
+			r.count("a", 1)
 		}},
 		"a delivery to a group that shares the effect": {EffectsAsked, lost, func(r *recorder) {
 			r.backgroundCommit()
@@ -140,7 +140,7 @@ func TestWhoseEffectItIs(t *testing.T) {
 		"one of a key that was owed earlier": {EffectsAsked, nil, func(r *recorder) {
 			r.finish("o-1", No)
 			r.flagLast(OwedEarlier)
-			r.count("o-1", "a", 1)
+			r.count("a", 1)
 		}},
 		"one that a group with the same function is owed": {EffectsAsked, nil, func(r *recorder) {
 			r.billing("", func() { r.order("o-1", Yes, Yes, 1) })

@@ -39,7 +39,7 @@ func TestALockTimeoutUndoesOnlyItsStatement(t *testing.T) {
 	}.Run(t)
 	assert.Equal(t, []string{"1205"}, r.Texts(history.Print, shop.Text))
 	r.AssertTimes(t, history.LocalCommit, 10*ms, 5*time.Second)
-	assert.EqualValues(t, 1, r.All(history.LocalCommit)[0].Rows())
+	assert.Equal(t, 1, r.All(history.LocalCommit)[0].Rows())
 }
 
 // Connector/J counts the rows that an update matched, and go-sql-driver those that it changed.

@@ -68,7 +68,7 @@ func TestEachEndActsByItself(t *testing.T) {
 		deliveries, ops int
 	}{{history.Unknown, 0, 0}, {history.Rollback, 0, 1}, {history.Commit, 1, 2}, {history.Commit, 2, 3}, {history.Rollback, 2, 4}} {
 		b.end(b.ending(receipt, step.verdict))
-		assert.Equal(t, step.deliveries, b.QueueEnd(b.queue("t", 0)), step)
+		assert.Equal(t, step.deliveries, b.QueueEnd(b.queue("t")), step)
 		assert.Len(t, b.times(history.OpStored), step.ops, step)
 	}
 }

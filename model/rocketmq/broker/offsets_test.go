@@ -16,14 +16,14 @@ import (
 )
 
 func (b *bench) commitOffset(offset int) {
-	b.tell(func(c *broker.Channel) { c.CommitOffset(b.name("cg"), b.queue("t", 0), offset) })
+	b.tell(func(c *broker.Channel) { c.CommitOffset(b.name("cg"), b.queue("t"), offset) })
 }
 
 func (b *bench) offset() int { return b.offsetOf("cg", "t") }
 
 func (b *bench) offsetOf(group, topic string) int {
 	offset, err := call(b, b.link, func(c *broker.Channel, reply remoting.Reply[int]) {
-		c.QueryOffset(b.name(group), b.queue(topic, 0), reply)
+		c.QueryOffset(b.name(group), b.queue(topic), reply)
 	})
 	require.NoError(b.t, err)
 	return offset

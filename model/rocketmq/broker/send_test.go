@@ -32,7 +32,7 @@ func TestWhyASendIsRefused(t *testing.T) {
 		broker.ErrNoPermission:   func(b *bench, _ *broker.SendRequest) { b.settings.RejectTransactionMessage = true },
 		broker.ErrIllegalMessage: func(b *bench, _ *broker.SendRequest) { b.settings.MaxMessageSize = 3 },
 		broker.ErrNoTopic: func(b *bench, m *broker.SendRequest) {
-			b.settings.AutoCreateTopicEnable, m.Queue = false, b.queue("new", 0)
+			b.settings.AutoCreateTopicEnable, m.Queue = false, b.queue("new")
 		},
 	} {
 		b := newBench(t, settings.V55)

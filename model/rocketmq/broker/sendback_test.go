@@ -32,7 +32,7 @@ func TestRetriesTakeRisingLevelsUntilTheMessageIsDead(t *testing.T) {
 	for offset := range 2 {
 		require.NoError(t, b.sendBack(failed, 0))
 		request := b.pulling(offset)
-		request.Queue, request.Hold = b.queue("%RETRY%cg", 0), time.Minute
+		request.Queue, request.Hold = b.queue("%RETRY%cg"), time.Minute
 		result, err := b.tryPull(request)
 		require.NoError(t, err)
 		require.Len(t, result.Records, 1, "the retry topic is read whole")
@@ -42,7 +42,7 @@ func TestRetriesTakeRisingLevelsUntilTheMessageIsDead(t *testing.T) {
 	require.NoError(t, b.sendBack(failed, 0))
 	assert.Equal(t, []int{3, 4}, recorded(b, history.Delayed, (*history.Event).ScheduleLevel))
 	assert.Equal(t, []int{3}, recorded(b, history.DeadLetter, (*history.Event).Retries))
-	assert.Equal(t, 1, b.QueueEnd(b.queue("%DLQ%cg", 0)))
+	assert.Equal(t, 1, b.QueueEnd(b.queue("%DLQ%cg")))
 }
 
 func TestASendBackMayNameItsLevelOrTheDeadLetterQueueAndWaitsForNoFlush(t *testing.T) {
@@ -79,7 +79,7 @@ func TestAResentMessageIsDeadAtTheMaximumOnFourAndPastItOnFive(t *testing.T) {
 	} {
 		b := newBench(t, c.version, func(b *bench) { b.settings.RejectTransactionMessage, b.settings.AutoCreateTopicEnable = true, false })
 		m, retry := delayed(b.half("a"), 2), b.retry(c.count)
-		m.Queue, m.Retry = b.queue("%RETRY%cg", 0), &retry
+		m.Queue, m.Retry = b.queue("%RETRY%cg"), &retry
 		b.send(m)
 		b.until(10 * time.Second)
 		assert.Equal(t, c.released, b.times(history.Released), c)

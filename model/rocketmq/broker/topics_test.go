@@ -37,7 +37,7 @@ func TestTheDefaultTopicHasARouteOnlyIfTopicsAreCreatedOnDemand(t *testing.T) {
 func TestNewTopicsAreRegisteredAtOnceAndOutliveACrash(t *testing.T) {
 	b := newBench(t, settings.V55)
 	m := b.message("a")
-	m.Queue = b.queue("new", 0)
+	m.Queue = b.queue("new")
 	b.send(m)
 	b.subscribe(b.subscription("t"))
 	for range 2 {

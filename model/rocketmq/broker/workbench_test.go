@@ -93,8 +93,8 @@ func (b *bench) wait(d time.Duration)          { b.world.RunUntil(b.world.Now() 
 func (b *bench) until(t time.Duration)         { b.world.RunUntil(t) }
 func (b *bench) name(text string) history.Name { return b.world.History.Intern(text) }
 
-func (b *bench) queue(topic string, id int32) store.QueueID {
-	return store.QueueID{Topic: b.name(topic), ID: id}
+func (b *bench) queue(topic string) store.QueueID {
+	return store.QueueID{Topic: b.name(topic)}
 }
 
 func (b *bench) setClock(skew time.Duration) {
@@ -198,7 +198,7 @@ func (b *bench) subscription(topic string, tags ...string) *broker.Subscription 
 // message is a plain one for queue 0 of the topic t, whose tag is its key.
 func (b *bench) message(key string) *broker.SendRequest {
 	content := &store.Content{Key: b.name(key), Topic: b.name("t"), Tag: key, Body: "body"}
-	return &broker.SendRequest{Content: content, Queue: b.queue("t", 0), Born: b.world.Now()}
+	return &broker.SendRequest{Content: content, Queue: b.queue("t"), Born: b.world.Now()}
 }
 
 // half is a message of the group pg, with that check immunity if one is given.
@@ -245,7 +245,7 @@ func (b *bench) commit(key string) { b.end(b.ending(b.send(b.half(key)), history
 
 // pulling is a pull of queue 0 of the topic t for the group cg.
 func (b *bench) pulling(offset int) broker.PullRequest {
-	return broker.PullRequest{Group: b.name("cg"), Queue: b.queue("t", 0), Offset: offset, Count: 100, Hold: 15 * time.Second}
+	return broker.PullRequest{Group: b.name("cg"), Queue: b.queue("t"), Offset: offset, Count: 100, Hold: 15 * time.Second}
 }
 
 func (b *bench) tryPull(request broker.PullRequest) (broker.PullResult, error) {

@@ -25,11 +25,11 @@ func TestAMessageThatAlwaysFailsIsDeliveredSeventeenTimes(t *testing.T) {
 		deliveries := r.All(history.Consumed)
 		require.Len(t, deliveries, 17, set)
 		for i, e := range deliveries {
-			assert.EqualValues(t, i, e.Retries())
+			assert.Equal(t, i, e.Retries())
 		}
 		span := deliveries[16].At - deliveries[0].At
 		assert.True(t, 17140*time.Second <= span && span < 17142*time.Second, span)
-		assert.EqualValues(t, 17, r.All(history.DeadLetter)[0].Retries())
+		assert.Equal(t, 17, r.All(history.DeadLetter)[0].Retries())
 		assert.Equal(t, []string{"dead-letter"}, r.Violations())
 		assert.Less(t, r.Steps, int64(3000), "almost five idle hours cost little")
 	}

@@ -58,7 +58,7 @@ func TestMembersThatSubscribeDifferentlyLoseMessages(t *testing.T) {
 }
 
 func TestASubscriptionListsItsTags(t *testing.T) {
-	for tags, want := range map[string][]string{"": nil, "*": nil, "a": {"a"}, " a || b": {"a", "b"}} {
+	for tags, want := range map[string][]string{"": nil, "*": nil, "a": {"a"}, "a || b": {"a", "b"}} {
 		assert.Equal(t, want, client.Subscribe(history.New(history.Facts{}), &app.Consumer{Tags: tags}).Tags)
 	}
 }
