@@ -33,6 +33,7 @@ const (
 	LockTimeout     Kind = "lock-timeout"
 	AmbiguousCommit Kind = "ambiguous-commit"
 	ReplicaLag      Kind = "replica-lag"
+	RedisFailover   Kind = "redis-failover"
 	RedisError      Kind = "redis-error"
 	RedisTimeout    Kind = "redis-timeout"
 	CallError       Kind = "call-error"
@@ -51,6 +52,7 @@ const (
 	OnService  Traits = 1 << iota // the target may be a service or an instance
 	OnBroker                      // ... the broker
 	OnMySQL                       // ... MySQL
+	OnRedis                       // ... Redis
 	Restarts                      // it takes Restart
 	Lasts                         // it needs For
 	Sized                         // it needs By
@@ -71,8 +73,8 @@ type Description struct {
 
 // Kinds describes every kind, in the order of the manual.
 var Kinds = []Description{
-	{Kill, "kill -9; the page cache survives", OnAny | Restarts},
-	{Restart, "a clean stop and a start", OnAny | Restarts},
+	{Kill, "kill -9; the page cache survives", OnAny | OnRedis | Restarts},
+	{Restart, "a clean stop and a start", OnAny | OnRedis | Restarts},
 	{PowerLoss, "the machine goes silent and loses what it had not flushed", OnAny | Restarts | OnlyHarsh},
 	{Pause, "the process freezes, as in a long GC", OnAny | Lasts},
 	{ClockSkew, "the machine's clock is off", OnService | OnBroker | Lasts | Sized | OnlyHarsh},
@@ -94,6 +96,7 @@ var Kinds = []Description{
 	{LockTimeout, "a write or locking read waits behind another application's lock and fails with 1205; its transaction lives on", OnService | Trap | MaybeSized},
 	{AmbiguousCommit, "a commit is applied, and its connection breaks before the reply", OnService | Trap},
 	{ReplicaLag, "the read replica falls behind", OnMySQL | Lasts | Sized},
+	{RedisFailover, "Redis dies, and a replica that lacks its last writes takes over", OnRedis | Restarts | Sized | OnlyHarsh},
 	{RedisError, "a Redis command fails and is not applied", OnService | Trap},
 	{RedisTimeout, "a Redis command is applied and times out", OnService | Trap},
 	{CallError, "a remote call fails and is not applied", OnService | Trap},

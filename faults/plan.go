@@ -144,3 +144,6 @@ const (
 // Pinned reports whether p leaves nothing to the seed: no drawn faults, and a
 // fixed scan phase. Latencies that it does not give then take typical values.
 func (p *Policy) Pinned() bool { return p.Mix == None && p.Timing.ScanPhase != 0 }
+
+// HitsRedis reports whether f ends the Redis server.
+func (f Fault) HitsRedis() bool { return f.Do == RedisFailover || f.Target == history.RedisServer }

@@ -49,6 +49,8 @@ func (in *injection) target() string {
 		return history.Broker
 	case traits == OnMySQL:
 		return cmp.Or(in.Target, history.MySQL)
+	case in.Do == RedisFailover:
+		return history.RedisServer
 	case in.Do == BrokerBusy && in.Target == history.Broker:
 		return ""
 	}
@@ -58,7 +60,7 @@ func (in *injection) target() string {
 // resolve lists the machines that a target or a peer means.
 func (in *injection) resolve(name string) (machines []history.Name) {
 	h := in.History
-	if name == history.Broker || history.IsMySQL(name) {
+	if name == history.Broker || name == history.RedisServer || history.IsMySQL(name) {
 		return []history.Name{h.Intern(name)}
 	}
 	for _, instance := range h.Facts.Instances {

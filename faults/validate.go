@@ -69,7 +69,7 @@ func (f *Fault) validateFields() error {
 }
 
 func (f *Fault) validateTargets(spec *app.Spec) error {
-	if f.Peer != "" && sortOf(f.Peer, spec) == 0 {
+	if f.Peer != "" && sortOf(f.Peer, spec)&OnAny == 0 {
 		return fmt.Errorf("the peer %q is not broker, mysql, a service or one of its instances, or mysql/NAME for a service's database", f.Peer)
 	}
 	if f.Target == "" {
@@ -80,7 +80,7 @@ func (f *Fault) validateTargets(spec *app.Spec) error {
 	}
 	sort := sortOf(f.Target, spec)
 	if sort == 0 {
-		return fmt.Errorf("the target %q is not broker, mysql, a service or one of its instances, or mysql/NAME for a service's database", f.Target)
+		return fmt.Errorf("the target %q is not broker, mysql, redis, a service or one of its instances, or mysql/NAME for a service's database", f.Target)
 	}
 	if !f.Do.Has(sort) && (f.Do != BrokerBusy || sort != OnBroker) {
 		return fmt.Errorf("%s cannot have %s as its target", f.Do, f.Target)
@@ -93,6 +93,8 @@ func sortOf(target string, spec *app.Spec) Traits {
 	switch target {
 	case history.Broker:
 		return OnBroker
+	case history.RedisServer:
+		return OnRedis
 	case history.MySQL:
 		return OnMySQL
 	}

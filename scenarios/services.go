@@ -28,7 +28,7 @@ var (
 	topicName = regexp.MustCompile(`^[%|a-zA-Z0-9_-]{1,127}$`)
 	groupName = regexp.MustCompile(`^[%|a-zA-Z0-9_-]{1,120}$`)
 
-	systemActors = []string{history.Broker, history.NameServer, history.MySQL, history.Remote}
+	systemActors = []string{history.Broker, history.NameServer, history.MySQL, history.RedisServer, history.Remote}
 	systemTopics = []string{
 		history.RetryPrefix, history.DeadLetterPrefix, "RMQ_SYS_", "rmq_sys_", "SCHEDULE_TOPIC_XXXX", "TRANS_CHECK_MAX_TIME_TOPIC", "TBW102",
 	}

@@ -19,11 +19,12 @@ func (w *worker) play(plan *faults.Plan, explain bool) (outcome, error) {
 		return o, err
 	}
 	o.causes = w.classifier.Causes(nil, o.history, o.verdict.Violations)
-	if !w.classifier.WantsFlow() && !explain && !slices.ContainsFunc(plan.Faults, isSkew) {
+	if !w.classifier.WantsFlow() && !explain && !slices.ContainsFunc(plan.Faults, isSkew) && !slices.ContainsFunc(plan.Faults, isFailover) {
 		return o, nil
 	}
 	questions := diagnosis.Questions(o.history, o.verdict.Violations)
-	needSkew := w.needSkew(plan, o.verdict.Violations)
+	violations := slices.Clone(o.verdict.Violations)
+	needSkew, needLoss := w.needSkew(plan, violations), w.needLoss(plan, violations)
 	if o, err = w.judge(plan, cluster.Options{Explain: explain, Trace: questions}); err != nil {
 		return o, err
 	}
@@ -31,23 +32,41 @@ func (w *worker) play(plan *faults.Plan, explain bool) (outcome, error) {
 		return o, &doubt{result.NotRepeatable, "one run of a plan showed a violation, and the next did not"}
 	}
 	if o.history.Flow != nil {
-		o.history.Flow.NeedSkew = needSkew
+		o.history.Flow.NeedSkew, o.history.Flow.NeedLoss = needSkew, needLoss
 	}
 	o.causes = w.classifier.Causes(nil, o.history, o.verdict.Violations)
 	return o, nil
 }
 
-func isSkew(f faults.Fault) bool { return f.Do == faults.ClockSkew }
+func isSkew(f faults.Fault) bool     { return f.Do == faults.ClockSkew }
+func isFailover(f faults.Fault) bool { return f.Do == faults.RedisFailover }
 
-// needSkew runs the plan with true clocks, and returns where those violations show that are then gone.
-func (w *worker) needSkew(plan *faults.Plan, violations []checker.Violation) (shownAt []history.Seq) {
+// needSkew runs the plan with true clocks.
+func (w *worker) needSkew(plan *faults.Plan, violations []checker.Violation) []history.Seq {
 	if !slices.ContainsFunc(plan.Faults, isSkew) {
 		return nil
 	}
-	violations = slices.Clone(violations)
-	unskewed := *plan
-	unskewed.Faults = slices.DeleteFunc(slices.Clone(plan.Faults), isSkew)
-	o, err := w.judge(&unskewed, cluster.Options{})
+	return w.goneWith(*plan, slices.DeleteFunc(slices.Clone(plan.Faults), isSkew), violations)
+}
+
+// needLoss runs the plan with a Redis that is down as long, and loses nothing.
+func (w *worker) needLoss(plan *faults.Plan, violations []checker.Violation) []history.Seq {
+	if !slices.ContainsFunc(plan.Faults, isFailover) {
+		return nil
+	}
+	kills := slices.Clone(plan.Faults)
+	for i := range kills {
+		if f := &kills[i]; isFailover(*f) {
+			f.Do, f.Target, f.By = faults.Kill, history.RedisServer, 0
+		}
+	}
+	return w.goneWith(*plan, kills, violations)
+}
+
+// goneWith runs the plan with other faults, and returns where those violations show that are then gone.
+func (w *worker) goneWith(plan faults.Plan, others []faults.Fault, violations []checker.Violation) (shownAt []history.Seq) {
+	plan.Faults = others
+	o, err := w.judge(&plan, cluster.Options{})
 	for _, v := range violations {
 		if err == nil && !o.recurs(v) {
 			shownAt = append(shownAt, v.At)

@@ -283,6 +283,22 @@ var consumerBugs = []planted{
 		Faults: "{do: kill, target: shipping, at: effect}",
 		Code:   recorded(shop.Code{"consume(msg)": `if redis.get(msg.key): return ACK | ` + ship + ` | redis.set(msg.key, "1") | return ACK`}),
 	}},
+	{checker.DuplicateEffect, "redis-failover", "write to o-1", "redis.set", shop.Shop{
+		Faults: "{do: redis-failover, at: redis, by: 1s}, {do: kill, target: shipping, at: consume-answer, restart: 2s}",
+		Code:   recorded(shop.Code{"consume(msg)": `if redis.set(msg.key, "1", nx=True): ` + ship + ` | return ACK`}),
+	}},
+	{checker.LostEffect, "redis-failover", "write to shipped", "SADD", shop.Shop{
+		Faults: "{do: redis-failover, at: consume-answer, by: 1s}",
+		Code:   shop.Code{"consume(msg)": `redis.command("SADD", "shipped", msg.key) | return ACK`, "effects(key)": `return redis.command("SISMEMBER", "shipped", key)`},
+	}},
+	{checker.LostEffect, "mark-before-effect", "its process died", "SADD", shop.Shop{
+		Set: []string{"workload.requests=3"}, Faults: "{do: kill, target: shipping, at: redis, key: o-2}",
+		Code: recorded(shop.Code{"consume(msg)": `if redis.command("SADD", "seen", msg.key): ` + ship + ` | return ACK`}),
+	}},
+	{checker.DuplicateEffect, "effect-before-mark", "its process died", "effect(", shop.Shop{
+		Set: []string{"workload.requests=3"}, Faults: "{do: kill, target: shipping, at: effect, key: o-2}",
+		Code: recorded(shop.Code{"consume(msg)": `if redis.command("HGET", "seen", msg.key): return ACK | ` + ship + ` | redis.command("HSET", "seen", msg.key, 1) | return ACK`}),
+	}},
 	{checker.DuplicateEffect, "mark-expired", "had expired", "redis.set", shop.Shop{
 		Faults: "{do: kill, target: shipping, at: consume-answer, restart: 20s}",
 		Code:   recorded(shop.Code{"consume(msg)": `if redis.set(msg.key, "1", nx=True, ttl="10s"): ` + ship + ` | return ACK`}),

@@ -61,7 +61,7 @@ var rules = []*rule{
 	// An effect that no delivery brought about.
 	effectBeforeCommit, effectByJob,
 	// The machine, and the end of the run.
-	powerLoss, stillPending, clockSkew,
+	powerLoss, stillPending, clockSkew, redisFailover,
 	unknownCause,
 }
 
@@ -83,6 +83,9 @@ func (an *anomaly) diagnose() (r *rule, f *explanation) {
 			r, _ = an.open(first).diagnose()
 			return r, because("So many keys went wrong in this run that this one was not followed. It is counted with %s.", first.Key)
 		}
+	}
+	if lost := an.byFailover(f); lost != nil {
+		return redisFailover, lost
 	}
 	if f == nil {
 		return unknownCause, because("The history fits no diagnosis. These are the last turns that the key took.").shownBy(an.landmarks()...)

@@ -38,8 +38,8 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		switch {
 		case !slices.Contains(injected, f.Do):
 			return fmt.Sprintf("the fault %s", f.Do)
-		case history.IsMySQL(f.Target):
-			return fmt.Sprintf("the fault %s on mysql", f.Do)
+		case history.IsMySQL(f.Target), f.HitsRedis():
+			return fmt.Sprintf("the fault %s on %s", f.Do, f.Target)
 		case slices.Contains(unseen, f.At.Event):
 			return fmt.Sprintf("a fault at the event %s", f.At.Event)
 		}

@@ -88,14 +88,15 @@ type Run struct {
 	guest   Guest
 	tracer  *tracer // nil unless the run is traced
 
-	nameServer  remoting.Address[*namesrv.Channel]
-	brokers     map[history.Name]*remoting.Address[*broker.Channel]
-	broker      *broker.Broker // nil while it is down
-	remote      *process
-	services    []*service
-	calls       int // remote calls under way
-	effects     uint64
-	redisWrites map[history.Name]int // by key
+	nameServer   remoting.Address[*namesrv.Channel]
+	brokers      map[history.Name]*remoting.Address[*broker.Channel]
+	broker       *broker.Broker // nil while it is down
+	remote       *process
+	services     []*service
+	calls        int // remote calls under way
+	effects      uint64
+	redisMachine *machine             // nil unless the plan has a fault for it
+	redisWrites  map[history.Name]int // by key
 }
 
 // dispatchLag is the period of the broker's indexing thread.
@@ -133,6 +134,7 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	r.addNameServer()
 	r.addBroker()
 	r.addMySQL()
+	r.addRedis()
 	r.remote = &process{run: r, profile: &c.Spec.Profile, node: r.Boot(r.NewHost(history.Remote), r.History.Intern(history.Remote))}
 	for i := range c.Spec.Services {
 		r.addService(i)

@@ -62,6 +62,10 @@ func (r *Run) applyTo(m *machine, f *faults.Fault, peers []history.Name, length 
 		server := m.program.(*mysqlServer)
 		server.addReplicaLag(f.By)
 		return func() { server.addReplicaLag(-f.By) }
+	case faults.RedisFailover:
+		if m.up() {
+			r.failOverRedis(f.By, length)
+		}
 	case faults.Unregistered:
 		r.Unlisted = append(r.Unlisted, m.name)
 		return func() {

@@ -2,13 +2,50 @@ package cluster
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
+	"time"
 
+	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/redis"
 	"github.com/rmqsim/rmqsim/model/world"
+	"github.com/rmqsim/rmqsim/sim"
 )
+
+// addRedis gives the server, which is up before the run begins, a machine if a fault will need one.
+func (r *Run) addRedis() {
+	if slices.ContainsFunc(r.plan.Faults, faults.Fault.HitsRedis) {
+		m := &machine{name: r.History.Intern(history.RedisServer), host: r.NewHost(history.RedisServer), run: r, program: redisProgram{r.cluster.redis}, boots: 1}
+		m.node = r.Boot(m.host, m.name)
+		r.redisMachine, r.machines = m, append(r.machines, m)
+	}
+}
+
+// redisProgram is a server that appends each write to its file before it replies.
+type redisProgram struct{ store *redis.Store }
+
+func (p redisProgram) boot(*world.Node)     {}
+func (p redisProgram) stop(stopped func())  { stopped() }
+func (p redisProgram) died(*sim.Host, bool) { p.store.Restart() }
+
+// failOverRedis has a replica that is lag behind take over after down.
+func (r *Run) failOverRedis(lag, down time.Duration) {
+	reverted := r.cluster.redis.FailOver(r.Now(), lag)
+	if r.tracer != nil {
+		r.tracer.failedOver(reverted)
+	}
+	why := "its replica has every write"
+	if len(reverted) > 0 {
+		why = "its replica lacks the last write to " + reverted[0].Key
+	}
+	if len(reverted) > 1 {
+		why += fmt.Sprintf(", and to %d more", len(reverted)-1)
+	}
+	r.redisMachine.end(history.Event{Kind: history.Kill}.WithText(r.History.Intern(why)), down)
+}
 
 // redisRequest is a command or an atomic procedure, and what came of it.
 type redisRequest struct {
@@ -57,7 +94,7 @@ func (t *thread) redisRoundTrip(requests []redisRequest) (err error) {
 	if err := t.Sleep(2 * t.Node.Host.Trip(r.SQL)); err != nil {
 		return err
 	}
-	if t.hitsAny(world.RedisFails, len(requests)) {
+	if r.redisMachine != nil && !r.redisMachine.up() || t.hitsAny(world.RedisFails, len(requests)) {
 		err = redis.ErrRefused
 	}
 	succeeded := 0

@@ -167,6 +167,16 @@ func (s *tracedRedis) end() {
 	}
 }
 
+// failedOver follows the event of the fault.
+func (tr *tracer) failedOver(reverted []redis.Access) {
+	tick, fault := tr.tick(), tr.run.History.Last()
+	traced := tracedRedis{tracer: tr, step: &history.Step{Tick: tick, Transaction: tick, Since: fault, Event: fault, Failover: true}}
+	for _, a := range reverted {
+		traced.access(a)
+	}
+	traced.end()
+}
+
 func rowOfKey(key string, contents redis.Contents) history.Row {
 	if contents.Exists {
 		return history.Row{mysql.Text(key), mysql.Text(contents.Text)}

@@ -8,10 +8,11 @@ import (
 
 // The actors that every run has. A service's instances are "orders/1", "orders/2"...
 const (
-	Broker     = "broker"
-	NameServer = "namesrv"
-	MySQL      = "mysql"
-	Remote     = "remote" // whatever the application reaches with a remote call
+	Broker      = "broker"
+	NameServer  = "namesrv"
+	MySQL       = "mysql"
+	RedisServer = "redis"
+	Remote      = "remote" // whatever the application reaches with a remote call
 )
 
 // Prefixes of the topics that the broker keeps for each consumer group.

@@ -17,6 +17,8 @@ type Flow struct {
 	Trails map[Question]*Trail
 	// NeedSkew has the events at which violations show that the same plan with true clocks does not have.
 	NeedSkew []Seq
+	// NeedLoss is the same for a Redis that loses nothing when it fails over.
+	NeedLoss []Seq
 }
 
 // Tick orders what a Flow holds, from 1.
@@ -34,6 +36,8 @@ type Step struct {
 	Args        []string
 	File        string // with Line, if the history has notes
 	Line        int
+	// Failover says that it is no command, but Redis losing its last writes. Its Event is the fault.
+	Failover bool
 }
 
 // Row is a row's content, or a Redis key and its value. It is nil if there is none.

@@ -6,9 +6,6 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
-// Redis is at the far end of Redis commands. It has no events of its own.
-const Redis = "redis"
-
 // Way is how an event's arrow runs.
 type Way uint8
 
@@ -37,7 +34,7 @@ func PeerOf(h *history.History, e *history.Event) (string, Way) {
 	case history.SQL:
 		return h.Facts.MySQLOf(h.Text(e.Actor)), RoundTrip
 	case history.Redis:
-		return Redis, RoundTrip
+		return history.RedisServer, RoundTrip
 	case history.Call:
 		return history.Remote, Outbound
 	case history.CallDone:

@@ -22,7 +22,7 @@ func arrangeLanes(h *history.History) []string {
 	for _, database := range h.Facts.Databases {
 		servers = append(servers, history.MySQLFor(database))
 	}
-	return slices.Concat(servers, producers, h.Facts.Brokers, others, []string{diagram.Redis, history.Remote})
+	return slices.Concat(servers, producers, h.Facts.Brokers, others, []string{history.RedisServer, history.Remote})
 }
 
 // peerOf returns the actor at the other end of e's arrow, if it has one, and

@@ -12,6 +12,7 @@ type lane struct{ role, actor string }
 
 const (
 	mysqlRole    = "MySQL"
+	redisRole    = "Redis"
 	producerRole = "Producer"
 	consumerRole = "Consumer"
 )
@@ -31,7 +32,7 @@ func (st *story) pickLanes() {
 		}
 		seen[m.lane] = true
 		switch role := st.roleOf(m.lane); role {
-		case mysqlRole:
+		case mysqlRole, redisRole:
 			servers = append(servers, lane{role, m.lane})
 		case producerRole:
 			producers = append(producers, lane{role, m.lane})
@@ -62,6 +63,8 @@ func (st *story) roleOf(actor string) string {
 	switch {
 	case history.IsMySQL(actor):
 		return mysqlRole
+	case actor == history.RedisServer:
+		return redisRole
 	case actor == history.Remote:
 		return "Callee"
 	case diagram.Produces(&st.History.Facts, actor):

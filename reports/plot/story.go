@@ -109,7 +109,7 @@ func (st *story) first(kind history.Kind) history.Seq {
 }
 
 func (st *story) pickMarks() {
-	involved := map[string]bool{history.MySQL: true}
+	involved := map[string]bool{history.MySQL: true, history.RedisServer: true}
 	for _, broker := range st.History.Facts.Brokers {
 		involved[broker] = true
 	}

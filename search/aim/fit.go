@@ -29,6 +29,8 @@ func (r *Rules) Allows(kind faults.Kind) bool {
 	switch uses := r.Spec.Uses; kind {
 	case faults.RedisError, faults.RedisTimeout:
 		return uses.Redis
+	case faults.RedisFailover:
+		return uses.Redis && r.Policy.Mix != faults.Standard
 	case faults.CallError, faults.CallTimeout:
 		return uses.Calls
 	case faults.ReplicaLag:
@@ -188,6 +190,9 @@ func (f *fitting) failStep() {
 		f.add(f.Within, faults.RedisError, f.Outage, f.Longest)
 		if e.Has(history.Writes) {
 			f.fail(f.trap(f.passed.served), faults.RedisTimeout)
+			failover := f.on(history.RedisServer)
+			failover.By = f.Blip
+			f.add(failover, faults.RedisFailover, f.Blip)
 		}
 	case history.Call:
 		f.fail(f.trap(f.passed.calls), faults.CallError)

@@ -122,7 +122,10 @@ func (d *drawer) strikeAnywhere() {
 	}
 	f.At.Time = d.Between(0, latest).Truncate(time.Millisecond)
 	service := &d.Spec.Services[d.Below(len(d.Spec.Services))]
-	switch sort, _ := choose(d, []faults.Traits{faults.OnService, faults.OnService, faults.OnBroker, faults.OnMySQL}, f.Do.Has); {
+	isThere := func(sort faults.Traits) bool { return f.Do.Has(sort) && (sort != faults.OnRedis || d.Spec.Uses.Redis) }
+	switch sort, _ := choose(d, []faults.Traits{faults.OnService, faults.OnService, faults.OnBroker, faults.OnMySQL, faults.OnRedis}, isThere); {
+	case sort == faults.OnRedis:
+		f.Target = history.RedisServer
 	case sort == faults.OnBroker:
 		f.Target = history.Broker
 	case sort == faults.OnMySQL && service.Database != "" && d.Percent(75):
@@ -136,6 +139,9 @@ func (d *drawer) strikeAnywhere() {
 	}
 	d.add(f)
 }
+
+// longestRedisLag is how far behind a replica may be and still be promoted.
+const longestRedisLag = 10 * time.Second
 
 // add gives f its lengths and its peer. All in all it lasts at most MaxOutage.
 func (d *drawer) add(f faults.Fault) {
@@ -152,6 +158,8 @@ func (d *drawer) add(f faults.Fault) {
 		f.By = d.outage() * time.Duration(1-2*d.Below(2))
 	case f.Do == faults.ReplicaLag:
 		f.By = f.For
+	case f.Do == faults.RedisFailover: // back past the write that it is aimed at
+		f.By = f.After + d.scaled(time.Millisecond, longestRedisLag)
 	case traits&faults.Sized != 0 && f.For > 0:
 		f.By = max(d.scaled(time.Millisecond, f.For/2), 1)
 		f.For = max(f.For-f.By, 1)

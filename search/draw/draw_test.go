@@ -105,6 +105,9 @@ func TestAWrongFaultSaysWhy(t *testing.T) {
 		"slow-disk cannot have orders as its target": {Do: faults.SlowDisk, Target: "orders"},
 		"pause needs for":                            {Do: faults.Pause, Target: "broker"},
 		"kill takes no for":                          {Do: faults.Kill, Target: "broker", For: time.Second},
+		"pause cannot have redis":                    {Do: faults.Pause, Target: "redis", For: time.Second},
+		`the peer "redis"`:                           {Do: faults.Reset, Target: "broker", Peer: "redis"},
+		"redis-failover needs by":                    {Do: faults.RedisFailover},
 		"nth needs an event":                         {Do: faults.LoseEnd, Nth: 2},
 	} {
 		assert.ErrorContains(t, f.Validate(spec), want)
