@@ -124,6 +124,16 @@ func TestADedupeInLuaHoldsAndRepeatsUnderFaults(t *testing.T) {
 	}).describe, simtest.Seeds(100), simtest.Set("faults.random=[kill, restart, redis-error, redis-timeout]"))
 }
 
+func TestAFailoverIsBlamedOnTheWriteThatItLost(t *testing.T) {
+	grant := points(func(ctx context.Context, c *redis.Client, key string) error {
+		return grantOnce.Run(ctx, c, []string{"seen", "points"}, key).Err() // <- lost
+	})
+	passes(t, grant.describe, scripted("{do: kill, target: redis, at: consume-answer, key: o-2}")...)
+	finding := finds(t, "lost-effect", grant.describe, scripted("{do: redis-failover, at: consume-answer, key: o-2, by: 50ms}")...)
+	assert.Equal(t, "redis-failover", finding.Cause)
+	assert.Equal(t, lineOf(t, "redis_test.go", "lost"), finding.Where)
+}
+
 func TestAnEffectInRedisThatTheClientRepeatsIsFound(t *testing.T) {
 	finding := finds(t, "duplicate-effect", points(func(ctx context.Context, c *redis.Client, key string) error {
 		return c.HIncrBy(ctx, "points", key, 1).Err() // <- twice

@@ -24,7 +24,7 @@ func redisBuiltins() []*builtin {
 }
 
 func (t *task) redis(name string, args ...string) (reply redis.Reply, err error) {
-	command := redis.Command{Name: name, Args: args, Conn: t.redisConn}
+	command := redis.Command{Name: name, Args: args, Conn: &t.redisConn}
 	switch t.setting {
 	case inTruth:
 		if reply, err = t.truth.Redis(command); errors.Is(err, redis.ErrReadOnly) {
@@ -49,7 +49,7 @@ func (t *task) raiseRedis(err error) error {
 	if _, unsupported := errors.AsType[redis.Unsupported](err); unsupported {
 		return err
 	}
-	if t.redisConn != nil && (errors.Is(err, redis.ErrRefused) || errors.Is(err, redis.ErrTimeout)) {
+	if errors.Is(err, redis.ErrRefused) || errors.Is(err, redis.ErrTimeout) {
 		t.redisConn.Reconnect()
 	}
 	return raise(err)
@@ -57,7 +57,7 @@ func (t *task) raiseRedis(err error) error {
 
 // redisDirect is for a function whose result could not stand for QUEUED.
 func (t *task) redisDirect(a arguments, name string, args ...string) (redis.Reply, error) {
-	if t.redisConn != nil && t.redisConn.Queues() {
+	if t.redisConn.Queues() {
 		return redis.Reply{}, a.errorf("inside MULTI, use redis.command")
 	}
 	return t.redis(name, args...)
@@ -78,9 +78,6 @@ func (t *task) redisCommand(a arguments) (starlark.Value, error) {
 		default:
 			return nil, a.errorf("argument %d of %s: got %s, want string, int or float", i+1, name, v.Type())
 		}
-	}
-	if t.redisConn == nil {
-		t.redisConn = &redis.Conn{}
 	}
 	reply, err := t.redis(name, args...)
 	if err != nil {

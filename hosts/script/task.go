@@ -75,7 +75,7 @@ type call struct {
 	replica connection
 	sending sending
 
-	redisConn *redis.Conn // nil until redis.command is called
+	redisConn redis.Conn
 
 	line          int // if not 0, where the task is, which its stack cannot tell
 	callLine      int // where it is while no function of the script is on its stack

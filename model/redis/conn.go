@@ -11,19 +11,20 @@ import (
 var (
 	ErrRefused = errors.New("redis: connection refused")
 	ErrTimeout = errors.New("redis: command timed out")
-	// ErrReset says that the server restarted between a connection's WATCH or MULTI and its EXEC.
+	// ErrReset says that the server restarted between a connection's WATCH or MULTI and its EXEC,
+	// or just before its WAIT.
 	ErrReset = errors.New("redis: connection reset")
 )
 
 // Conn is what the server keeps for a connection. The zero Conn is a new one. Outside
 // a transaction it outlives a restart, as a client would connect again.
 type Conn struct {
-	db int
+	db     int
+	starts int // the store's at its last command, or 0
 	transaction
 }
 
 type transaction struct {
-	starts  int          // the store's, when it began
 	watcher *server.Peer // nil unless keys are watched
 	open    bool         // since MULTI
 	spoiled bool         // a command could not be queued
@@ -31,7 +32,7 @@ type transaction struct {
 }
 
 // Reconnect drops its transaction and its watches.
-func (c *Conn) Reconnect() { c.transaction = transaction{} }
+func (c *Conn) Reconnect() { *c = Conn{db: c.db} }
 
 // Queues reports whether it is inside MULTI.
 func (c *Conn) Queues() bool { return c.open }
@@ -81,12 +82,13 @@ func (c *Conn) Handshake(command Command) (reply Reply, answered bool) {
 func (s step) receive(c Command) (Reply, error) {
 	c.Name = strings.ToUpper(c.Name)
 	conn := c.Conn
-	if conn != nil && (conn.open || conn.watcher != nil) {
-		if conn.starts != s.starts {
+	if conn != nil {
+		stale := conn.starts != 0 && conn.starts != s.starts
+		if stale && (conn.open || conn.watcher != nil || c.Name == "WAIT") {
 			conn.Reconnect()
 			return Reply{}, ErrReset
 		}
-		if conn.open {
+		if conn.starts = s.starts; conn.open {
 			return s.inTransaction(c)
 		}
 	}
@@ -96,7 +98,6 @@ func (s step) receive(c Command) (Reply, error) {
 	if conn == nil {
 		return Reply{}, Unsupported(c.Name + " needs a connection, and there is none here")
 	}
-	conn.starts = s.starts
 	switch c.Name {
 	case "MULTI":
 		conn.open = true
@@ -137,7 +138,7 @@ func (s step) inTransaction(c Command) (Reply, error) {
 	case c.Name == "EXEC":
 		return s.exec(c.Conn)
 	case c.Name == "DISCARD":
-		c.Conn.Reconnect()
+		c.Conn.transaction = transaction{}
 		return replyOK, nil
 	case c.Name == "MULTI":
 		return Reply{}, Error("ERR MULTI calls can not be nested")
@@ -168,7 +169,7 @@ func (s step) enqueue(c Command) (Reply, error) {
 
 func (s step) exec(conn *Conn) (Reply, error) {
 	t := conn.transaction
-	if conn.Reconnect(); t.spoiled {
+	if conn.transaction = (transaction{}); t.spoiled {
 		return Reply{}, Error("EXECABORT Transaction discarded because of previous errors.")
 	}
 	if t.watcher != nil {

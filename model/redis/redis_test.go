@@ -197,6 +197,8 @@ func TestARestartKeepsTheDataAlone(t *testing.T) {
 	assert.Equal(t, redis.ErrReset.Error(), c.do("MULTI"))
 	assert.Equal(t, "1", c.do("GET k"))
 	assert.Equal(t, redis.ErrNoScript.Error(), c.do("EVALSHA "+digest+" 0"))
+	c.Restart()
+	assert.Equal(t, redis.ErrReset.Error(), c.do("WAIT 1 0"), "it must not vouch for the writes to another server")
 }
 
 func TestAFailoverLosesTheLastWritesThatWAITHasNotConfirmed(t *testing.T) {

@@ -54,7 +54,7 @@ type Access struct {
 
 // New returns an empty store, whose virtual time 0 is start.
 func New(start time.Time) *Store {
-	return &Store{start: start, plain: plain{}, scripts: map[string]*lua.FunctionProto{}, compiled: map[string]script{}}
+	return &Store{start: start, starts: 1, plain: plain{}, scripts: map[string]*lua.FunctionProto{}, compiled: map[string]script{}}
 }
 
 // Reset empties the store for another run, and keeps its memory.
