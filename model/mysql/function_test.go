@@ -54,7 +54,8 @@ func TestAFunctionAnswersAnyArgumentsTheSameWayTwice(t *testing.T) {
 			sql := "SELECT " + name + "(" + strings.Join(rapid.SliceOfN(rapid.SampledFrom(values), 1, 3).Draw(t, name), ", ") + ")"
 			if _, err := s.Prepare(sql); err == nil {
 				c := s.client()
-				require.Equal(t, c.do(sql), c.do(sql), sql)
+				first := c.do(sql)
+				require.Equal(t, first, c.do(sql), sql)
 				c.Close()
 			}
 		}
