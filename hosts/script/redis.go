@@ -23,7 +23,7 @@ func redisBuiltins() []*builtin {
 	}
 }
 
-func (t *task) redis(name string, args ...string) (reply redis.Reply, err error) {
+func (t *task) redis(name string, args []string) (reply redis.Reply, err error) {
 	command := redis.Command{Name: name, Args: args, Conn: &t.redisConn}
 	switch t.setting {
 	case inTruth:
@@ -60,7 +60,8 @@ func (t *task) redisDirect(a arguments, name string, args ...string) (redis.Repl
 	if t.redisConn.Queues() {
 		return redis.Reply{}, a.errorf("inside MULTI, use redis.command")
 	}
-	return t.redis(name, args...)
+	t.redisArgs = append(t.redisArgs[:0], args...)
+	return t.redis(name, t.redisArgs)
 }
 
 func (t *task) redisCommand(a arguments) (starlark.Value, error) {
@@ -79,7 +80,7 @@ func (t *task) redisCommand(a arguments) (starlark.Value, error) {
 			return nil, a.errorf("argument %d of %s: got %s, want string, int or float", i+1, name, v.Type())
 		}
 	}
-	reply, err := t.redis(name, args...)
+	reply, err := t.redis(name, args)
 	if err != nil {
 		return nil, err
 	}

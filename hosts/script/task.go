@@ -60,6 +60,7 @@ type task struct {
 
 	params       [1]starlark.Value
 	sqlArgs      []mysql.Value
+	redisArgs    []string
 	executeBound func(*app.Message) (history.Outcome, error) // t.execute, made once
 }
 

@@ -23,6 +23,7 @@ type Thread interface {
 	// Open takes a connection from the pool. It connects at its first statement.
 	Open(server Server) Session
 	// Redis makes one round trip. An error reply is a redis.Error, and a redis.Unsupported is a mistake.
+	// The arguments may be used again once it returns, unless they were queued.
 	Redis(c redis.Command) (redis.Reply, error)
 	// RedisAtomic makes one round trip, in which the server calls Application.RunAtomic
 	// unless it is down.

@@ -129,10 +129,11 @@ func (t *thread) hitsAny(point world.Failpoint, commands int) bool {
 // the first key that it changed, or else the first that it names.
 func (t *thread) serveRedis(q *redisRequest) {
 	r := t.process.run
-	store, name, key := r.cluster.redis, strings.ToUpper(q.Name), q.Key()
+	q.Name = strings.ToUpper(q.Name)
+	store, key := r.cluster.redis, q.Key()
 	before := store.Version()
 	if q.err == nil {
-		r.runOnRedis(t, name, q)
+		r.runOnRedis(t, q)
 	}
 	wrote := store.Version() != before
 	if q.procedure != nil {
@@ -140,7 +141,7 @@ func (t *thread) serveRedis(q *redisRequest) {
 	} else if wrote {
 		key = store.Changed()[0]
 	}
-	q.event = history.Event{Kind: history.Redis}.WithStatement(t.Node.Intern(name))
+	q.event = history.Event{Kind: history.Redis}.WithStatement(t.Node.Intern(q.Name))
 	item := history.Item{Key: t.Node.Intern(key)}
 	if wrote {
 		if r.redisWrites == nil {
@@ -153,10 +154,10 @@ func (t *thread) serveRedis(q *redisRequest) {
 	q.event = q.event.WithItem(item, r.redisWrites[item.Key])
 }
 
-func (r *Run) runOnRedis(t *thread, name string, q *redisRequest) {
+func (r *Run) runOnRedis(t *thread, q *redisRequest) {
 	store := r.cluster.redis
 	if r.tracer != nil {
-		traced := &tracedRedis{tracer: r.tracer, step: r.tracer.newStep(t, name, nil)}
+		traced := &tracedRedis{tracer: r.tracer, step: r.tracer.newStep(t, q.Name, nil)}
 		q.step, store.Observe = traced.step, traced.access
 		defer traced.end()
 	}

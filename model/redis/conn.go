@@ -37,6 +37,16 @@ func (c *Conn) Reconnect() { *c = Conn{db: c.db} }
 // Queues reports whether it is inside MULTI.
 func (c *Conn) Queues() bool { return c.open }
 
+// isBare reports whether it is on database 0, and in no transaction.
+func (c *Conn) isBare() bool { return c == nil || c.db == 0 && !c.open && c.watcher == nil }
+
+// reach notes that it is connected to the server as that runs now.
+func (c *Conn) reach(s *Store) {
+	if c != nil {
+		c.starts = s.starts
+	}
+}
+
 func (c *Conn) database() int {
 	if c == nil {
 		return 0
@@ -88,7 +98,7 @@ func (s step) receive(c Command) (Reply, error) {
 			conn.Reconnect()
 			return Reply{}, ErrReset
 		}
-		if conn.starts = s.starts; conn.open {
+		if conn.reach(s.Store); conn.open {
 			return s.inTransaction(c)
 		}
 	}

@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -33,18 +34,18 @@ type plainCommand struct {
 	by               int64
 }
 
-// parsePlain leaves all else to the engine, bad arguments included.
-func parsePlain(c Command) (p plainCommand, ok bool) {
+// parse leaves all else to the engine, bad arguments included.
+func (p *plainCommand) parse(c *Command) (ok bool) {
 	if len(c.Args) == 0 {
-		return p, false
+		return false
 	}
 	p.name, p.key = c.Name, c.Args[0]
 	switch {
 	case c.Name == "GET", c.Name == "DEL":
-		return p, len(c.Args) == 1
+		return len(c.Args) == 1
 	case c.Name == "INCRBY" && len(c.Args) == 2:
 		p.by, ok = parseInteger(c.Args[1])
-		return p, ok
+		return ok
 	case c.Name == "SET" && len(c.Args) >= 2:
 		p.value = c.Args[1]
 		options := c.Args[2:]
@@ -54,53 +55,53 @@ func parsePlain(c Command) (p plainCommand, ok bool) {
 		if len(options) == 2 && strings.EqualFold(options[0], "PX") {
 			ms, ok := parseInteger(options[1])
 			p.ttl = time.Duration(ms) * time.Millisecond
-			return p, ok && ms > 0 && ms <= longestTTL.Milliseconds()
+			return ok && ms > 0 && ms <= longestTTL.Milliseconds()
 		}
-		return p, len(options) == 0
+		return len(options) == 0
 	}
-	return p, false
+	return false
 }
 
 // parseInteger takes a number only as Redis would print it.
 func parseInteger(text string) (int64, bool) {
-	var printed [20]byte
 	n, err := strconv.ParseInt(text, 10, 64)
-	return n, err == nil && string(strconv.AppendInt(printed[:0], n, 10)) == text
+	return n, err == nil && (text == "0" || text[0] != '+' && strings.TrimPrefix(text, "-")[0] != '0')
 }
 
-// do also returns what the key held, and holds now.
-func (p plain) do(now time.Duration, c *plainCommand) (reply Reply, was, is Contents, err error) {
+// do also tells what the key held, and holds now.
+func (p plain) do(now time.Duration, c *plainCommand, before, after *Contents) (reply Reply, err error) {
 	it, exists := p.live(now, c.key)
-	was = Contents{it.value, exists}
+	*before = Contents{it.value, exists}
+	*after = *before
 	switch c.name {
 	case "GET":
 		if exists {
 			reply = bulk(it.value)
 		}
-		return reply, was, was, nil
+		return reply, nil
 	case "DEL":
 		delete(p, c.key)
-		if reply.Type = Integer; exists {
+		if *after, reply.Type = (Contents{}), Integer; exists {
 			reply.Int = 1
 		}
-		return reply, was, Contents{}, nil
+		return reply, nil
 	case "SET":
 		if c.nx && exists {
-			return reply, was, was, nil
+			return reply, nil
 		}
 		if it, reply = (item{value: c.value}), replyOK; c.ttl > 0 {
 			it.expires = now + c.ttl
 		}
 	default:
-		n, ok := parseInteger(it.value)
-		if exists && !ok {
-			return reply, was, was, ErrNotInteger
+		n, ok := parseInteger(cmp.Or(it.value, "0"))
+		if !ok || exists && it.value == "" {
+			return reply, ErrNotInteger
 		}
 		if reply = integer(n + c.by); (reply.Int > n) != (c.by > 0) {
-			return Reply{}, was, was, ErrOverflow
+			return Reply{}, ErrOverflow
 		}
 		it.value = strconv.FormatInt(reply.Int, 10)
 	}
-	p[c.key] = it
-	return reply, was, Contents{it.value, true}, nil
+	p[c.key], *after = it, Contents{it.value, true}
+	return reply, nil
 }

@@ -220,7 +220,7 @@ func TestAFailoverLosesTheLastWritesThatWAITHasNotConfirmed(t *testing.T) {
 }
 
 func TestTheCommonCommandsAnswerAlikeWithAndWithoutTheEngine(t *testing.T) {
-	lines := strings.Split("GET k,DEL k,SET k 1,SET k 01,SET k -0 NX,SET k 9223372036854775807,SET k 5 NX PX 2,SET k 5 PX 1,INCRBY k 0,INCRBY k -3,INCRBY k 1,PING", ",")
+	lines := strings.Split("GET k,DEL k,SET k 1,SET k 01,SET k +1,SET k -01,SET k -1,SET k 0,SET k {},SET k -0 NX,SET k 9223372036854775807,SET k 5 NX PX 2,SET k 5 PX 1,INCRBY k 0,INCRBY k -3,INCRBY k 1,PING", ",")
 	rapid.Check(t, func(t *rapid.T) {
 		plain, engine := newClient(), newClient()
 		engine.do("PING")

@@ -14,6 +14,13 @@ type write struct {
 	seed uint64 // of what it draws at random
 }
 
+// replicate copies the arguments, which their sender may use again.
+func (s *Store) replicate(w write) {
+	s.logged = append(s.logged, w.args...)
+	w.args = s.logged[len(s.logged)-len(w.args):]
+	s.log = append(s.log, w)
+}
+
 // replay returns an engine that has run the log.
 func replay(start time.Time, log []write) *engine {
 	e := newEngine(start)

@@ -34,7 +34,8 @@ type Store struct {
 	compiled    map[string]script             // by source, and kept from run to run
 
 	log        []write
-	replicated int // how much of the log the replica has confirmed
+	logged     []string // holds the arguments of the log
+	replicated int      // how much of the log the replica has confirmed
 }
 
 // Contents is what a key holds. That of a string is the string.
@@ -61,7 +62,8 @@ func New(start time.Time) *Store {
 func (s *Store) Reset(rand sim.Rand) {
 	clear(s.plain)
 	s.Restart()
-	s.rand, s.engine, s.version, s.log, s.replicated = rand, nil, 0, s.log[:0], 0
+	s.rand, s.engine, s.version = rand, nil, 0
+	s.log, s.logged, s.replicated = s.log[:0], s.logged[:0], 0
 }
 
 // Restart keeps the data, as an append-only file does, and drops scripts and connections.
@@ -92,7 +94,13 @@ func (s *Store) Keys(now time.Duration) []string {
 // Do runs a command. Its error is an Error, an Unsupported or ErrReset.
 func (s *Store) Do(now time.Duration, c Command) (Reply, error) {
 	s.changed = s.changed[:0]
-	return step{Store: s, now: now}.receive(c)
+	server := step{Store: s, now: now}
+	var parsed plainCommand
+	if s.engine == nil && c.Conn.isBare() && parsed.parse(&c) { // all that receive would come to
+		c.Conn.reach(s)
+		return server.applyToPlain(&parsed, c.Args)
+	}
+	return server.receive(c)
 }
 
 // Read is Do for an onlooker: it refuses to write, and has no bearing on any other reply.
@@ -127,21 +135,23 @@ func (s step) run(c Command) (Reply, error) {
 // apply runs a command on the data.
 func (s step) apply(c Command) (Reply, error) {
 	db := c.Conn.database()
-	if s.engine != nil || db != 0 {
-		return s.applyToEngine(db, c)
+	var parsed plainCommand
+	if s.engine == nil && db == 0 && parsed.parse(&c) {
+		return s.applyToPlain(&parsed, c.Args)
 	}
-	parsed, ok := parsePlain(c)
-	if !ok {
-		return s.applyToEngine(db, c)
-	}
-	if c.Name != "GET" {
+	return s.applyToEngine(db, c)
+}
+
+func (s step) applyToPlain(c *plainCommand, args []string) (Reply, error) {
+	if c.name != "GET" {
 		if s.readOnly {
 			return Reply{}, ErrReadOnly
 		}
-		s.log = append(s.log, write{at: s.now, name: c.Name, args: c.Args})
+		s.replicate(write{at: s.now, name: c.name, args: args})
 	}
-	reply, before, after, err := s.plain.do(s.now, &parsed)
-	s.note(Access{parsed.key, c.Args, before, after, c.Name == "SET" && !parsed.nx})
+	access := Access{Key: c.key, Args: args, Blind: c.name == "SET" && !c.nx}
+	reply, err := s.plain.do(s.now, c, &access.Before, &access.After)
+	s.note(&access)
 	return reply, err
 }
 
@@ -158,7 +168,7 @@ func (s step) applyToEngine(db int, c Command) (Reply, error) {
 		return Reply{}, ErrReadOnly
 	}
 	if writes {
-		s.log = append(s.log, w)
+		s.replicate(w)
 	} else if s.Observe == nil {
 		return e.do(w)
 	}
@@ -166,7 +176,7 @@ func (s step) applyToEngine(db int, c Command) (Reply, error) {
 	before := e.contents(places)
 	reply, err := e.do(w)
 	for i, after := range e.contents(places) {
-		s.note(Access{places[i].key, c.Args, before[i], after, isBlind(c)})
+		s.note(&Access{places[i].key, c.Args, before[i], after, isBlind(c)})
 	}
 	return reply, err
 }
@@ -178,7 +188,7 @@ func isBlind(c Command) bool {
 	return slices.Contains([]string{"SETEX", "PSETEX", "MSET"}, c.Name) || strings.HasPrefix(c.Name, "FLUSH")
 }
 
-func (s step) note(a Access) {
+func (s step) note(a *Access) {
 	if a.Before != a.After {
 		s.version++
 		if !slices.Contains(s.changed, a.Key) {
@@ -186,7 +196,7 @@ func (s step) note(a Access) {
 		}
 	}
 	if s.Observe != nil && !s.onlooker {
-		s.Observe(a)
+		s.Observe(*a)
 	}
 }
 
