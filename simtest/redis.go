@@ -42,6 +42,7 @@ const (
 
 func newRedisClient(options *redis.Options, dial Dialer) *redis.Client {
 	o := *cmp.Or(options, &redis.Options{})
+	o.Addr = "127.0.0.1:6379" // never dialled; a name would be looked up
 	o.Dialer, o.Protocol, o.PoolSize, o.MinIdleConns = dial, 2, redisPoolSize, 0
 	o.MinRetryBackoff = cmp.Or(o.MinRetryBackoff, redisBackoff)
 	o.MaxRetryBackoff = o.MinRetryBackoff // it would draw from the global source

@@ -60,8 +60,10 @@ type redisRequest struct {
 
 func (t *thread) Redis(c redis.Command) (redis.Reply, error) {
 	requests := [1]redisRequest{{Command: c}}
-	err := t.redisRoundTrip(requests[:])
-	return requests[0].reply, cmp.Or(err, requests[0].err)
+	if err := t.redisRoundTrip(requests[:]); err != nil {
+		return redis.Reply{}, err
+	}
+	return requests[0].reply, requests[0].err
 }
 
 func (t *thread) RedisAtomic(p app.Procedure) error {
@@ -112,7 +114,9 @@ func (t *thread) redisRoundTrip(requests []redisRequest) (err error) {
 	}
 	for i := range requests {
 		q := &requests[i]
-		q.event.Outcome = outcomeOf(cmp.Or(err, q.err))
+		if q.event.Outcome = outcomeOf(q.err); err != nil {
+			q.event.Outcome = history.Failed
+		}
 		if seq := t.Record(q.event); q.step != nil {
 			q.step.Event = seq
 		}
@@ -143,15 +147,17 @@ func (t *thread) serveRedis(q *redisRequest) {
 	}
 	q.event = history.Event{Kind: history.Redis}.WithStatement(t.Node.Intern(q.Name))
 	item := history.Item{Key: t.Node.Intern(key)}
+	version := r.redisWrites[item.Key]
 	if wrote {
 		if r.redisWrites == nil {
 			r.redisWrites = map[history.Name]int{}
 		}
-		r.redisWrites[item.Key]++
+		version++
+		r.redisWrites[item.Key] = version
 		r.harness.Changed(t.Key, nil)
 		q.event = q.event.WithFlags(history.Writes)
 	}
-	q.event = q.event.WithItem(item, r.redisWrites[item.Key])
+	q.event = q.event.WithItem(item, version)
 }
 
 func (r *Run) runOnRedis(t *thread, q *redisRequest) {

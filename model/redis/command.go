@@ -16,6 +16,9 @@ type Command struct {
 
 // Key is the first of its Keys, or "".
 func (c Command) Key() string {
+	if plain := c.Name == "GET" || c.Name == "SET" || c.Name == "DEL" || c.Name == "INCRBY"; plain && len(c.Args) > 0 {
+		return c.Args[0]
+	}
 	if keys := c.Keys(); len(keys) > 0 {
 		return keys[0]
 	}
