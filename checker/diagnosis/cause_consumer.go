@@ -103,7 +103,7 @@ var retrySkipped = &rule{
 		ack := an.idleAck()
 		for _, d := range an.deliveries {
 			sameProcess := d.begin.Actor == ack.begin.Actor && !an.deaths[d.begin.Actor].after(d.begin).before(ack.begin).first(anything).found()
-			if d.answer.Outcome != history.Retry || d.begin.seq > ack.begin.seq || !sameProcess && ack.begin.Retries() == 0 || !an.skippedUnasked(ack, d) {
+			if d.answer.Outcome != history.Retry || d.answer.seq > ack.begin.seq || !sameProcess && ack.begin.Retries() == 0 || !an.skippedUnasked(ack, d) {
 				continue
 			}
 			const skipped = "acknowledged the retry without trying the work, and had read nothing new"

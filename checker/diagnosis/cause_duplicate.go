@@ -116,6 +116,10 @@ var effectBeforeMark = &rule{
 			return !marked && !g.Saw(g.mark) && !slices.Contains(second.writes, g.mark) && an.looksFor(first.thread, g.mark)
 		})
 		how, shown := an.interruption(first.call)
+		if r, failure := an.failedMark(first, second); !found && r != nil {
+			return because("%s had its effect, and then failed to write its mark. The other found none.", capital(an.who(first.thread))).
+				inOrder(first.done, failure).blamingSite(an.callBehind(first)).involving(site{event: failure}, an.siteOfRead(r)).advising(an.remedyIfRemote(first))
+		}
 		if !found || !shown.found() || shown.seq > second.at && !slices.ContainsFunc(an.rolledBackWrites(first.thread), g.Covers) {
 			return nil
 		}
@@ -248,7 +252,7 @@ var noDedupe = &rule{
 func (an *anomaly) appliedBothTimes() *explanation {
 	second := &an.twice.second
 	f := because("The listener applied it both times.").blamingSite(second.site).advising(an.remedyIfRemote(second))
-	if len(an.twice.guards) == 0 {
+	if len(an.twice.guards) == 0 && !slices.ContainsFunc(an.data().readsOf[second.thread], func(r *read) bool { return mentions(r.Step, an.Key) }) {
 		f.why += " It looked for no mark in MySQL or Redis."
 	}
 	if g, found := an.twice.guardWith(an.twice.wasMarked); found && an.removal(g) == nil {

@@ -62,6 +62,8 @@ func (an *anomaly) ownCheckCouldNotTell() bool {
 	})
 }
 
+const keepFence = "Keep that row for longer than a local transaction can run and a check can come, or for good."
+
 var brokenFence = &rule{
 	cause:   "broken-fence",
 	kinds:   lostMessage,
@@ -112,7 +114,7 @@ func (an *anomaly) contested(fence, own *write) *explanation {
 	}
 	return because("%s wrote %s, and %s deleted it, so %s could write it too.", firstBy, itemOf(first), an.who(purge.Thread), secondBy).
 		blamingSite(an.siteOfWrite(purge)).involving(an.siteOfWrite(first), an.siteOfWrite(second)).
-		advising("Keep that row for longer than a local transaction can run and a check can come, or for good.")
+		advising(keepFence)
 }
 
 // ignored explains a local transaction whose own write met the check's row, and that committed all the same.

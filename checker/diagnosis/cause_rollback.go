@@ -203,6 +203,12 @@ var mutableStatus = &rule{
 		if change == nil {
 			return nil
 		}
+		if change.After == nil && an.origin(change.Thread).Key == 0 {
+			f := because("%s deleted %s, which the check goes by.", capital(an.who(change.Thread)), itemOf(change)).
+				inOrder(an.tx.commit, an.lasting(change), check.answer).blamingSite(an.siteOfWrite(change)).involving(site{event: an.lookup(check)})
+			f.rule = brokenFence
+			return f.advising(keepFence)
+		}
 		return because("The order was changed after its commit. The check judged its present state and answered ROLLBACK.").
 			inOrder(an.tx.commit, an.lasting(change), check.answer).
 			blaming(check.answer).involving(site{event: an.lookup(check)}, an.siteOfWrite(change))

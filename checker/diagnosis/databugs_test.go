@@ -63,6 +63,16 @@ var dataBugs = []planted{
 		"execute(msg)": `sleep("6s") | db.begin() | db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key) | place(msg.key) | db.commit() | return COMMIT`,
 		"check(msg)":   markOnce + `return ROLLBACK | return COMMIT`,
 	})}},
+	{checker.LostMessage, "broken-fence", "which the check goes by", "DELETE", shop.Shop{Set: []string{sweepEvery, briefly}, Faults: shop.LoseEnd, Code: shop.With(shop.Code{
+		"execute(msg)": `db.begin() | ` + markOnce + `place(msg.key) | db.commit() | return COMMIT`,
+		"check(msg)":   `return COMMIT if db.value("SELECT 1 FROM marks WHERE id = ?", msg.key) else ROLLBACK`,
+		"sweep()":      `db.exec("DELETE FROM marks")`,
+	})}},
+	{checker.DuplicateEffect, "effect-before-mark", "failed to write its mark", "outbox", shop.Shop{
+		Faults: "{do: redis-error, at: db-commit, for: 1s}, {do: redis-error, at: db-commit, nth: 2, for: 1s}",
+		Set:    []string{"services.shipping.consumers=[{group: cg-ship, topic: orders, maxReconsumeTimes: 1}]"},
+		Code:   inOutbox(shop.Code{"consume(msg)": `if redis.get(msg.key): return ACK | ` + note + ` | redis.set(msg.key, 1) | return ACK`}),
+	}},
 	{checker.LostMessage, "stale-snapshot", "a snapshot", "state =", shop.Shop{Faults: shop.LoseEnd, Code: fenced(shop.Code{
 		"execute(msg)": slowExecute,
 		"check(msg)": `db.begin() | owed(msg.key) | sleep("1500ms") | db.exec("INSERT IGNORE INTO orders VALUES (?, 'aborted')", msg.key) | ` +

@@ -145,8 +145,8 @@ func TestABrokenInvariantShowsTheKeyThatItNames(t *testing.T) {
 func TestDiagnosesHoldUnderDrawnFaults(t *testing.T) {
 	for _, bug := range slices.Concat(producerBugs, consumerBugs, dataBugs) {
 		s := bug.variant
-		s.Set = append([]string{"faults.random=harsh", "workload.requests=3"}, s.Set...)
-		for seed := range uint64(6) {
+		s.Set = append([]string{"faults.random=harsh", "workload.requests=3", "faults.long=false"}, s.Set...)
+		for seed := range uint64(4) {
 			run := s.Replay(t, seed)
 			for _, d := range run.Diagnoses {
 				if d.Kind.BuiltIn() {

@@ -144,6 +144,29 @@ func (an *anomaly) expired(g guard) bool {
 	return an.twice.wasMarked(g) && g.Absent && an.lastSeen(g.read, itemOf(g.mark)).After != nil
 }
 
+// failedMark is for a mark that never came to be written. It finds a search for the key that found nothing before the
+// second application, and a write to the same table or Redis key that failed after the first.
+func (an *anomaly) failedMark(first, second *application) (*read, event) {
+	f := an.data()
+	for _, r := range f.readsOf[second.thread] {
+		asked := an.at(r.Event)
+		if r.Since > second.at || asked.Has(history.Writes) || !mentions(r.Step, an.Key) ||
+			slices.ContainsFunc(f.Writes, func(w *write) bool { return r.Saw(w) && r.Covers(w) }) {
+			continue
+		}
+		failure := first.steps.after(first.done).first(func(e event) bool {
+			if r.Table == "" {
+				return isFailure(e) && e.Kind == history.Redis && e.Item() == asked.Item() && e.Statement() != asked.Statement()
+			}
+			return isFailure(e) && e.Has(history.Writes) && hasWord(an.text(e.Statement()), r.Table)
+		})
+		if failure.found() && first.thread != second.thread {
+			return r, failure
+		}
+	}
+	return nil, noEvent
+}
+
 // ranAt reports whether a call was still under way just after an event.
 func (x *index) ranAt(c call, seq history.Seq) bool {
 	end := c.answer.or(x.deathAfter(c.begin))
