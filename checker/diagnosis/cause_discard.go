@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -87,6 +88,15 @@ var checkBacklog = &rule{
 			instance = e.Peer()
 		}
 		busy := an.callOf(an.checks[instance].before(e).last(anything))
+		if an.heldUp(busy) { // that is an outage, unless checks are slow by themselves too
+			busy = an.callOf(an.checks[instance].last(func(begin event) bool {
+				check := an.callOf(begin)
+				return check.answer.At-begin.At >= slowCheck && !an.heldUp(check)
+			}))
+		}
+		if !busy.begin.found() {
+			return nil
+		}
 		query := noEvent
 		for _, e := range busy.steps.all(is(history.SQL)) {
 			if e.Duration() >= query.Duration() {
@@ -100,6 +110,14 @@ var checkBacklog = &rule{
 		return because("The producer was busy with earlier checks.").shownBy(busy.begin).blaming(busy.answer).
 			advising("Make the check answer at once, with UNKNOWN if it must wait for something. More check threads help less.")
 	}),
+}
+
+// slowCheck is far longer than an indexed query takes.
+const slowCheck = 100 * time.Millisecond
+
+// heldUp reports whether a call waited for a lock, or may have waited for a fault to end.
+func (x *index) heldUp(c call) bool {
+	return c.steps.first(sqlWith(history.Waited)).found() || x.disturbed(c.begin, c.answer.or(x.deathAfter(c.begin)))
 }
 
 var idleSuccessor = &rule{

@@ -86,8 +86,11 @@ var checkThenAct = &rule{
 	find: onRedelivery(func(an *anomaly, first, second *application) *explanation {
 		g, found := an.twice.guardWith(func(g guard) bool {
 			late := g.mark.Thread == first.thread && g.mark.Lasted > g.View
-			serialised := an.at(g.Event).Has(history.Writes) && slices.ContainsFunc(an.rolledBackWrites(first.thread), g.Covers)
-			return !serialised && !an.isStale(g.read, g.mark) && (late || !g.Saw(g.mark) && an.ranAt(first.call, g.Since) && an.looksFor(first.thread, g.mark))
+			// A step that reads and writes one row or key does so under its lock.
+			serialised := slices.ContainsFunc(an.data().writesOf[second.thread], func(w *write) bool { return w.Step == g.Step && g.Covers(w) })
+			unwritten := !g.Saw(g.mark) && an.ranAt(first.call, g.Since) && an.looksFor(first.thread, g.mark) &&
+				!slices.ContainsFunc(an.lastingWrites(first.thread), func(w *write) bool { return g.Covers(w) && g.Saw(w) })
+			return !serialised && !an.isStale(g.read, g.mark) && (late || unwritten)
 		})
 		if _, lockRanOut := an.twice.guardWith(an.expired); !found || lockRanOut {
 			return nil

@@ -151,12 +151,14 @@ func (an *anomaly) contradictedCheck() *explanation {
 	for _, key := range an.suspectKeys() {
 		order := an.open(checker.Violation{Key: an.text(key)})
 		for _, end := range order.ofKey.all(is(history.Committed, history.RolledBack)) {
-			check, half := an.callOf(an.at(an.answerBehind(end).Cause)), an.firstHalf(end.Copy())
-			local := an.callOf(order.ofKey.first(func(e event) bool { return e.Kind == history.LocalBegin && e.Copy() == half }))
-			overruled := end.Kind == history.RolledBack && an.halves.EndsOf(half)&checker.WasCommitted != 0
+			ofMessage := func(kind history.Kind) event { // an orphan half belongs to the same one
+				return order.ofKey.first(func(e event) bool { return e.Kind == kind && e.Message == end.Message })
+			}
+			check, local := an.callOf(an.at(an.answerBehind(end).Cause)), an.callOf(ofMessage(history.LocalBegin))
+			overruled := end.Kind == history.RolledBack && ofMessage(history.Committed).found()
 			if commit := an.commitMissedBy(check, local); check.begin.Kind == history.Check && commit.found() && !overruled {
 				return because("The check of %s began before the local transaction committed, and answered %v without seeing its writes. The broker acted on that.", order.Key, check.answer.Outcome).
-					inOrder(local.begin, check.begin, commit).shownBy(end, local.answer).
+					inOrder(check.begin, commit).shownBy(local.begin, end, local.answer).
 					blaming(check.answer).involving(site{event: order.lookup(check)}, site{event: an.writeBehind(commit)})
 			}
 		}

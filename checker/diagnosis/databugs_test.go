@@ -149,6 +149,11 @@ var dataBugs = []planted{
 	{checker.DuplicateEffect, "no-dedupe", "Skip the effect when that row is there", "outbox", shop.Shop{Set: []string{shop.Plain}, Code: inOutbox(shop.Code{
 		"request(key)": shop.ShipTwice, "consume(msg)": markOnce + `pass | ` + note + ` | return ACK`,
 	})}},
+	{checker.DuplicateEffect, "no-dedupe", "both times", "ON DUPLICATE", shop.Shop{Set: []string{shop.Plain}, Code: shop.With(shop.Code{
+		"request(key)": shop.ShipTwice,
+		"consume(msg)": `db.begin() | db.exec("INSERT INTO stock VALUES (?, 1) ON DUPLICATE KEY UPDATE n = n + 1", 1 + int(msg.key[2:])) | sleep("1s") | db.commit() | return ACK`,
+		"effects(key)": `return db.value("SELECT n FROM stock WHERE id = ?", 1 + int(key[2:])) or 0`,
+	})}},
 	{checker.DuplicateEffect, "consume-timeout", "with consumeTimeout=30, this plan has no duplicate-effect", "consumeTimeout", shop.Shop{
 		Code: recorded(shop.Code{"consume(msg)": `if msg.reconsume_times == 0: sleep("40m") | ` + ship + ` | return ACK`}),
 	}},
