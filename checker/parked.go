@@ -34,7 +34,9 @@ func (l *ledger) excuseParked(found []Violation) (rest []Violation, parked int) 
 	rest = slices.DeleteFunc(found, func(v Violation) bool {
 		switch {
 		case v.Kind == DeadLetter, v.Kind == LostMessage && isParked[v.Key], v.Kind == LostEffect && isParked[v.Key] && !l.acked(v):
-			counted[v.Key] = true
+			if isParked[v.Key] {
+				counted[v.Key] = true
+			}
 			return isParked[v.Key]
 		case v.Kind == LostMessage: // the next step of a parked order may have a key of its own
 			return !sent[[2]string{v.Key, v.Topic}]

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/fnv"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -144,39 +145,40 @@ func (e *enumeration) novel(made []node) []node {
 	})
 }
 
-// expand runs the children of those runs, or an even sample of them if all would cost more than the budget.
+// expand runs the children of those runs, or a sample of them if all would cost more than the budget.
 func (e *enumeration) expand(parents []node, level int, budget int64) ([]node, error) {
-	var cost, planned, points atomic.Int64
-	var cut atomic.Bool
-	longCost := e.longCost.Load() / max(e.longRuns.Load(), 1)
-	err := e.eachFamily(parents, func(_ *worker, _ *share, i int, family enumerate.Family) error {
-		for j := range family.Plans {
-			if cost.Add(parents[i].cost); family.Plans[j].IsLong() {
-				cost.Add(max(longCost-parents[i].cost, 0))
-			}
-		}
-		planned.Add(int64(len(family.Plans)))
-		points.Add(int64(family.Points))
-		cut.CompareAndSwap(false, family.Cut)
-		return nil
-	})
+	sample, err := e.estimate(parents)
+	sample.fit(budget)
 	made := make([][]node, len(parents))
 	if err == nil {
 		err = e.eachFamily(parents, func(w *worker, mine *share, i int, family enumerate.Family) (err error) {
 			for j := 0; j < len(family.Plans) && err == nil && e.ctx.Err() == nil; j++ {
-				path := parents[i].path.Child(j)
-				if int64(sim.Scramble(uint64(path))%uint64(cost.Load())) < budget && (level < sharedDepth || e.counts(path)) {
-					err = e.try(w, mine, path, &family.Plans[j], &made[i])
+				path, plan := parents[i].path.Child(j), &family.Plans[j]
+				if sample.takes(path, plan) && (level < sharedDepth || e.counts(path)) {
+					err = e.try(w, mine, path, plan, &made[i])
 				}
 			}
 			return err
 		})
 	}
-	if cut.Load() || cost.Load() > budget || e.ctx.Err() != nil || err != nil {
+	if !sample.whole() || e.ctx.Err() != nil || err != nil {
 		e.CompleteTo = min(e.CompleteTo, level-1)
 	}
-	e.account(level, planned.Load(), points.Load())
+	e.account(level, sample.planned, sample.points)
 	return slices.Concat(made...), err
+}
+
+// estimate takes a child to cost what its parent did, or what runs with a long fault have so far.
+func (e *enumeration) estimate(parents []node) (s sample, err error) {
+	var mu sync.Mutex
+	longCost := e.longCost.Load() / max(e.longRuns.Load(), 1)
+	err = e.eachFamily(parents, func(_ *worker, _ *share, i int, family enumerate.Family) error {
+		mu.Lock()
+		defer mu.Unlock()
+		s.add(&family, parents[i].cost, longCost)
+		return nil
+	})
+	return s, err
 }
 
 // account books the runs of a level.

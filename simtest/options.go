@@ -36,7 +36,7 @@ type options struct {
 func Seeds(n int) Option { return func(o *options) { o.seeds.Count = int64(n) } }
 
 // Depth sets how many faults are tried together at every step, besides the seeds: by default
-// 2, at most 3, and 0 for none. Pairs get about as much time as the seeds do.
+// 2, at most 3, and 0 for none. The more seeds, the more time pairs get.
 func Depth(n int) Option { return func(o *options) { o.seeds.Depth = n } }
 
 // Set changes the scenario as the --set flag of simrun does, such as with

@@ -127,8 +127,8 @@ type subject struct {
 	rerun    string                     // the command that runs the test, if there is one
 }
 
-// budgetPerSeed is about what one seed costs, in steps of the simulator.
-const budgetPerSeed = 4000
+// budgetPerSeed is what pairs of faults may cost for each seed, in steps of the simulator.
+const budgetPerSeed = 8000
 
 func newSubject(tb testing.TB, name string, describe func(*System), o *options) (*subject, error) {
 	t, isTest := tb.(*testing.T)

@@ -89,7 +89,7 @@ func (r *routines) failureOfRequest(thread events) event {
 	refused := thread.last(func(e event) bool {
 		return e.Outcome == history.Failed && (e.Kind == history.SQL || e.Kind == history.CallDone)
 	})
-	r.changed[key] = r.changed[key] || thread.first(func(e event) bool { return e.MayChange() && e.Outcome != history.Failed }).found()
+	r.changed[key] = r.changed[key] || thread.first(accomplishes).found()
 	if r.changed[key] && !thread.first(isUncaught).found() {
 		return noEvent
 	}
@@ -112,6 +112,10 @@ func (r *routines) failureOf(thread events, step event) event {
 		return uncaught
 	}
 	return step
+}
+
+func accomplishes(e event) bool {
+	return e.MayChange() && e.Outcome != history.Failed || e.Kind == history.LocalAnswer && e.Outcome == history.Commit
 }
 
 func isUncaught(e event) bool {

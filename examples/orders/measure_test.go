@@ -33,7 +33,7 @@ func TestRunsRepeatAndLeaveNothing(t *testing.T) {
 			most = max(most, liveHeap())
 		}
 		shop(fenced)(s)
-	}, simtest.Seeds(150), simtest.Twice())
+	}, simtest.Seeds(150), simtest.Twice(), simtest.Depth(0), simtest.Set("faults.long=false")) // a long run grows the buffers that all reuse
 	t.Logf("%d runs; live heap %d KiB after %d runs, and at most %d KiB later; %d goroutines before and %d after",
 		runs, first>>10, sampleEvery, most>>10, goroutines, runtime.NumGoroutine())
 	assert.Less(t, most, first+4<<20)

@@ -42,7 +42,13 @@ func (d *drawer) followOrder() {
 			d.aimAt(f, order.Key, &load, index)
 		}
 	}
-	for range 1 + d.Below(4) {
+	if d.Percent(50) { // only a thread that is held up can meet another
+		if target, found := choose(d, order.Targets, func(t Target) bool { return len(t.After) == 0 && slices.ContainsFunc(t.Faults, holdsUp) }); found {
+			i := slices.IndexFunc(target.Faults, holdsUp)
+			aimOne(target.Faults[i : i+1])
+		}
+	}
+	for range 1 + d.Below(3) {
 		target := &order.Targets[d.Below(len(order.Targets))]
 		if !slices.ContainsFunc(aimed, func(f faults.Fault) bool { return slices.Contains(target.After, f) }) {
 			aimOne(target.After)
@@ -53,6 +59,8 @@ func (d *drawer) followOrder() {
 		d.delayRequest(load.Keys[index])
 	}
 }
+
+func holdsUp(f faults.Fault) bool { return f.Do == faults.Stall || f.Do == faults.SlowSQL }
 
 // aimAt moves a fault from the surveyed order to another, and draws its lengths afresh.
 func (d *drawer) aimAt(f faults.Fault, surveyed string, load *app.Load, index int) {
