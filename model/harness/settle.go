@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,6 +14,12 @@ const mostJobRuns = 20
 
 // longestPace is the most that an idle job is put off, as by a long stall.
 const longestPace = 15 * time.Minute
+
+// The slowdowns.
+const (
+	afterLongFault     = 4
+	awaitingReconciler = 16
+)
 
 // Status is what the system is doing.
 type Status struct {
@@ -34,9 +41,10 @@ type settling struct {
 	rejected bool
 	// lingerUntil is zero until the run has first come to rest.
 	lingerUntil time.Duration
-	// paceIdle says that jobs slow down once changedVersion has stood since changedAt for a Pace.
-	paceIdle       bool
-	longFault      bool
+	longFault   bool
+	// slowdown is 0 until hours may pass. An idle job then waits that part of the time for
+	// which changedVersion has stood, since changedAt.
+	slowdown       time.Duration
 	changedAt      time.Duration
 	changedVersion uint64
 	// A guest alone has been at work since calmFrom, and has left quietVersion as it is since quietFrom.
@@ -78,17 +86,15 @@ func (h *Harness) RunJob(job *Job, every time.Duration, version func() uint64, r
 	if after := version(); after != h.changedVersion {
 		h.changedAt, h.changedVersion = now, after
 	}
-	if idle := now - h.changedAt; h.longFault && h.Pace > 0 && idle >= h.Pace {
-		return max(every, h.Pace, min(idle/4, longestPace, (h.Deadline()-now)/4))
-	} else if h.paceIdle && idle >= h.Pace {
-		return max(every, h.Pace)
+	if idle := now - h.changedAt; h.slowdown > 0 && h.Pace > 0 && idle >= h.Pace {
+		return max(every, h.Pace, min(idle/h.slowdown, longestPace, (h.Deadline()-now)/4))
 	}
 	return max(every, min(h.Pace, h.lingerUntil-now))
 }
 
 // LongFault says that hours may now pass. Jobs run ever less often while nothing changes, and
 // the latest retries get their time.
-func (h *Harness) LongFault() { h.longFault = true }
+func (h *Harness) LongFault() { h.longFault, h.slowdown = true, afterLongFault }
 
 // Extend keeps the run going until at least t.
 func (h *Harness) Extend(t time.Duration) { h.until = max(h.until, t) }
@@ -131,7 +137,7 @@ func (h *Harness) Settled(s Status) bool {
 	}
 	h.History.Events = h.History.Events[:before]
 	h.System.After(h.spec.Settle, func() {}) // a simulation skips idle time only on the way to an event
-	h.rejected, h.judged, h.paceIdle = true, s.Version, true
+	h.rejected, h.judged, h.slowdown = true, s.Version, cmp.Or(h.slowdown, awaitingReconciler)
 	return false
 }
 
