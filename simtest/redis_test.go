@@ -40,11 +40,11 @@ func TestGoRedisRunsOnTheVirtualClock(t *testing.T) {
 		assert.False(t, c.SetNX(ctx, "mark", 1, time.Minute).Val())
 		assert.WithinDuration(t, time.Now(), c.Time(ctx).Val(), 10*time.Millisecond)
 		time.Sleep(time.Minute)
-		assert.ErrorIs(t, c.Get(ctx, "mark").Err(), redis.Nil)
+		assert.Equal(t, redis.Nil, c.Get(ctx, "mark").Err())
 
 		c.HSet(ctx, "订单", "state", "已付")
 		assert.Equal(t, map[string]string{"state": "已付"}, c.HGetAll(ctx, "订单").Val())
-		assert.ErrorContains(t, c.Get(ctx, "订单").Err(), "WRONGTYPE")
+		assert.True(t, redis.HasErrorPrefix(c.Get(ctx, "订单").Err(), "WRONGTYPE"))
 		c.ZAdd(ctx, "due", redis.Z{Score: 1.5, Member: "o-1"})
 		assert.Equal(t, []redis.Z{{Score: 1.5, Member: "o-1"}}, c.ZRangeWithScores(ctx, "due", 0, -1).Val())
 		assert.EqualValues(t, 5, redis.NewScript("return redis.call('incrby', KEYS[1], ARGV[1])").Run(ctx, c, []string{"n"}, 5).Val())
