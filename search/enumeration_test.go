@@ -103,7 +103,8 @@ func TestAPassSaysWhatItCovers(t *testing.T) {
 	assert.InDelta(t, 115, s.RidesOut.Dependency.Duration().Seconds(), 16)
 	assert.Equal(t, "cg", s.RidesOut.Group)
 	require.Len(t, s.Unreached, 1)
-	line := 1 + strings.Count(text[:strings.Index(text, `"none"`)], "\n")
+	before, _, _ := strings.Cut(text, `"none"`)
+	line := 1 + strings.Count(before, "\n")
 	assert.True(t, strings.HasSuffix(s.Unreached[0], fmt.Sprint("bookings.yaml:", line)), s.Unreached)
 }
 

@@ -99,7 +99,7 @@ func (f *fitting) add(fault faults.Fault, kind faults.Kind, lengths ...time.Dura
 }
 
 func (f *fitting) keep(fault faults.Fault) {
-	if f.Allows(fault.Do) && !(fault.Long && f.Policy.OnlyShort) {
+	if f.Allows(fault.Do) && (!fault.Long || !f.Policy.OnlyShort) {
 		f.found = append(f.found, fault)
 	}
 }

@@ -165,8 +165,8 @@ func TestAnAppendIsRecordedWithItsPlace(t *testing.T) {
 	r := m.append(2, 10)
 	h := m.world.History
 	require.Equal(t, h.Last(), r.Seq)
-	assert.EqualValues(t, 2, h.Events[r.Seq].QueueID())
-	assert.EqualValues(t, 1, h.Events[r.Seq].Offset())
+	assert.Equal(t, 2, h.Events[r.Seq].QueueID())
+	assert.Equal(t, 1, h.Events[r.Seq].Offset())
 	assert.Nil(t, m.At(r.LogOffset+1), "no record starts there")
 }
 
