@@ -62,10 +62,15 @@ func (l *ledger) findOwn(index int) {
 }
 
 // countFor counts the Effect events of a subscription's group. An effect of no
-// group, such as a reconciler's, counts if the group records that name too.
+// group, such as a reconciler's, counts if the group records that name too. Where an order
+// has several messages those come last, as they go to whichever still lacks them.
 func (l *ledger) countFor(index int) {
-	for _, seq := range l.effects {
-		if e := &l.h.Events[seq]; l.isOf(e, l.subscriptions[index]) || e.Group == 0 && l.own[e.Name()] {
+	for _, last := range [...]bool{false, true} {
+		for _, seq := range l.effects {
+			e := &l.h.Events[seq]
+			if last != (l.byTag && e.Group == 0) || !l.isOf(e, l.subscriptions[index]) && (e.Group != 0 || !l.own[e.Name()]) {
+				continue
+			}
 			a := l.accountOfEffect(e, index)
 			if earliest(&a.applied, seq); l.tally(&a.tallies, e) {
 				earliest(&a.repeated, seq)

@@ -6,45 +6,87 @@ import (
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
+// parking is where a long fault has left orders for an operator.
+type parking struct {
+	*ledger
+	keys      map[string]bool
+	discarded map[route]bool
+	// sent leaves out what a delivery sent whose own message is now a dead letter.
+	sent      map[route]bool
+	requested map[string]bool
+}
+
+// route is an order's messages on a topic: those with a tag, or with none, all.
+type route struct{ key, topic, tag string }
+
 // excuseParked takes out the violations that say no more than that an order was parked
-// after a long fault, and returns how many orders were. An operator can find those.
+// after a long fault, and returns how many orders were.
 func (l *ledger) excuseParked(found []Violation) (rest []Violation, parked int) {
 	if l.longFault == 0 || len(found) == 0 {
 		return found, 0
 	}
-	isParked, sent := map[string]bool{}, map[[2]string]bool{}
-	for i := range l.h.Events {
-		switch e := &l.h.Events[i]; e.Kind {
-		case history.DeadLetter, history.Discard:
-			if history.Seq(i) > l.longFault {
-				isParked[l.h.Text(e.Key)] = true
-			}
-		case history.RecordLost:
-			if lost := l.h.Events[e.Copy()].Kind; lost == history.DeadLetter || lost == history.Discard {
-				delete(isParked, l.h.Text(e.Key))
-			}
-		case history.HalfSent, history.Sent:
-			sent[[2]string{l.h.Text(e.Key), l.h.Text(e.Topic)}] = true
-		}
-	}
-	if len(isParked) == 0 {
+	p, counted := l.readParking(), map[string]bool{}
+	if len(p.keys) == 0 {
 		return found, 0
 	}
-	counted := map[string]bool{}
 	rest = slices.DeleteFunc(found, func(v Violation) bool {
-		switch {
-		case v.Kind == DeadLetter, v.Kind == LostMessage && isParked[v.Key], v.Kind == LostEffect && isParked[v.Key] && !l.acked(v):
-			if isParked[v.Key] {
-				counted[v.Key] = true
-			}
-			return isParked[v.Key]
-		case v.Kind == LostMessage: // the next step of a parked order may have a key of its own
-			return !sent[[2]string{v.Key, v.Topic}]
-		default: // nobody can say which order an invariant is about
-			return !v.Kind.BuiltIn()
+		excused := p.excuses(v)
+		if excused && p.keys[v.Key] {
+			counted[v.Key] = true
 		}
+		return excused
 	})
 	return rest, len(counted)
+}
+
+func (p *parking) excuses(v Violation) bool {
+	switch own := (route{v.Key, v.Topic, v.Tag}); v.Kind {
+	case DeadLetter:
+		return v.At > p.longFault
+	case LostMessage: // it may be the next step of a parked order, which may have a key of its own
+		return p.discarded[own] || !p.sent[own] && (p.keys[v.Key] || !p.requested[v.Key])
+	case LostEffect:
+		return p.keys[v.Key] && !p.acked(v)
+	default: // nobody can say which order an invariant is about
+		return !v.Kind.BuiltIn()
+	}
+}
+
+func (l *ledger) readParking() *parking {
+	h := l.h
+	p := &parking{l, map[string]bool{}, map[route]bool{}, map[route]bool{}, map[string]bool{}}
+	mark := func(routes map[route]bool, e *history.Event) {
+		own := route{key: h.Text(e.Key), topic: h.Text(e.Topic)}
+		routes[own] = true
+		own.tag = h.Text(h.TagOf(e))
+		routes[own] = true
+	}
+	lost, dead, delivering := map[history.Seq]bool{}, map[history.Seq]bool{}, map[int32]history.Seq{}
+	for i := range h.Events {
+		if e := &h.Events[i]; e.Kind == history.RecordLost {
+			lost[e.Copy()] = true
+		} else if e.Kind == history.Consumed {
+			delivering[e.Thread] = e.Message
+		}
+	}
+	for seq := l.longFault; seq <= h.Last(); seq++ {
+		switch e := &h.Events[seq]; {
+		case lost[seq]:
+		case e.Kind == history.DeadLetter:
+			p.keys[h.Text(e.Key)], dead[e.Message] = true, e.Message != 0
+		case e.Kind == history.Discard:
+			p.keys[h.Text(e.Key)] = true
+			mark(p.discarded, e)
+		}
+	}
+	for i := range h.Events {
+		if e := &h.Events[i]; e.Kind == history.Request {
+			p.requested[h.Text(e.Key)] = true
+		} else if (e.Kind == history.HalfSent || e.Kind == history.Sent) && !dead[delivering[e.Thread]] {
+			mark(p.sent, e)
+		}
+	}
+	return p
 }
 
 // acked reports whether the listener accepted the message that a violation is about.

@@ -44,6 +44,26 @@ func TestALongFaultExcusesOnlyWhatItHasParked(t *testing.T) {
 			r.owes("paid")
 		}},
 		"a key that was never sent": {EffectsOff, nil, afterFault(func(r *recorder) { r.finish("o-2", Yes) })},
+		"a requested key that was never sent": {EffectsOff, []string{"lost-message o-2 cg-ship"}, afterFault(func(r *recorder) {
+			r.add("o-2", Event{Kind: Request})
+			r.finish("o-2", Yes)
+		})},
+		"a key that was rolled back, and is a dead letter of another topic": {EffectsOff, lost, func(r *recorder) {
+			r.longFault()
+			r.add("o-1", Event{Kind: RolledBack}.WithCopy(r.half("o-1")))
+			r.store("o-1", Event{Kind: DeadLetter, Topic: r.Intern("watch"), Group: r.Intern("cg-watch")})
+			r.finish("o-1", Yes)
+		}},
+		"a key that a dead letter's own deliveries sent and rolled back": {EffectsOff, nil, func(r *recorder) {
+			r.longFault()
+			earlier := Event{Topic: r.Intern("earlier"), Group: r.Intern("cg-earlier"), Thread: 7, Cause: r.add("o-1", Event{Kind: Sent, Topic: r.Intern("earlier")})}
+			earlier.Kind = Consumed
+			r.add("o-1", earlier)
+			r.add("o-1", Event{Kind: HalfSent, Thread: 7})
+			earlier.Kind = DeadLetter
+			r.store("o-1", earlier)
+			r.finish("o-1", Yes)
+		}},
 		"a key that was sent and not parked": {EffectsOff, []string{"lost-message o-2 cg-ship"}, afterFault(func(r *recorder) {
 			r.half("o-2")
 			r.finish("o-2", Yes)

@@ -22,7 +22,7 @@ type Claim struct {
 // Claims says what a sweep has ruled out, and what it has not.
 func Claims(s *result.Scenario) (all []Claim) {
 	if e := s.Exhaustive; e != nil && e.Runs > 0 && s.Verdict == result.Pass {
-		all = append(all, Claim{"tried", tried(e), e.CompleteTo < e.Depth})
+		all = append(all, Claim{"tried", tried(e), !e.Complete})
 	}
 	if s.RidesOut != nil && s.Verdict == result.Pass {
 		all = append(all, Claim{Name: "rides out", Text: ridesOut(s.RidesOut)})
@@ -37,17 +37,20 @@ func Claims(s *result.Scenario) (all []Claim) {
 }
 
 func tried(e *result.Exhaustive) string {
-	every := []string{"", "every single fault", "every single fault and every pair", "every single fault, pair and triple"}[min(max(e.CompleteTo, 0), 3)]
-	if e.CompleteTo < e.Depth {
-		share := fmt.Sprintf("the %.3g%% of %s that fitted the budget", 100*float64(e.Runs)/float64(e.Planned),
-			[]string{"single faults", "pairs", "triples"}[min(max(e.CompleteTo, 0), 2)])
-		every = strings.TrimPrefix(every+" and "+share, " and ")
+	whole := min(max(e.CompleteTo, 0), 3)
+	what, runs := []string{"", "every single fault", "every single fault and every pair", "every single fault, pair and triple"}[whole], prose.Counted(e.Runs, "run")
+	if whole < min(e.Depth, 3) {
+		what = strings.TrimPrefix(what+" and some "+[]string{"single faults", "pairs", "triples"}[whole], " and ")
+		runs = fmt.Sprintf("%s of %s runs, or %d%%", prose.Number(e.Runs), prose.Number(e.Planned), 100*e.Runs/max(e.Planned, 1))
 	}
-	text := fmt.Sprintf("%s, at %s (%s", every, prose.Counted(e.Points, "point"), prose.Counted(e.Runs, "run"))
 	if e.Guided > 0 {
-		text += ", and " + prose.Number(e.Guided) + " deeper ones"
+		runs += ", and " + prose.Counted(e.Guided, "deeper one")
 	}
-	return text + ")"
+	text := fmt.Sprintf("%s, at %s (%s)", what, prose.Counted(e.Points, "point"), runs)
+	if e.WaysLeft > 0 {
+		text += fmt.Sprintf("; but only seeds tried %s that orders take", prose.Counted(int64(e.WaysLeft), "further way"))
+	}
+	return text
 }
 
 func ridesOut(r *result.RidesOut) string {

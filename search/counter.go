@@ -26,7 +26,6 @@ func (c *counter) addSeed(seed uint64, plan *faults.Plan, o *outcome) error {
 		o.verdict.Figures.Latencies, o.verdict.Figures.PeakPending = nil, 0
 	}
 	c.Figures.Add(o.verdict)
-	c.AddActivity(o.verdict.Groups)
 	c.addFaults(plan, o.history)
 	for p := range checker.ProbeCount {
 		if o.verdict.Probes.Has(p) {
@@ -38,6 +37,7 @@ func (c *counter) addSeed(seed uint64, plan *faults.Plan, o *outcome) error {
 
 // addRun counts what seeds and enumerated runs share. Each violation is counted as one says.
 func (c *counter) addRun(one result.Finding, o *outcome) error {
+	c.AddActivity(o.verdict.Groups)
 	c.Events += int64(len(o.history.Events))
 	c.Digest += result.Digest(sim.Scramble(sim.Scramble(one.FirstSeed) ^ o.history.Digest()))
 	if c.reached == nil {

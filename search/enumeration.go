@@ -74,7 +74,8 @@ func (p *pool) enumerate(ctx context.Context, seeds Seeds) (total result.Tally, 
 		pool: p, Seeds: seeds, ctx: ctx, shares: make([]share, p.cores()), owner: owns(seeds.Shard, p.job.Name()),
 		seen: map[aim.Signature]bool{}, courses: map[aim.Signature]bool{},
 	}
-	if e.Exhaustive.Depth, e.CompleteTo = seeds.Depth, seeds.Depth; e.owner || seeds.Depth >= sharedDepth {
+	e.Exhaustive = result.Exhaustive{Depth: seeds.Depth, CompleteTo: seeds.Depth, WaysLeft: p.job.tree.WaysLeft}
+	if e.owner || seeds.Depth >= sharedDepth {
 		err = e.walk()
 	}
 	for i := range e.shares {
@@ -149,7 +150,7 @@ func (e *enumeration) novel(made []node) []node {
 func (e *enumeration) expand(parents []node, level int, budget int64) ([]node, error) {
 	sample, err := e.estimate(parents)
 	sample.fit(budget)
-	made := make([][]node, len(parents))
+	made, abandoned := make([][]node, len(parents)), e.abandoned()
 	if err == nil {
 		err = e.eachFamily(parents, func(w *worker, mine *share, i int, family enumerate.Family) (err error) {
 			for j := 0; j < len(family.Plans) && err == nil && e.ctx.Err() == nil; j++ {
@@ -161,11 +162,20 @@ func (e *enumeration) expand(parents []node, level int, budget int64) ([]node, e
 			return err
 		})
 	}
-	if !sample.whole() || e.ctx.Err() != nil || err != nil {
+	if !sample.whole() || e.abandoned() > abandoned || e.ctx.Err() != nil || err != nil {
 		e.CompleteTo = min(e.CompleteTo, level-1)
 	}
 	e.account(level, sample.planned, sample.points)
 	return slices.Concat(made...), err
+}
+
+func (e *enumeration) abandoned() (n int64) {
+	for i := range e.shares {
+		e.shares[i].Lock()
+		n += e.shares[i].Abandoned
+		e.shares[i].Unlock()
+	}
+	return n
 }
 
 // estimate takes a child to cost what its parent did, or what runs with a long fault have so far.
@@ -188,7 +198,8 @@ func (e *enumeration) account(level int, planned, points int64) {
 		e.Guided += runs
 		return
 	}
-	if e.Runs, e.Races = e.Runs+runs, e.races.Load(); e.owner {
+	e.Runs, e.Races = e.Runs+runs, e.races.Load()
+	if e.owner {
 		e.Planned, e.Points = e.Planned+planned, e.Points+points
 	}
 }
@@ -221,7 +232,8 @@ func (e *enumeration) try(w *worker, mine *share, path enumerate.Path, plan *fau
 		if !counts {
 			return nil
 		}
-		if e.runs.Add(1); e.job.tree.IsRace(path) {
+		e.runs.Add(1)
+		if e.job.tree.IsRace(path) {
 			e.races.Add(1)
 		}
 		return mine.addRun(result.Finding{Enumerated: 1, FirstSeed: uint64(path)}, o)
@@ -261,7 +273,8 @@ func (e *enumeration) eachFamily(parents []node, do func(w *worker, mine *share,
 		parent := &parents[i]
 		mine.Unlock()
 		h, err := w.runPath(parent.path, &parent.plan)
-		if mine.Lock(); err != nil {
+		mine.Lock()
+		if err != nil {
 			return w.note(&mine.Tally, uint64(parent.path), err)
 		}
 		w.reader.Read(h, &parent.plan)
@@ -282,7 +295,8 @@ func (e *enumeration) each(n int, do func(w *worker, mine *share, i int) error) 
 			}
 		}
 	}, func() {})
-	if s.halted.Store(true); runaway != nil {
+	s.halted.Store(true) // the watchdog may leave workers behind
+	if runaway != nil {
 		return runaway
 	}
 	return cmp.Or(errs...)

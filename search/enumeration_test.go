@@ -165,7 +165,8 @@ func TestALoopThatOutlastsALongFaultIsGivenUpAndSaidSo(t *testing.T) {
 	assert.Empty(t, s.Violations)
 	assert.Empty(t, s.Doubts)
 	assert.Positive(t, s.Abandoned)
-	assert.False(t, s.Exhaustive.Complete)
+	assert.Zero(t, s.Exhaustive.CompleteTo)
+	assert.Zero(t, s.RidesOut.Dependency)
 }
 
 func TestHarshSaysWhichFindingsOnlyPowerLossCauses(t *testing.T) {
@@ -192,4 +193,49 @@ func TestLateRetriesGetTheirTimeAfterALongFault(t *testing.T) {
 	long, err := new(search.Runner).Sweep(t.Context(), jobOf(t, bookingsWith(), "settle=30m", "faults.random=[kill]"), search.Seeds{First: 1, Count: 400})
 	require.NoError(t, err)
 	assert.Empty(t, long.Violations)
+}
+
+func TestEveryWayThatAnOrderTakesIsFollowed(t *testing.T) {
+	const givesUp = `if msg.reconsume_times == 3: return ACK`
+	many := ""
+	for n := range 8 {
+		many += fmt.Sprintf(`if msg.key == "o-%d": db.exec("INSERT IGNORE INTO numbers VALUES (%d)") | `, n+1, n)
+	}
+	for name, change := range map[string]functions{
+		"tags that differ by a digit": {
+			"request(key)": `mq.send_in_transaction("booked", key, tag="v2" if key == "o-8" else "v1")`,
+			"consume(msg)": `if msg.tag == "v2" and msg.reconsume_times == 3: return ACK | ` + bookings["consume(msg)"],
+		},
+		"the last of many": {"consume(msg)": many + `if msg.key == "o-8" and msg.reconsume_times == 3: return ACK | ` + bookings["consume(msg)"]},
+		"a branch with no step of its own": {
+			"consume(msg)": `return odd(msg) if msg.key == "o-8" else usual(msg)`,
+			"odd(msg)":     givesUp + ` | return usual(msg)`, "usual(msg)": bookings["consume(msg)"],
+		},
+		"one that only a dozen earlier orders open": {
+			"consume(msg)": `if attempt(db.transaction, issue, msg.key).ok: return late(msg) | return ACK if msg.reconsume_times == 3 and msg.key > "o-12" and len(msg.key) == 4 else RETRY`,
+			"late(msg)":    `if db.value("SELECT COUNT(*) FROM tickets") > 12: db.exec("INSERT IGNORE INTO numbers VALUES (1)") | return ACK`,
+		},
+	} {
+		s := enumerated(t, 1, bookingsWith(change), fewRetries, "workload.requests=14")
+		assert.Equal(t, result.Fail, s.Verdict, name)
+	}
+}
+
+func TestAnInvariantOverTheWholeWorkloadIsLeftToSeeds(t *testing.T) {
+	all := functions{"all_issued()": `return db.value("SELECT COUNT(*) FROM tickets") == 6`}
+	s := enumerated(t, 1, bookingsWith(all), "invariants=[all_issued]", "faults.random=[lose-end]")
+	assert.Equal(t, result.Pass, s.Verdict)
+	assert.Equal(t, []string{"only seeds judge all_issued, as it needs the whole workload"}, s.Setup.Notices)
+}
+
+func TestJobsAreSlowedOnlyAsAPauseWouldAndAFindingSaysSo(t *testing.T) {
+	narrow := bookingsWith(functions{
+		"nightly()":  `db.exec("INSERT IGNORE INTO seen SELECT CONCAT('r', id) FROM bookings WHERE at BETWEEN NOW() - INTERVAL 1830 SECOND AND NOW() - INTERVAL 1820 SECOND")`,
+		"reminded()": `return 0 == db.value("SELECT COUNT(*) FROM bookings b LEFT JOIN seen s ON s.id = CONCAT('r', b.id) WHERE s.id IS NULL AND b.at < NOW() - INTERVAL 1900 SECOND")`,
+	})
+	set := []string{"services.printer.jobs=[{run: nightly, every: 5s}]", "invariants=[reminded]", "settle=1h"}
+	assert.Equal(t, result.Pass, enumerated(t, 0, narrow, append(set, noFaults)...).Verdict)
+	paused := enumerated(t, 0, narrow, set...)
+	require.NotEmpty(t, paused.Violations)
+	assert.Contains(t, strings.Join(paused.Violations[0].Plan, "\n"), "idle jobs run late")
 }

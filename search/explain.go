@@ -70,6 +70,10 @@ func (w *worker) explain(f *result.Finding) error {
 	w.completeByReruns(&plan, f.Run)
 	d := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d diagnosis.Diagnosis) bool { return classOf(&d) == wanted })]
 	tell(f, f.Run, d)
+	if w.needsPace(plan, wanted) {
+		f.Plan = append(slices.Clip(f.Plan), "idle jobs run late, by "+plan.Pace.String()+" or more, as if paused")
+		f.Faults++
+	}
 	f.NeedsOutage = neededOutage(&plan, f.Run.History, func(shorter *faults.Plan) bool {
 		o, err := w.play(shorter, false)
 		return err == nil && o.shows(wanted)
@@ -83,6 +87,19 @@ func (w *worker) explain(f *result.Finding) error {
 	}
 	setReplay(f.Run, f.Replay)
 	return nil
+}
+
+// mostJobRuns is how many a run is given at the jobs' own pace.
+const mostJobRuns = 100_000
+
+// needsPace reports whether a violation is gone when jobs keep their own pace.
+func (w *worker) needsPace(plan faults.Plan, wanted class) bool {
+	if spec := w.job.Scenario.Spec; plan.Pace == 0 || spec.Settle > mostJobRuns*spec.Background {
+		return false
+	}
+	plan.Pace = 0
+	o, err := w.judgePlain(&plan)
+	return err == nil && !slices.ContainsFunc(o.verdict.Violations, func(v checker.Violation) bool { return v.Kind == wanted.kind }) && len(o.breaches) == 0
 }
 
 // isNews reports whether a finding is unexpected, and has no failure file yet.

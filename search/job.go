@@ -35,9 +35,10 @@ type Job struct {
 	options scenarios.Options
 	varied  bool // a regression test has gone on to those plans
 
-	// What the survey has found. They are nil before it.
-	tree  *enumerate.Tree
-	drawn *draw.Source
+	// What the survey has found. It is nil before.
+	tree      *enumerate.Tree
+	drawn     *draw.Source
+	wholeOnly []checker.Kind // invariants that a part of the workload cannot be held to
 }
 
 // Load finds and reads files, folders and built-in names, and with none, the

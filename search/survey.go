@@ -1,6 +1,9 @@
 package search
 
 import (
+	"slices"
+
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -18,6 +21,30 @@ func (w *worker) survey() {
 	rules := aim.NewRules(job.Scenario.Spec, &job.Scenario.Faults)
 	job.tree = enumerate.NewTree(rules, w.runPath)
 	job.drawn = &draw.Source{Rules: rules, Orders: job.tree.Survey(w.runPath)}
+	job.wholeOnly = w.wholeOnly()
+}
+
+// wholeOnly finds the invariants that fail for no other reason than that requests are left out.
+func (w *worker) wholeOnly() (kinds []checker.Kind) {
+	var anyway []checker.Kind
+	for i, root := range w.job.tree.Roots {
+		if len(w.job.Scenario.Spec.Invariants) == 0 || root.Role == enumerate.Together || root.Role == enumerate.Race {
+			continue
+		}
+		root.Plan.Faults = nil
+		h, err := w.runPath(enumerate.RootPath(i), &root.Plan)
+		if err != nil {
+			continue
+		}
+		for _, v := range w.checker.Judge(h).Violations {
+			if len(root.Plan.Only) == 0 {
+				anyway = append(anyway, v.Kind)
+			} else if !v.Kind.BuiltIn() && !slices.Contains(anyway, v.Kind) && !slices.Contains(kinds, v.Kind) {
+				kinds = append(kinds, v.Kind)
+			}
+		}
+	}
+	return kinds
 }
 
 // runPath is an enumerate.Run.

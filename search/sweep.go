@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,6 +51,11 @@ func (p *pool) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 	part, cut := whole.shard(seeds.Shard), false
 	if err == nil && (job.Failure == nil || job.varied) {
 		scenario.Setup.Failing, err = p.failingRoutines()
+	}
+	if err == nil && seeds.Depth > 0 {
+		for _, kind := range job.wholeOnly {
+			scenario.Setup.Notices = append(slices.Clip(scenario.Setup.Notices), "only seeds judge "+string(kind)+", as it needs the whole workload")
+		}
 	}
 	if err == nil && job.random() {
 		scenario.Tally, err = p.enumerate(ctx, seeds)

@@ -144,7 +144,7 @@ var verdictCases = map[string]verdictCase{
 			"request(key)": `mq.send_in_transaction("booked", key, tag=["even", "odd"][int(key[2:]) % 2])`,
 			"odd(key)":     `return owed(key) and int(key[2:]) % 2 == 1`, "even(key)": `return owed(key) and int(key[2:]) % 2 == 0`})},
 	"an order that a job serves and that is cancelled later": {
-		set:  []string{plainSends, nightly, "workload=[{requests: 6}, {keys: [o-2, o-3], start: 30m, run: cancel}]"},
+		set:  []string{plainSends, nightly, "workload=[{requests: 6}, {keys: [o-2, o-3], start: 30m, run: cancel, exact: true}]"},
 		code: with(bestEffort, reconciler, functions{"cancel(key)": `db.exec("UPDATE bookings SET state = 'void' WHERE id = ?", key)`}), mends: true},
 
 	"a job that repeats the effect after four hours": {finds: "duplicate-effect", set: []string{nightly, noFaults}, code: with(functions{

@@ -110,6 +110,9 @@ func (w *worker) judge(plan *faults.Plan, options cluster.Options) (o outcome, e
 		return o, err
 	}
 	o.verdict = w.checker.Judge(o.history)
+	if len(plan.Only) > 0 {
+		o.verdict.Violations = slices.DeleteFunc(o.verdict.Violations, func(v checker.Violation) bool { return slices.Contains(w.job.wholeOnly, v.Kind) })
+	}
 	o.breaches = w.job.breaches(plan, o.history, &o.verdict.Figures)
 	if w.job.varied && plan.Seed != w.job.Failure.Plan.Seed {
 		w.job.keepRecurring(&o)

@@ -12,8 +12,8 @@ import (
 // over. One that takes a lock or writes a heartbeat never does.
 const mostJobRuns = 20
 
-// longestPace is the most that an idle job is put off, as by a long stall.
-const longestPace = 15 * time.Minute
+// mostPaces is the most that an idle job is put off.
+const mostPaces = 15
 
 // The slowdowns.
 const (
@@ -87,7 +87,7 @@ func (h *Harness) RunJob(job *Job, every time.Duration, version func() uint64, r
 		h.changedAt, h.changedVersion = now, after
 	}
 	if idle := now - h.changedAt; h.slowdown > 0 && h.Pace > 0 && idle >= h.Pace {
-		return max(every, h.Pace, min(idle/h.slowdown, longestPace, (h.Deadline()-now)/4))
+		return max(every, h.Pace, min(idle/h.slowdown, mostPaces*h.Pace, (h.Deadline()-now)/4))
 	}
 	return max(every, min(h.Pace, h.lingerUntil-now))
 }

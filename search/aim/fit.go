@@ -75,7 +75,8 @@ type fitting struct {
 
 // add gives a fault each of those lengths, in the field that its kind takes.
 func (f *fitting) add(fault faults.Fault, kind faults.Kind, lengths ...time.Duration) {
-	if fault.Do = kind; len(lengths) == 0 {
+	fault.Do = kind
+	if len(lengths) == 0 {
 		f.keep(fault)
 	}
 	var tried time.Duration
@@ -84,7 +85,8 @@ func (f *fitting) add(fault faults.Fault, kind faults.Kind, lengths ...time.Dura
 			continue
 		}
 		sized := fault
-		switch tried, sized.Long = length, length > f.Outage; {
+		tried, sized.Long = length, length > f.Outage
+		switch {
 		case kind.Has(faults.Restarts):
 			sized.Restart = length
 		case kind.Has(faults.Lasts) && kind.Has(faults.Sized):
@@ -120,7 +122,7 @@ func (f *fitting) trap(nth int) faults.Fault {
 	return fault
 }
 
-// fail adds a trap that springs once, and for a listener, each time that it is called: until
+// fail adds a trap that fires once, and for a listener, each time that it is called: until
 // its last chance, and then on that too.
 func (f *fitting) fail(fault faults.Fault, kind faults.Kind) {
 	f.add(fault, kind)
@@ -178,7 +180,8 @@ func (p *Point) Hold(by time.Duration) faults.Fault {
 func (f *fitting) failStep() {
 	switch e := f.Event; e.Kind {
 	case history.SQL:
-		if f.fail(f.trap(f.passed.statements), faults.SQLError); e.Has(history.Writes | history.Locks) {
+		f.fail(f.trap(f.passed.statements), faults.SQLError)
+		if e.Has(history.Writes | history.Locks) {
 			f.add(f.trap(f.passed.locking), faults.LockTimeout)
 		}
 	case history.LocalCommit, history.DBCommit:
@@ -209,7 +212,8 @@ func (f *fitting) failStep() {
 	case history.Check:
 		f.fail(f.At, faults.AnswerUnknown)
 	case history.EndSent:
-		if f.add(f.At, faults.Reset); f.Call.Kind == history.Check {
+		f.add(f.At, faults.Reset)
+		if f.Call.Kind == history.Check {
 			f.fail(f.At, faults.LoseAnswer)
 		} else {
 			f.add(f.At, faults.LoseEnd)
@@ -230,7 +234,8 @@ func (f *fitting) endProcess() {
 	f.add(f.At, faults.Kill, f.Blip)
 	f.add(f.At, faults.PowerLoss, f.Blip)
 	all := f.At
-	if all.All = true; f.Call.Kind == history.Consumed {
+	all.All = true
+	if f.Call.Kind == history.Consumed {
 		f.add(all, faults.Kill, f.Outage, f.Longest)
 	} else {
 		f.add(all, faults.Kill, f.Outage, f.Checks, f.Longest)

@@ -1,7 +1,6 @@
 package aim
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/rmqsim/rmqsim/faults"
@@ -67,7 +66,11 @@ func CanStall(e *history.Event) bool {
 func (r *Reader) Points(skip []string) (points []Point) {
 	h, from := r.h, r.lastFault()
 	left, listed := map[Signature]int{}, map[Signature]int{}
-	wanted := func(s Step) bool { return s.Seq > from && !slices.Contains(skip, h.Text(h.Events[s.Seq].Key)) }
+	skipped := map[string]bool{}
+	for _, key := range skip {
+		skipped[key] = true
+	}
+	wanted := func(s Step) bool { return s.Seq > from && !skipped[h.Text(h.Events[s.Seq].Key)] }
 	for _, step := range r.steps {
 		if wanted(step) {
 			left[step.Signature]++

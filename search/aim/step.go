@@ -4,6 +4,7 @@ package aim
 import (
 	"hash/fnv"
 	"math/bits"
+	"strings"
 	"time"
 
 	"github.com/rmqsim/rmqsim/faults"
@@ -26,8 +27,8 @@ type Reader struct {
 	h     *history.History
 	plan  *faults.Plan
 	steps []Step
-	calls []call      // by thread
-	words []Signature // by name, or 0 until it is needed
+	calls []call   // by thread
+	words []uint64 // by name, or 0 until it is needed
 }
 
 // call is one call into the application.
@@ -47,7 +48,8 @@ func (r *Reader) Read(h *history.History, plan *faults.Plan) []Step {
 			r.calls = append(r.calls, call{})
 		}
 		c := &r.calls[e.Thread]
-		if c.busy = c.busy || e.Thread == 0 || e.Key != 0 || e.MayChange() || e.Outcome == history.Failed; opensCall(e.Kind) {
+		c.busy = c.busy || e.Thread == 0 || e.Key != 0 || e.MayChange() || e.Outcome == history.Failed
+		if opensCall(e.Kind) {
 			c.opening, c.signature = history.Seq(i), r.sign(e, 0)
 		}
 	}
@@ -75,32 +77,51 @@ func isStep(kind history.Kind) bool {
 	}
 }
 
+// sign leaves out what only contention decides: whether a statement waited, or read a stale row.
 func (r *Reader) sign(e *history.Event, within Signature) Signature {
-	s := within.With(uint64(e.Kind)<<8 | uint64(e.Outcome)).With(uint64(e.ErrorCode()))
-	for _, name := range [...]history.Name{e.Actor, e.Topic, e.Group, e.Name(), e.Statement(), e.Item().Key, r.h.TagOf(e)} {
-		s = s.With(uint64(r.word(name)))
+	outcome := e.Outcome
+	if outcome == history.Stale {
+		outcome = history.OK
+	}
+	s := within.With(uint64(e.Kind)<<8 | uint64(outcome)).With(uint64(e.ErrorCode()))
+	s = s.With(r.word(e.Actor, 0, 0)).With(r.word(e.Item().Key, 0, 0))
+	for _, name := range [...]history.Name{e.Topic, e.Group, e.Name(), e.Statement(), r.h.TagOf(e)} {
+		s = s.With(r.word(name, e.Key, constantDigits))
 	}
 	if e.Kind == history.Request {
 		s = s.With(uint64(e.Index()))
 	}
-	return s.With(uint64(min(e.Rows(), 1))<<16 | uint64(e.Flags()))
+	return s.With(uint64(min(e.Rows(), 1))<<16 | uint64(e.Flags()&^history.Waited))
 }
 
 // With is the signature of s and then n.
 func (s Signature) With(n uint64) Signature { return Signature(sim.Scramble(uint64(s) ^ n)) }
 
-// word hashes a text without its digits, which tell instances, orders and times apart.
-func (r *Reader) word(name history.Name) Signature {
-	if r.words[name] == 0 {
-		letters, sum := make([]byte, 0, 128), fnv.New64a()
-		for _, b := range []byte(r.h.Text(name)) {
-			if b < '0' || b > '9' {
-				letters = append(letters, b)
-			}
-		}
-		sum.Write(letters)
-		r.words[name] = Signature(sum.Sum64())
+// A number of up to constantDigits is taken for a constant, such as a status, and a longer one for a time or an id.
+const constantDigits = 2
+
+// word hashes a text without the key, and without its numbers of more than so many digits.
+func (r *Reader) word(name, key history.Name, digits int) uint64 {
+	if r.words[name] != 0 {
+		return r.words[name]
 	}
+	text, sum := r.h.Text(name), fnv.New64a()
+	if key != 0 {
+		text = strings.ReplaceAll(text, r.h.Text(key), "")
+	}
+	for text != "" {
+		letters := strings.TrimLeft(text, "0123456789")
+		if len(text)-len(letters) > digits {
+			text = letters
+		}
+		end := len(text)
+		if next := strings.IndexAny(letters, "0123456789"); next >= 0 {
+			end -= len(letters) - next
+		}
+		sum.Write([]byte(text[:end]))
+		text = text[end:]
+	}
+	r.words[name] = sum.Sum64()
 	return r.words[name]
 }
 
@@ -112,7 +133,8 @@ func (r *Reader) Course() (course Signature) {
 	for _, step := range r.steps {
 		e := &r.h.Events[step.Seq]
 		course = course.With(uint64(step.Signature)).With(uint64(bits.Len64(uint64((e.At - before) / time.Second))))
-		if before = e.At; step.Seq > fault {
+		before = e.At
+		if step.Seq > fault {
 			course = course.With(1)
 		}
 	}

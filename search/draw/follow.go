@@ -49,7 +49,10 @@ func (d *drawer) followOrder() {
 		}
 	}
 	for range 1 + d.Below(3) {
-		target := &order.Targets[d.Below(len(order.Targets))]
+		target := order.Targets[d.Below(len(order.Targets))]
+		if len(d.kinds) > 0 && d.Percent(40) {
+			target = d.targetOf(order, d.kinds[d.Below(len(d.kinds))])
+		}
 		if !slices.ContainsFunc(aimed, func(f faults.Fault) bool { return slices.Contains(target.After, f) }) {
 			aimOne(target.After)
 		}
@@ -58,6 +61,16 @@ func (d *drawer) followOrder() {
 	if d.Percent(15) {
 		d.delayRequest(load.Keys[index])
 	}
+}
+
+// targetOf draws a step for that kind, so that one which fits few steps is not rare.
+func (d *drawer) targetOf(order *Order, kind faults.Kind) Target {
+	isKind := func(f faults.Fault) bool { return f.Do == kind }
+	target, _ := choose(d, order.Targets, func(t Target) bool { return slices.ContainsFunc(t.Faults, isKind) })
+	if i := slices.IndexFunc(target.Faults, isKind); i >= 0 {
+		target.Faults = target.Faults[i : i+1]
+	}
+	return target
 }
 
 func holdsUp(f faults.Fault) bool { return f.Do == faults.Stall || f.Do == faults.SlowSQL }

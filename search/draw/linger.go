@@ -3,6 +3,8 @@ package draw
 import (
 	"time"
 
+	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/search/aim"
 )
 
@@ -19,21 +21,30 @@ const (
 	faultlessJobRuns = 25_000
 )
 
-// pace slows jobs no more than a pause would that the design must ride out.
+// pace slows jobs no more than a pause would that the design must ride out. Where the mix
+// has none, it slows only those that are too quick to linger at all.
 func pace(rules *aim.Rules) time.Duration {
 	if rules.Spec.Background == 0 || rules.Spec.HasGuests() {
 		return 0
+	}
+	if !rules.Allows(faults.Pause) && !rules.Allows(faults.Stall) {
+		return (rules.Spec.Settle/mostJobRuns + time.Millisecond).Truncate(time.Millisecond) * jobCount(rules.Spec)
 	}
 	return min(time.Minute, rules.Outage)
 }
 
 // pacedInterval is the mean time between two runs of jobs while they linger.
 func pacedInterval(rules *aim.Rules) time.Duration {
+	return max(rules.Spec.Background, pace(rules)/jobCount(rules.Spec))
+}
+
+// jobCount is at least 1, and is a time so that times can be scaled by it.
+func jobCount(spec *app.Spec) time.Duration {
 	jobs := 0
-	for _, service := range rules.Spec.Services {
+	for _, service := range spec.Services {
 		jobs += service.Instances * len(service.Jobs)
 	}
-	return max(rules.Spec.Background, pace(rules)/time.Duration(max(jobs, 1)))
+	return time.Duration(max(jobs, 1))
 }
 
 // lingering is the time to settle, or as much of it as that many runs of jobs take.

@@ -25,7 +25,7 @@ func RootPath(root int) Path { return firstPath + Path(root) }
 
 func (p Path) root() int { return int(p % mostRoots) }
 
-// child is which was taken at a level, from 1, or 0 if the path has ended.
+// child is one more than the index that was taken at a level, or 0 if the path has ended.
 func (p Path) child(level int) int { return int(p >> (rootBits + childBits*level) & mostChildren) }
 
 // Depth is how many levels it is below its root.

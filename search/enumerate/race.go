@@ -50,7 +50,7 @@ func (b *builder) addRaces(order Root) {
 	points, loads := b.reader.Points(nil), map[int]bool{}
 	var roots []Root
 	for _, r := range b.requestsFor(keys...) {
-		if slices.Contains(order.helpers, r.key) && len(order.helpers) > mostRaces || loads[r.load] || !draw.MayMove(b.Spec, r.load, r.key) {
+		if loads[r.load] || !draw.MayMove(b.Spec, r.load, r.key) {
 			continue
 		}
 		root := b.rootOf(Race, order.Key, nil, r.at)

@@ -14,10 +14,14 @@ import (
 const (
 	// surveyedRequests is how many of each load the run with no faults has.
 	surveyedRequests = 1000
-	// mostOrders is how many different ways through the application are followed.
-	mostOrders = 6
-	// mostHelpers bounds the earlier orders that one may need, such as to sell out.
-	mostHelpers = 64
+	// mostOrders is how many different ways through the application are followed. The
+	// first mostRacing of them also get pairs of orders and races.
+	mostOrders = 48
+	mostRacing = 6
+	// mostHelpers is how many other orders one may need, and still get pairs of faults.
+	mostHelpers = 8
+	// soloKeys is how many keys are run alone, in search of one that reaches a line.
+	soloKeys = 100
 )
 
 // NewTree finds the roots by running. A run that fails gives none, since the sweep meets its error too.
@@ -28,25 +32,51 @@ func NewTree(rules *aim.Rules, run Run) *Tree {
 	if rules.Policy.Mix == faults.None {
 		return b.Tree
 	}
-	covered := map[aim.Signature]bool{}
-	ways := b.stepsByKey(&whole.Plan)
-	for range mostOrders {
-		key := b.widest(ways, covered)
-		if key == "" {
-			break
+	b.addOrders(&whole.Plan)
+	for _, order := range slices.Clone(b.Roots[1:min(1+mostRacing, len(b.Roots))]) {
+		if order.Role == Order {
+			b.addTogether(order)
+			b.addPair(order)
+			b.addRaces(order)
 		}
-		b.addOrder(key, ways[key])
+	}
+	return b.Tree
+}
+
+// addOrders follows keys until they have taken every step and reached every line that the whole workload does.
+func (b *builder) addOrders(whole *faults.Plan) {
+	ways, covered := b.stepsByKey(whole), map[aim.Signature]bool{}
+	missing := slices.Clone(b.reached)
+	follow := func(key string) {
+		if len(b.Roots) > mostOrders {
+			b.WaysLeft++
+			return
+		}
+		b.addOrder(key, ways[key], whole)
+		b.read(&b.Roots[len(b.Roots)-1].Plan)
+		for i, reached := range b.reached {
+			missing[i] = missing[i] && !reached
+		}
+	}
+	for key := b.widest(ways, covered); key != ""; key = b.widest(ways, covered) {
+		follow(key)
 		for _, signature := range ways[key] {
 			covered[signature] = true
 		}
 	}
-	for _, order := range slices.Clone(b.Roots[1:]) {
-		b.addTogether(order)
-		b.addPair(order)
-		b.addRaces(order)
+	requests := b.requests(func(request) bool { return len(ways) > 0 })
+	for _, r := range requests[:min(len(requests), soloKeys)] {
+		if !slices.Contains(missing, true) || b.WaysLeft > 0 {
+			break
+		}
+		b.read(new(b.rootOf(Order, r.key, nil, r.at).Plan))
+		for i, reached := range b.reached {
+			if reached && missing[i] {
+				follow(r.key)
+				break
+			}
+		}
 	}
-	b.Roots = b.Roots[:min(len(b.Roots), mostRoots)]
-	return b.Tree
 }
 
 // WholePlan is that of the first root.
@@ -64,16 +94,19 @@ func WholePlan(rules *aim.Rules) faults.Plan {
 
 type builder struct {
 	*Tree
-	run    Run
-	reader aim.Reader
+	run     Run
+	reader  aim.Reader
+	reached []bool // by the last run
 }
 
 // read runs a plan and lists its steps.
 func (b *builder) read(plan *faults.Plan) (*history.History, []aim.Step) {
 	h, err := b.run(RootPath(0), plan)
 	if err != nil {
+		b.reached = nil
 		return nil, nil
 	}
+	b.reached = h.Reached
 	return h, b.reader.Read(h, plan)
 }
 
@@ -126,26 +159,34 @@ func (b *builder) requestsFor(keys ...string) []request {
 	return b.requests(func(r request) bool { return slices.Contains(keys, r.key) })
 }
 
-// addOrder follows a key with the fewest others that let it take its steps.
-func (b *builder) addOrder(key string, way []aim.Signature) {
+// addOrder follows a key with the fewest others that let it take its steps: none, the first
+// of each load that it is not in, those before it, or else all.
+func (b *builder) addOrder(key string, way []aim.Signature, whole *faults.Plan) {
 	own := b.requestsFor(key)
-	var firsts, earlier []string
-	for _, r := range b.requests(func(r request) bool { return r.at <= own[len(own)-1].at && r.key != key }) {
-		if b.Spec.Workload[r.load].Keys[0] == r.key && !slices.Contains(b.Spec.Workload[r.load].Keys, key) {
-			firsts = append(firsts, r.key)
+	others := func(wanted func(request) bool) (keys []string) {
+		for _, r := range b.requests(func(r request) bool { return r.key != key && wanted(r) }) {
+			keys = append(keys, r.key)
 		}
-		if !slices.Contains(earlier, r.key) && len(earlier) <= mostHelpers {
-			earlier = append(earlier, r.key)
-		}
+		slices.Sort(keys)
+		return slices.Compact(keys)
 	}
-	root := b.rootOf(Order, key, nil, own[0].at)
-	for _, helpers := range [][]string{nil, firsts, earlier} {
+	isEarlier := func(r request) bool { return r.at <= own[len(own)-1].at }
+	isFirst := func(r request) bool {
+		return b.Spec.Workload[r.load].Keys[0] == r.key && !slices.ContainsFunc(own, func(o request) bool { return o.load == r.load })
+	}
+	root := b.rootOf(Order, key, others(func(request) bool { return true }), own[0].at)
+	root.Plan.Timing = whole.Timing
+	for _, helpers := range [][]string{nil, others(isFirst), others(isEarlier)} {
 		candidate := b.rootOf(Order, key, helpers, own[0].at)
-		taken := b.stepsByKey(&candidate.Plan)[key]
-		if !slices.ContainsFunc(way, func(s aim.Signature) bool { return !slices.Contains(taken, s) }) {
+		unscripted := candidate.Plan
+		unscripted.Faults = nil
+		if taken := b.stepsByKey(&unscripted)[key]; !slices.ContainsFunc(way, func(s aim.Signature) bool { return !slices.Contains(taken, s) }) {
 			root = candidate
 			break
 		}
+	}
+	if len(root.helpers) > mostHelpers {
+		root.Role = Crowded
 	}
 	b.add(root)
 }

@@ -15,7 +15,7 @@ const surveyEvents = 50_000
 // Survey finds what seeds aim at: the steps of each order, with no fault and after any one.
 func (t *Tree) Survey(run Run) (orders []draw.Order) {
 	for i := range t.Roots {
-		if t.Roots[i].Role == Order {
+		if role := t.Roots[i].Role; role == Order || role == Crowded {
 			s := survey{Tree: t, root: &t.Roots[i], index: map[aim.Signature]int{}, run: run}
 			if s.explore(RootPath(i)); len(s.targets) > 0 {
 				orders = append(orders, draw.Order{Key: s.root.Key, Targets: s.targets})

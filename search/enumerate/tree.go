@@ -19,6 +19,8 @@ type Run func(Path, *faults.Plan) (*history.History, error)
 type Tree struct {
 	*aim.Rules
 	Roots []Root
+	// WaysLeft is how many ways through the application have no root, as there are too many.
+	WaysLeft int
 }
 
 // Root is a run with no drawn fault.
@@ -40,6 +42,7 @@ type Role uint8
 const (
 	Whole    Role = iota // the workload as it is, with jobs lingering; it has no children
 	Order                // one order
+	Crowded              // one order that needs many others, for single faults only
 	Together             // one order whose requests come at once
 	Pair                 // two orders, for single faults only
 	Race                 // a request that is held back; its children let it come at each step of the others
@@ -50,7 +53,7 @@ func (t *Tree) Expands(p Path) bool {
 	switch t.Roots[p.root()].Role {
 	case Whole:
 		return false
-	case Pair, Race:
+	case Crowded, Pair, Race:
 		return p.Depth() == 0
 	default:
 		return p.Depth() < Deepest

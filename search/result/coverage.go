@@ -8,7 +8,7 @@ import (
 )
 
 // Group is how far a sweep put one consumer group on one topic to the test. Its
-// figures count keys, over all seeds.
+// figures count keys, over all runs.
 type Group struct {
 	Group     string `json:"group"`
 	Topic     string `json:"topic"`
@@ -76,7 +76,7 @@ func (s *Scenario) untested() (reasons []string) {
 }
 
 func (s *Scenario) untestedChecks() (reasons []string) {
-	if s.Figures.Owed == 0 {
+	if s.Figures.Owed == 0 && !slices.ContainsFunc(s.Groups, func(g Group) bool { return g.Owed > 0 }) {
 		if s.Terms.MayOweNothing || s.has(Expected) {
 			return nil
 		}

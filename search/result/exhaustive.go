@@ -11,8 +11,10 @@ type Exhaustive struct {
 	Runs     int64 `json:"runs"`
 	Planned  int64 `json:"planned"`
 	Complete bool  `json:"complete"`
-	// CompleteTo is the depth to which no run was left out for lack of budget.
+	// CompleteTo is the depth to which no run was left out for lack of budget, or given up.
 	CompleteTo int `json:"complete_to"`
+	// WaysLeft is how many ways that orders take were too many to follow.
+	WaysLeft int `json:"ways_left,omitempty"`
 	// Races is how many of Runs move a request into another thread's work.
 	Races int64 `json:"races,omitempty"`
 	// Guided is how many further runs went deeper, from those that had reached something new.
@@ -35,7 +37,7 @@ func mergeExhaustive(into, from *Exhaustive) *Exhaustive {
 		sum.Points, sum.Runs, sum.Planned = sum.Points+into.Points, sum.Runs+into.Runs, sum.Planned+into.Planned
 		sum.Races, sum.Guided, sum.CompleteTo = sum.Races+into.Races, sum.Guided+into.Guided, min(sum.CompleteTo, into.CompleteTo)
 	}
-	sum.Complete = sum.Runs == sum.Planned && sum.CompleteTo == sum.Depth
+	sum.Complete = sum.Runs == sum.Planned && sum.CompleteTo == sum.Depth && sum.WaysLeft == 0
 	return &sum
 }
 

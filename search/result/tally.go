@@ -28,7 +28,7 @@ type Tally struct {
 	ScriptFired []int64 `json:"script_fired,omitempty"`
 	// Probes is in how many seeds each checker.Probe was reached, by its name.
 	Probes map[string]int64 `json:"probes,omitempty"`
-	// Exhaustive is nil if nothing was enumerated. Such runs add to none of the counts above but Events.
+	// Exhaustive is nil if nothing was enumerated. Such runs add to none of the counts above but Events and Groups.
 	Exhaustive *Exhaustive `json:"exhaustive,omitempty"`
 	// Abandoned counts the runs that got no verdict, as the application kept trying through a long fault.
 	Abandoned int64 `json:"abandoned,omitempty"`
