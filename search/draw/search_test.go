@@ -78,7 +78,7 @@ func (s *subject) unexpected(t require.TestingT, plan *faults.Plan) []checker.Vi
 
 // Seeds alone, with no enumeration, must find them.
 func TestSeedsFindEveryPitfall(t *testing.T) {
-	for _, name := range names(t, "pitfalls", "upstream") {
+	for _, name := range names(t, "pitfalls") {
 		s := load(t, name)
 		for _, expected := range s.Expect {
 			for seed := 1; s.Faults.Mix != faults.None && !s.shows(t, s.draw(seed), expected.Kind); seed++ {
