@@ -236,7 +236,7 @@ func (e *enumeration) try(w *worker, mine *share, path enumerate.Path, plan *fau
 		if e.job.tree.IsRace(path) {
 			e.races.Add(1)
 		}
-		return mine.addRun(result.Finding{Enumerated: 1, FirstSeed: uint64(path)}, o)
+		return mine.addRun(result.Finding{Enumerated: 1, FirstEnumerated: uint64(path), FirstSeed: uint64(path)}, o)
 	})
 }
 

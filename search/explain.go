@@ -34,14 +34,14 @@ func (p *pool) explainAll(scenario *result.Scenario) error {
 	scenario.Violations = findings
 	scribe := worker{Runner: p.Runner, job: p.job}
 	for i := range findings {
-		err = cmp.Or(err, scribe.note(&scenario.Tally, findings[i].FirstSeed, troubles[i]))
+		err = cmp.Or(err, scribe.note(&scenario.Tally, findings[i].Told(), troubles[i]))
 	}
 	return err
 }
 
 func (w *worker) explain(f *result.Finding) error {
 	wanted := class{f.Kind, f.Cause}
-	plan, err := w.plan(f.FirstSeed)
+	plan, err := w.plan(f.Told())
 	if err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func (p *pool) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 	}
 	for i := range scenario.Violations {
 		f := &scenario.Violations[i]
-		f.Replay = p.command(job, f.FirstSeed, "")
+		f.Replay = p.command(job, f.Told(), "")
 	}
 	return scenario, extent, err
 }

@@ -7,6 +7,7 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
@@ -108,16 +109,18 @@ const (
 	VariedMix   = "varied" // the recorded plan, and plans near it
 )
 
-// Finding is the violations that have one kind and one cause. All that follows
-// FirstSeed describes that seed's run, after shrinking.
+// Finding is the violations that have one kind and one cause. Its story is that of
+// the run Told, after shrinking.
 type Finding struct {
 	Kind     checker.Kind    `json:"kind"`
 	Cause    diagnosis.Cause `json:"cause"`
 	Standing Standing        `json:"standing"`
 	Seeds    int64           `json:"seeds"`
-	// Enumerated counts the runs besides those seeds. FirstSeed may be the number of such a run.
-	Enumerated int64  `json:"enumerated,omitempty"`
-	FirstSeed  uint64 `json:"first_seed"`
+	// Enumerated counts the runs besides those seeds, and FirstEnumerated is the number of
+	// the shallowest. If no seed shows it, so is FirstSeed.
+	FirstEnumerated uint64 `json:"first_enumerated,omitempty"`
+	Enumerated      int64  `json:"enumerated,omitempty"`
+	FirstSeed       uint64 `json:"first_seed"`
 	// OnlyPowerLoss says that a machine lost power in every run that shows it, the shrunk one too.
 	OnlyPowerLoss bool `json:"only_power_loss,omitempty"`
 	// NeedsOutage is how long the longest of its faults must last. It is nil if that was not measured.
@@ -147,6 +150,17 @@ type Finding struct {
 type Source struct {
 	Where string `json:"where"`
 	Code  string `json:"code"`
+}
+
+// Told is the run to explain. An enumerated one has the shorter story.
+func (f *Finding) Told() uint64 { return cmp.Or(f.FirstEnumerated, f.FirstSeed) }
+
+// toldBefore reports whether f's story is to be kept rather than the other's.
+func (f *Finding) toldBefore(other *Finding) bool {
+	if (f.FirstEnumerated == 0) != (other.FirstEnumerated == 0) {
+		return f.FirstEnumerated != 0
+	}
+	return f.Told() < other.Told()
 }
 
 // Kinds of finding that come from a scenario's own counts and limits.

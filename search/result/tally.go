@@ -158,7 +158,7 @@ func mergeCounts(into, from map[string]int64) map[string]int64 {
 	return into
 }
 
-// AddFinding counts f's seeds under its kind and cause. The lowest seed's story is kept.
+// AddFinding counts f's runs under its kind and cause.
 func (t *Tally) AddFinding(f *Finding) {
 	i := slices.IndexFunc(t.Violations, func(old Finding) bool { return old.Kind == f.Kind && old.Cause == f.Cause })
 	if i < 0 {
@@ -166,10 +166,11 @@ func (t *Tally) AddFinding(f *Finding) {
 	} else {
 		old := &t.Violations[i]
 		seeds, enumerated, onlyPowerLoss := old.Seeds+f.Seeds, old.Enumerated+f.Enumerated, old.OnlyPowerLoss && f.OnlyPowerLoss
-		if f.FirstSeed < old.FirstSeed {
+		first := min(old.FirstSeed, f.FirstSeed)
+		if f.toldBefore(old) {
 			*old = *f
 		}
-		old.Seeds, old.Enumerated, old.OnlyPowerLoss = seeds, enumerated, onlyPowerLoss
+		old.Seeds, old.Enumerated, old.FirstSeed, old.OnlyPowerLoss = seeds, enumerated, first, onlyPowerLoss
 	}
 	slices.SortFunc(t.Violations, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.FirstSeed, b.FirstSeed), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Cause, b.Cause))
