@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -85,11 +86,9 @@ func (t Terminal) Verdict(w io.Writer, run *result.Run) error {
 func (s *screen) plan(run *result.Run) {
 	lines := make([][]span, len(run.Plan))
 	for i, fault := range run.Plan {
-		lines[i] = []span{{plain, fault}, {faint, " (never fired)"}}
-	}
-	for i := range run.History.Events {
-		if e := &run.History.Events[i]; e.Kind == history.Fault {
-			lines[e.Index()] = lines[e.Index()][:1]
+		lines[i] = []span{{plain, fault}}
+		if slices.Contains(run.Unfired, i) {
+			lines[i] = append(lines[i], span{faint, " (never fired)"})
 		}
 	}
 	s.list("faults", lines)

@@ -72,19 +72,21 @@ func TestEnumerationFindsWhatNeedsALongOrRepeatedFault(t *testing.T) {
 
 func TestARequestIsMovedIntoWorkThatComesMuchLater(t *testing.T) {
 	const confirming = `workload=[{requests: 3, exact: true}, {keys: [o-2], start: 20m, run: confirm, exact: %t}]`
-	// A booking is confirmed or it lapses, and numbers has a row for each that happens.
+	// A booking is confirmed or it lapses, and tickets has a row for each that happens.
 	settle := func(n int, guard string) string {
-		return fmt.Sprintf(`if key == "o-2" and not db.value("SELECT COUNT(*) FROM seen WHERE id = 'x'"): %s db.exec("INSERT IGNORE INTO numbers VALUES (%d)")`, guard, n)
+		return fmt.Sprintf(`if not db.value("SELECT COUNT(*) FROM seen WHERE id = ?", "x" + key): %s db.exec("INSERT IGNORE INTO tickets (booking) VALUES (?)", "%d" + key)`, guard, n)
 	}
-	const racy, atomic = `db.exec("INSERT IGNORE INTO seen VALUES ('x')") >= 0 and`, `db.exec("INSERT IGNORE INTO seen VALUES ('x')") and`
+	const racy, atomic = `db.exec("INSERT IGNORE INTO seen VALUES (?)", "x" + key) >= 0 and`, `db.exec("INSERT IGNORE INTO seen VALUES (?)", "x" + key) and`
 	for _, c := range []struct {
 		guard        string
 		exact, fails bool
 	}{{racy, false, true}, {racy, true, false}, {atomic, false, false}} {
 		s := enumerated(t, 1, bookingsWith(functions{
-			"confirm(key)": settle(1, c.guard), "lapse(key)": settle(2, c.guard), "one_outcome()": `return db.value("SELECT COUNT(*) FROM numbers") < 2`,
-			"nightly()": fmt.Sprintf(overdue, "state = 'made'", 60, `lapse(b["id"])`),
-		}), fmt.Sprintf(confirming, c.exact), nightly, "invariants=[one_outcome]", "faults.long=false", "settle=2h")
+			"confirm(key)": settle(1, c.guard), "lapse(key)": settle(2, c.guard), "one_outcome()": `return db.value("SELECT COUNT(DISTINCT booking) FROM tickets WHERE booking IN ('1o-2', '2o-2')") < 2`,
+			// One that is overdue from the start has the job take all its steps at once.
+			"boot()":    `db.exec("INSERT IGNORE INTO bookings VALUES ('old', 'void', '2020-01-01')")`,
+			"nightly()": fmt.Sprintf(overdue, "CONCAT('x', id) NOT IN (SELECT id FROM seen)", 60, `lapse(b["id"])`),
+		}), fmt.Sprintf(confirming, c.exact), nightly, "services.printer.instances=2", "services.desk.start=boot", "invariants=[one_outcome]", "faults.long=false", "settle=2h")
 		assert.Equal(t, c.fails, s.Verdict == result.Fail, "%+v", c)
 		assert.Equal(t, c.exact, s.Exhaustive.Races == 0, "%+v", c)
 	}

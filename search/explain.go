@@ -176,6 +176,11 @@ func (j *Job) narrate(seed uint64, plan *faults.Plan, o *outcome) (*result.Run, 
 	}
 	c := counter{Tally: result.Tally{Seeds: 1, Reruns: 1}}
 	err := c.addSeed(seed, plan, o)
+	for i, fired := range c.fired {
+		if !fired && plan.Faults[i].Do != faults.LateRequest { // which leaves no event
+			run.Unfired = append(run.Unfired, i)
+		}
+	}
 	run.Merge(c.total(j))
 	run.Unreached = nil
 	for i := range slices.Backward(run.Diagnoses) { // so that the first of each class has the last word

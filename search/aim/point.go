@@ -1,7 +1,9 @@
 package aim
 
 import (
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -61,42 +63,78 @@ func CanStall(e *history.Event) bool {
 	}
 }
 
-// Points lists the steps of the history last read that come after its last fault. Of steps
-// that are alike it has the first two and the last. Those of the keys in skip are left out.
+// Points lists the steps of the history last read that come after its last fault, but for
+// those of the keys in skip.
 func (r *Reader) Points(skip []string) (points []Point) {
-	h, from := r.h, r.lastFault()
-	left, listed := map[Signature]int{}, map[Signature]int{}
-	skipped := map[string]bool{}
-	for _, key := range skip {
-		skipped[key] = true
-	}
-	wanted := func(s Step) bool { return s.Seq > from && !skipped[h.Text(h.Events[s.Seq].Key)] }
-	for _, step := range r.steps {
-		if wanted(step) {
-			left[step.Signature]++
-		}
-	}
+	h, chosen := r.h, r.choose(skip)
 	passedBy := make([]passed, len(r.calls))
 	for _, step := range r.steps {
 		e := &h.Events[step.Seq]
 		if r.serviceOf(e) != "" { // a remote service stands for something that works
 			passedBy[e.Thread].count(e)
 		}
-		if !wanted(step) {
-			continue
-		}
-		left[step.Signature]--
-		if listed[step.Signature]++; listed[step.Signature] <= 2 || left[step.Signature] == 0 {
-			opening := r.calls[e.Thread].opening
+		if chosen[step.Seq] {
 			points = append(points, Point{
-				Step: step, Event: e, Service: r.serviceOf(e), Call: &h.Events[opening],
+				Step: step, Event: e, Service: r.serviceOf(e), Call: &h.Events[r.calls[e.Thread].opening],
 				At: r.trigger(step.Seq, true), Within: r.trigger(r.anchor(step.Seq), true), Elsewhere: r.trigger(step.Seq, false),
-				passed: passedBy[e.Thread],
-				Faults: faultsBefore(h, step.Seq),
+				Faults: faultsBefore(h, step.Seq), passed: passedBy[e.Thread],
 			})
 		}
 	}
 	return points
+}
+
+// choose thins out the steps that are alike: to the first two calls that take such a step
+// and the last, and within each call, to its first two and its last.
+func (r *Reader) choose(skip []string) map[history.Seq]bool {
+	skipped := map[string]bool{}
+	for _, key := range skip {
+		skipped[key] = true
+	}
+	type alike struct {
+		signature Signature
+		thread    int32
+	}
+	var order []Signature
+	threads, within := map[Signature][]int32{}, map[alike][]history.Seq{}
+	from := r.lastFault()
+	for _, step := range r.steps {
+		e := &r.h.Events[step.Seq]
+		if step.Seq <= from || skipped[r.h.Text(e.Key)] {
+			continue
+		}
+		own := alike{step.Signature, e.Thread}
+		if threads[own.signature] == nil {
+			order = append(order, own.signature)
+		}
+		if within[own] == nil {
+			threads[own.signature] = append(threads[own.signature], own.thread)
+		}
+		within[own] = append(within[own], step.Seq)
+	}
+	chosen := map[history.Seq]bool{}
+	for _, signature := range order {
+		// Where several instances set to work at once, it is the first that finds something to do.
+		all := threads[signature]
+		at := func(i int) time.Duration { return r.h.Events[within[alike{signature, all[i]}][0]].At }
+		leader := len(all) - 1
+		for leader > 0 && at(len(all)-1)-at(leader-1) < time.Second {
+			leader--
+		}
+		for _, thread := range append(slices.Clip(firstTwoAndLast(all)), all[leader]) {
+			for _, seq := range firstTwoAndLast(within[alike{signature, thread}]) {
+				chosen[seq] = true
+			}
+		}
+	}
+	return chosen
+}
+
+func firstTwoAndLast[T any](all []T) []T {
+	if len(all) <= 3 {
+		return all
+	}
+	return []T{all[0], all[1], all[len(all)-1]}
 }
 
 func faultsBefore(h *history.History, seq history.Seq) (n int) {

@@ -209,12 +209,16 @@ func (b *builder) add(root Root) {
 	b.Roots = append(b.Roots, root)
 }
 
-// lastNewStep is a little more than how long after rest a plan's last new step comes, or 0.
+// lastNewStep is a little more than how long after rest a plan's last step comes, or 0. Of
+// steps that go on to the end, such as a heartbeat's, only the first counts.
 func (b *builder) lastNewStep(plan *faults.Plan, rest time.Duration) (after time.Duration) {
 	h, steps := b.read(plan)
-	seen := map[aim.Signature]bool{}
+	seen, endless := map[aim.Signature]bool{}, map[aim.Signature]bool{}
 	for _, step := range steps {
-		if at := h.Events[step.Seq].At; !seen[step.Signature] && at > rest {
+		endless[step.Signature] = h.Events[step.Seq].At > rest+plan.Linger*3/4
+	}
+	for _, step := range steps {
+		if at := h.Events[step.Seq].At; at > rest && (!seen[step.Signature] || !endless[step.Signature]) {
 			after = min(at-rest+2*plan.Pace, plan.Linger).Round(time.Second)
 		}
 		seen[step.Signature] = true

@@ -21,6 +21,7 @@ type Run struct {
 	Diagnoses []diagnosis.Diagnosis
 	// Plan is the faults, a line each. A Fault event's Count is an index into it.
 	Plan     []string
+	Unfired  []int  // indexes into Plan
 	Timing   string // the phases and latencies, in a line
 	Measured []Measurement
 	Script   Script
