@@ -41,7 +41,7 @@ var rules = []*rule{
 	// The ground truth, or the wrong service, had the last word.
 	owedByConsumer, sharedProducerGroup,
 	// Two writers of the same data.
-	transactionLeftOpen, lostUpdate, staleSnapshot, stepsOutOfOrder, writeSkew,
+	transactionLeftOpen, lateCall, lostUpdate, staleSnapshot, stepsOutOfOrder, conflictIgnored, writeSkew,
 	// The broker was told to roll back.
 	ambiguousCommit, rollbackDespiteCommit,
 	errorMeansRollback, replicaCheck, brokenFence, cachedCheck, racyCheck, blindCheck, mutableStatus, wrongCheck,
@@ -49,14 +49,15 @@ var rules = []*rule{
 	immunityOutlastsChecks, firstProducerOnly, noCheckListener, unknownForever, checkBacklog, idleSuccessor,
 	outageOutlastsChecks, delayedHalf, immunityClockRace,
 	// Nothing reached the broker.
-	lostUpstream, outboxSkipped, commitThenSend, neverSent, laterStepUnsent,
+	lostUpstream, outboxSkipped, sendSkippedOnRetry, agedOut, commitThenSend, neverSent, laterStepUnsent,
 	// Work that was left half done, or undone.
-	uncheckedMessage, outsideTransaction, overwrittenEffect,
+	undoneAfterCommit, uncheckedMessage, outsideTransaction, overwrittenEffect,
 	// The consumer.
-	markBeforeEffect, markShared, ackDespiteFailure, retrySkipped,
-	sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
+	jobSkipped, markBeforeEffect, markShared, ackDespiteFailure, retrySkipped,
+	outboxOutsideTransaction, sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
 	ackWithoutEffect, outageOutlastsRetries, poisonMessage,
-	twoGroups, markPurged, checkThenAct, effectBeforeMark, dedupeByMessageID, markRemoved, markExpired, repeatWithoutRedelivery,
+	twoGroups, dedupeKeyChanged, markPurged, markOverwritten,
+	checkThenAct, effectBeforeMark, dedupeByMessageID, markRemoved, markExpired, repeatWithoutRedelivery,
 	delayReplay, consumeTimeout, slowExecute, noDedupe,
 	// An effect that no delivery brought about.
 	effectBeforeCommit, effectByJob,

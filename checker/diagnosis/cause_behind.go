@@ -37,7 +37,9 @@ func (an *anomaly) asCause() *explanation {
 var appliedTwice = &rule{
 	kinds: []checker.Kind{anyInvariant},
 	find: onSuspect(func(an *anomaly, w *write) *explanation {
-		first := firstOf(an.shownTrail().Writes, func(p *write) bool { return p.Lasted < w.Lasted && an.repeats(w, p) })
+		first := firstOf(an.shownTrail().Writes, func(p *write) bool {
+			return p.Lasted <= w.Lasted && (p.Lasted < w.Lasted || p.Tick < w.Tick) && an.repeats(w, p)
+		})
 		if first == nil {
 			return nil
 		}
@@ -71,12 +73,12 @@ func (an *anomaly) repeats(w, p *write) bool {
 		return false
 	}
 	if w.Thread == p.Thread {
-		return slices.Equal(w.Args, p.Args) && an.byThread.group(w.Thread).after(an.at(p.Since)).before(an.lasting(w)).first(isFailure).found()
+		return slices.Equal(w.Args, p.Args) && an.byThread.group(w.Thread).after(an.at(p.Since)).before(an.at(w.Event).or(an.lasting(w))).first(isFailure).found()
 	}
 	undone := slices.ContainsFunc(an.shownTrail().Writes, func(u *write) bool {
 		return u.Thread == p.Thread && u.Lasted > p.Lasted && itemOf(u) == itemOf(p)
 	})
-	if a.Kind != history.Consumed || b.Kind != history.Consumed || undone {
+	if a.Kind != history.Consumed || b.Kind != history.Consumed || undone || a.Group != b.Group && !slices.Equal(w.Args, p.Args) {
 		return false
 	}
 	requests := an.byKey.of(an.h, a.Key).all(is(history.Request))

@@ -141,7 +141,8 @@ var ackDespiteFailure = &rule{
 	remedy:  "Answer RETRY, or let the failure out, unless the effect is known to be committed.",
 	find: func(an *anomaly) *explanation {
 		for _, d := range an.deliveries {
-			if failure := an.mishandled(d); failure.found() && d.answer.Outcome == history.Ack && len(an.suspects) == 0 {
+			thrown := d.steps.first(func(e event) bool { return e.Kind == history.LocalAnswer && e.Text() != 0 })
+			if failure := an.mishandled(d).or(thrown); failure.found() && d.answer.Outcome == history.Ack && len(an.suspects) == 0 {
 				return because("A step of the listener failed and it answered ACK, so the message was never retried.").
 					shownBy(d.begin).blaming(d.answer).involving(site{event: failure})
 			}

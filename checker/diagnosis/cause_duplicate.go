@@ -92,11 +92,11 @@ var checkThenAct = &rule{
 				!slices.ContainsFunc(an.lastingWrites(first.thread), func(w *write) bool { return g.Covers(w) && g.Saw(w) })
 			return !serialised && !an.isStale(g.read, g.mark) && (late || unwritten)
 		})
-		if _, lockRanOut := an.twice.guardWith(an.expired); !found || lockRanOut {
+		if _, lockRanOut := an.twice.guardWith(an.expired); !found || lockRanOut || an.outlivedLock() != nil {
 			return nil
 		}
 		return because("The second delivery looked for %s before the first had committed it.", describeMark(g.mark)).
-			blamingSite(an.siteOfRead(g.read)).involving(second.site, an.siteOfWrite(g.mark))
+			blamingSite(an.siteOfRead(g.read)).involving(second.site, an.siteOfWrite(g.mark)).advising(an.remedyIfRemote(second))
 	}),
 }
 
@@ -166,6 +166,9 @@ var markExpired = &rule{
 	summary: "The consumer's mark in Redis was gone when the message came again",
 	remedy:  "Keep the mark for longer than any redelivery can take, best in MySQL with the effect.",
 	find: onRepeat(func(an *anomaly, _, _ *application) *explanation {
+		if f := an.outlivedLock(); f != nil {
+			return f
+		}
 		if g, found := an.twice.guardWith(an.expired); found {
 			set := an.lastSeen(g.read, itemOf(g.mark))
 			return because("The mark %s had expired when it was looked for again, %v after it was set.", set.Key, between(an.at(set.Since), an.at(g.Event))).
@@ -190,8 +193,13 @@ var repeatWithoutRedelivery = &rule{
 		switch {
 		case first.thread == second.thread:
 			failure := first.steps.before(second.done).last(isFailure)
-			return because("%s applied it twice by itself, so no redelivery is to blame.", capital(an.who(first.thread))).
+			f := because("%s applied it twice by itself, so no redelivery is to blame.", capital(an.who(first.thread))).
 				blamingSite(second.site).involving(site{event: failure}, first.site)
+			if failure.Kind == history.SQL && first.done == second.done {
+				f.why += " Both were in one transaction, which went on after a statement had failed."
+				f.advising("A failed statement undoes only itself. Roll back, and retry the whole transaction.")
+			}
+			return f
 		case first.isDelivery() && second.isDelivery():
 			return nil
 		}
@@ -258,7 +266,7 @@ func (an *anomaly) appliedBothTimes() *explanation {
 	if len(an.twice.guards) == 0 && !slices.ContainsFunc(an.data().readsOf[second.thread], func(r *read) bool { return mentions(r.Step, an.Key) }) {
 		f.why += " It looked for no mark in MySQL or Redis."
 	}
-	if g, found := an.twice.guardWith(an.twice.wasMarked); found && an.removal(g) == nil {
+	if g, found := an.twice.guardWith(an.twice.wasMarked); found && an.lastSeen(g.read, itemOf(g.mark)).Transaction == g.mark.Transaction && names(g.mark, an.Key) {
 		f.why += fmt.Sprintf(" The second time it read %s as the first had left it, and went on.", itemOf(g.mark))
 		if f.involving(an.siteOfRead(g.read)); g.mark.Before == nil && g.Table != "" && f.remedy == "" {
 			f.advising("Skip the effect when that row is there already. It must have a unique key, and be written in the transaction of the effect.")

@@ -127,8 +127,25 @@ var writeSkew = &rule{
 			}
 			return f.involving(an.siteOfWrite(other))
 		}
-		return nil
+		return an.missedEachOther(w)
 	}),
+}
+
+// missedEachOther explains two transactions that each wrote a row, and then looked for the other's in vain.
+func (an *anomaly) missedEachOther(w *write) *explanation {
+	miss := func(own, other *write) *read {
+		return lastOf(an.data().readsOf[own.Thread], func(r *read) bool {
+			return r.Transaction == own.Transaction && !an.at(r.Event).Has(history.Writes) && r.Covers(other) && !r.Saw(other)
+		})
+	}
+	for _, other := range slices.Backward(an.shownTrail().Writes) {
+		r, theirs := miss(w, other), miss(other, w)
+		if other.Thread != w.Thread && other.Lasted < w.Lasted && itemOf(other) != itemOf(w) && r != nil && theirs != nil {
+			return because("%s and %s each wrote a row, and each read without the other's, which was not committed yet.", capital(an.who(other.Thread)), an.who(w.Thread)).
+				shownBy(an.lasting(other), an.lasting(w)).blamingSite(an.siteOfRead(r)).involving(an.siteOfRead(theirs), an.siteOfWrite(w))
+		}
+	}
+	return nil
 }
 
 var stepsOutOfOrder = &rule{

@@ -38,6 +38,13 @@ var rollbackDespiteCommit = &rule{
 		if local.begin.Kind != history.LocalBegin || !an.tx.commit.found() {
 			return nil
 		}
+		if timeout := local.steps.first(isFailure); timeout.Kind == history.CallDone && an.text(an.tx.commit.Actor) == history.Remote && timeout.seq < an.tx.commit.seq {
+			f := because("A remote call failed, and its work was committed later all the same. The listener answered ROLLBACK.").
+				inOrder(timeout, an.tx.commit).shownBy(an.rolledBack()).blaming(local.answer).involving(site{event: timeout}).
+				advising("After a failed call answer ROLLBACK only if the callee says that the work is not done and never will be. Otherwise answer UNKNOWN.")
+			f.rule = ambiguousCommit
+			return f
+		}
 		f := because("The listener answered ROLLBACK, but what it had written was committed.")
 		failure := local.steps.first(func(e event) bool { return e.Outcome == history.Failed })
 		if failure.found() {

@@ -40,6 +40,9 @@ var outboxSkipped = &rule{
 		"and mark a row as sent only after the broker has acknowledged it.",
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
 		commit := an.eventOf(an.due()).or(an.ofKey.first(isCommit))
+		if f := an.droppedFromPoll(commit); f != nil {
+			return f
+		}
 		if job := an.jobOf(attempt); job.found() {
 			return because("The job %s failed to send it, and never tried again.", an.text(job.Name())).
 				shownBy(commit, an.ofKey.last(is(history.SendFailed))).blaming(attempt).advising(markAfterSend)
@@ -58,7 +61,7 @@ var outboxSkipped = &rule{
 		written := an.writeBehind(commit)
 		if written.found() && written.seq < other.seq && other.seq < commit.seq {
 			f = because("Its row was written but not yet committed when the job %s sent %s. The job never came back for it.",
-				an.text(job.Name()), an.text(other.Key)).advising("Select unsent rows by their status, not by a rising id or time.")
+				an.text(job.Name()), an.text(other.Key)).advising(selectByStatus)
 		}
 		return f.shownBy(written, other, commit).blaming(an.scanBehind(other, commit))
 	}),
@@ -85,6 +88,33 @@ func (an *anomaly) markByJob(commit event) event {
 		}
 	}
 	return noEvent
+}
+
+// sendSkippedOnRetry is for a consumer that forwards. Its retry would have mended the failed send.
+var sendSkippedOnRetry = &rule{
+	kinds: lostMessage,
+	find: onUnsent(func(an *anomaly, _ event) *explanation {
+		commit := an.eventOf(cmp.Or(an.turn, an.due()))
+		failed := an.callOf(an.origin(commit.Thread))
+		how, shown := an.interruption(failed)
+		if failed.begin.Kind != history.Consumed || failed.answer.Outcome == history.Ack || !shown.found() {
+			return nil
+		}
+		for _, begin := range an.ofKey.all(func(e event) bool { return e.Kind == history.Consumed && e.Group == failed.begin.Group }) {
+			retry := an.callOf(begin)
+			r := firstOf(an.data().readsOf[begin.Thread], func(r *read) bool {
+				return slices.ContainsFunc(an.lastingWrites(commit.Thread), func(w *write) bool { return r.Saw(w) && r.Covers(w) && names(w, an.Key) })
+			})
+			if r != nil && retry.answer.Outcome == history.Ack && !retry.steps.first(is(history.Sent, history.HalfSent, history.SendFailed)).found() {
+				f := because("One delivery committed, and %s before its message was stored. Another found that work done, and acknowledged without sending.", how).
+					shownBy(shown, begin).inOrder(commit, retry.answer).blamingSite(an.siteOfRead(r)).involving(site{event: retry.answer}, site{event: shown}).
+					advising("Send the message on the path that finds the work done too, and let its consumer dedupe.")
+				f.rule = markBeforeEffect
+				return f
+			}
+		}
+		return nil
+	}),
 }
 
 var commitThenSend = &rule{

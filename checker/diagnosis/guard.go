@@ -69,12 +69,22 @@ func (an *anomaly) recordedEffects() events {
 }
 
 func (an *anomaly) repeatOf(first, second application) *repeat {
-	// Of two deliveries that overlap, the first is the one that was rolled back, or else the older.
+	// Of two deliveries that overlap, the first is the one that was rolled back, or else the
+	// older. They did not race if the later to apply it looked after the other had committed.
+	twice := an.guarded(first, second)
+	if _, stale := twice.guardWith(func(g guard) bool { return an.isStale(g.read, g.mark) }); stale {
+		return twice
+	}
 	undone, otherUndone := an.rolledBackWrites(first.thread) != nil, an.rolledBackWrites(second.thread) != nil
 	overlap := an.ranAt(first.call, second.begin.seq) || second.begin.seq < first.begin.seq
 	if first.isDelivery() && second.isDelivery() && overlap && (otherUndone && !undone || undone == otherUndone && second.begin.seq < first.begin.seq) {
-		first, second = second, first
+		return an.guarded(second, first)
 	}
+	return twice
+}
+
+// guarded finds the guards of the second application.
+func (an *anomaly) guarded(first, second application) *repeat {
 	twice := &repeat{first: first, second: second}
 	if first.thread == second.thread {
 		return twice

@@ -25,6 +25,7 @@ import (
 type Shop struct {
 	Set    []string // as with --set
 	Faults string   // the items of faults.script
+	Schema string   // statements that follow the usual ones
 	Code   Code     // functions that replace or join the usual ones
 }
 
@@ -48,7 +49,7 @@ schema: |
   CREATE TABLE outbox (n INT AUTO_INCREMENT PRIMARY KEY, id VARCHAR(32));
   CREATE TABLE marks (id VARCHAR(64) PRIMARY KEY);
   CREATE TABLE stock (id INT PRIMARY KEY, n INT);
-  INSERT INTO stock VALUES (1, 10);
+  INSERT INTO stock VALUES (1, 10);%s
 services:
   orders:
     producer: {group: pg-order, topic: orders, declares_topic: true}
@@ -70,7 +71,7 @@ func (s Shop) Text() string {
 			fmt.Fprintf(&app, "  def %s:\n    %s\n", signature, strings.ReplaceAll(body, " | ", "\n    "))
 		}
 	}
-	return fmt.Sprintf(shopText, s.Faults, app.String())
+	return fmt.Sprintf(shopText, s.Schema, s.Faults, app.String())
 }
 
 // Open returns a function that runs one seed of the shop.

@@ -1,0 +1,128 @@
+package diagnosis
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// The causes of a step that reported a failure, and took effect all the same.
+
+var lateCall = &rule{
+	cause:   "late-call",
+	kinds:   []checker.Kind{checker.DuplicateEffect, anyInvariant},
+	summary: "A remote call took effect after its caller had given up on it and gone on",
+	remedy:  "Have the callee dedupe by a unique key. A query cannot tell that a call which timed out will not arrive yet.",
+	find: func(an *anomaly) *explanation {
+		if an.Kind != checker.DuplicateEffect {
+			return onSuspect(func(an *anomaly, w *write) *explanation {
+				return an.overtakenCall(w, func(r *read) bool { return an.breaks(w) && an.ownerOf(r.Thread) == an.ownerOf(w.Thread) })
+			})(an)
+		}
+		return onRepeat(func(an *anomaly, first, second *application) *explanation {
+			for _, w := range slices.Concat(first.writes, second.writes) {
+				if f := an.overtakenCall(w, func(r *read) bool {
+					return (r.Thread == first.thread || r.Thread == second.thread) && !an.at(r.Event).Has(history.Writes)
+				}); f != nil {
+					return f
+				}
+			}
+			return nil
+		})(an)
+	},
+}
+
+// givenUpBefore is the failure of the remote call that made a commit, if the caller had seen it by then.
+func (x *index) givenUpBefore(commit event) event {
+	calls := x.thread(commit).before(commit)
+	if x.text(commit.Actor) != history.Remote || calls.last(is(history.Call, history.CallDone)).Kind == history.Call {
+		return noEvent
+	}
+	return calls.last(func(e event) bool { return e.Kind == history.CallDone && isFailure(e) })
+}
+
+// overtakenCall explains a write by a call that had timed out, if a search missed it in the meantime.
+func (an *anomaly) overtakenCall(w *write, relevant func(*read) bool) *explanation {
+	failure := an.givenUpBefore(an.lasting(w))
+	if !failure.found() {
+		return nil
+	}
+	missed := filter(an.data().Reads, func(r *read) bool {
+		return r.Since >= failure.seq && r.Tick < w.Lasted && r.Transaction != w.Transaction && r.Covers(w) && relevant(r)
+	})
+	if missed == nil {
+		return nil
+	}
+	r, call := missed[len(missed)-1], site{event: an.at(failure.Cause)}
+	f := because("A remote call timed out, and committed its write to %s %v later. In between, %s had looked for that row and missed it.",
+		w.Table, between(failure, an.lasting(w)), an.who(r.Thread)).inOrder(failure, an.lasting(w))
+	if an.at(r.Event).Has(history.Writes) {
+		return f.blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w), call).
+			advising("Let a cancellation that finds nothing leave a row under the same unique key, so that the late call is refused.")
+	}
+	return f.blamingSite(call).involving(an.siteOfRead(r), an.siteOfWrite(w))
+}
+
+var undoneAfterCommit = &rule{
+	cause:   "undone-after-commit",
+	kinds:   []checker.Kind{anyInvariant},
+	summary: "A commit was applied and reported as failed, and its caller took back the step that went with it",
+	remedy:  "After a failed commit, read whether it was applied before you compensate, or leave the step in place for the retry.",
+	find: onSuspect(func(an *anomaly, w *write) *explanation {
+		reply, own := an.replyTo(an.lasting(w)), an.lastingWrites(w.Thread)
+		if !isFailure(reply) {
+			return nil
+		}
+		for _, undo := range own {
+			done := lastOf(own, func(p *write) bool { return p.Lasted < w.Lasted && reverses(undo, p) })
+			if done == nil || undo.Since < reply.seq || !an.bearsOnBreak(undo) || !an.isOnlyAfterFailure(undo, w) {
+				continue
+			}
+			return because("%s saw an error from a write to %s that was committed. It then took back its change to %s.",
+				capital(an.who(w.Thread)), describeTable(w), itemOf(undo)).
+				shownBy(an.lasting(w)).inOrder(reply, an.lasting(undo)).blamingSite(an.siteOfWrite(undo)).involving(an.siteOfWrite(w), an.siteOfWrite(done))
+		}
+		return nil
+	}),
+}
+
+// reverses reports whether undo puts back what was there before w, or moves a number back by as much.
+func reverses(undo, w *write) bool {
+	if itemOf(undo) != itemOf(w) {
+		return false
+	}
+	for column := range min(len(w.Before), len(w.After), len(undo.Before), len(undo.After)) {
+		if by := shift(w, column); by != 0 && by == -shift(undo, column) {
+			return true
+		}
+	}
+	return slices.Equal(undo.After, w.Before) || w.Table == "" && w.Before == nil && undo.After != nil && undo.After[1].Text() == "0"
+}
+
+// shift is what w added to a column, or 0 if that has no number.
+func shift(w *write, column int) float64 {
+	before, _ := strconv.ParseFloat(w.Before[column].Text(), 64)
+	after, _ := strconv.ParseFloat(w.After[column].Text(), 64)
+	return after - before
+}
+
+// bearsOnBreak reports whether the invariant reads what w wrote, or the step that broke it did.
+func (an *anomaly) bearsOnBreak(w *write) bool {
+	return slices.Contains(an.shownTrail().Writes, w) ||
+		slices.ContainsFunc(an.data().readsOf[an.turn.Thread], func(r *read) bool { return r.Covers(w) && r.Saw(w) })
+}
+
+// isOnlyAfterFailure tells a compensation from the release of a lock: others made the write w with no failure, and left undo out.
+func (an *anomaly) isOnlyAfterFailure(undo, w *write) bool {
+	peers := filter(an.shownTrail().Writes, func(p *write) bool {
+		return p.Statement == w.Statement && !an.byThread.group(p.Thread).first(isFailure).found()
+	})
+	return peers != nil && !slices.ContainsFunc(peers, func(p *write) bool {
+		own := an.lastingWrites(p.Thread)
+		return slices.ContainsFunc(own, func(u *write) bool {
+			return u.Lasted > p.Lasted && u.Statement == undo.Statement
+		})
+	})
+}

@@ -1,0 +1,140 @@
+package diagnosis_test
+
+import (
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/internal/shop"
+)
+
+// The applications here have a guard, a relay or a compensation, and the bug is in that.
+
+const (
+	sendAgainLater = sendOnce + ` | sleep("10s") | mq.send("orders", key)`
+	relayEvery     = "services.orders.jobs=[{run: relay, every: 2s}]"
+	countShipments = `return db.value("SELECT COUNT(*) FROM shipments WHERE id LIKE ?", key + "%")`
+	moreColumns    = "ALTER TABLE orders ADD tries INT DEFAULT 0, ADD placed DATETIME DEFAULT CURRENT_TIMESTAMP;"
+	placeByName    = `db.exec("INSERT INTO orders (id, state) VALUES (?, 'new')", key)`
+	slowCall       = "{do: call-timeout, by: 1m}"
+	sellOne        = `db.exec("UPDATE stock SET n = n - 1 WHERE id = 1")`
+	soldAreNoted   = `db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM outbox") == 10`
+)
+
+var guardBugs = []planted{
+	{checker.DuplicateEffect, "dedupe-key-changed", `"o-1/1" in it once and "o-1/2"`, "call(ship", shop.Shop{Set: []string{shop.Plain}, Code: shop.With(shop.Code{
+		"request(key)": sendAgainLater,
+		"consume(msg)": `call(ship, "%s/%d" % (msg.key, redis.incr("labels"))) | return ACK`,
+		"ship(label)":  `db.exec("INSERT IGNORE INTO shipments VALUES (?)", label)`,
+		"effects(key)": countShipments,
+	})}},
+	{checker.DuplicateEffect, "mark-overwritten", "a request for o-1 wrote over that", "'edited'", shop.Shop{Set: []string{shop.Plain}, Code: inOutbox(shop.Code{
+		"request(key)": sendOnce + ` | sleep("10s") | db.exec("UPDATE orders SET state = 'edited' WHERE id = ?", key) | mq.send("orders", key)`,
+		"consume(msg)": `db.transaction(ship, msg) | return ACK`,
+		"ship(msg)": `if db.value("SELECT state FROM orders WHERE id = ? FOR UPDATE", msg.key) == "shipped": return | ` +
+			note + ` | db.exec("UPDATE orders SET state = 'shipped' WHERE id = ?", msg.key)`,
+	})}},
+	{checker.DuplicateEffect, "conflict-ignored", "found no row", "UPDATE orders", shop.Shop{Set: []string{shop.Plain}, Code: inOutbox(shop.Code{
+		"request(key)": sendAgainLater,
+		"consume(msg)": `db.transaction(ship, msg) | return ACK`,
+		"ship(msg)":    `db.exec("UPDATE orders SET state = 'shipped' WHERE id = ? AND state = 'new'", msg.key) | ` + note,
+	})}},
+	{checker.DuplicateEffect, "mark-expired", "does not stop a slow holder", "redis.set", shop.Shop{Set: []string{shop.Plain}, Code: inOutbox(shop.Code{
+		"request(key)": sendAgainLater,
+		"consume(msg)": `if not redis.set(msg.key, 1, nx=True, ttl="5s"): return RETRY | ` +
+			`if db.value("SELECT 1 FROM outbox WHERE id = ?", msg.key): return ACK | sleep("20s") | ` + note + ` | return ACK`,
+	})}},
+	{checker.DuplicateEffect, "late-call", "will not arrive yet", "call(ship", shop.Shop{Faults: slowCall, Code: inOutbox(shop.Code{
+		"consume(msg)": `if not effects(msg.key): call(ship, msg.key) | return ACK`,
+		"ship(key)":    `db.exec("INSERT INTO outbox (id) VALUES (?)", key)`,
+	})}},
+	{checker.LostMessage, "outbox-skipped", "used up their tries", "SELECT id", shop.Shop{
+		Set: []string{shop.Plain, relayEvery, briefly}, Faults: "{do: broker-busy, at: 1s, for: 1m}",
+		Schema: moreColumns,
+		Code: shop.Code{
+			"request(key)": placeByName,
+			"execute(msg)": "",
+			"relay()": `for row in db.query("SELECT id FROM orders WHERE state = 'new' AND tries < 3"): | ` +
+				`  db.exec("UPDATE orders SET tries = tries + 1 WHERE id = ?", row["id"]) |   mq.send("orders", row["id"]) | ` +
+				`  db.exec("UPDATE orders SET state = 'sent' WHERE id = ?", row["id"])`,
+		},
+	}},
+	{checker.LostMessage, "outbox-skipped", "by their ids", "UPDATE orders", shop.Shop{
+		Set: []string{shop.Plain, relayEvery, briefly, "workload={service: orders, requests: 2, every: 4s}"},
+		Code: shop.With(shop.Code{
+			"request(key)": "place(key)",
+			"relay()": `for row in db.query("SELECT id FROM orders WHERE state = 'new'"): |   mq.send("orders", row["id"]) |   sleep("5s") | ` +
+				`  db.exec("UPDATE orders SET state = 'sent' WHERE state = 'new'")`,
+		}),
+	}},
+	{checker.LostMessage, "outbox-skipped", "take back claims", "'sending'", shop.Shop{
+		Set: []string{shop.Plain, relayEvery, briefly, twoKeys}, Faults: "{do: kill, target: orders, at: sent, key: o-2}",
+		Code: shop.With(shop.Code{
+			"request(key)": "place(key)",
+			"relay()": `for row in db.query("SELECT id FROM orders WHERE state = 'new'"): | ` +
+				`  db.exec("UPDATE orders SET state = 'sending' WHERE id = ?", row["id"]) |   mq.send("orders", row["id"]) | ` +
+				`  db.exec("UPDATE orders SET state = 'sent' WHERE id = ?", row["id"])`,
+		}),
+	}},
+	{checker.LostMessage, "aged-out", "younger", "INTERVAL", shop.Shop{
+		Set: []string{shop.Plain, sweepEvery, briefly}, Faults: "{do: broker-busy, at: 1s, for: 5s}, {do: kill, target: shipping, at: 1s, restart: 1m}",
+		Schema: moreColumns,
+		Code: shop.Code{
+			"request(key)": placeByName + ` | mq.send("orders", key)`,
+			"execute(msg)": "",
+			"sweep()": `for row in db.query("SELECT id FROM orders WHERE placed > NOW() - INTERVAL 30 SECOND"): | ` +
+				`  db.exec("INSERT IGNORE INTO shipments VALUES (?)", row["id"])`,
+		},
+	}},
+	{checker.PhantomMessage, "outbox-outside-transaction", "without the order", "INSERT INTO outbox", shop.Shop{
+		Set: []string{shop.Plain, relayEvery, briefly},
+		Code: shop.With(shop.Code{
+			"request(key)": `db.exec("INSERT INTO outbox (id) VALUES (?)", key) | db.begin() | place(key) | db.rollback()`,
+			"relay()":      `for row in db.query("SELECT id FROM outbox"): |   mq.send("orders", row["id"]) |   db.exec("DELETE FROM outbox WHERE id = ?", row["id"])`,
+		}),
+	}},
+	{checker.LostEffect, "job-skipped", "never came back", "n > ?", shop.Shop{Set: []string{sweepEvery, briefly, twoKeys}, Code: shop.Code{
+		"consume(msg)": `db.begin() | ` + note + ` | if msg.key == "o-1": sleep("10s") | db.commit() | return ACK`,
+		"sweep()": `for row in db.query("SELECT n, id FROM outbox WHERE n > ?", int(redis.get("cursor") or "0")): | ` +
+			`  db.exec("INSERT IGNORE INTO shipments VALUES (?)", row["id"]) |   redis.set("cursor", row["n"])`,
+	}}},
+	{checker.LostMessage, "mark-before-effect", "acknowledged without sending", "INSERT IGNORE INTO marks", shop.Shop{
+		Set: []string{
+			"services.shipping.producer={group: pg-ship, topic: parcels, transactional: false}",
+			"services.mail={consumers: [{group: cg-mail, topic: parcels, consume: mail, owed: marked, effects: none}]}",
+		},
+		Faults: "{do: sql-error, target: shipping, at: consumed, step: 2}",
+		Code: shop.Code{
+			"consume(msg)": markOnce + `forward(msg.key) | return ACK`,
+			"forward(key)": `db.exec("INSERT IGNORE INTO shipments VALUES (?)", key) | mq.send("parcels", key)`,
+			"marked(key)":  `return db.value("SELECT 1 FROM marks WHERE id = ?", key) != None`,
+			"mail(msg)":    "return ACK",
+		},
+	}},
+	{checker.LostMessage, "ambiguous-commit", "never will be", "ROLLBACK", shop.Shop{Faults: "{do: call-timeout, at: local-begin, by: 20s}", Code: shop.With(shop.Code{
+		"execute(msg)": `if attempt(call, place, msg.key).ok: return COMMIT | call(owed, msg.key) | return ROLLBACK`,
+	})}},
+	// The second try is rightly rolled back, and is not the one that committed.
+	{checker.LostMessage, "unknown-forever", "UNKNOWN", "UNKNOWN", shop.Shop{Code: shop.With(shop.Code{
+		"request(key)": `mq.send_in_transaction("orders", key, body="first") | mq.send_in_transaction("orders", key, body="second")`,
+		"execute(msg)": `attempt(place, msg.key) | return UNKNOWN`,
+		"check(msg)":   `if msg.body == "second": return ROLLBACK | return UNKNOWN`,
+	})}},
+	{"audit", "conflict-ignored", "found no row", "AND n = ?", audited("", soldAreNoted, shop.Code{
+		"consume(msg)": `db.transaction(sell, msg) | return ACK`,
+		"sell(msg)":    `n = db.value("SELECT n FROM stock") | sleep("1s") | db.exec("UPDATE stock SET n = n - 1 WHERE id = 1 AND n = ?", n) | ` + note,
+	}, twoKeys)},
+	{"audit", "late-call", "the late call is refused", "DELETE", audited(slowCall, `db.value("SELECT COUNT(*) FROM marks") == db.value("SELECT COUNT(*) FROM shipments")`, shop.Code{
+		"consume(msg)": `if not attempt(call, reserve, msg.key).ok: call(cancel, msg.key) | else: db.exec("INSERT INTO shipments VALUES (?)", msg.key) | return ACK`,
+		"reserve(key)": `db.exec("INSERT IGNORE INTO marks VALUES (?)", key)`,
+		"cancel(key)":  `db.exec("DELETE FROM marks WHERE id = ?", key)`,
+	})},
+	{"audit", "undone-after-commit", "took back its change", "n + 1", audited("{do: ambiguous-commit, target: shipping, at: consumed, key: o-2, step: 2}", soldAreNoted, shop.Code{
+		"consume(msg)": sellOne + ` | if not attempt(lambda: ` + note + `).ok: |   db.exec("UPDATE stock SET n = n + 1 WHERE id = 1") | return ACK`,
+	}, twoKeys)},
+	{"audit", "repeat-without-redelivery", "undoes only itself", "UPDATE stock", audited("{do: lock-timeout, target: shipping, at: consumed, step: 2, by: 1s}", soldAreNoted, shop.Code{
+		"consume(msg)": `db.begin() | if not attempt(sell, msg).ok: sell(msg) | db.commit() | return ACK`,
+		"sell(msg)":    sellOne + ` | ` + note,
+	})},
+	{"audit", "write-skew", "each read without the other's", "SELECT COUNT", audited("", `db.value("SELECT COUNT(*) FROM marks") < 2 or db.value("SELECT COUNT(*) FROM shipments") == 1`, shop.Code{
+		"consume(msg)": `db.begin() | db.exec("INSERT INTO marks VALUES (?)", msg.key) | n = db.value("SELECT COUNT(*) FROM marks") | sleep("1s") | ` +
+			`if n == 2: db.exec("INSERT INTO shipments VALUES ('both')") | db.commit() | return ACK`,
+	}, twoKeys)},
+}
