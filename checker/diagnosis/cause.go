@@ -56,7 +56,7 @@ var rules = []*rule{
 	jobSkipped, markBeforeEffect, markShared, ackDespiteFailure, retrySkipped,
 	outboxOutsideTransaction, sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
 	ackWithoutEffect, outageOutlastsRetries, poisonMessage,
-	twoGroups, dedupeKeyChanged, markPurged, markOverwritten,
+	twoGroups, dedupeKeyChanged, markPurged, markOverwritten, lockOutlived,
 	checkThenAct, effectBeforeMark, dedupeByMessageID, markRemoved, markExpired, repeatWithoutRedelivery,
 	delayReplay, consumeTimeout, slowExecute, noDedupe,
 	// An effect that no delivery brought about.

@@ -92,7 +92,7 @@ var checkThenAct = &rule{
 				!slices.ContainsFunc(an.lastingWrites(first.thread), func(w *write) bool { return g.Covers(w) && g.Saw(w) })
 			return !serialised && !an.isStale(g.read, g.mark) && (late || unwritten)
 		})
-		if _, lockRanOut := an.twice.guardWith(an.expired); !found || lockRanOut || an.outlivedLock() != nil {
+		if _, lockRanOut := an.twice.guardWith(an.expired); !found || lockRanOut {
 			return nil
 		}
 		return because("The second delivery looked for %s before the first had committed it.", describeMark(g.mark)).
@@ -166,9 +166,6 @@ var markExpired = &rule{
 	summary: "The consumer's mark in Redis was gone when the message came again",
 	remedy:  "Keep the mark for longer than any redelivery can take, best in MySQL with the effect.",
 	find: onRepeat(func(an *anomaly, _, _ *application) *explanation {
-		if f := an.outlivedLock(); f != nil {
-			return f
-		}
 		if g, found := an.twice.guardWith(an.expired); found {
 			set := an.lastSeen(g.read, itemOf(g.mark))
 			return because("The mark %s had expired when it was looked for again, %v after it was set.", set.Key, between(an.at(set.Since), an.at(g.Event))).

@@ -138,19 +138,35 @@ func (an *anomaly) ignoredConflict(w *write, relevant func(*read) bool) *explana
 	return nil
 }
 
-// outlivedLock explains two applications, if one outlived its lock in Redis.
-func (an *anomaly) outlivedLock() *explanation {
-	for _, holder := range []*application{&an.twice.first, &an.twice.second} {
-		for _, held := range an.lastingWrites(holder.thread) {
-			taken := firstOf(an.data().versions[itemOf(held)], func(w *write) bool { return w.Lasted > held.Lasted })
-			if held.Table != "" || held.After == nil || taken == nil || taken.Before != nil || taken.Thread == held.Thread || taken.Since > holder.at ||
-				!an.looksFor(held.Thread, held) || !an.ranAt(holder.call, taken.Since) {
-				continue
+// lockOutlived is the kind of markExpired that lets two deliveries race.
+var lockOutlived = &rule{
+	kinds: duplicateEffect,
+	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
+		for _, holder := range []*application{first, second} {
+			for _, held := range an.lastingWrites(holder.thread) {
+				taken := an.takenFrom(holder, held)
+				if taken == nil {
+					continue
+				}
+				f := because("The lock %s had expired while its holder was still at work, and was taken again %v after it was set.", held.Key, between(an.at(held.Since), an.at(taken.Since))).
+					shownBy(an.lasting(taken)).blamingSite(an.siteOfWrite(held)).involving(holder.site).
+					advising("A lock that expires does not stop a slow holder. " + cmp.Or(an.remedyIfRemote(holder), dedupeInTransaction))
+				f.rule = markExpired
+				return f
 			}
-			return because("The lock %s had expired while its holder was still at work, and was taken again %v after it was set.", held.Key, between(an.at(held.Since), an.at(taken.Since))).
-				shownBy(an.lasting(taken)).blamingSite(an.siteOfWrite(held)).involving(holder.site).
-				advising("A lock that expires does not stop a slow holder. " + cmp.Or(an.remedyIfRemote(holder), dedupeInTransaction))
 		}
+		return nil
+	}),
+}
+
+// takenFrom is another thread's taking of a lock in Redis that had expired before its holder's effect, or nil.
+func (x *index) takenFrom(holder *application, held *write) *write {
+	if held.Table != "" || held.After == nil || !x.looksFor(held.Thread, held) {
+		return nil
 	}
-	return nil
+	next := firstOf(x.data().versions[itemOf(held)], func(w *write) bool { return w.Lasted > held.Lasted })
+	if next == nil || next.Before != nil || next.Thread == held.Thread || next.Since > holder.at || !x.ranAt(holder.call, next.Since) {
+		return nil
+	}
+	return next
 }

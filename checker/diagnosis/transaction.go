@@ -46,8 +46,10 @@ func (an *anomaly) findTransaction() {
 // that, it is the last inside it, or the last on its thread, by its caller or a remote callee, or a write to Redis.
 func (an *anomaly) commitOf(begin event) event {
 	thread := an.thread(begin)
-	if due := an.eventOf(cmp.Or(an.turn, an.due())); due.found() && due.Thread == begin.Thread && due.Kind != history.Call &&
-		(due.Kind != history.LocalCommit || due.Cause == begin.seq) { // a request that tries again has several
+	if due := an.eventOf(cmp.Or(an.turn, an.due())); due.found() && due.Thread == begin.Thread && due.Kind != history.Call {
+		if due.Kind == history.LocalCommit && due.Cause != begin.seq { // another try by the same request
+			return noEvent
+		}
 		return due
 	}
 	return thread.last(func(e event) bool { return e.Kind == history.LocalCommit && e.Cause == begin.seq }).
