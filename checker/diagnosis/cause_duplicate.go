@@ -263,6 +263,12 @@ func (an *anomaly) appliedBothTimes() *explanation {
 	if len(an.twice.guards) == 0 && !slices.ContainsFunc(an.data().readsOf[second.thread], func(r *read) bool { return mentions(r.Step, an.Key) }) {
 		f.why += " It looked for no mark in MySQL or Redis."
 	}
+	// A listener that looked for its mark, found none and wrote it does dedupe. Something else went wrong.
+	_, defeated := an.twice.guardWith(func(g guard) bool {
+		return g.mark.Thread == second.thread && g.mark.Before == nil && !slices.Contains(second.writes, g.mark) &&
+			(g.Step != g.mark.Step || toleratesDuplicate(g.Statement))
+	})
+	f.provided(!defeated)
 	if g, found := an.twice.guardWith(an.twice.wasMarked); found && an.lastSeen(g.read, itemOf(g.mark)).Transaction == g.mark.Transaction && names(g.mark, an.Key) {
 		f.why += fmt.Sprintf(" The second time it read %s as the first had left it, and went on.", itemOf(g.mark))
 		if f.involving(an.siteOfRead(g.read)); g.mark.Before == nil && g.Table != "" && f.remedy == "" {

@@ -50,7 +50,8 @@ var outboxSkipped = &rule{
 		if mark := an.markByJob(commit); mark.found() && !attempt.found() {
 			rest := an.thread(mark).after(mark)
 			return because("The job %s changed its row, and then did not send it.", an.text(an.jobOf(mark).Name())).
-				shownBy(commit, rest.first(func(e event) bool { return e.Outcome == history.Failed })).blaming(an.writeBehind(an.at(mark.Cause))).advising(markAfterSend)
+				shownBy(commit, rest.first(func(e event) bool { return e.Outcome == history.Failed })).blaming(an.writeBehind(an.at(mark.Cause))).
+				advising("If that write claims the row, let the job take back claims that are old. If it marks it as sent, make it only after the broker has acknowledged its message.")
 		}
 		other := an.relayed[an.topic].before(commit).last(anything).or(an.relayed[an.topic].first(anything))
 		if attempt.found() || !commit.found() || !other.found() {

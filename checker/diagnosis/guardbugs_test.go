@@ -41,6 +41,11 @@ var guardBugs = []planted{
 		"consume(msg)": `if not redis.set(msg.key, 1, nx=True, ttl="5s"): return RETRY | ` +
 			`if db.value("SELECT 1 FROM outbox WHERE id = ?", msg.key): return ACK | sleep("20s") | ` + note + ` | return ACK`,
 	})}},
+	// It does dedupe, by a name that changes, so no-dedupe would be false.
+	{checker.DuplicateEffect, "unknown", "fits no diagnosis", "", shop.Shop{Set: []string{shop.Plain}, Code: inOutbox(shop.Code{
+		"request(key)": sendAgainLater,
+		"consume(msg)": `if db.exec("INSERT IGNORE INTO marks VALUES (?)", "%s/%d" % (msg.key, redis.incr("n"))): ` + note + ` | return ACK`,
+	})}},
 	{checker.DuplicateEffect, "late-call", "will not arrive yet", "call(ship", shop.Shop{Faults: slowCall, Code: inOutbox(shop.Code{
 		"consume(msg)": `if not effects(msg.key): call(ship, msg.key) | return ACK`,
 		"ship(key)":    `db.exec("INSERT INTO outbox (id) VALUES (?)", key)`,
