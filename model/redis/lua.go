@@ -16,6 +16,8 @@ const (
 	mostInstructions = 5_000_000
 	// deepest ends the walk of a table that holds itself.
 	deepest = 100
+	// longestString is Redis's own limit on a value.
+	longestString = 512 << 20
 )
 
 // interpreter runs scripts. miniredis's own EVAL will not do: it cannot be stopped, reads
@@ -62,6 +64,7 @@ func newInterpreter() *interpreter {
 	l.SetGlobal("tostring", l.NewFunction(func(l *lua.LState) int { return give(l, lua.LString(textOf(l.CheckAny(1)))) }))
 	l.SetGlobal("tonumber", l.NewClosure(toNumber, l.GetGlobal("tonumber")))
 	l.SetFuncs(l.GetGlobal("math").(*lua.LTable), map[string]lua.LGFunction{"random": in.random, "randomseed": nothing})
+	l.SetFuncs(l.GetGlobal("string").(*lua.LTable), map[string]lua.LGFunction{"rep": in.repeat})
 	l.SetGlobal("cjson", newCJSON(l))
 	l.SetGlobal("redis", in.newLibrary())
 	l.SetMetatable(l.G.Global, l.SetFuncs(l.NewTable(), map[string]lua.LGFunction{
@@ -113,6 +116,15 @@ func (in *interpreter) noSuchGlobal(l *lua.LState) int {
 		l.RaiseError("Script attempted to access nonexistent global variable '%s'", name)
 	}
 	return 0
+}
+
+func (in *interpreter) repeat(l *lua.LState) int {
+	text, times := l.CheckString(1), max(l.CheckInt(2), 0)
+	if text != "" && times > longestString/len(text) {
+		in.refusal = Unsupported("a Lua script asks string.rep for over 512 MiB")
+		return 0
+	}
+	return give(l, lua.LString(strings.Repeat(text, times)))
 }
 
 func (in *interpreter) random(l *lua.LState) int {

@@ -10,6 +10,9 @@ import (
 // longestTTL fits in a time.Duration, when added to any time of a run.
 const longestTTL = 250 * 365 * 24 * time.Hour
 
+// mostDraws bounds a negative count of random members, which allows repeats.
+const mostDraws = 1_000_000
+
 // leftOut has the commands that miniredis knows, and would answer by its own goroutines, or not as Redis does.
 var leftOut = []struct {
 	names []string
@@ -40,9 +43,19 @@ func (e *engine) refusal(c Command) error {
 		return refuse("it copies only within a database")
 	case livesTooLong(c):
 		return refuse("its clock has no room for a time to live of over 250 years")
+	case drawsTooMany(c):
+		return refuse("it draws no more than a million members")
 	default:
 		return nil
 	}
+}
+
+func drawsTooMany(c Command) bool {
+	if !drawsAtRandom(c.Name) || c.Name == "SPOP" || len(c.Args) < 2 {
+		return false
+	}
+	n, _ := parseInteger(c.Args[1])
+	return n < -mostDraws
 }
 
 func livesTooLong(c Command) bool {
