@@ -26,6 +26,20 @@ return ACK`
 	}
 }
 
+func TestAnOrderThatOnlyRedisHasIsJudged(t *testing.T) {
+	for write, read := range map[string]string{
+		`"SET", "o:" + k, 1`: `"GET", "o:" + key`, `"HSET", "o", k, 1`: `"hget", "o", key`,
+		`"SADD", "o", "id:" + k`: `"SISMEMBER", "o", "id:" + key`, `"ZADD", "o", 1, k`: `"ZSCORE", "o", key`,
+	} {
+		r := shop.Shop{
+			Execute: "for k in [msg.key, \"unsent\"]: redis.command(" + write + ")\nreturn COMMIT",
+			More:    "def placed(key): return bool(redis.command(" + read + "))",
+			Set:     []string{"services.shipping.consumer.owed=placed"},
+		}.Run(t)
+		assert.Equal(t, []string{"o-1", "unsent"}, r.Texts(history.FinalOwed, func(e history.Event) history.Name { return e.Key }), read)
+	}
+}
+
 func TestATransactionDoesNotOutliveItsConnection(t *testing.T) {
 	const consume = `redis.command("MULTI")
 redis.command("INCR", "n")
