@@ -125,10 +125,11 @@ func (l *loader) parts(n *document.Node) []*document.Node {
 func (l *loader) readProducer(n *document.Node, service *app.Service, bindings *script.ServiceBindings) {
 	profile := l.spec.ProfileOf(service)
 	p := app.Producer{Settings: settings.DefaultProducer(profile.Client)}
-	readSettings(l, n, &p.Settings, profile, "group", "topic", "transactional", "lazy", "declares_topic", "instanceName", "execute", "check")
+	readSettings(l, n, &p.Settings, profile, "group", "topic", "transactional", "lazy", "late_listener", "declares_topic", "instanceName", "execute", "check")
 	p.Group, p.Topic = l.groupAndTopic(n)
 	p.Transactional = l.Bool(n.Get("transactional"), true)
 	p.Lazy = l.Bool(n.Get("lazy"), false)
+	p.LateListener = l.Bool(n.Get("late_listener"), false)
 	p.DeclaresTopic = l.Bool(n.Get("declares_topic"), false)
 	p.InstanceName = l.Text(n.Get("instanceName"), "")
 	noticeIgnored(l, *profile, p.Group, p.Settings, profile.ProducerInEffect(p.Settings))

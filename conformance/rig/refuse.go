@@ -53,6 +53,8 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		return "a consumer group with several subscriptions"
 	case slices.ContainsFunc(spec.Services, namesInstances):
 		return "instance names"
+	case slices.ContainsFunc(spec.Services, hasLateListener):
+		return "a late listener"
 	case slices.ContainsFunc(spec.Services, func(s app.Service) bool { return s.Profile != nil }):
 		return "a service with a client of its own"
 	case len(spec.Schema.Dumps()) > 1 || spec.Schema.Dumps()[0].Database != "":
@@ -70,6 +72,10 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 func namesInstances(s app.Service) bool {
 	return slices.ContainsFunc(s.Producers, func(p app.Producer) bool { return p.InstanceName != "" }) ||
 		slices.ContainsFunc(s.Consumers, func(c app.Consumer) bool { return c.InstanceName != "" })
+}
+
+func hasLateListener(s app.Service) bool {
+	return slices.ContainsFunc(s.Producers, func(p app.Producer) bool { return p.LateListener })
 }
 
 func sharesAGroup(spec *app.Spec) bool {

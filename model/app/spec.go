@@ -100,6 +100,7 @@ type Producer struct {
 	Topic         string
 	Transactional bool
 	Lazy          bool // made at its first send, not at boot
+	LateListener  bool `json:",omitempty"` // it is given its listener at its first send
 	DeclaresTopic bool
 	InstanceName  string `json:",omitempty"` // those of a process with the same one share a client
 	Settings      settings.Producer

@@ -181,6 +181,7 @@ const (
 	DroppedQueueFull  = "the check queue is full"
 	DroppedOtherGroup = "the client answers only for its first producer"
 	DroppedNoListener = "the producer has no listener"
+	DroppedBeforeSend = "the producer gets its listener only at its first send"
 	DroppedInTransit  = "lost with its connection"
 )
 

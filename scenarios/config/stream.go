@@ -228,8 +228,7 @@ func (s *stream) consequences() []Consequence {
 	}
 	if s.transactional && s.generation == newBinder {
 		list = append(list, Consequence{"Producer back", "The binder attaches the transaction listener at a binding's first send, " +
-			"so a restarted producer answers no check until then. A scenario shows that with the 5.5 client and no declares_topic; " +
-			"with client_version: 4.9 it can miss it, so run both."})
+			"so a restarted producer answers no check until then. In a scenario, give the producer late_listener: true."})
 	}
 	return list
 }

@@ -137,6 +137,8 @@ func (c *Client) CheckTransaction(request broker.CheckRequest) {
 		dropped = history.DroppedOtherGroup
 	case producer.checks == nil:
 		dropped = history.DroppedNoListener
+	case producer.awaitsListener:
+		dropped = history.DroppedBeforeSend
 	case !producer.checks.Submit(request):
 		dropped = history.DroppedQueueFull
 	default:

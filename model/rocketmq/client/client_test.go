@@ -37,6 +37,18 @@ func TestWhichIdleSuccessorsAreAsked(t *testing.T) {
 	}
 }
 
+func TestALateListenerGetsNoCheckUntilItsProducerSends(t *testing.T) {
+	for workload, asked := range map[string]bool{"{requests: 1}": false, "{requests: 2, every: 20s}": true} {
+		r := shop.Shop{
+			Set:    []string{shop.V49, "services.orders.producer.late_listener=true", "workload=" + workload},
+			Faults: []string{"{do: kill, target: orders, at: local-commit, key: o-1}"},
+		}.Run(t)
+		assert.Equal(t, asked, r.Count(history.Check) > 0, workload)
+		assert.Equal(t, asked, r.Count(history.Discard) == 0, workload)
+		assert.True(t, asked || r.Count(history.CheckSent) > 0, "it is registered all the same")
+	}
+}
+
 func TestAJavaConsumerRegistersNoProducerUnlessTheyShareAnInstanceName(t *testing.T) {
 	for name, asked := range map[string]bool{"": false, ", instanceName: both": true} {
 		r := shop.Shop{

@@ -24,13 +24,15 @@ type Producer struct {
 	place  app.Place
 	check  Listener
 	checks *sim.Pool[broker.CheckRequest]
+
+	awaitsListener bool // until its first transactional send
 }
 
 // StartProducer makes a producer and calls started when it is ready.
 func (c *Client) StartProducer(spec *app.Producer, check Listener, started func()) *Producer {
 	p := &Producer{
 		sender: sender{client: c, settings: c.Profile.ProducerInEffect(spec.Settings), roundRobin: c.node.Host.Rand.Below(1 << 16)},
-		group:  c.node.Intern(spec.Group), place: spec.Place, check: check,
+		group:  c.node.Intern(spec.Group), place: spec.Place, check: check, awaitsListener: spec.LateListener,
 	}
 	if s := &spec.Settings; spec.Transactional && c.Profile.QueuesAllChecks {
 		p.checks = sim.NewPool(c.node.Process, 1, 1, math.MaxInt, p.answerCheck)
@@ -85,6 +87,7 @@ func (p *Producer) sending(kind history.Kind, content *store.Content, level int)
 // SendInTransaction is sendMessageInTransaction. The state in its result is the
 // listener's own answer, and says nothing about the broker.
 func (p *Producer) SendInTransaction(t *world.Thread, m *app.Message, execute func(*app.Message) (history.Outcome, error)) (app.SendResult, error) {
+	p.awaitsListener = false
 	content, err := p.client.content(m)
 	if err != nil {
 		return app.SendResult{}, err
