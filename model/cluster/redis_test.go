@@ -32,8 +32,8 @@ func TestAnOrderThatOnlyRedisHasIsJudged(t *testing.T) {
 		`"SADD", "o", "id:" + k`: `"SISMEMBER", "o", "id:" + key`, `"ZADD", "o", 1, k`: `"ZSCORE", "o", key`,
 	} {
 		r := shop.Shop{
-			Execute: "for k in [msg.key, \"unsent\"]: redis.command(" + write + ")\nreturn COMMIT",
-			More:    "def placed(key): return bool(redis.command(" + read + "))",
+			Execute: "redis.command(\"SELECT\", 2)\nfor k in [msg.key, \"unsent\"]: redis.command(" + write + ")\nreturn COMMIT",
+			More:    "def placed(key): return redis.command(\"SELECT\", 2) and bool(redis.command(" + read + "))",
 			Set:     []string{"services.shipping.consumer.owed=placed"},
 		}.Run(t)
 		assert.Equal(t, []string{"o-1", "unsent"}, r.Texts(history.FinalOwed, func(e history.Event) history.Name { return e.Key }), read)

@@ -22,7 +22,10 @@ type keyPattern struct {
 }
 
 // collection is a hash, a set or a sorted set.
-type collection struct{ kind, key string }
+type collection struct {
+	kind, key string
+	db        int
+}
 
 // kindAskedBy has the commands that name members after their key.
 var kindAskedBy = map[string]string{
@@ -43,6 +46,7 @@ func (c collection) members(state State) (names []string) {
 	default:
 		list = redis.Command{Name: "ZRANGE", Args: []string{c.key, "0", "-1"}}
 	}
+	list.Conn = redis.NewConn(c.db)
 	reply, _ := state.Redis(list) // a key of another type has none
 	for _, item := range reply.Items {
 		names = append(names, item.Text)
@@ -72,7 +76,7 @@ func (s *trackedState) Query(sql string, args []mysql.Value) (*mysql.Result, err
 func (s *trackedState) Redis(c redis.Command) (redis.Reply, error) {
 	s.notePatterns(collection{}, c.Keys())
 	if kind, asks := kindAskedBy[strings.ToUpper(c.Name)]; asks && len(c.Args) > 1 {
-		s.notePatterns(collection{kind, c.Args[0]}, c.Args[1:])
+		s.notePatterns(collection{kind, c.Args[0], c.Conn.Database()}, c.Args[1:])
 	}
 	return s.State.Redis(c)
 }

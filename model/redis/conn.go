@@ -31,6 +31,9 @@ type transaction struct {
 	queue   []Command
 }
 
+// NewConn returns a connection that has selected that database.
+func NewConn(db int) *Conn { return &Conn{db: db} }
+
 // Reconnect drops its transaction and its watches.
 func (c *Conn) Reconnect() { *c = Conn{db: c.db} }
 
@@ -47,7 +50,8 @@ func (c *Conn) reach(s *Store) {
 	}
 }
 
-func (c *Conn) database() int {
+// Database is the one that it has selected.
+func (c *Conn) Database() int {
 	if c == nil {
 		return 0
 	}

@@ -102,5 +102,5 @@ func (s step) eval(c Command) (Reply, error) {
 		s.interpreter = newInterpreter()
 	}
 	s.readOnly = s.readOnly || strings.HasSuffix(c.Name, "_RO")
-	return s.interpreter.run(s, c.Conn.database(), code, c.Args[2:2+keys], c.Args[2+keys:])
+	return s.interpreter.run(s, c.Conn.Database(), code, c.Args[2:2+keys], c.Args[2+keys:])
 }

@@ -134,7 +134,7 @@ func (s step) run(c Command) (Reply, error) {
 
 // apply runs a command on the data.
 func (s step) apply(c Command) (Reply, error) {
-	db := c.Conn.database()
+	db := c.Conn.Database()
 	var parsed plainCommand
 	if s.engine == nil && db == 0 && parsed.parse(&c) {
 		return s.applyToPlain(&parsed, c.Args)
