@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -94,9 +93,7 @@ func (l *loader) firstDatabase(connected []string) string {
 func (l *loader) parseSchema(connected []string) {
 	dumps := make([]mysql.Dump, len(l.dumps))
 	for i, d := range l.dumps {
-		if dumps[i] = (mysql.Dump{SQL: d.Text, Database: d.database}); len(dumps) > 1 {
-			dumps[i].Name = fmt.Sprintf("item %d of the schema", i+1)
-		}
+		dumps[i] = mysql.Dump{SQL: d.Text, Database: d.database, Name: d.File, LinesAbove: d.Line - 1}
 	}
 	dumps[0].Database = cmp.Or(dumps[0].Database, l.firstDatabase(connected))
 	var err error

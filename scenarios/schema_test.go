@@ -40,7 +40,10 @@ app: |
 func withDumps(t *testing.T) {
 	inFolder(t, map[string]string{
 		"orders.sql": ordersSQL, "points.sql": pointsSQL, "backup.sql": pointsSQL, "wrong.sql": "\n\nCREATE TABLE (",
-		"both.sql": "CREATE DATABASE orders; USE orders;\n" + ordersSQL + "USE points;\n" + pointsSQL,
+		"renamed.sql": "USE mall;\n" + pointsSQL,
+		"comma.sql":   "CREATE TABLE t (\n`a` INT DEFAULT 0，\n`b` INT)",
+		"trigger.sql": "\n\nCREATE TRIGGER audit AFTER INSERT ON undo_log FOR EACH ROW DELETE FROM points;",
+		"both.sql":    "CREATE DATABASE orders; USE orders;\n" + ordersSQL + "USE points;\n" + pointsSQL,
 	})
 }
 
@@ -71,6 +74,9 @@ func TestMistakesWithDatabasesAreLocated(t *testing.T) {
 		{"points.sql]", "wrong.sql]"}:                               "wrong.sql:3: SQL syntax error",
 		{"[orders.sql, points.sql]", "[]"}:                          ":1: schema needs SQL",
 		{"points.sql]", "{database: points}]"}:                      ":1: schema needs the key sql",
+		{"points.sql]", "{database: points, sql: renamed.sql}]"}:    "the schema puts it in orders and mall. A USE in a dump overrides",
+		{"points.sql]", "comma.sql]"}:                               `comma.sql:2: SQL syntax error: "，" is a full-width mark`,
+		{"points.sql]", "points.sql, trigger.sql]"}:                 "the trigger audit (line 3 of trigger.sql)",
 		{"points.sql]", "backup.sql]"}:                              ":4: the schema has no database points (it has orders)",
 		{"database: points", "database: a/b"}:                       `:4: a database cannot be named "a/b"`,
 		{"undo_log VALUES", "undo_log (nope) VALUES"}:               ":9: db.exec: unknown column nope",

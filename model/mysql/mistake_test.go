@@ -32,6 +32,8 @@ type mistaken struct {
 var wrongStatements = []mistaken{
 	{"", 1, "empty"},
 	{"SELECT *\nFORM orders", 2, `syntax error near "FORM orders"`},
+	{"SELECT 1 AS a， -- 一，二\n2 AS b", 1, `"，" is a full-width mark: write ","`},
+	{"SELECT '，' AS a -- 一，\n2 AS b", 2, `syntax error near "2 AS b"`},
 	{"SELECT *\nFROM orders WHERE\n", 2, "ends too soon"},
 	{"SELECT 1;\nSELECT 2", 2, "one statement"},
 	{"SELECT id\nFROM Orders", 2, "unknown table Orders (the schema has orders, stock)"},

@@ -95,5 +95,18 @@ func (c *compiler) unknownTable(name *ast.TableName) error {
 	for _, t := range c.catalog.tablesIn(database) {
 		names = append(names, t.Name)
 	}
-	return c.mistake(name.Name.O, UnknownTable+" %s (%s has %s)", name.Name.O, owner, list(names))
+	var holders []string
+	for _, t := range c.catalog.Tables {
+		if t.Name == name.Name.O {
+			holders = append(holders, t.Database)
+		}
+	}
+	hint := ""
+	if database != "" && len(holders) > 0 {
+		hint = ": the schema puts it in " + strings.Join(holders, " and ")
+		if len(names) == 0 {
+			hint += ". A USE in a dump overrides the database that is given for the dump"
+		}
+	}
+	return c.mistake(name.Name.O, UnknownTable+" %s (%s has %s)%s", name.Name.O, owner, list(names), hint)
 }

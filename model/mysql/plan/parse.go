@@ -104,6 +104,9 @@ func syntaxMistake(sql string, err error) error {
 	near := match[2]
 	line, _ := strconv.Atoi(match[1])
 	if strings.HasSuffix(sql, near) {
+		if mistake := fullWidthMistake(sql, len(sql)-len(near)); mistake != nil {
+			return mistake
+		}
 		line = 1 + strings.Count(sql[:len(sql)-len(near)], "\n")
 	}
 	if unsupported := findGap(sql, line); unsupported != nil {

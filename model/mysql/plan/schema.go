@@ -45,11 +45,12 @@ var (
 
 // loader runs a dump or a migration script, statement by statement.
 type loader struct {
-	catalog  *Catalog
-	run      func(*Statement) error
-	programs map[string]string // the text of stored programs and of what sets variables, by lower-case name
-	name     string            // of the dump being run
-	lenient  bool              // sql_mode is not strict
+	catalog    *Catalog
+	run        func(*Statement) error
+	programs   map[string]string // the text of stored programs and of what sets variables, by lower-case name
+	name       string            // of the dump being run
+	linesAbove int               // the dump, in its file
+	lenient    bool              // sql_mode is not strict
 }
 
 // Dump is a dump or a migration script.
@@ -58,7 +59,9 @@ type Dump struct {
 	// Database is the one that it begins in, by default where the dump before it ended.
 	// The first dump has one if, and only if, connections choose a database.
 	Database string
-	Name     string // for messages, where there are several
+	// Name is that of its file, for messages, and LinesAbove is how far down the SQL begins there.
+	Name       string
+	LinesAbove int
 }
 
 // DumpError is a mistake in one of several dumps.
@@ -89,7 +92,7 @@ func Load(empty *Catalog, dumps []Dump, run func(*Statement) error) error {
 
 // loadDump leaves nothing of an earlier dump's settings.
 func (l *loader) loadDump(dump Dump) *value.Mistake {
-	l.name, l.lenient = cmp.Or(dump.Name, "the schema"), false
+	l.name, l.linesAbove, l.lenient = cmp.Or(dump.Name, "the schema"), dump.LinesAbove, false
 	l.amend(func(c *Catalog) { c.current = cmp.Or(dump.Database, c.current) })
 	reset := func(env *Env) { env.Settings = DefaultSettings() }
 	_ = l.execute(&Statement{Catalog: l.catalog, Action: &Set{Changes: []func(*Env){reset}}}) // it can't fail
@@ -105,7 +108,7 @@ func (l *loader) loadDump(dump Dump) *value.Mistake {
 
 // at adds to a cause where in the schema it is.
 func (l *loader) at(p piece, cause string) string {
-	return fmt.Sprintf("%s (line %d of %s)", cause, p.line, l.name)
+	return fmt.Sprintf("%s (line %d of %s)", cause, l.linesAbove+p.line, l.name)
 }
 
 func located(p piece, err error) *value.Mistake {
