@@ -34,6 +34,7 @@ type execution struct {
 	conn            Conn
 	instructions    int
 	refusal         error // an Unsupported, which pcall cannot catch
+	budgets
 }
 
 var closed = make(chan struct{})
@@ -65,6 +66,7 @@ func newInterpreter() *interpreter {
 	l.SetGlobal("tonumber", l.NewClosure(toNumber, l.GetGlobal("tonumber")))
 	l.SetFuncs(l.GetGlobal("math").(*lua.LTable), map[string]lua.LGFunction{"random": in.random, "randomseed": nothing})
 	l.SetFuncs(l.GetGlobal("string").(*lua.LTable), map[string]lua.LGFunction{"rep": in.repeat})
+	in.meterLibraries()
 	l.SetGlobal("cjson", newCJSON(l))
 	l.SetGlobal("redis", in.newLibrary())
 	l.SetMetatable(l.G.Global, l.SetFuncs(l.NewTable(), map[string]lua.LGFunction{
@@ -124,6 +126,7 @@ func (in *interpreter) repeat(l *lua.LState) int {
 		in.refusal = Unsupported("a Lua script asks string.rep for over 512 MiB")
 		return 0
 	}
+	in.spend(&in.text, times*len(text))
 	return give(l, lua.LString(strings.Repeat(text, times)))
 }
 
@@ -190,14 +193,16 @@ func (in *interpreter) call(l *lua.LState) Reply {
 	if aboutConnection(c.Name) || strings.HasPrefix(c.Name, "EVAL") || c.Name == "SCRIPT" || c.Name == "WAIT" {
 		return Reply{Type: Failure, Text: "ERR This Redis command is not allowed from script"}
 	}
+	in.server.compared = 0
 	reply, err := Fold(in.server.apply(c))
 	in.refusal = err
+	in.spend(&in.comparing, in.server.compared)
 	return reply
 }
 
 func (in *interpreter) run(server step, db int, code *lua.FunctionProto, keys, args []string) (Reply, error) {
 	l := in.lua
-	in.execution = execution{Context: context.Background(), server: server, conn: Conn{db: db}}
+	in.execution = execution{Context: context.Background(), server: server, conn: Conn{db: db}, budgets: fullBudgets}
 	l.G.Global.RawSetString("KEYS", listOf(l, keys))
 	l.G.Global.RawSetString("ARGV", listOf(l, args))
 	l.SetTop(0)

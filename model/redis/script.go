@@ -3,6 +3,7 @@ package redis
 import (
 	"crypto/sha1" //nolint:gosec // Redis names scripts by it
 	"encoding/hex"
+	"reflect"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -29,6 +30,7 @@ func (s step) load(source string) (script, error) {
 	if !known {
 		chunk, err := parse.Parse(strings.NewReader(source), "user_script")
 		if err == nil {
+			hookOperands(reflect.ValueOf(chunk))
 			loaded.code, err = lua.Compile(chunk, "user_script")
 		}
 		if err != nil {

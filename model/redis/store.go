@@ -27,6 +27,8 @@ type Store struct {
 	engine  *engine // nil while plain has the data
 	version uint64
 	changed []string
+	// compared counts the members of the values that commands of the engine have written to.
+	compared int
 
 	starts      int
 	interpreter *interpreter                  // nil until it is needed
@@ -176,6 +178,9 @@ func (s step) applyToEngine(db int, c Command) (Reply, error) {
 	before := e.contents(places)
 	reply, err := e.do(w)
 	for i, after := range e.contents(places) {
+		if writes {
+			s.compared += before[i].members()
+		}
 		s.note(&Access{places[i].key, c.Args, before[i], after, isBlind(c)})
 	}
 	return reply, err

@@ -1,0 +1,131 @@
+package redis
+
+import (
+	"reflect"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
+)
+
+// budget bounds one kind of work that a single instruction of a script can do a lot of.
+type budget struct {
+	left    int
+	refusal Unsupported
+}
+
+// budgets are those of one call of a script.
+type budgets struct{ text, matching, comparing budget }
+
+var fullBudgets = budgets{
+	text:      budget{longestString, "a Lua script has made over 512 MiB of strings: is it an endless loop?"},
+	matching:  budget{20_000_000, "a Lua script has taken 20 million steps to match patterns: does one backtrack?"},
+	comparing: budget{2_000_000, "the values that a Lua script writes to add up to 2 million members: is it an endless loop?"},
+}
+
+// spend ends the script if the budget has less than n.
+func (in *interpreter) spend(b *budget, n int) {
+	if b.left -= n; b.left < 0 {
+		in.refusal = b.refusal
+		in.lua.RaiseError("%s", b.refusal)
+	}
+}
+
+// members is what it costs to tell whether a value has changed. Each 64 bytes count as one more.
+func (c Contents) members() int { return strings.Count(c.Text, ` "`) + len(c.Text)/64 }
+
+// operandHook is the function of the string library that each operand of .. passes through.
+const operandHook = ".."
+
+// meterLibraries makes the functions that build or search strings spend from the budgets.
+func (in *interpreter) meterLibraries() {
+	l := in.lua
+	text, table := l.GetGlobal("string").(*lua.LTable), l.GetGlobal("table").(*lua.LTable)
+	text.RawSetString(operandHook, l.NewFunction(func(l *lua.LState) int {
+		in.spendOnText(l.Get(1))
+		return give(l, l.Get(1))
+	}))
+	wrap := func(library *lua.LTable, name string, before func(*lua.LState)) {
+		f := library.RawGetString(name).(*lua.LFunction)
+		inner := f.GFunction
+		f.GFunction = func(l *lua.LState) int {
+			before(l)
+			return inner(l)
+		}
+	}
+	for _, name := range []string{"format", "lower", "reverse", "upper"} {
+		wrap(text, name, func(l *lua.LState) {
+			for i := range l.GetTop() {
+				in.spendOnText(l.Get(i + 1))
+			}
+		})
+	}
+	wrap(table, "concat", in.spendOnJoin)
+	wrap(text, "find", func(l *lua.LState) {
+		if l.GetTop() != 4 || !l.ToBool(4) { // else it is plain
+			in.spendOnFirstMatch(l)
+		}
+	})
+	wrap(text, "match", in.spendOnFirstMatch)
+	wrap(text, "gmatch", func(*lua.LState) { in.rehearse(0, -1) })
+	wrap(text, "gsub", func(l *lua.LState) {
+		matches := in.rehearse(0, l.OptInt(4, -1))
+		size := len(l.CheckString(1)) + matches*len(l.ToString(3))
+		in.spend(&in.text, size)
+		in.spend(&in.matching, matches*(size/256)) // gopher-lua copies the whole for each
+	})
+}
+
+func (in *interpreter) spendOnText(v lua.LValue) {
+	if text, is := v.(lua.LString); is {
+		in.spend(&in.text, len(text))
+	}
+}
+
+func (in *interpreter) spendOnJoin(l *lua.LState) {
+	items, separator := l.CheckTable(1), l.OptString(2, "")
+	for i, last := max(l.OptInt(3, 1), 1), min(l.OptInt(4, items.Len()), items.Len()); i <= last; i++ {
+		in.spendOnText(items.RawGetInt(i))
+		in.spend(&in.text, len(separator))
+	}
+}
+
+func (in *interpreter) spendOnFirstMatch(l *lua.LState) {
+	from := l.OptInt(3, 1)
+	if from < 0 {
+		from += len(l.CheckString(1)) + 1
+	}
+	in.rehearse(max(from-1, 0), 1)
+}
+
+// hookOperands rewrites a syntax tree to call operandHook. gopher-lua has neither a hook for .. nor a visitor.
+func hookOperands(node reflect.Value) {
+	switch node.Kind() {
+	case reflect.Interface, reflect.Pointer:
+		hookOperands(node.Elem())
+	case reflect.Slice:
+		for i := range node.Len() {
+			hookOperands(node.Index(i))
+		}
+	case reflect.Struct:
+		for i := range node.NumField() {
+			hookOperands(node.Field(i))
+		}
+		if concat, is := reflect.TypeAssert[*ast.StringConcatOpExpr](node.Addr()); is {
+			concat.Lhs, concat.Rhs = hooked(concat.Lhs), hooked(concat.Rhs)
+		}
+	}
+}
+
+func hooked(operand ast.Expr) ast.Expr {
+	if _, isChain := operand.(*ast.StringConcatOpExpr); isChain {
+		return operand
+	}
+	hook := &ast.AttrGetExpr{Object: &ast.StringExpr{}, Key: &ast.StringExpr{Value: operandHook}}
+	call := &ast.FuncCallExpr{Func: hook, Args: []ast.Expr{operand, &ast.NilExpr{}}, AdjustRet: true}
+	for _, made := range []ast.Expr{hook, hook.Object, hook.Key, call, call.Args[1]} {
+		made.SetLine(operand.Line())
+		made.SetLastLine(operand.LastLine())
+	}
+	return call
+}

@@ -1,0 +1,55 @@
+package redis_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/rmqsim/rmqsim/model/redis"
+)
+
+func TestAScriptPastALimitIsRefused(t *testing.T) {
+	for source, why := range map[string]string{
+		"local s = 'x' while true do s = s..s end":                      "512 MiB",
+		"local s = 'x' while true do s = table.concat({s, s, s}) end":   "512 MiB",
+		"return string.find(string.rep('a', 200), 'a*a*a*a*a*a*a*a*b')": "backtrack",
+		"pcall(string.gsub, ('a'):rep(200), '(.-)%1.-.-.-.-.-b', '')":   "backtrack",
+		"return ('a'):match(('a?'):rep(6000))":                          "10,000 bytes",
+		"while true do redis.pcall('rpush', 'l', ('x'):rep(640)) end":   "2 million members",
+	} {
+		c := newClient()
+		_, err := c.Do(0, command("EVAL {"+source+"} 0"))
+		var unsupported redis.Unsupported
+		require.ErrorAs(t, err, &unsupported, source)
+		assert.Contains(t, unsupported, why, source)
+		assert.Equal(t, "ab", c.do("EVAL {return ('a'..'b'):match('.*')} 0"), "the next script starts afresh")
+	}
+}
+
+func TestLimitsLeaveOrdinaryScriptsAlone(t *testing.T) {
+	for source, want := range map[string]string{
+		"local function f() return 'a', 'b' end return f()..1 ..f()":                               "a1a",
+		"return 'a'..setmetatable({}, {__concat = function(a) return a..'!' end})":                 "a!",
+		"return {(('x'):rep(50000)..'=1;'):match('^(%w-)=(%d+);$') and 'found'}":                   "found",
+		"return {('f(a(b)) 好=好'):match('(%b()) (.+)=%2$')}":                                        "(a(b)) 好",
+		"return (('a'):rep(200)):find('a*a*a*a*a*a*a*a*b', 1, true)":                               "nil",
+		"local s = '' for w in ('a,b'):gmatch('[^,]+') do s = s..w:gsub('.', '%0%0') end return s": "aabb",
+	} {
+		assert.Equal(t, want, newClient().do("EVAL {"+source+"} 0"), source)
+	}
+}
+
+func TestNoShortPatternIsRefusedOrBreaksTheCount(t *testing.T) {
+	c := newClient()
+	rapid.Check(t, func(t *rapid.T) {
+		pattern := rapid.StringMatching(`([ab.()^$*+?\[\]%-]|%1|%bab|\(a*\)){0,6}`).Draw(t, "pattern")
+		subject := rapid.StringMatching(`[ab]{0,6}`).Draw(t, "subject")
+		_, err := c.Do(0, redis.Command{Name: "EVAL", Args: []string{"return ARGV[1]:find(ARGV[2])", "0", subject, pattern}})
+		if err != nil {
+			require.ErrorAs(t, err, new(redis.Error))
+			assert.NotContains(t, err.Error(), "runtime error")
+		}
+	})
+}
