@@ -8,6 +8,9 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 )
 
+// mostValues bounds a table that leaves Lua.
+const mostValues = 1_000_000
+
 // budget bounds one kind of work that a single instruction of a script can do a lot of.
 type budget struct {
 	left    int
@@ -60,6 +63,11 @@ func (in *interpreter) meterLibraries() {
 			}
 		})
 	}
+	wrap(l.GetGlobal("cjson").(*lua.LTable), "encode", func(l *lua.LState) {
+		if in.isTooLarge(l.Get(1)) {
+			l.RaiseError("%s", in.refusal)
+		}
+	})
 	wrap(table, "concat", in.spendOnJoin)
 	wrap(text, "find", func(l *lua.LState) {
 		if l.GetTop() != 4 || !l.ToBool(4) { // else it is plain
@@ -74,6 +82,28 @@ func (in *interpreter) meterLibraries() {
 		in.spend(&in.text, size)
 		in.spend(&in.matching, matches*(size/256)) // gopher-lua copies the whole for each
 	})
+}
+
+// isTooLarge refuses a table that is to be sent or encoded. One that holds another many times over counts it each time.
+func (in *interpreter) isTooLarge(v lua.LValue) bool {
+	left := mostValues
+	var walk func(lua.LValue, int) bool // false ends it; too deep a table is an error of Redis's own
+	walk = func(v lua.LValue, depth int) bool {
+		table, is := v.(*lua.LTable)
+		if !is {
+			return true
+		}
+		for key, member := table.Next(lua.LNil); key != lua.LNil; key, member = table.Next(key) {
+			if left--; left < 0 || depth == deepest || !walk(member, depth+1) {
+				return false
+			}
+		}
+		return true
+	}
+	if walk(v, 0); left < 0 {
+		in.refusal = Unsupported("a Lua script returns or encodes a table of over a million values")
+	}
+	return left < 0
 }
 
 func (in *interpreter) spendOnText(v lua.LValue) {

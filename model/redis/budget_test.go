@@ -1,10 +1,12 @@
 package redis_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	lua "github.com/yuin/gopher-lua"
 	"pgregory.net/rapid"
 
 	"github.com/rmqsim/rmqsim/model/redis"
@@ -12,12 +14,14 @@ import (
 
 func TestAScriptPastALimitIsRefused(t *testing.T) {
 	for source, why := range map[string]string{
-		"local s = 'x' while true do s = s..s end":                      "512 MiB",
-		"local s = 'x' while true do s = table.concat({s, s, s}) end":   "512 MiB",
-		"return string.find(string.rep('a', 200), 'a*a*a*a*a*a*a*a*b')": "backtrack",
-		"pcall(string.gsub, ('a'):rep(200), '(.-)%1.-.-.-.-.-b', '')":   "backtrack",
-		"return ('a'):match(('a?'):rep(6000))":                          "10,000 bytes",
-		"while true do redis.pcall('rpush', 'l', ('x'):rep(640)) end":   "2 million members",
+		"local s = 'x' while true do s = s..s end":                            "512 MiB",
+		"local s = 'x' while true do s = table.concat({s, s, s}) end":         "512 MiB",
+		"return string.find(string.rep('a', 200), 'a*a*a*a*a*a*a*a*b')":       "backtrack",
+		"pcall(string.gsub, ('a'):rep(200), '(.-)%1.-.-.-.-.-b', '')":         "backtrack",
+		"local t = {} for i = 1, 60 do t = {t, t} end return t":               "a million values",
+		"local t = {} for i = 1, 60 do t = {t, t} end return cjson.encode(t)": "a million values",
+		"return ('a'):match(('a?'):rep(6000))":                                "10,000 bytes",
+		"while true do redis.pcall('rpush', 'l', ('x'):rep(640)) end":         "2 million members",
 	} {
 		c := newClient()
 		_, err := c.Do(0, command("EVAL {"+source+"} 0"))
@@ -41,15 +45,15 @@ func TestLimitsLeaveOrdinaryScriptsAlone(t *testing.T) {
 	}
 }
 
-func TestNoShortPatternIsRefusedOrBreaksTheCount(t *testing.T) {
-	c := newClient()
+func TestCountingStepsChangesNoMatch(t *testing.T) {
+	c, bare := newClient(), lua.NewState()
+	defer bare.Close()
 	rapid.Check(t, func(t *rapid.T) {
 		pattern := rapid.StringMatching(`([ab.()^$*+?\[\]%-]|%1|%bab|\(a*\)){0,6}`).Draw(t, "pattern")
 		subject := rapid.StringMatching(`[ab]{0,6}`).Draw(t, "subject")
-		_, err := c.Do(0, redis.Command{Name: "EVAL", Args: []string{"return ARGV[1]:find(ARGV[2])", "0", subject, pattern}})
-		if err != nil {
-			require.ErrorAs(t, err, new(redis.Error))
-			assert.NotContains(t, err.Error(), "runtime error")
-		}
+		source := fmt.Sprintf("local ok, at = pcall(string.find, %q, %q) return ok and tostring(at) or 'error'", subject, pattern)
+		require.NoError(t, bare.DoString(source))
+		assert.Equal(t, bare.ToString(-1), c.do("EVAL {"+source+"} 0"))
+		bare.SetTop(0)
 	})
 }

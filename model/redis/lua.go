@@ -66,8 +66,8 @@ func newInterpreter() *interpreter {
 	l.SetGlobal("tonumber", l.NewClosure(toNumber, l.GetGlobal("tonumber")))
 	l.SetFuncs(l.GetGlobal("math").(*lua.LTable), map[string]lua.LGFunction{"random": in.random, "randomseed": nothing})
 	l.SetFuncs(l.GetGlobal("string").(*lua.LTable), map[string]lua.LGFunction{"rep": in.repeat})
-	in.meterLibraries()
 	l.SetGlobal("cjson", newCJSON(l))
+	in.meterLibraries()
 	l.SetGlobal("redis", in.newLibrary())
 	l.SetMetatable(l.G.Global, l.SetFuncs(l.NewTable(), map[string]lua.LGFunction{
 		"__index": in.noSuchGlobal,
@@ -208,16 +208,19 @@ func (in *interpreter) run(server step, db int, code *lua.FunctionProto, keys, a
 	l.SetTop(0)
 	l.Push(l.NewFunctionFromProto(code))
 	err := l.PCall(0, 1, nil)
-	if in.refusal != nil {
+	result := l.Get(-1)
+	thrown, failed := errors.AsType[*lua.ApiError](err)
+	if failed {
+		result = thrown.Object
+	}
+	if in.refusal != nil || in.isTooLarge(result) {
 		return Reply{}, in.refusal
 	}
-	if thrown, is := errors.AsType[*lua.ApiError](err); is {
-		if _, err := unfold(fromLua(thrown.Object, 0)); err != nil {
-			return Reply{}, err
-		}
-		return Reply{}, Error("ERR " + oneLine(textOf(thrown.Object)))
+	reply, err := unfold(fromLua(result, 0))
+	if failed && err == nil {
+		return Reply{}, Error("ERR " + oneLine(textOf(result)))
 	}
-	return unfold(fromLua(l.Get(-1), 0))
+	return reply, err
 }
 
 func listOf(l *lua.LState, words []string) *lua.LTable {
