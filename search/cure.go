@@ -71,6 +71,13 @@ func (w *worker) tryCure(plan *faults.Plan, d *diagnosis.Diagnosis) (sentence st
 	if !known {
 		return ""
 	}
+	first, err := w.judge(plan, cluster.Options{})
+	if err != nil {
+		return ""
+	}
+	first.verdict.Violations = slices.Clone(first.verdict.Violations)
+	// A run that is cut off, or fails in a new way, is not cured.
+	uncured := func(v checker.Violation) bool { return v.Kind == d.Kind || !first.recurs(v) }
 	spec := cloneServices(w.job.Scenario.Spec)
 	for range mostSteps {
 		value := change(spec, d.Violation)
@@ -81,7 +88,7 @@ func (w *worker) tryCure(plan *faults.Plan, d *diagnosis.Diagnosis) (sentence st
 		if err != nil {
 			break
 		}
-		if !slices.ContainsFunc(o.verdict.Violations, func(v checker.Violation) bool { return v.Kind == d.Kind }) {
+		if !slices.ContainsFunc(o.verdict.Violations, uncured) {
 			return fmt.Sprintf(" Run again with %s, this plan has no %s.", value, d.Kind)
 		}
 		sentence = fmt.Sprintf(" That alone is not enough: run again with %s, this plan still fails.", value)

@@ -46,7 +46,7 @@ var rules = []*rule{
 	ambiguousCommit, rollbackDespiteCommit,
 	errorMeansRollback, replicaCheck, brokenFence, cachedCheck, racyCheck, blindCheck, mutableStatus, wrongCheck,
 	// The broker gave up on the half, or never asked.
-	immunityOutlastsChecks, firstProducerOnly, noCheckListener, unknownForever, checkBacklog, idleSuccessor,
+	immunityOutlastsChecks, firstProducerOnly, noCheckListener, lateListener, unknownForever, checkBacklog, idleSuccessor,
 	outageOutlastsChecks, delayedHalf, immunityClockRace,
 	// Nothing reached the broker.
 	lostUpstream, outboxSkipped, sendSkippedOnRetry, agedOut, commitThenSend, neverSent, laterStepUnsent,
@@ -58,7 +58,7 @@ var rules = []*rule{
 	ackWithoutEffect, outageOutlastsRetries, poisonMessage,
 	twoGroups, dedupeKeyChanged, markPurged, markOverwritten, lockOutlived,
 	checkThenAct, effectBeforeMark, dedupeByMessageID, markRemoved, markExpired, repeatWithoutRedelivery,
-	delayReplay, consumeTimeout, slowExecute, noDedupe,
+	upsertFoundRow, delayReplay, consumeTimeout, slowExecute, noDedupe,
 	// An effect that no delivery brought about.
 	effectBeforeCommit, effectByJob,
 	// The machine, and the end of the run.

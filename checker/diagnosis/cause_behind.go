@@ -72,6 +72,9 @@ func (an *anomaly) repeats(w, p *write) bool {
 	if w.Statement != p.Statement || !sameRow || a.Key != b.Key || a.Key == 0 {
 		return false
 	}
+	if w.Table == "" && !setsString(w.Step) && !slices.Equal(w.Args, p.Args) { // one may well take back the other
+		return false
+	}
 	if w.Thread == p.Thread {
 		return slices.Equal(w.Args, p.Args) && an.byThread.group(w.Thread).after(an.at(p.Since)).before(an.at(w.Event).or(an.lasting(w))).first(isFailure).found()
 	}
@@ -113,13 +116,14 @@ func (an *anomaly) presumedKind(message *anomaly, s *history.Subscription) (chec
 		return begin.Key == an.name(message.Key) && begin.Group != message.group && message.produces(an.serviceOf(begin.Actor))
 	})
 	applied := slices.ContainsFunc(message.deliveries, an.hadEffect)
+	counted := message.ofKey.first(func(e event) bool { return e.Kind == history.FinalEffects && e.Group == message.group && e.Count() > 0 }).found()
 	deadLetter := message.ofKey.first(func(e event) bool { return e.Kind == history.DeadLetter && e.Group == message.group })
 	switch {
 	case sent && len(message.deliveries) == 0 && !s.ChecksOwed && !an.commitMeansUndo():
 		return checker.LostMessage, 0
 	case sent && len(message.deliveries) > 0 && !applied && deadLetter.found():
 		return checker.DeadLetter, deadLetter.seq
-	case sent && len(message.deliveries) > 0 && !applied:
+	case sent && len(message.deliveries) > 0 && !applied && !counted:
 		return checker.LostEffect, 0
 	case !sent && applied && !s.ChecksOwed && !message.ofKey.first(func(e event) bool { return isCommit(e) && an.origin(e.Thread).Kind == history.Request }).found():
 		return checker.PhantomMessage, message.deliveries[0].begin.seq

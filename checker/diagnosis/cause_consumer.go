@@ -47,7 +47,7 @@ var markBeforeEffect = &rule{
 	find: func(an *anomaly) *explanation {
 		for _, ack := range an.idleAcks() {
 			g, found := an.markSeenBy(ack)
-			if !found {
+			if !found || an.cameWithEffect(g.mark) {
 				continue
 			}
 			marker := an.callOf(an.origin(g.mark.Thread))
@@ -62,6 +62,13 @@ var markBeforeEffect = &rule{
 		}
 		return nil
 	},
+}
+
+// cameWithEffect reports whether a mark was committed together with a write to another table, which the ground truth reads.
+func (an *anomaly) cameWithEffect(mark *write) bool {
+	return slices.ContainsFunc(an.lastingWrites(mark.Thread), func(w *write) bool {
+		return w.Transaction == mark.Transaction && w.Table != mark.Table && slices.Contains(an.shownTrail().Tables, w.Table)
+	})
 }
 
 // removesItself reports whether the thread that left a mark went on to delete it.
@@ -182,7 +189,7 @@ var outageOutlastsRetries = &rule{
 	remedy:  "Raise maxReconsumeTimes until the retries outlast your longest outage, and redrive the dead-letter queue.",
 	find: func(an *anomaly) *explanation {
 		// A listener that also fails with no fault at hand would fail at any length.
-		if slices.ContainsFunc(an.deliveries, func(d call) bool { return d.answer.Outcome == history.Retry && !isTransient(d) }) {
+		if slices.ContainsFunc(an.deliveries, func(d call) bool { return d.answer.Outcome == history.Retry && !an.isTransient(d) }) {
 			return nil
 		}
 		first, last := an.deliveries[0], an.lastRefusal()
@@ -206,11 +213,13 @@ var poisonMessage = &rule{
 	},
 }
 
-// isTransient reports whether a dependency failed the call for a passing reason.
-func isTransient(c call) bool {
+// isTransient reports whether a dependency failed the call for a passing reason. The history
+// has no error of Redis, so one that comes while no fault lasts is taken for its reply to a wrong command.
+func (x *index) isTransient(c call) bool {
 	const brokenConnection, lockTimeout, deadlock = 0, 1205, 1213
+	underFault := x.faults.before(c.answer).first(func(fault event) bool { return fault.At+fault.Duration() >= c.begin.At }).found()
 	return c.steps.first(func(e event) bool {
-		return e.Kind == history.Fault || isFailure(e) && (e.Kind == history.Redis ||
+		return e.Kind == history.Fault || isFailure(e) && (e.Kind == history.Redis && underFault ||
 			e.Kind == history.SQL && (e.ErrorCode() == brokenConnection || e.ErrorCode() == lockTimeout || e.ErrorCode() == deadlock))
 	}).found()
 }

@@ -48,6 +48,16 @@ var noCheckListener = &rule{
 	}),
 }
 
+var lateListener = &rule{
+	cause:   "late-listener",
+	kinds:   lostMessage,
+	summary: "A restarted producer gets its listener only at its first send, and drops checks until then",
+	remedy:  "Set the listener before the producer starts, or send a transactional message at each boot.",
+	find: onSpentCheck(listenerNotYet, func(an *anomaly, dropped event) *explanation {
+		return because("%s was up, but had sent nothing, so it had no listener yet.", an.text(dropped.Actor)).blamingSetting("late_listener")
+	}),
+}
+
 var unknownForever = &rule{
 	cause:   "unknown-forever",
 	kinds:   lostMessage,
@@ -131,8 +141,8 @@ var idleSuccessor = &rule{
 		if an.h.Facts.Guest || an.h.Facts.Client == "go" {
 			return f.advising("Send a message at each boot: the Go client registers a producer only once it has sent one.")
 		}
-		if slices.ContainsFunc(an.h.Facts.Producers, func(p history.Producer) bool { return p.Service == an.serviceOf(start.Actor) && p.DeclaresTopic }) {
-			return f.advising("Upgrade the Java client to 5.2.0 or later, the first to act on declared topics, or send a message at each boot.")
+		if slices.ContainsFunc(an.h.Facts.Producers, func(p history.Producer) bool { return p.Service == an.serviceOf(start.Actor) && p.CannotDeclare }) {
+			return f.advising("Send a message at each boot, or upgrade the Java client to 5.2.0 or later, the first that can declare its topics.")
 		}
 		return f.blamingSetting("declares_topic")
 	}),

@@ -52,7 +52,8 @@ var dedupeByMessageID = &rule{
 		}
 		f := because("The first delivery left its mark under its message id. The second had another id, and looked only for that.")
 		if before == now || !names(old, before) {
-			f = because("The two deliveries gave their marks different names, and neither has the order's key in it.")
+			f = because("The two deliveries gave their marks different names, and neither has the order's key in it.").
+				provided(!spells(old, an.Key) && !spells(g.mark, an.Key))
 		}
 		return f.shownBy(an.siteOfWrite(old).event).blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark), second.site)
 	}),
@@ -263,10 +264,12 @@ func (an *anomaly) appliedBothTimes() *explanation {
 	if len(an.twice.guards) == 0 && !slices.ContainsFunc(an.data().readsOf[second.thread], func(r *read) bool { return mentions(r.Step, an.Key) }) {
 		f.why += " It looked for no mark in MySQL or Redis."
 	}
-	// A listener that looked for its mark, found none and wrote it does dedupe. Something else went wrong.
+	// A listener that looked for its mark, found none and wrote it does dedupe, as does one that claimed a row.
+	// Something else went wrong.
 	_, defeated := an.twice.guardWith(func(g guard) bool {
-		return g.mark.Thread == second.thread && g.mark.Before == nil && !slices.Contains(second.writes, g.mark) &&
-			(g.Step != g.mark.Step || toleratesDuplicate(g.Statement))
+		inserted := g.mark.Before == nil && (g.Step != g.mark.Step || toleratesDuplicate(g.Statement))
+		claimed := g.mark.Before != nil && g.mark.After != nil && g.Step == g.mark.Step && flips(g.read, g.mark)
+		return g.mark.Thread == second.thread && !slices.Contains(second.writes, g.mark) && (inserted || claimed)
 	})
 	f.provided(!defeated)
 	if g, found := an.twice.guardWith(an.twice.wasMarked); found && an.lastSeen(g.read, itemOf(g.mark)).Transaction == g.mark.Transaction && names(g.mark, an.Key) {

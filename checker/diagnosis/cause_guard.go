@@ -65,6 +65,25 @@ func (x *index) knew(send event, value string) bool {
 	return slices.ContainsFunc(x.data().readsOf[send.Thread], func(r *read) bool { return r.Since < send.seq && mentions(r.Step, value) })
 }
 
+var upsertFoundRow = &rule{
+	cause:   "upsert-found-row",
+	kinds:   duplicateEffect,
+	summary: "The consumer's mark is an upsert, whose count of rows is the same for a repeat as for a new message",
+	remedy:  "Write the mark with INSERT IGNORE, which counts 0 rows for a repeat, and skip the effect then.",
+	find: onRedelivery(func(an *anomaly, _, second *application) *explanation {
+		g, found := an.twice.guardWith(func(g guard) bool {
+			wrote := slices.ContainsFunc(an.data().writesOf[second.thread], func(w *write) bool { return w.Step == g.Step })
+			return an.twice.wasMarked(g) && g.mark.Before == nil && g.mark.Statement == g.Statement && !wrote &&
+				hasWord(strings.ToUpper(g.Statement), "DUPLICATE") && sqlWith(history.Writes)(an.at(g.Event)) && an.at(g.Event).Rows() == 1
+		})
+		if !found {
+			return nil
+		}
+		return because("The second upsert met %s and changed nothing, but counted 1 row, as the driver counts the rows found. The listener went on.", itemOf(g.mark)).
+			blamingSite(an.siteOfRead(g.read)).involving(second.site)
+	}),
+}
+
 var markOverwritten = &rule{
 	cause:   "mark-overwritten",
 	kinds:   duplicateEffect,

@@ -17,6 +17,7 @@ const (
 	nobodyRegistered // though a producer was up, and had only to send something
 	otherGroup
 	noListener
+	listenerNotYet
 	queued
 	unanswered
 	failedCheck
@@ -31,6 +32,7 @@ var fateTexts = [fateCount]string{
 	nobodyRegistered: "found no registered producer",
 	otherGroup:       "went to the wrong producer",
 	noListener:       "found no listener",
+	listenerNotYet:   "came before the listener was set",
 	queued:           "got no further than the check queue",
 	unanswered:       "went unanswered",
 	failedCheck:      "hit a fault and gave UNKNOWN",
@@ -110,6 +112,8 @@ func (an *anomaly) fateOf(e event) (checkFate, event) {
 		return otherGroup, e
 	case reason == history.DroppedNoListener:
 		return noListener, e
+	case reason == history.DroppedBeforeSend:
+		return listenerNotYet, e
 	default:
 		return unanswered, e
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
 
 type (
@@ -136,6 +137,11 @@ func names(w *write, text string) bool {
 		}
 	}
 	return false
+}
+
+// spells is names for a text that may be joined to another, such as a date.
+func spells(w *write, text string) bool {
+	return slices.ContainsFunc(w.After, func(v value.Value) bool { return strings.Contains(v.Text(), text) })
 }
 
 // hasWord reports whether word is in text, and not as a part of a longer one: o-1 is not in o-10.

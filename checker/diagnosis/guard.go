@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -190,7 +191,7 @@ func (an *anomaly) markSeenBy(ack call) (guard, bool) {
 	for _, r := range slices.Backward(f.readsOf[thread]) {
 		mark := lastOf(f.Writes, func(w *write) bool {
 			return w.Thread != thread && r.Saw(w) && r.Covers(w) && !r.Absent && an.origin(w.Thread).Kind == history.Consumed &&
-				an.isMark(w, r) && an.stood(guard{r, w})
+				(!an.asksForMember(guard{r, w}) || mentions(w.Step, an.Key)) && an.isMark(w, r) && an.stood(guard{r, w})
 		})
 		wentOn := mark != nil && slices.ContainsFunc(an.lastingWrites(thread), func(w *write) bool { return itemOf(w) == itemOf(mark) })
 		if mark != nil && !wentOn {
@@ -199,6 +200,14 @@ func (an *anomaly) markSeenBy(ack call) (guard, bool) {
 	}
 	return guard{}, false
 }
+
+// asksForMember reports whether a guard looks for the key within a Redis collection, whose other members tell it nothing.
+func (an *anomaly) asksForMember(g guard) bool {
+	return g.Table == "" && !setsString(g.Step) && mentions(g.Step, an.Key) && !hasWord(g.mark.Key, an.Key)
+}
+
+// setsString reports whether a Redis command is SET or one of its like.
+func setsString(s *history.Step) bool { return strings.HasPrefix(s.Statement, "SET") }
 
 // isMark reports whether the maker of w had made the same search as r, and so meant w to answer it.
 func (an *anomaly) isMark(w *write, r *read) bool {
@@ -210,5 +219,8 @@ func (an *anomaly) isMark(w *write, r *read) bool {
 // stood reports whether a mark had not been undone when the guard looked.
 func (an *anomaly) stood(g guard) bool {
 	last := an.lastSeen(g.read, itemOf(g.mark))
+	if last != nil && last != g.mark && an.asksForMember(g) {
+		return last.After != nil && hasWord(last.After[1].Text(), an.Key)
+	}
 	return last == g.mark || last != nil && last.After != nil && g.mark.After != nil && !slices.Equal(last.After, g.mark.Before) && g.mark.Before == nil
 }

@@ -244,7 +244,7 @@ func (s *Spec) describe(service *Service, facts *history.Facts) {
 		findsBroker := profile.PollsDefaultTopic && s.Broker.AutoCreateTopicEnable ||
 			slices.ContainsFunc(service.Consumers, func(c Consumer) bool { return c.Client(profile) == p.Client(profile) })
 		facts.Producers = append(facts.Producers, history.Producer{
-			Service: service.Name, Group: p.Group, Topic: p.Topic, DeclaresTopic: p.DeclaresTopic, CheckFunc: p.CheckFunc,
+			Service: service.Name, Group: p.Group, Topic: p.Topic, CannotDeclare: !profile.DeclaresTopics, CheckFunc: p.CheckFunc,
 			RegistersAtStart: !p.Lazy && (findsBroker || p.DeclaresTopic && profile.DeclaresTopics),
 		})
 	}

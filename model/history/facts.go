@@ -82,7 +82,7 @@ type Producer struct {
 	Topic   string
 	// RegistersAtStart says that the broker hears of it even if it never sends.
 	RegistersAtStart bool
-	DeclaresTopic    bool   // whether or not its client can
+	CannotDeclare    bool   // its client has no way to name its topics at start
 	CheckFunc        string // the name of its listener's check, if that is known
 }
 

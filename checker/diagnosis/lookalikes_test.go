@@ -1,0 +1,79 @@
+package diagnosis_test
+
+import (
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/internal/shop"
+)
+
+const (
+	oneRetry     = "services.shipping.consumers=[{group: cg-ship, topic: orders, maxReconsumeTimes: 1}]"
+	killAtCommit = "{do: kill, target: orders, at: local-commit}"
+	oldClient    = "services.orders.client_version=4.9"
+	shipIfCached = `redis.get("rates") | db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key) | return ACK`
+)
+
+// lookalikes resemble a cause that is not theirs.
+var lookalikes = []planted{
+	// A Redis command that fails is no outage, unless a fault made it.
+	{checker.DeadLetter, "poison-message", "NOSCRIPT", "EVALSHA", shop.Shop{Code: shop.Code{"consume(msg)": `redis.command("EVALSHA", "0" * 40, 0) | return ACK`}}},
+	{checker.DeadLetter, "outage-outlasts-retries", "this plan has no dead-letter", "maxReconsumeTimes", shop.Shop{
+		Set: []string{oneRetry}, Faults: "{do: kill, target: redis, at: consumed, restart: 2m}", Code: shop.Code{"consume(msg)": shipIfCached},
+	}},
+	{checker.DeadLetter, "outage-outlasts-retries", "retries ran out", "maxReconsumeTimes", shop.Shop{
+		Set: []string{oneRetry}, Faults: "{do: redis-error, target: shipping, at: 1s, for: 2m}", Code: shop.Code{"consume(msg)": shipIfCached},
+	}},
+	// More retries only bring another violation.
+	{checker.DeadLetter, "outage-outlasts-retries", "this plan still fails", "maxReconsumeTimes", shop.Shop{
+		Set: []string{oneRetry}, Faults: "{do: kill, target: mysql, at: consumed, restart: 2m}", Code: shop.Code{"consume(msg)": `owed(msg.key) | return ACK`},
+	}},
+	{checker.LostMessage, "late-listener", "no listener yet", "late_listener", shop.Shop{
+		Set: []string{"services.orders.producer.late_listener=true"}, Faults: killAtCommit,
+	}},
+	{checker.LostMessage, "idle-successor", "upgrade the Java client", "", shop.Shop{
+		Set: []string{oldClient, "services.orders.producer.declares_topic=false", "broker.autoCreateTopicEnable=false"}, Faults: killAtCommit,
+	}},
+	// The marks do have the key in them.
+	{checker.DuplicateEffect, "unknown", "fits no diagnosis", "", shop.Shop{Set: []string{shop.Plain}, Code: inOutbox(shop.Code{
+		"request(key)": sendAgainLater,
+		"consume(msg)": `if db.exec("INSERT IGNORE INTO marks VALUES (CONCAT(UNIX_TIMESTAMP(), ?))", msg.key): ` + note + ` | return ACK`,
+	})}},
+	// Another order's member of a set is not this one's mark.
+	{checker.LostEffect, "ack-without-effect", "committed nothing", "ACK", shop.Shop{Set: []string{"workload.requests=2"}, Code: recorded(shop.Code{
+		"consume(msg)": `if redis.command("SISMEMBER", "seen", msg.key) or msg.key == "o-2": return ACK | redis.command("SADD", "seen", msg.key) | ` + ship + ` | return ACK`,
+	})}},
+	{checker.LostEffect, "mark-before-effect", "it failed", "SADD", shop.Shop{
+		Set: []string{"workload.requests=3"}, Faults: "{do: redis-timeout, key: o-2}",
+		Code: recorded(shop.Code{"consume(msg)": `if redis.command("SADD", "seen", msg.key): ` + ship + ` | return ACK`}),
+	}},
+	// The work was committed with its mark, and the ground truth miscounts it.
+	{checker.LostEffect, "ack-without-effect", "ground truth", "ACK", shop.Shop{Faults: "{do: kill, target: shipping, at: db-commit}", Code: shop.Code{
+		"consume(msg)": `db.transaction(ship, msg) | return ACK`,
+		"ship(msg)":    `if db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key): ` + note,
+		"effects(key)": `return db.value("SELECT COUNT(*) FROM outbox WHERE id = ?", key + "?")`,
+	}}},
+	{checker.DuplicateEffect, "upsert-found-row", "counted 1 row", "DUPLICATE", shop.Shop{Set: []string{shop.Plain}, Code: inOutbox(shop.Code{
+		"request(key)": sendAgainLater,
+		"consume(msg)": `if db.exec("INSERT INTO marks VALUES (?) ON DUPLICATE KEY UPDATE id = id", msg.key): ` + note + ` | return ACK`,
+	})}},
+	// A lease that runs out is a guard all the same.
+	{checker.DuplicateEffect, "unknown", "fits no diagnosis", "", shop.Shop{
+		Set: []string{shop.Plain}, Schema: "CREATE TABLE leases (id VARCHAR(32) PRIMARY KEY, ends INT DEFAULT 0);",
+		Code: inOutbox(shop.Code{
+			"request(key)": `db.exec("INSERT INTO leases (id) VALUES (?)", key) | ` + sendAgainLater,
+			"consume(msg)": `t = db.value("SELECT UNIX_TIMESTAMP()") | ` +
+				`if not db.exec("UPDATE leases SET ends = ? WHERE id = ? AND ends < ?", t + 5, msg.key, t): return RETRY | sleep("20s") | ` + note + ` | return ACK`,
+		}),
+	}},
+	// The second script takes back what the first did, and does not repeat it.
+	{"counted", "unknown", "no known mistake fits", "", shop.Shop{Set: []string{shop.Plain, "invariants=[counted]"}, Code: shop.With(shop.Code{
+		"request(key)": sendAgainLater,
+		"consume(msg)": `redis.atomic(add, -1 if effects(msg.key) else 1) | ` + shop.UsualCode["consume(msg)"],
+		"add(n)":       `redis.incr("shipped", n)`,
+		"counted()":    `return int(redis.get("shipped") or 0) == effects("o-1")`,
+	})}},
+	// The effect is counted and is there, though the delivery changed nothing that the invariant reads.
+	{"shown", "unknown", "no known mistake fits", "", shop.Shop{Set: []string{"workload.requests=2", "invariants=[shown]"}, Code: shop.Code{
+		"consume(msg)": `db.exec("UPDATE stock SET n = 1 WHERE id = 1 AND n = 10") | ` + shop.UsualCode["consume(msg)"],
+		"shown()":      `return db.value("SELECT n FROM stock") % 10 == db.value("SELECT COUNT(*) FROM orders")`,
+	}}},
+}
