@@ -71,14 +71,14 @@ func (w *worker) tryCure(plan *faults.Plan, d *diagnosis.Diagnosis) (sentence st
 	if !known {
 		return ""
 	}
-	first, err := w.judge(plan, cluster.Options{})
+	spec := cloneServices(w.job.Scenario.Spec)
+	first, err := w.judgeWith(spec, plan)
 	if err != nil {
 		return ""
 	}
-	first.verdict.Violations = slices.Clone(first.verdict.Violations)
+	first.verdict = &checker.Verdict{Violations: slices.Clone(first.verdict.Violations)} // the checker reuses its own
 	// A run that is cut off, or fails in a new way, is not cured.
 	uncured := func(v checker.Violation) bool { return v.Kind == d.Kind || !first.recurs(v) }
-	spec := cloneServices(w.job.Scenario.Spec)
 	for range mostSteps {
 		value := change(spec, d.Violation)
 		if value == "" {

@@ -26,6 +26,9 @@ var lateCall = &rule{
 				if f := an.overtakenCall(w, func(r *read) bool {
 					return (r.Thread == first.thread || r.Thread == second.thread) && !an.at(r.Event).Has(history.Writes)
 				}); f != nil {
+					if toleratesDuplicate(w.Statement) {
+						f.advising("Give the callee the same key on every attempt. A query cannot tell that a call which timed out will not arrive yet.")
+					}
 					return f
 				}
 			}

@@ -72,7 +72,9 @@ func (an *anomaly) repeats(w, p *write) bool {
 	if w.Statement != p.Statement || !sameRow || a.Key != b.Key || a.Key == 0 {
 		return false
 	}
-	if w.Table == "" && !setsString(w.Step) && !slices.Equal(w.Args, p.Args) { // one may well take back the other
+	// With other arguments, a Redis command may take back the first, and a conditional UPDATE may be a newer one.
+	conditional := w.Table != "" && w.Before != nil && slices.ContainsFunc(an.data().readsOf[w.Thread], func(r *read) bool { return r.Step == w.Step && flips(r, w) })
+	if (conditional || w.Table == "" && !setsString(w.Step)) && !slices.Equal(w.Args, p.Args) {
 		return false
 	}
 	if w.Thread == p.Thread {

@@ -66,8 +66,9 @@ var markBeforeEffect = &rule{
 
 // cameWithEffect reports whether a mark was committed together with a write to another table, which the ground truth reads.
 func (an *anomaly) cameWithEffect(mark *write) bool {
+	uncounted := an.shown.Kind == history.FinalOwed // it does not list this effect, so any table may hold it
 	return slices.ContainsFunc(an.lastingWrites(mark.Thread), func(w *write) bool {
-		return w.Transaction == mark.Transaction && w.Table != mark.Table && slices.Contains(an.shownTrail().Tables, w.Table)
+		return w.Transaction == mark.Transaction && w.Table != mark.Table && (uncounted || slices.Contains(an.shownTrail().Tables, w.Table))
 	})
 }
 
@@ -108,9 +109,13 @@ var retrySkipped = &rule{
 	remedy:  "Keep marks in a table, in the transaction of the effect: one in memory outlives a rollback. Let a message that keeps failing reach the dead-letter queue.",
 	find: func(an *anomaly) *explanation {
 		ack := an.idleAck()
+		remembered := func(d call) bool {
+			return d.begin.Actor == ack.begin.Actor && d.begin.seq < ack.begin.seq && !an.deaths[d.begin.Actor].after(d.begin).before(ack.begin).first(anything).found()
+		}
+		onlyByCount := ack.begin.Retries() > 0 && !slices.ContainsFunc(an.deliveries, remembered)
 		for _, d := range an.deliveries {
-			sameProcess := d.begin.Actor == ack.begin.Actor && !an.deaths[d.begin.Actor].after(d.begin).before(ack.begin).first(anything).found()
-			if d.answer.Outcome != history.Retry || d.answer.seq > ack.begin.seq || !sameProcess && ack.begin.Retries() == 0 || !an.skippedUnasked(ack, d) {
+			sameProcess := remembered(d)
+			if d.answer.Outcome != history.Retry || d.answer.seq > ack.begin.seq || !sameProcess && !onlyByCount || !an.skippedUnasked(ack, d) {
 				continue
 			}
 			const skipped = "acknowledged the retry without trying the work, and had read nothing new"

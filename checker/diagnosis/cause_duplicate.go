@@ -73,6 +73,12 @@ var markPurged = &rule{
 			return nil
 		}
 		removal := an.removal(g)
+		if removal.After != nil {
+			f := because("The work was recorded in %s, and %s wrote over that. Then %s read the new state, and applied the effect again.",
+				itemOf(g.mark), an.who(removal.Thread), an.who(second.thread))
+			f.rule = markOverwritten
+			return f.blamingSite(an.siteOfWrite(removal)).involving(an.siteOfRead(g.read), an.siteOfWrite(g.mark))
+		}
 		return because("The mark was %s, which %s took away. Then %s looked for it, and applied the effect again.",
 			itemOf(g.mark), an.who(removal.Thread), an.who(second.thread)).
 			blamingSite(an.siteOfWrite(removal)).involving(an.siteOfRead(g.read), an.siteOfWrite(g.mark))
@@ -202,6 +208,12 @@ var repeatWithoutRedelivery = &rule{
 			return nil
 		}
 		f := because("%s applied it, and then %s did, so no redelivery is to blame.", capital(an.who(first.thread)), an.who(second.thread))
+		if g, found := an.twice.guardWith(func(g guard) bool {
+			return an.twice.wasMarked(g) && g.mark.Before == nil && toleratesDuplicate(g.Statement) && g.Step != second.site.step && an.removal(g) == nil
+		}); found {
+			f.why += fmt.Sprintf(" The second met %s, which the first had inserted, and went on.", itemOf(g.mark))
+			return f.blamingSite(an.siteOfRead(g.read)).involving(second.site).advising("Skip the effect when that insert meets a row that is there already.")
+		}
 		if second.isDelivery() {
 			first, second = second, first
 		}

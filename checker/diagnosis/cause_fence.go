@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -13,7 +14,7 @@ import (
 var sharedProducerGroup = &rule{
 	cause:   "shared-producer-group",
 	kinds:   []checker.Kind{checker.LostMessage, checker.PhantomMessage, checker.PhantomEffect, checker.EarlyMessage},
-	summary: "Two services with different listeners share a producer group, so a check reached the wrong one",
+	summary: "Two services with different listeners or databases share a producer group, so a check reached the wrong one",
 	remedy:  "Give each service a producer group of its own.",
 	find: func(an *anomaly) *explanation {
 		answer := an.tx.rollback.answer
@@ -33,7 +34,7 @@ var sharedProducerGroup = &rule{
 }
 
 // senderAndAsked is the services that sent a message and that gave a check's answer about
-// it. They are equal unless the two have different listeners.
+// it. They are equal unless the two have different listeners or databases.
 func (an *anomaly) senderAndAsked(answer event) (sender, asked string) {
 	check := an.at(answer.Cause)
 	if answer.Kind != history.CheckAnswer || check.Message == 0 {
@@ -48,10 +49,20 @@ func (an *anomaly) senderAndAsked(answer event) (sender, asked string) {
 		}
 		return "that of " + service
 	}
-	if listener(sender) == listener(asked) {
+	if listener(sender) == listener(asked) && !an.readsOtherDatabase(check) {
 		return "", ""
 	}
 	return sender, asked
+}
+
+// readsOtherDatabase reports whether a check read its own database's copy of a table that the sender wrote.
+func (x *index) readsOtherDatabase(check event) bool {
+	return slices.ContainsFunc(x.data().writesOf[x.at(check.Message).Thread], func(w *write) bool {
+		_, table, qualified := strings.Cut(w.Table, ".")
+		return qualified && slices.ContainsFunc(x.data().readsOf[check.Thread], func(r *read) bool {
+			return r.Table != w.Table && strings.HasSuffix(r.Table, "."+table)
+		})
+	})
 }
 
 func (an *anomaly) ownCheckCouldNotTell() bool {

@@ -240,6 +240,14 @@ var wrongCheck = &rule{
 	remedy:  "Make the check look for what the local transaction really writes, and agree with the ground truth.",
 	find: onCheckRollback(func(an *anomaly, check call) *explanation {
 		lookup := an.lookup(check).or(check.steps.last(is(history.Call)))
+		early := an.lookups(check).first(an.missedCommit)
+		if early.found() && lookup.Kind == history.SQL && lookup.Has(history.Writes) {
+			f := because("The check looked before the commit. Its own write came after it, and it answered ROLLBACK without looking again.").
+				inOrder(an.tx.commit, lookup).blaming(lookup).involving(site{event: early}, site{event: check.answer}).
+				advising("Read the row again after the check's insert, and answer from whichever row won.")
+			f.rule = brokenFence
+			return f
+		}
 		return because("The check looked after the local transaction was over, and still answered ROLLBACK.").
 			provided(an.traced()).blaming(check.answer).involving(site{event: lookup}, site{event: an.writeBehind(an.tx.commit)})
 	}),

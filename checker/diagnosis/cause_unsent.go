@@ -44,21 +44,26 @@ var outboxSkipped = &rule{
 			return f
 		}
 		if job := an.jobOf(attempt); job.found() {
+			if agedOut.find(an) != nil {
+				return nil
+			}
 			return because("The job %s failed to send it, and never tried again.", an.text(job.Name())).
 				shownBy(commit, an.ofKey.last(is(history.SendFailed))).blaming(attempt).advising(markAfterSend)
 		}
 		if mark := an.markByJob(commit); mark.found() && !attempt.found() {
 			rest := an.thread(mark).after(mark)
-			return because("The job %s changed its row, and then did not send it.", an.text(an.jobOf(mark).Name())).
+			// If a job came back to the row, that write did not strand it.
+			return because("The job %s changed its row, and then did not send it.", an.text(an.jobOf(mark).Name())).provided(!an.jobOf(an.nextWrite(mark)).found()).
 				shownBy(commit, rest.first(func(e event) bool { return e.Outcome == history.Failed })).blaming(an.writeBehind(an.at(mark.Cause))).
-				advising("If that write claims the row, let the job take back claims that are old. If it marks it as sent, make it only after the broker has acknowledged its message.")
+				advising("If that write claims the row, a job must take back claims that are old, and none took this one. If it marks it as sent, make it only after the broker has acknowledged its message.")
 		}
 		other := an.relayed[an.topic].before(commit).last(anything).or(an.relayed[an.topic].first(anything))
 		if attempt.found() || !commit.found() || !other.found() {
 			return nil
 		}
 		job := an.jobOf(other)
-		f := because("The job %s sent other keys and never this one.", an.text(job.Name()))
+		f := because("The job %s sent other keys and never this one.", an.text(job.Name())).
+			provided(!an.relayed[an.topic].first(func(e event) bool { return an.text(e.Key) == an.Key }).found())
 		written := an.writeBehind(commit)
 		if written.found() && written.seq < other.seq && other.seq < commit.seq {
 			f = because("Its row was written but not yet committed when the job %s sent %s. The job never came back for it.",
@@ -83,12 +88,16 @@ func (an *anomaly) scanBehind(send, commit event) event {
 // markByJob is a job's write to a row that commit had been the last to write.
 func (an *anomaly) markByJob(commit event) event {
 	for _, write := range an.thread(commit).all(is(history.RowWrite)) {
-		next := an.byRow.group(int32(write.Item().Key)).after(write).first(func(e event) bool { return e.Item() == write.Item() })
-		if an.jobOf(next).found() {
+		if next := an.nextWrite(write); an.jobOf(next).found() {
 			return next
 		}
 	}
 	return noEvent
+}
+
+// nextWrite is the one that follows a RowWrite in its row.
+func (x *index) nextWrite(write event) event {
+	return x.byRow.group(int32(write.Item().Key)).after(write).first(func(e event) bool { return e.Item() == write.Item() })
 }
 
 // sendSkippedOnRetry is for a consumer that forwards. Its retry would have mended the failed send.

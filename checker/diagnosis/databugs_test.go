@@ -166,7 +166,7 @@ var dataBugs = []planted{
 	{checker.LostMessage, "idle-successor", "with the topic declared, this plan has no", "declares_topic", shop.Shop{
 		Set: []string{"services.orders.producer.declares_topic=false"}, Faults: "{do: kill, target: orders, at: local-commit}",
 	}},
-	{checker.LostMessage, "idle-successor", "Upgrade the Java client", "", shop.Shop{
+	{checker.LostMessage, "idle-successor", "upgrade the Java client", "", shop.Shop{
 		Set: []string{`rocketmq="4.9"`, "broker={transactionCheckMax: 3, autoCreateTopicEnable: false}"}, Faults: "{do: kill, target: orders, at: local-commit}",
 	}},
 	{checker.DeadLetter, "outage-outlasts-retries", "with maxReconsumeTimes=4, this plan has no", "maxReconsumeTimes", shop.Shop{

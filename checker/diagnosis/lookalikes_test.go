@@ -64,6 +64,43 @@ var lookalikes = []planted{
 				`if not db.exec("UPDATE leases SET ends = ? WHERE id = ? AND ends < ?", t + 5, msg.key, t): return RETRY | sleep("20s") | ` + note + ` | return ACK`,
 		}),
 	}},
+	{checker.LostMessage, "broken-fence", "without looking again", "INSERT IGNORE", shop.Shop{Faults: shop.LoseEnd, Code: shop.With(shop.Code{
+		"execute(msg)": `db.begin() | place(msg.key) | sleep("6s") | db.commit() | return UNKNOWN`,
+		"check(msg)":   `if owed(msg.key): return COMMIT | db.exec("INSERT IGNORE INTO orders VALUES (?, 'aborted')", msg.key) | return ROLLBACK`,
+	})}},
+	{checker.LostMessage, "shared-producer-group", "It asked south", "group", shop.Shop{
+		Schema: "CREATE DATABASE south; USE south; CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY);",
+		Set: []string{
+			"services.orders.database=app", "services.shipping.database=app",
+			"services.south={database: south, producer: {group: pg-order, topic: orders, declares_topic: true}}",
+		},
+		Faults: "{do: kill, target: orders, at: local-commit, restart: 1m}",
+		Code: shop.Code{
+			"check(msg)": `return COMMIT if db.value("SELECT 1 FROM orders WHERE id = ?", msg.key) else ROLLBACK`,
+			"owed(key)":  `return db.value("SELECT 1 FROM app.orders WHERE id = ?", key) != None`,
+		},
+	}},
+	// The job came back to the row, so its first write is not what stranded it.
+	{checker.LostMessage, "unknown", "fits no diagnosis", "", shop.Shop{Set: []string{shop.Plain, relayEvery, briefly}, Code: shop.With(shop.Code{
+		"request(key)": `place(key)`,
+		"relay()": `for row in db.query("SELECT id, state FROM orders WHERE state <> 'done'"): | ` +
+			`  db.exec("UPDATE orders SET state = ? WHERE id = ?", "begun" if row["state"] == "new" else "done", row["id"])`,
+	})}},
+	{checker.DuplicateEffect, "repeat-without-redelivery", "and went on", "marks", shop.Shop{Set: []string{sweepEvery, briefly}, Code: inOutbox(shop.Code{
+		"consume(msg)": `if db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key): ` + note + ` | return ACK`,
+		"sweep()": `if effects("o-1") != 1: return | db.exec("INSERT IGNORE INTO marks VALUES (?)", "o-1") | ` +
+			`db.exec("INSERT INTO outbox (id) VALUES (?)", "o-1")`,
+	})}},
+	// The process that skips is not the first that failed, but it did fail too.
+	{checker.LostEffect, "retry-skipped", "went by its memory", "ACK", shop.Shop{
+		Faults: "{do: sql-error, target: shipping, at: consumed, times: 2}, {do: kill, target: shipping, at: 8s}",
+		Code:   shop.Code{"consume(msg)": `if msg.key in memory: return ACK | memory[msg.key] = 1 | ` + shop.UsualCode["consume(msg)"]},
+	}},
+	{checker.DuplicateEffect, "mark-overwritten", "the job sweep wrote over that", "'new' WHERE", shop.Shop{Set: []string{shop.Plain, sweepEvery, briefly}, Code: inOutbox(shop.Code{
+		"request(key)": sendOnce + ` | sleep("30s") | mq.send("orders", key)`,
+		"consume(msg)": `if db.exec("UPDATE orders SET state = 'done' WHERE id = ? AND state = 'new'", msg.key): ` + note + ` | return ACK`,
+		"sweep()":      `db.exec("UPDATE orders SET state = 'new' WHERE state = 'done'")`,
+	})}},
 	// The second script takes back what the first did, and does not repeat it.
 	{"counted", "unknown", "no known mistake fits", "", shop.Shop{Set: []string{shop.Plain, "invariants=[counted]"}, Code: shop.With(shop.Code{
 		"request(key)": sendAgainLater,
