@@ -101,6 +101,36 @@ var lookalikes = []planted{
 		"consume(msg)": `if db.exec("UPDATE orders SET state = 'done' WHERE id = ? AND state = 'new'", msg.key): ` + note + ` | return ACK`,
 		"sweep()":      `db.exec("UPDATE orders SET state = 'new' WHERE state = 'done'")`,
 	})}},
+	// The job has no mark or cursor. It stopped trying as the row grew old.
+	{checker.LostMessage, "aged-out", "younger", "SELECT id", shop.Shop{
+		Set: []string{shop.Plain, relayEvery, briefly}, Faults: "{do: broker-busy, at: 1s, for: 1m}", Schema: moreColumns,
+		Code: shop.Code{
+			"request(key)": placeByName,
+			"execute(msg)": "",
+			"relay()":      `for row in db.query("SELECT id FROM orders WHERE placed > NOW() - INTERVAL 20 SECOND"): mq.send("orders", row["id"])`,
+		},
+	}},
+	// The job did send this key, with the tag that had replaced the first.
+	{checker.LostMessage, "unknown", "fits no diagnosis", "", shop.Shop{Set: []string{shop.Plain, relayEvery, briefly}, Code: shop.With(shop.Code{
+		"request(key)": `place(key) | db.exec("UPDATE orders SET state = 'paid' WHERE id = ?", key)`,
+		"relay()":      `for row in db.query("SELECT id, state FROM orders"): mq.send("orders", row["id"], tag=row["state"])`,
+		"owed(key)":    `return ["new", "paid"] if db.value("SELECT 1 FROM orders WHERE id = ?", key) else []`,
+		"effects(key)": `return {"paid": db.value("SELECT COUNT(*) FROM shipments WHERE id = ?", key)}`,
+	})}},
+	// The callee does dedupe.
+	{checker.DuplicateEffect, "late-call", "the same key on every attempt", "call(ship", shop.Shop{Faults: slowCall, Code: shop.Code{
+		"consume(msg)": `if not effects(msg.key): call(ship, "%s/%d" % (msg.key, redis.incr("labels"))) | return ACK`,
+		"ship(label)":  `db.exec("INSERT IGNORE INTO shipments VALUES (?)", label)`,
+		"effects(key)": countShipments,
+	}}},
+	// The second UPDATE passed its condition with a newer value, and is no repeat of the first.
+	{"stamped", "unknown", "no known mistake fits", "", shop.Shop{
+		Set: []string{"invariants=[stamped]"}, Faults: "{do: kill, target: shipping, at: consume-answer}",
+		Code: shop.Code{
+			"consume(msg)": `n = 10 + redis.incr("n") | db.exec("UPDATE stock SET n = ? WHERE n < ?", n, n) | ` + shop.UsualCode["consume(msg)"],
+			"stamped()":    `return db.value("SELECT n FROM stock") < 12`,
+		},
+	}},
 	// The second script takes back what the first did, and does not repeat it.
 	{"counted", "unknown", "no known mistake fits", "", shop.Shop{Set: []string{shop.Plain, "invariants=[counted]"}, Code: shop.With(shop.Code{
 		"request(key)": sendAgainLater,
