@@ -11,7 +11,7 @@ var redisFailover = &rule{
 // byFailover is tried on every explanation, and on the lack of one. It takes over if Redis lost a
 // write for this key, and either the violation goes away with the loss or f takes the loss for a command.
 func (an *anomaly) byFailover(f *explanation) *explanation {
-	if an.h.Flow == nil {
+	if an.h.Flow == nil || !an.faults.first(func(e event) bool { return an.text(e.Name()) == "redis-failover" }).found() {
 		return nil
 	}
 	needed := slices.Contains(an.h.Flow.NeedLoss, an.At)

@@ -14,7 +14,7 @@ import (
 // their verdicts and the sample that is run twice. Use -cpu 1 for the rate of one core.
 func BenchmarkSeeds(b *testing.B) {
 	b.ReportAllocs()
-	findings, err := simtest.Search(shop(fenced), simtest.Seeds(b.N))
+	findings, err := simtest.Search(shop(fenced), simtest.Seeds(b.N), simtest.Depth(0))
 	if err != nil || len(findings) > 0 {
 		b.Fatal(findings, err)
 	}
