@@ -16,7 +16,6 @@ import (
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/search/aim"
-	"github.com/rmqsim/rmqsim/search/enumerate"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -221,9 +220,5 @@ func (w *worker) note(tally *result.Tally, seed uint64, err error) error {
 }
 
 func (w *worker) blame(seed uint64, err error) error {
-	which := fmt.Sprint("seed ", seed)
-	if enumerate.IsPath(seed) {
-		which = "an enumerated run"
-	}
-	return fmt.Errorf("%w\nin %s of %s: %s", err, which, w.job.Name(), w.command(w.job, seed, ""))
+	return fmt.Errorf("%w\nin seed %d of %s: %s", err, seed, w.job.Name(), w.command(w.job, seed, ""))
 }

@@ -1,8 +1,8 @@
 package diagnosis
 
 import (
+	"math/big"
 	"slices"
-	"strconv"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -97,7 +97,7 @@ func reverses(undo, w *write) bool {
 		return false
 	}
 	for column := range min(len(w.Before), len(w.After), len(undo.Before), len(undo.After)) {
-		if by := shift(w, column); by != 0 && by == -shift(undo, column) {
+		if by := shift(w, column); by.Sign() != 0 && by.Add(by, shift(undo, column)).Sign() == 0 {
 			return true
 		}
 	}
@@ -105,10 +105,15 @@ func reverses(undo, w *write) bool {
 }
 
 // shift is what w added to a column, or 0 if that has no number.
-func shift(w *write, column int) float64 {
-	before, _ := strconv.ParseFloat(w.Before[column].Text(), 64)
-	after, _ := strconv.ParseFloat(w.After[column].Text(), 64)
-	return after - before
+func shift(w *write, column int) *big.Rat {
+	number := func(text string) *big.Rat {
+		if n, is := new(big.Rat).SetString(text); is {
+			return n
+		}
+		return new(big.Rat)
+	}
+	after := number(w.After[column].Text())
+	return after.Sub(after, number(w.Before[column].Text()))
 }
 
 // bearsOnBreak reports whether the invariant reads what w wrote, or the step that broke it did.
