@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/rmqsim/rmqsim/search"
@@ -18,7 +19,7 @@ const hangUp = syscall.Signal(1)
 // get written.
 func beginSweep(r *search.Runner) (_ context.Context, end func()) {
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(hangUp) { // as it is under nohup
+	if runtime.GOOS != "js" && !signal.Ignored(hangUp) { // as it is under nohup; js has no signals to ask about
 		endings = append(endings, hangUp)
 		signal.Notify(make(chan os.Signal, 1), hangUp) // a terminal that closes sends it twice
 	}
