@@ -13,9 +13,9 @@ import (
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 )
 
-// rowsUnder returns the table rows of a section of the manual that start with a name in code.
-func rowsUnder(t *testing.T, heading string) []string {
-	page, err := os.ReadFile("../docs/violations.md")
+// rowsUnder returns the table rows of a section of a reference page that start with a name in code.
+func rowsUnder(t *testing.T, name, heading string) []string {
+	page, err := os.ReadFile("../docs/reference/" + name)
 	require.NoError(t, err)
 	_, section, found := strings.Cut(string(page), "\n## "+heading+"\n")
 	require.True(t, found, heading)
@@ -31,7 +31,7 @@ func rowsUnder(t *testing.T, heading string) []string {
 
 func TestTheManualListsEveryKind(t *testing.T) {
 	var listed []checker.Kind
-	for _, row := range rowsUnder(t, "Kinds") {
+	for _, row := range rowsUnder(t, "violations.md", "Kinds") {
 		listed = append(listed, checker.Kind(strings.Split(row, "`")[1]))
 	}
 	assert.Equal(t, checker.Kinds(), listed)
@@ -42,7 +42,7 @@ func TestTheManualListsEveryCause(t *testing.T) {
 	for _, c := range diagnosis.Causes() {
 		want = append(want, fmt.Sprintf("| `%s` | %s | %s |", c, c.Summary(), c.Remedy()))
 	}
-	assert.ElementsMatch(t, want, rowsUnder(t, "Causes"))
+	assert.ElementsMatch(t, want, rowsUnder(t, "causes.md", "Every cause"))
 }
 
 func TestTheManualListsEveryProbe(t *testing.T) {
@@ -50,5 +50,5 @@ func TestTheManualListsEveryProbe(t *testing.T) {
 	for _, p := range checker.Probes() {
 		want = append(want, fmt.Sprintf("| `%s` | %s |", p, p.Summary()))
 	}
-	assert.Equal(t, want, rowsUnder(t, "Probes"))
+	assert.Equal(t, want, rowsUnder(t, "violations.md", "Probes"))
 }

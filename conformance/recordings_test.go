@@ -36,7 +36,7 @@ func open(t *testing.T, entry conformance.Entry) (*conformance.Case, *conformanc
 	c, err := entry.Load()
 	require.NoError(t, err)
 	data, err := os.ReadFile(entry.Recording)
-	require.NoError(t, err, "only a real run writes a recording: see docs/fidelity.md")
+	require.NoError(t, err, "only a real run writes a recording: see docs/reference/cases.md")
 	recording, err := conformance.DecodeRecording(data, c.Scenario.Spec.Facts())
 	require.NoError(t, err)
 	return c, recording
@@ -68,7 +68,7 @@ func fullName(entry conformance.Entry) string { return string(entry.Version) + "
 
 // differences is the part of the manual that names each recording with which no seed agrees.
 func differences(t *testing.T) string {
-	manual, err := os.ReadFile("../docs/fidelity.md")
+	manual, err := os.ReadFile("../docs/reference/fidelity.md")
 	require.NoError(t, err)
 	_, section, found := strings.Cut(string(manual), "## Where the model differs")
 	require.True(t, found)
@@ -98,7 +98,7 @@ func TestSimulatorDoesWhatTheRealStackDid(t *testing.T) {
 			if *update {
 				floors[name] = comparison.Agreeing
 			}
-			assert.GreaterOrEqual(t, comparison.Agreeing, floors[name], "fewer seeds agree than %s asks: see docs/fidelity.md", floorsFile)
+			assert.GreaterOrEqual(t, comparison.Agreeing, floors[name], "fewer seeds agree than %s asks: see docs/reference/fidelity.md", floorsFile)
 		})
 	}
 	if *update {
@@ -240,7 +240,7 @@ func summary(h *history.History) string {
 }
 
 func TestTheManualListsWhatEachRecordingShows(t *testing.T) {
-	manual, err := os.ReadFile("../docs/fidelity.md")
+	manual, err := os.ReadFile("../docs/reference/cases.md")
 	require.NoError(t, err)
 	cells := map[string]string{}
 	for _, entry := range suite(t) {

@@ -64,7 +64,7 @@ func pages(t *testing.T) (all []*page) {
 
 func eachPage(t *testing.T, test func(*testing.T, *page)) {
 	for _, p := range pages(t) {
-		t.Run(filepath.Base(p.path), func(t *testing.T) {
+		t.Run(strings.ReplaceAll(strings.TrimPrefix(filepath.ToSlash(p.path), root+"/"), "/", "-"), func(t *testing.T) {
 			t.Parallel()
 			test(t, p)
 		})

@@ -1,6 +1,6 @@
 // Package scenarios reads the scenario format: it finds files, folders and
 // built-in names, applies --set, checks everything that can be checked before a
-// run, and returns a Scenario. docs/scenarios.md describes the format.
+// run, and returns a Scenario. docs/reference/scenarios.md describes the format.
 //
 // An error in a file's content is an *app.Mistake, with the file and the line.
 package scenarios

@@ -203,7 +203,7 @@ func TestInit(t *testing.T) {
 }
 
 func TestTheManual(t *testing.T) {
-	page, err := os.ReadFile("../docs/scenarios.md")
+	page, err := os.ReadFile("../docs/reference/scenarios.md")
 	require.NoError(t, err)
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1)
 	mustParse(t, examples[0][1])

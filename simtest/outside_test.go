@@ -14,7 +14,7 @@ import (
 
 const laterClient = "github.com/apache/rocketmq-client-go/v2@v2.1.3-0.20251226070945-2173d070fd1b"
 
-// TestFromAnotherModule follows docs/go.md with the committed checkout, as a team
+// TestFromAnotherModule follows docs/reference/go.md with the committed checkout, as a team
 // would: it finds the GORM example's bug, replays it and mends it.
 func TestFromAnotherModule(t *testing.T) {
 	if os.Getenv("RMQSIM_OUTSIDE") == "" {

@@ -33,7 +33,7 @@ func Run(t testing.TB, describe func(*System), with ...Option) {
 
 // Finding is the runs that broke a guarantee in one way.
 type Finding struct {
-	Kind  string // such as "lost-message"; see docs/violations.md
+	Kind  string // such as "lost-message"; see docs/reference/violations.md
 	Cause string
 	Story string
 	Where string   // file:line of the code at fault, if it is known

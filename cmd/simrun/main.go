@@ -1,5 +1,5 @@
 // Command simrun runs RocketMQ transactional-message scenarios under faults.
-// docs/command.md describes it.
+// docs/reference/command.md describes it.
 package main
 
 import (

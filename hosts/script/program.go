@@ -1,4 +1,4 @@
-// Package script runs applications that are written in Starlark. docs/scripts.md
+// Package script runs applications that are written in Starlark. docs/reference/scripts.md
 // describes what a script can call. It can reach nothing else: no file, network
 // or environment.
 //

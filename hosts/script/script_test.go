@@ -136,7 +136,7 @@ def invariant():
 }
 
 func TestTheManualsExampleCompiles(t *testing.T) {
-	page, err := os.ReadFile("../../docs/scripts.md")
+	page, err := os.ReadFile("../../docs/reference/scripts.md")
 	require.NoError(t, err)
 	_, example, _ := strings.Cut(string(page), "```python\n")
 	example, _, _ = strings.Cut(example, "```")

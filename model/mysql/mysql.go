@@ -4,7 +4,7 @@
 // 8.0.29 and later, and is tested against a real server.
 //
 // It leaves out pages, metadata locks and the cost-based
-// optimizer. docs/sql.md lists the SQL that it takes.
+// optimizer. docs/reference/sql.md lists the SQL that it takes.
 //
 // The engine is made of callbacks and knows nothing of the network. A Schema is
 // shared between workers; a Database and its sessions belong to one.

@@ -14,7 +14,7 @@ import (
 )
 
 func manual(t *testing.T) string {
-	page, err := os.ReadFile("../../docs/configuration.md")
+	page, err := os.ReadFile("../../docs/reference/configuration.md")
 	require.NoError(t, err)
 	return strings.ReplaceAll(string(page), "\r\n", "\n")
 }

@@ -115,7 +115,7 @@ func TestAWrongFaultSaysWhy(t *testing.T) {
 }
 
 func TestTheManualListsEveryKindAndEvent(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/faults.md")
+	manual, err := os.ReadFile("../../docs/reference/faults.md")
 	require.NoError(t, err)
 	for _, kind := range faults.Kinds {
 		assert.Contains(t, string(manual), fmt.Sprintf("| `%s` | %s |", kind.Kind, kind.Does))

@@ -1,5 +1,5 @@
 // Command realrun runs scenarios on real RocketMQ and MySQL, and compares them with the simulator.
-// docs/fidelity.md describes it.
+// docs/reference/fidelity.md describes it.
 package main
 
 import (
