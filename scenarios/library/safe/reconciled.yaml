@@ -3,7 +3,9 @@ schema: |
   CREATE TABLE orders (
     id VARCHAR(32) PRIMARY KEY,
     state VARCHAR(16) NOT NULL,
-    created DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3)
+    created DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3),
+    shipped BOOL NOT NULL DEFAULT 0,
+    KEY (state, shipped)
   );
   CREATE TABLE shipments (order_id VARCHAR(32) PRIMARY KEY);
 services:
@@ -25,9 +27,13 @@ app: |
       return COMMIT if owed(msg.key) else ROLLBACK
 
   def reconcile():
+      # Orders that have shipped are ticked off, so a run reads only the open ones.
+      db.exec("""
+          UPDATE orders o JOIN shipments s ON s.order_id = o.id SET o.shipped = 1
+          WHERE o.state = 'placed' AND o.shipped = 0""")
       for order in db.query("""
-          SELECT o.id FROM orders o LEFT JOIN shipments s ON s.order_id = o.id
-          WHERE o.state = 'placed' AND s.order_id IS NULL AND o.created < NOW() - INTERVAL 1 MINUTE
+          SELECT id FROM orders
+          WHERE state = 'placed' AND shipped = 0 AND created < NOW() - INTERVAL 1 MINUTE
           LIMIT 100"""):
           mq.send("order-created", order["id"])
 
