@@ -4,36 +4,60 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
+	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/search/enumerate"
 )
 
-// failingRoutines runs the application with no fault, and tells of each part that
-// fails more often than not. Faults have little left to break in such a part.
-func (p *pool) failingRoutines() (sentences []string, err error) {
-	spec := p.job.Scenario.Spec
-	err = p.first(func(w *worker) error {
-		w.survey()
-		w.seed.Store(uint64(enumerate.RootPath(0)))
-		h, err := w.simulate(&p.job.tree.Roots[0].Plan, cluster.Options{Explain: true})
-		if err != nil {
+// baseline is what the workload does with no fault. Of a large one, only the first requests are run.
+type baseline struct {
+	err     error
+	partial bool           // requests were left out
+	events  int64          // that a run of all of them would take
+	broken  []checker.Kind // invariants
+	// failing tells of each part that fails more often than not. Faults have little left to break there.
+	failing []string
+}
+
+// runBaseline also returns the history, unless the run has failed.
+func (w *worker) runBaseline(plan *faults.Plan) (b baseline, h *history.History) {
+	spec := w.job.Scenario.Spec
+	w.seed.Store(uint64(enumerate.RootPath(0)))
+	b.partial = len(plan.Only) > 0
+	b.err = w.attempt(func() (err error) {
+		if h, err = w.simulate(plan, cluster.Options{Holds: w.holds, Explain: true}); err != nil {
 			return err
 		}
+		b.events, b.broken = projectEvents(spec, h), w.broken(h)
 		for _, routine := range diagnosis.Routines(h) {
 			if sentence := describeFailing(spec, &routine); sentence != "" {
-				sentences = append(sentences, sentence)
+				b.failing = append(b.failing, sentence)
 			}
 		}
 		return nil
+	})
+	if b.err != nil {
+		return b, nil
+	}
+	return b, h
+}
+
+// failingRoutines surveys the job, and tells what goes wrong in its baseline.
+func (p *pool) failingRoutines() ([]string, error) {
+	err := p.first(func(w *worker) error {
+		w.survey()
+		return p.job.baseline.err
 	})
 	if d, is := errors.AsType[*doubt](err); is {
 		return []string{"the run with no faults has no verdict: " + d.text}, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("%w\nin the run of %s with no faults", err, p.job.Name())
 	}
-	return sentences, nil
+	return p.job.baseline.failing, nil
 }
 
 func describeFailing(spec *app.Spec, r *diagnosis.Routine) string {

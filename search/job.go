@@ -36,6 +36,7 @@ type Job struct {
 	varied  bool // a regression test has gone on to those plans
 
 	// What the survey has found. It is nil before.
+	baseline  baseline
 	tree      *enumerate.Tree
 	drawn     *draw.Source
 	wholeOnly []checker.Kind // invariants that a part of the workload cannot be held to

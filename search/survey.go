@@ -19,7 +19,9 @@ func (w *worker) survey() {
 		return
 	}
 	rules := aim.NewRules(job.Scenario.Spec, &job.Scenario.Faults)
-	job.tree = enumerate.NewTree(rules, w.runPath)
+	var whole *history.History
+	job.baseline, whole = w.runBaseline(new(enumerate.WholePlan(rules)))
+	job.tree = enumerate.NewTree(rules, whole, w.runPath)
 	job.drawn = &draw.Source{Rules: rules, Orders: job.tree.Survey(w.runPath)}
 	job.wholeOnly = w.wholeOnly()
 }
@@ -31,17 +33,34 @@ func (w *worker) wholeOnly() (kinds []checker.Kind) {
 		if len(w.job.Scenario.Spec.Invariants) == 0 || root.Role == enumerate.Together || root.Role == enumerate.Race {
 			continue
 		}
-		root.Plan.Faults = nil
-		h, err := w.runPath(enumerate.RootPath(i), &root.Plan)
-		if err != nil {
-			continue
-		}
-		for _, v := range w.checker.Judge(h).Violations {
-			if len(root.Plan.Only) == 0 {
-				anyway = append(anyway, v.Kind)
-			} else if !v.Kind.BuiltIn() && !slices.Contains(anyway, v.Kind) && !slices.Contains(kinds, v.Kind) {
-				kinds = append(kinds, v.Kind)
+		broken := w.job.baseline.broken
+		if root.Role != enumerate.Whole {
+			root.Plan.Faults = nil
+			h, err := w.runPath(enumerate.RootPath(i), &root.Plan)
+			if err != nil {
+				continue
 			}
+			broken = w.broken(h)
+		}
+		for _, kind := range broken {
+			if len(root.Plan.Only) == 0 {
+				anyway = append(anyway, kind)
+			} else if !slices.Contains(anyway, kind) && !slices.Contains(kinds, kind) {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	return kinds
+}
+
+// broken lists the scenario's own invariants that a run breaks.
+func (w *worker) broken(h *history.History) (kinds []checker.Kind) {
+	if len(w.job.Scenario.Spec.Invariants) == 0 {
+		return nil
+	}
+	for _, v := range w.checker.Judge(h).Violations {
+		if !v.Kind.BuiltIn() {
+			kinds = append(kinds, v.Kind)
 		}
 	}
 	return kinds

@@ -52,6 +52,11 @@ func (p *pool) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 	if err == nil && (job.Failure == nil || job.varied) {
 		scenario.Setup.Failing, err = p.failingRoutines()
 	}
+	if err == nil {
+		if err = job.refuseTooLarge(); err != nil {
+			return scenario, result.CutShort, err
+		}
+	}
 	if err == nil && seeds.Depth > 0 {
 		for _, kind := range job.wholeOnly {
 			scenario.Setup.Notices = append(slices.Clip(scenario.Setup.Notices), "only seeds judge "+string(kind)+", as it needs the whole workload")

@@ -125,7 +125,7 @@ const comparedEvents = 200_000
 
 // playTwice is play for a run that must be seen to repeat.
 func (w *worker) playTwice(plan *faults.Plan, explain bool) (outcome, error) {
-	o, err := w.play(plan, false)
+	o, err := w.judgePlain(plan)
 	if err != nil {
 		return o, err
 	}

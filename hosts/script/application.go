@@ -55,15 +55,12 @@ type application struct {
 // NewApplication returns the application of one worker. Calls into it may overlap,
 // but only one may run at a time: they take turns inside a Thread or a Session.
 func (p *Program) NewApplication(spec *app.Spec, bindings *Bindings) app.Application {
-	a := &application{program: p, spec: spec, bindings: bindings, topics: topicsOf(spec), maxWaits: baseWaits}
+	a := &application{program: p, spec: spec, bindings: bindings, topics: topicsOf(spec), maxWaits: baseWaits + waitsPerRequest*spec.Requests()}
 	a.predeclared, a.reached = maps.Clone(p.predeclared), make([]bool, len(p.statements))
 	for i := range a.reached {
 		a.predeclared[markerName(i)] = marker{reached: &a.reached[i]}
 	}
 	a.globals = p.instantiateAgain(a.predeclared)
-	for i := range spec.Workload {
-		a.maxWaits += waitsPerRequest * len(spec.Workload[i].Keys)
-	}
 	return a
 }
 

@@ -226,6 +226,14 @@ func (s *Spec) LastRequest() time.Duration {
 	return last
 }
 
+// Requests is how many the workload has.
+func (s *Spec) Requests() (count int) {
+	for i := range s.Workload {
+		count += len(s.Workload[i].Keys)
+	}
+	return count
+}
+
 // Judged is one consumer for each group and topic. If several services have it, the
 // first one's ground truth stands for all.
 func (s *Spec) Judged() (all []Judged) {

@@ -159,10 +159,7 @@ const (
 )
 
 func (r *Run) allowForLongFaults() {
-	r.EventLimit = longRunEvents
-	for _, load := range r.cluster.Spec.Workload {
-		r.EventLimit += longRunEventsPerCall * history.Seq(len(load.Keys))
-	}
+	r.EventLimit = longRunEvents + longRunEventsPerCall*history.Seq(r.cluster.Spec.Requests())
 	r.Watch(history.Fault, func(seq history.Seq) {
 		if r.History.Events[seq].Has(history.Long) {
 			r.harness.LongFault()

@@ -44,7 +44,7 @@ func (s *Source) Plan(seed uint64) faults.Plan {
 	}
 	d := drawer{Rand: sim.NewRand(seed, "faults"), Source: s, plan: &plan}
 	d.swarm()
-	for range 1 + d.Below(3) + min(d.requests()/1000, 20) {
+	for range 1 + d.Below(3) + min(spec.Requests()/1000, 20) {
 		d.followOrder()
 	}
 	for range d.Below(3) {
@@ -80,14 +80,6 @@ func (d *drawer) swarm() {
 			d.kinds = append(d.kinds, kind.Kind)
 		}
 	}
-}
-
-func (d *drawer) requests() int {
-	count := 0
-	for i := range d.Spec.Workload {
-		count += len(d.Spec.Workload[i].Keys)
-	}
-	return count
 }
 
 // takeTurn adds a fault of that kind if there is none, so that a few seeds try every chosen kind.

@@ -24,15 +24,16 @@ const (
 	soloKeys = 100
 )
 
-// NewTree finds the roots by running. A run that fails gives none, since the sweep meets its error too.
-func NewTree(rules *aim.Rules, run Run) *Tree {
+// NewTree finds the roots by running, from the history of the WholePlan on. That is nil if the
+// run has failed. One that fails gives no root, since the sweep meets its error too.
+func NewTree(rules *aim.Rules, h *history.History, run Run) *Tree {
 	b := builder{Tree: &Tree{Rules: rules}, run: run}
 	whole := Root{Plan: WholePlan(rules)}
 	b.Roots = append(b.Roots, whole)
-	if rules.Policy.Mix == faults.None {
+	if rules.Policy.Mix == faults.None || h == nil {
 		return b.Tree
 	}
-	b.addOrders(&whole.Plan)
+	b.addOrders(&whole.Plan, h)
 	for _, order := range slices.Clone(b.Roots[1:min(1+mostRacing, len(b.Roots))]) {
 		if order.Role == Order {
 			b.addTogether(order)
@@ -44,9 +45,9 @@ func NewTree(rules *aim.Rules, run Run) *Tree {
 }
 
 // addOrders follows keys until they have taken every step and reached every line that the whole workload does.
-func (b *builder) addOrders(whole *faults.Plan) {
-	ways, covered := b.stepsByKey(whole), map[aim.Signature]bool{}
-	missing := slices.Clone(b.reached)
+func (b *builder) addOrders(whole *faults.Plan, h *history.History) {
+	ways, covered := stepsByKey(h, b.reader.Read(h, whole)), map[aim.Signature]bool{}
+	missing := slices.Clone(h.Reached)
 	follow := func(key string) {
 		if len(b.Roots) > mostOrders {
 			b.WaysLeft++
@@ -110,8 +111,7 @@ func (b *builder) read(plan *faults.Plan) (*history.History, []aim.Step) {
 	return h, b.reader.Read(h, plan)
 }
 
-func (b *builder) stepsByKey(plan *faults.Plan) map[string][]aim.Signature {
-	h, steps := b.read(plan)
+func stepsByKey(h *history.History, steps []aim.Step) map[string][]aim.Signature {
 	ways := map[string][]aim.Signature{}
 	for _, step := range steps {
 		if key := h.Text(h.Events[step.Seq].Key); !slices.Contains(ways[key], step.Signature) {
@@ -180,7 +180,7 @@ func (b *builder) addOrder(key string, way []aim.Signature, whole *faults.Plan) 
 		candidate := b.rootOf(Order, key, helpers, own[0].at)
 		unscripted := candidate.Plan
 		unscripted.Faults = nil
-		if taken := b.stepsByKey(&unscripted)[key]; !slices.ContainsFunc(way, func(s aim.Signature) bool { return !slices.Contains(taken, s) }) {
+		if taken := stepsByKey(b.read(&unscripted))[key]; !slices.ContainsFunc(way, func(s aim.Signature) bool { return !slices.Contains(taken, s) }) {
 			root = candidate
 			break
 		}

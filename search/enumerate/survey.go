@@ -18,7 +18,11 @@ func NewSource(rules *aim.Rules, run func(*faults.Plan) (*history.History, error
 		return &draw.Source{Rules: rules}
 	}
 	anyPath := func(_ Path, plan *faults.Plan) (*history.History, error) { return run(plan) }
-	return &draw.Source{Rules: rules, Orders: NewTree(rules, anyPath).Survey(anyPath)}
+	whole, err := run(new(WholePlan(rules)))
+	if err != nil {
+		return &draw.Source{Rules: rules}
+	}
+	return &draw.Source{Rules: rules, Orders: NewTree(rules, whole, anyPath).Survey(anyPath)}
 }
 
 // Survey finds what seeds aim at: the steps of each order, with no fault and after any one.

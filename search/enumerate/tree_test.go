@@ -30,7 +30,10 @@ func load(t *testing.T, name string, set ...string) subject {
 	run := func(_ enumerate.Path, plan *faults.Plan) (*history.History, error) {
 		return c.Run(plan, cluster.Options{})
 	}
-	return subject{enumerate.NewTree(aim.NewRules(s.Spec, &s.Faults), run), run}
+	rules := aim.NewRules(s.Spec, &s.Faults)
+	whole, err := run(0, new(enumerate.WholePlan(rules)))
+	require.NoError(t, err)
+	return subject{enumerate.NewTree(rules, whole, run), run}
 }
 
 func (s subject) children(t require.TestingT, path enumerate.Path, plan *faults.Plan) []faults.Plan {

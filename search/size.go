@@ -1,0 +1,70 @@
+package search
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/world"
+)
+
+const (
+	// mostProjectedEvents leaves a tenth of the limit for what faults add.
+	mostProjectedEvents = world.MaxEvents * 9 / 10
+	// heapPerEvent is about how many bytes a worker needs for each event of a run that it has to trace.
+	heapPerEvent = 600
+)
+
+// projectEvents is about how many events the whole workload takes, given a run of the first requests of each load.
+func projectEvents(spec *app.Spec, h *history.History) int64 {
+	made, loadOf := make([]int, len(spec.Workload)), map[history.Name]int{}
+	var lastRequest history.Event
+	for _, e := range h.Events {
+		if e.Kind == history.Request {
+			made[e.Index()]++
+			loadOf[e.Key], lastRequest = e.Index(), e
+		}
+	}
+	longer := max(float64(spec.LastRequest())/float64(lastRequest.At+1), 1)
+	var events float64
+	for _, e := range h.Events {
+		switch load, requested := loadOf[e.Key]; {
+		case requested:
+			events += float64(len(spec.Workload[load].Keys)) / float64(made[load])
+		case e.Thread != 0 && e.At <= lastRequest.At: // background work goes on as long as requests come
+			events += longer
+		default:
+			events++
+		}
+	}
+	return int64(math.Round(events))
+}
+
+// refuseTooLarge keeps a sweep from running for minutes only to meet the limit of events.
+func (j *Job) refuseTooLarge() error {
+	events, requests := j.baseline.events, int64(j.Scenario.Spec.Requests())
+	if events <= mostProjectedEvents || !j.baseline.partial {
+		return nil
+	}
+	return fmt.Errorf("%s: its %d requests would take about %d events, and one run may record %d, with those of its faults\nuse at most %d requests, and more seeds",
+		j.Name(), requests, events, world.MaxEvents, twoDigits(requests*mostProjectedEvents/events))
+}
+
+// twoDigits rounds down.
+func twoDigits(n int64) int64 {
+	if n < 100 {
+		return n
+	}
+	return 10 * twoDigits(n/10)
+}
+
+// cores is how many workers the job gets. Unless that is given, it is no more than the heap has room for.
+func (p *pool) cores() int {
+	cores := p.Runner.cores()
+	if p.Workers > 0 || p.Watchdog.HeapMiB == 0 {
+		return cores
+	}
+	eachMiB := 1 + uint64(p.job.baseline.events*heapPerEvent>>20)
+	return int(max(min(uint64(cores), p.Watchdog.HeapMiB/eachMiB), 1))
+}

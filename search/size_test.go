@@ -1,0 +1,39 @@
+package search_test
+
+import (
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/search"
+)
+
+func TestAWorkloadThatCannotFitIsRefusedBeforeItRuns(t *testing.T) {
+	for name, job := range map[string]*search.Job{
+		"by its requests": load(t, "safe/fence", "workload.requests=1000000", "faults.random=none"),
+		"by its jobs":     load(t, "safe/reconciled", "workload.requests=100000", "workload.every=5m", "services.orders.jobs.0.every=10s"),
+	} {
+		_, err := meddling(func(_ uint64, h *history.History) error {
+			_, ranOn := h.Lookup("o-1001")
+			assert.False(t, ranOn, name)
+			return nil
+		}).Sweep(t.Context(), job, search.Seeds{First: 1})
+		require.Error(t, err, name)
+		assert.Regexp(t, `requests would take about \d+ events, and one run may record 16000000.*\nuse at most \d\d0+ requests`, err.Error(), name)
+	}
+}
+
+func TestTheSurveyRunsTheWholeWorkloadOnce(t *testing.T) {
+	var whole atomic.Int64
+	_, err := meddling(func(seed uint64, h *history.History) error {
+		if _, last := h.Lookup("o-20"); last && seed == 1 {
+			whole.Add(1)
+		}
+		return nil
+	}).Sweep(t.Context(), load(t, "safe/fence"), search.Seeds{First: 2, Count: 1})
+	require.NoError(t, err)
+	assert.Equal(t, int64(1), whole.Load())
+}
