@@ -30,7 +30,7 @@ func (w *worker) confirm(plan *faults.Plan, restored *history.History) error {
 		return nil
 	}
 	digest, opening := restored.Digest(), restored.Prefix(comparedEvents)
-	fresh, err := restorer.RunAfresh(plan, cluster.Options{Holds: w.holds, Explain: true})
+	fresh, err := restorer.RunAfresh(plan, cluster.Options{Holds: w.holds, Patience: w.patience, Explain: true})
 	if err != nil || fresh.Digest() == digest {
 		return err
 	}
@@ -67,7 +67,7 @@ func (p *pool) confirmSample(tally *result.Tally, seeds span) error {
 		slices.SortStableFunc(candidates, func(a, b candidate) int { return b.restarts - a.restarts })
 		for _, c := range candidates[:min(len(candidates), 1+int(tally.Seeds/confirmOneIn))] {
 			plan := w.job.plan(c.seed)
-			h, err := w.simulate(&plan, cluster.Options{Holds: w.holds})
+			h, err := w.simulate(&plan, cluster.Options{Holds: w.holds, Patience: w.patience})
 			if err == nil {
 				err = w.confirm(&plan, h)
 			}

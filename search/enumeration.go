@@ -102,10 +102,14 @@ func (e *enumeration) walk() error {
 	depth := e.Seeds.Depth
 	made, err := e.runRoots()
 	for level := 1; err == nil && level <= depth; level++ {
+		if e.hasPlenty() {
+			e.CompleteTo = min(e.CompleteTo, level-1)
+			return nil
+		}
 		budget := [...]int64{1: singlesFactor * DefaultBudget, 2: e.Budget, 3: triplesFactor * e.Budget}[level]
 		made, err = e.expand(e.distinct(made), level, budget)
 	}
-	for level := depth + 1; err == nil && depth == DefaultDepth && level <= enumerate.Deepest; level++ {
+	for level := depth + 1; err == nil && depth == DefaultDepth && level <= enumerate.Deepest && !e.hasPlenty(); level++ {
 		made, err = e.expand(e.novel(made), level, e.Budget/guidedShare)
 	}
 	return err
@@ -167,6 +171,16 @@ func (e *enumeration) expand(parents []node, level int, budget int64) ([]node, e
 	}
 	e.account(level, sample.planned, sample.points)
 	return slices.Concat(made...), err
+}
+
+func (e *enumeration) hasPlenty() bool {
+	var findings []result.Finding
+	for i := range e.shares {
+		e.shares[i].Lock()
+		findings = append(findings, e.shares[i].Violations...)
+		e.shares[i].Unlock()
+	}
+	return e.job.hasPlenty(findings)
 }
 
 func (e *enumeration) abandoned() (n int64) {

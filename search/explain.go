@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
@@ -25,7 +26,7 @@ func (p *pool) explainAll(scenario *result.Scenario) error {
 	var next atomic.Int64
 	err := p.run(min(p.cores(), len(findings)), func(_ int, w *worker) {
 		for i := next.Add(1) - 1; i < int64(len(findings)); i = next.Add(1) - 1 {
-			troubles[i] = w.attempt(func() error { return w.explain(&findings[i]) })
+			troubles[i] = w.attempt(func() error { return w.explain(&findings[i], p.patience) })
 		}
 	}, func() {})
 	if err != nil {
@@ -39,8 +40,10 @@ func (p *pool) explainAll(scenario *result.Scenario) error {
 	return err
 }
 
-func (w *worker) explain(f *result.Finding) error {
+// explain shrinks with that patience. The run that it tells has had the whole time to settle.
+func (w *worker) explain(f *result.Finding, patience time.Duration) error {
 	wanted := class{f.Kind, f.Cause}
+	w.patience = patience
 	plan, err := w.plan(f.Told())
 	if err != nil {
 		return err
@@ -54,8 +57,11 @@ func (w *worker) explain(f *result.Finding) error {
 		plan, minimal = w.shrink(plan, wanted, first.history, violation)
 		f.Unshrunk = !minimal
 	}
+	w.patience = 0
 	o, _, err := w.reproduce(&plan, wanted, true)
-	if err != nil {
+	if err != nil && patience > 0 { // it has shrunk to what is mended later
+		return w.explain(f, 0)
+	} else if err != nil {
 		return err
 	}
 
@@ -74,6 +80,7 @@ func (w *worker) explain(f *result.Finding) error {
 		f.Plan = append(slices.Clip(f.Plan), "idle jobs run late, by "+plan.Pace.String()+" or more, as if paused")
 		f.Faults++
 	}
+	w.patience = patience
 	f.NeedsOutage = neededOutage(&plan, f.Run.History, func(shorter *faults.Plan) bool {
 		o, err := w.play(shorter, false)
 		return err == nil && o.shows(wanted)

@@ -1,11 +1,15 @@
 package search
 
+import "time"
+
 // pool is the workers of one job. They keep their memory from the sweep to the
 // shrinking, which matters when a single run takes hundreds of megabytes.
 type pool struct {
 	*Runner
 	job     *Job
 	workers []*worker
+	// patience is what each worker begins its work with.
+	patience time.Duration
 }
 
 // run runs work on n workers at once, under the watchdog.
@@ -15,6 +19,7 @@ func (p *pool) run(n int, work func(i int, w *worker), tick func()) error {
 	}
 	tasks := make([]*task, n)
 	for i, w := range p.workers[:n] {
+		w.patience = p.patience
 		tasks[i] = &task{beats: &w.beats, do: func() { work(i, w) }}
 	}
 	i, runaway := p.Watchdog.watch(tasks, tick)

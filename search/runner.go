@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/rmqsim/rmqsim/faults"
@@ -39,6 +40,8 @@ type Runner struct {
 	// Progress hears, several times a second, how many seeds of a sweep have begun.
 	// The total is -1 if only time will end the sweep.
 	Progress func(name string, done, total int64)
+	// Runs, if not nil, counts runs of every sort.
+	Runs *atomic.Int64
 }
 
 // Simulator runs one plan after another. Only one goroutine uses it.

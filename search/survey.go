@@ -2,6 +2,7 @@ package search
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/faults"
@@ -21,8 +22,9 @@ func (w *worker) survey() {
 	rules := aim.NewRules(job.Scenario.Spec, &job.Scenario.Faults)
 	var whole *history.History
 	job.baseline, whole = w.runBaseline(new(enumerate.WholePlan(rules)))
-	job.tree = enumerate.NewTree(rules, whole, w.runPath)
-	job.drawn = &draw.Source{Rules: rules, Orders: job.tree.Survey(w.runPath)}
+	run := w.pathRunner(job.briefPatience())
+	job.tree = enumerate.NewTree(rules, whole, run)
+	job.drawn = &draw.Source{Rules: rules, Orders: job.tree.Survey(run)}
 	job.wholeOnly = w.wholeOnly()
 }
 
@@ -67,13 +69,19 @@ func (w *worker) broken(h *history.History) (kinds []checker.Kind) {
 }
 
 // runPath is an enumerate.Run.
-func (w *worker) runPath(path enumerate.Path, plan *faults.Plan) (h *history.History, err error) {
-	w.seed.Store(uint64(path))
-	err = w.attempt(func() (err error) {
-		h, err = w.simulate(plan, cluster.Options{Holds: w.holds})
-		return err
-	})
-	return h, err
+func (w *worker) runPath(path enumerate.Path, plan *faults.Plan) (*history.History, error) {
+	return w.pathRunner(0)(path, plan)
+}
+
+func (w *worker) pathRunner(patience time.Duration) enumerate.Run {
+	return func(path enumerate.Path, plan *faults.Plan) (h *history.History, err error) {
+		w.seed.Store(uint64(path))
+		err = w.attempt(func() (err error) {
+			h, err = w.simulate(plan, cluster.Options{Holds: w.holds, Patience: patience})
+			return err
+		})
+		return h, err
+	}
 }
 
 // plan is that of a seed, or of an enumerated run.

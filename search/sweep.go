@@ -62,21 +62,16 @@ func (p *pool) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 			scenario.Setup.Notices = append(slices.Clip(scenario.Setup.Notices), "only seeds judge "+string(kind)+", as it needs the whole workload")
 		}
 	}
-	if err == nil && job.random() {
-		scenario.Tally, err = p.enumerate(ctx, seeds)
-		cut = ctx.Err() != nil
+	p.patience = job.firstPatience()
+	for again := true; again; {
+		scenario.Tally, cut, err = p.explore(ctx, seeds, part, whole.first, err)
+		grown, trouble := p.growPatience(scenario.Violations)
+		again, err = grown, cmp.Or(err, trouble)
 	}
-	if _, stuck := errors.AsType[*Runaway](err); !stuck {
-		tally, inSeed := p.tally(ctx, part, whole.first)
-		if inSeed == nil && job.Failure == nil && ctx.Err() == nil && len(tally.Doubts) == 0 {
-			inSeed = p.confirmSample(&tally, part)
-		}
-		scenario.Merge(&tally)
-		err = cmp.Or(inSeed, err) // a seed is the easier to see again
-	}
+	p.noteHaste(scenario)
 	if err != nil || cut || ctx.Err() != nil && scenario.Seeds < part.count {
 		extent = result.CutShort
-	} else if seeds.Depth > 0 && job.Failure == nil {
+	} else if seeds.Depth > 0 && job.Failure == nil && !job.hasPlenty(scenario.Violations) {
 		scenario.RidesOut, err = p.ridesOut()
 	}
 	if job.Failure != nil {
@@ -87,6 +82,51 @@ func (p *pool) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 		f.Replay = p.command(job, f.Told(), "")
 	}
 	return scenario, extent, err
+}
+
+// explore enumerates, unless there has been an error, and runs the seeds. It reports whether the
+// enumeration was interrupted. With pollers the seeds come first, as they have fewer long faults.
+func (p *pool) explore(ctx context.Context, seeds Seeds, part span, rerun uint64, earlier error) (total result.Tally, cut bool, err error) {
+	var inSeed error
+	seedsFirst := p.job.Scenario.Spec.GuestPolls
+	if seedsFirst {
+		inSeed = p.addSeeds(ctx, &total, part, rerun)
+	}
+	if err = cmp.Or(inSeed, earlier); err == nil && p.job.random() && !p.job.hasPlenty(total.Violations) {
+		var enumerated result.Tally
+		enumerated, err = p.enumerate(ctx, seeds)
+		cut = ctx.Err() != nil
+		total.Merge(&enumerated)
+	}
+	if _, stuck := errors.AsType[*Runaway](err); !stuck && !seedsFirst {
+		inSeed = p.addSeeds(ctx, &total, part, rerun)
+	}
+	return total, cut, cmp.Or(inSeed, err) // a seed is the easier to see again
+}
+
+// seedsAtOnce is how many seeds of a guest are run between two looks at what they have found.
+const seedsAtOnce = 50
+
+// addSeeds adds those seeds to the total, or fewer if that has plenty of failures.
+func (p *pool) addSeeds(ctx context.Context, total *result.Tally, seeds span, rerun uint64) error {
+	var tally result.Tally
+	defer total.Merge(&tally)
+	for block := seeds; ; block.first += uint64(block.count) * block.step {
+		if p.job.Scenario.Spec.HasGuests() {
+			block.count = min(seedsAtOnce, seeds.count-tally.Seeds)
+		}
+		more, err := p.tally(ctx, block, rerun)
+		if tally.Merge(&more); err != nil {
+			return err
+		}
+		if more.Seeds < block.count || tally.Seeds == seeds.count || p.job.hasPlenty(slices.Concat(total.Violations, tally.Violations)) {
+			break
+		}
+	}
+	if p.job.Failure != nil || ctx.Err() != nil || len(tally.Doubts) > 0 {
+		return nil
+	}
+	return p.confirmSample(&tally, seeds)
 }
 
 // sweep hands out seeds in order, and each one that is handed out is finished. So

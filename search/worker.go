@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
@@ -27,6 +28,7 @@ type worker struct {
 	checker    *checker.Checker
 	classifier diagnosis.Classifier
 	reader     aim.Reader
+	patience   time.Duration // that of the runs which it judges
 
 	// What the watchdog reads: the seed in hand, and a count that is odd during a run.
 	seed, beats atomic.Uint64
@@ -93,6 +95,9 @@ func (w *worker) simulate(plan *faults.Plan, options cluster.Options) (*history.
 	if w.simulator == nil {
 		w.simulator, w.checker = w.newSimulator(w.job.Scenario), &checker.Checker{Allowed: w.job.terms().Allow}
 	}
+	if w.Runs != nil {
+		w.Runs.Add(1)
+	}
 	h, err := w.simulator.Run(plan, options)
 	_, tooLong := errors.AsType[*cluster.LimitError](err)
 	if mistake, is := errors.AsType[*app.Mistake](err); tooLong || is && mistake.Endless && plan.IsLong() {
@@ -105,7 +110,7 @@ func (w *worker) holds(h *history.History) bool { return w.checker.TruthHolds(h)
 
 // judge runs a plan and judges it, but names no causes.
 func (w *worker) judge(plan *faults.Plan, options cluster.Options) (o outcome, err error) {
-	options.Holds = w.holds
+	options.Holds, options.Patience = w.holds, w.patience
 	if o.history, err = w.simulate(plan, options); err != nil {
 		return o, err
 	}

@@ -47,7 +47,7 @@ func newDryRun(b *Definition) *DryRun {
 
 // complete adds what a scenario file has no words for.
 func (r *DryRun) complete(s *scenarios.Scenario) {
-	s.UsesChance = true
+	s.UsesChance, s.Spec.GuestPolls = true, r.period > 0
 	instances := 1
 	for _, service := range s.Spec.Services {
 		inventory := r.Inventories[service.Name]

@@ -5,13 +5,10 @@ package jvm
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/rmqsim/rmqsim/hosts/guest"
 	"github.com/rmqsim/rmqsim/hosts/guest/suite"
@@ -33,7 +30,6 @@ type host struct {
 
 	sources     map[string]string // paths, by the names that positions have
 	notices     []string
-	runs        atomic.Int64
 	servers     map[string]*mysqlwire.Server // by database
 	connections map[int]*mysqlwire.Conn
 }
@@ -54,9 +50,6 @@ func Serve(in io.Reader, out io.Writer) error {
 		h.next(&declarations)
 		h.declare(&declarations)
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	go showProgress(ctx, os.Stderr, h.test.Name, &h.runs)
 	return h.link.write(0, h.judge())
 }
 

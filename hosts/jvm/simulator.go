@@ -50,7 +50,6 @@ func (s *simulator) Leak() string {
 func (s *simulator) simulate(plan *faults.Plan, o cluster.Options, afresh bool) (*history.History, error) {
 	r := newRun(s.program, s.spec, plan.Seed)
 	s.current.Application, o.Guest = r, r
-	s.runs.Add(1)
 	r.outbox = beginRun.frame().number(s.spec.Date.UnixMilli()).number(int64(r.rand.Uint64())).flag(o.Explain || s.DryRun != nil).flag(afresh)
 	h, err := s.cluster.Run(plan, o)
 	if err == nil {

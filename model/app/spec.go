@@ -35,6 +35,8 @@ type Spec struct {
 	// Background is the mean time between two steps that nobody asked for, such as
 	// runs of a job. It is zero if there are none.
 	Background time.Duration `json:"-"`
+	// GuestPolls says that a guest has tickers of its own, which the simulation cannot slow.
+	GuestPolls bool `json:"-"`
 }
 
 // Layout is RocketMQ's machines.

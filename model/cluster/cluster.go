@@ -72,6 +72,8 @@ type Options struct {
 	// Holds, if set, is shown the final ground truth of a run that has jobs. While
 	// it reports false the run goes on, so that a reconciler gets its chance.
 	Holds func(*history.History) bool
+	// Patience, if set, is how long it goes on so. Otherwise that is the time to settle.
+	Patience time.Duration
 	// Guest is nil, unless the application runs outside the simulation.
 	Guest Guest
 }
@@ -139,7 +141,7 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	}
 	c.harness.Begin(harness.Setup{
 		System: r, History: c.history, State: &c.state, Initial: c.initialState,
-		Only: plan.Only, Linger: plan.Linger, Pace: plan.Pace, Holds: options.Holds, Guest: options.Guest,
+		Only: plan.Only, Linger: plan.Linger, Pace: plan.Pace, Holds: options.Holds, Patience: options.Patience, Guest: options.Guest,
 	})
 	if plan.IsLong() {
 		r.allowForLongFaults()

@@ -35,6 +35,8 @@ type Setup struct {
 	// Holds, if set, is shown the final ground truth of a run that has background work.
 	// While it reports false the run goes on, so that a reconciler gets its chance.
 	Holds func(*history.History) bool
+	// Patience, if set, is how long it goes on so. Otherwise that is until the Deadline.
+	Patience time.Duration
 	// Guest is nil, unless the application keeps timers and state of its own.
 	Guest Guest
 }

@@ -36,9 +36,9 @@ type settling struct {
 	until time.Duration // when the last request has come and the last fault has healed
 	calm  bool          // at the last look
 	jobs  []Job
-	// judged is the version of the state that Holds last rejected, if rejected is set.
-	judged   uint64
-	rejected bool
+	// judged is the version of the state that Holds last rejected. It first did so at rejectedAt, or never if that is 0.
+	judged     uint64
+	rejectedAt time.Duration
 	// lingerUntil is zero until the run has first come to rest.
 	lingerUntil  time.Duration
 	longFault    bool
@@ -144,7 +144,8 @@ func (h *Harness) AllowForTimers() bool {
 func (h *Harness) Settled(s Status) bool {
 	h.calm = s.Calm
 	jobs, guest := h.jobsFinished(s.Version), h.guestFinished(s.Version)
-	if !s.Calm || s.InFlight || !jobs || !guest || h.rejected && h.judged == s.Version {
+	impatient := h.rejectedAt > 0 && h.Patience > 0 && h.System.Now() >= h.rejectedAt+h.Patience
+	if !s.Calm || s.InFlight || !jobs || !guest || h.rejectedAt > 0 && h.judged == s.Version && !impatient {
 		return false
 	}
 	if h.Linger > 0 && h.lingerUntil == 0 {
@@ -156,12 +157,12 @@ func (h *Harness) Settled(s Status) bool {
 		return false
 	}
 	before := len(h.History.Events)
-	if h.recordFinal(); len(h.jobs) == 0 && h.Guest == nil || h.Holds == nil || h.failed || h.Holds(h.History) {
+	if h.recordFinal(); len(h.jobs) == 0 && h.Guest == nil || h.Holds == nil || h.failed || impatient || h.Holds(h.History) {
 		return true
 	}
 	h.History.Events = h.History.Events[:before]
 	h.System.After(h.spec.Settle, func() {}) // a simulation skips idle time only on the way to an event
-	h.rejected, h.judged, h.slowdown = true, s.Version, cmp.Or(h.slowdown, awaitingReconciler)
+	h.rejectedAt, h.judged, h.slowdown = cmp.Or(h.rejectedAt, h.System.Now()), s.Version, cmp.Or(h.slowdown, awaitingReconciler)
 	return false
 }
 

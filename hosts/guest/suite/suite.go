@@ -8,10 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/scenarios"
@@ -119,7 +122,7 @@ func newSubject(t Test, getenv func(string) string) (s *subject, err error) {
 	}
 	s.job = &search.Job{Scenario: s.own.Scenario}
 	s.Seeds.Budget = budgetPerSeed * min(s.Seeds.Count, search.DefaultBudget/budgetPerSeed)
-	s.runner = search.Runner{Workers: s.Workers, RerunAll: s.Twice, NewSimulator: s.newSimulator, Command: s.command}
+	s.runner = search.Runner{Workers: s.Workers, RerunAll: s.Twice, NewSimulator: s.newSimulator, Command: s.command, Runs: new(atomic.Int64)}
 	return s, nil
 }
 
@@ -138,7 +141,10 @@ func (s *subject) newSimulator(scenario *scenarios.Scenario) search.Simulator {
 }
 
 func (s *subject) sweep(job *search.Job) (*result.Scenario, error) {
-	scenario, err := s.runner.Sweep(context.Background(), job, s.Seeds)
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	go showProgress(ctx, os.Stderr, s.Name, s.runner.Runs)
+	scenario, err := s.runner.Sweep(ctx, job, s.Seeds)
 	if scenario != nil { // as it is if only a file could not be written
 		s.annotate(scenario)
 	}
@@ -153,6 +159,10 @@ func (s *subject) annotate(scenario *result.Scenario) {
 		for j := range f.Others {
 			f.Others[j].Code = s.sourceLine(f.Others[j].Where)
 		}
+	}
+	phantom := func(f result.Finding) bool { return f.Kind == checker.PhantomMessage }
+	if !scenario.Terms.OneRun && scenario.Figures.Owed == 0 && slices.ContainsFunc(scenario.Violations, phantom) {
+		scenario.Setup.Notices = append(scenario.Setup.Notices, "no key was owed in any run, though messages were delivered: look at the test's owed first")
 	}
 	scenario.Setup.Notices = append(scenario.Setup.Notices, s.own.Notices()...)
 }

@@ -1,4 +1,4 @@
-package jvm
+package suite
 
 import (
 	"context"
