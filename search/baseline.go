@@ -29,7 +29,7 @@ func (w *worker) runBaseline(plan *faults.Plan) (b baseline, h *history.History)
 	w.seed.Store(uint64(enumerate.RootPath(0)))
 	b.partial = len(plan.Only) > 0
 	b.err = w.attempt(func() (err error) {
-		if h, err = w.simulate(plan, cluster.Options{Holds: w.holds, Explain: true}); err != nil {
+		if h, err = w.simulate(plan, cluster.Options{Holds: w.holds, Patience: w.job.briefPatience(), Explain: true}); err != nil {
 			return err
 		}
 		b.events, b.broken = projectEvents(spec, h), w.broken(h)
