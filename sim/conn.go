@@ -33,7 +33,6 @@ type Conn struct {
 	room        [2]Packet // the outbox's first memory, which is all that most need
 	unsent      int       // the newest packets of outbox, which a partition holds
 	lastArrival time.Duration
-	arrive      func()
 }
 
 // Dial opens a connection. When its first packet reaches the host, accept is
@@ -41,8 +40,8 @@ type Conn struct {
 func (p *Process) Dial(to *Host, latency time.Duration, accept func(*Conn)) *Conn {
 	ends := new([2]Conn)
 	near, far := &ends[0], &ends[1]
-	*near = Conn{host: p.Host, peer: far, latency: latency, closed: p.dead, arrive: near.arrived}
-	*far = Conn{host: to, peer: near, latency: latency, accept: accept, arrive: far.arrived}
+	*near = Conn{host: p.Host, peer: far, latency: latency, closed: p.dead}
+	*far = Conn{host: to, peer: near, latency: latency, accept: accept}
 	near.outbox.items, far.outbox.items = near.room[:0], far.room[:0]
 	p.own(near)
 	return near
@@ -95,10 +94,14 @@ func (c *Conn) Send(packet Packet) {
 func (c *Conn) launch(delay time.Duration) {
 	sim := c.host.sim
 	c.lastArrival = max(c.lastArrival, sim.now+c.host.Trip(c.latency)+delay)
-	sim.schedule(&sim.events, c.lastArrival, nil, c.arrive)
+	sim.schedule(&sim.events, c.lastArrival, nil, (*arrival)(c))
 }
 
-func (c *Conn) arrived() {
+// arrival is the event in which the oldest packet of an outbox reaches the far end.
+type arrival Conn
+
+func (a *arrival) Arrive() {
+	c := (*Conn)(a)
 	if c.outbox.Len() == 0 {
 		return // it was lost on the way
 	}
@@ -147,15 +150,21 @@ func (f *fin) Arrive() {
 // Reset breaks the connection. What is in flight either way is lost, and both
 // ends hear of it one trip later.
 func (c *Conn) Reset() {
-	c.host.sim.Disturb(0)
+	sim := c.host.sim
+	sim.Disturb(0)
 	for _, end := range [2]*Conn{c, c.peer} {
 		end.drop(end.outbox.Len())
 		if !end.closed && end.process != nil {
-			end.process.After(end.latency, end.notify)
+			sim.schedule(&sim.events, sim.now+end.latency, end.process, (*rst)(end))
 		}
 		end.closed = true
 	}
 }
+
+// rst is the packet that tells an end of a Reset.
+type rst Conn
+
+func (r *rst) Arrive() { (*Conn)(r).notify() }
 
 func (c *Conn) notify() {
 	if c.OnClose != nil {

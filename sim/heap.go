@@ -1,33 +1,8 @@
 package sim
 
-import "time"
-
-type event struct {
-	at      time.Duration
-	order   uint64
-	process *Process
-	run     func()
-}
-
-func (e *event) before(other *event) bool {
-	return e.at < other.at || e.at == other.at && e.order < other.order
-}
-
 // eventHeap is a binary min-heap. It is typed, since container/heap would
 // allocate for each event and double the cost of a run.
 type eventHeap []event
-
-func (h eventHeap) first() time.Duration {
-	if len(h) == 0 {
-		return Never
-	}
-	return h[0].at
-}
-
-func (h eventHeap) emptied() eventHeap {
-	clear(h[:cap(h)])
-	return h[:0]
-}
 
 func (h *eventHeap) push(e event) {
 	*h = append(*h, e)
@@ -44,10 +19,10 @@ func (h *eventHeap) push(e event) {
 	heap[hole] = e
 }
 
-func (h *eventHeap) pop() event {
+func (h *eventHeap) pop() (*Process, Packet) {
 	heap := *h
 	size := len(heap) - 1
-	first, last := heap[0], heap[size]
+	process, packet, last := heap[0].process, heap[0].packet, heap[size]
 	*h = heap[:size]
 	hole := 0
 	for child := 1; child < size; child = 2*hole + 1 {
@@ -61,5 +36,5 @@ func (h *eventHeap) pop() event {
 		hole = child
 	}
 	heap[hole] = last
-	return first
+	return process, packet
 }

@@ -88,33 +88,47 @@ func (p *Process) Awake() time.Duration { return p.sim.Awake() }
 
 // After runs fn after d, or later if the process is paused then, or never if it is dead.
 func (p *Process) After(d time.Duration, fn func()) {
-	p.sim.schedule(&p.sim.events, p.sim.now+d, p, fn)
+	p.sim.schedule(&p.sim.events, p.sim.now+d, p, Func(fn))
 }
 
 // Chore is After for housekeeping such as heartbeats, which changes nothing while
 // all is calm. It runs by the Awake clock, which stands still through whole
 // minutes with no other event, so that idle hours cost next to nothing.
 func (p *Process) Chore(d time.Duration, fn func()) {
-	p.sim.schedule(&p.sim.chores, p.sim.Awake()+d, p, fn)
+	p.sim.schedule(&p.sim.chores, p.sim.Awake()+d, p, Func(fn))
 }
 
 // Every repeats a chore, first after first.
 func (p *Process) Every(first, period time.Duration, fn func()) {
-	var run func()
-	run = func() {
-		p.Chore(period, run)
-		fn()
-	}
-	p.Chore(first, run)
+	p.sim.schedule(&p.sim.chores, p.sim.Awake()+first, p, &repeating{p, period, fn})
 }
 
+type repeating struct {
+	process *Process
+	period  time.Duration
+	chore   func()
+}
+
+func (r *repeating) Arrive() {
+	sim := r.process.sim
+	sim.schedule(&sim.chores, sim.Awake()+r.period, r.process, r)
+	r.chore()
+}
+
+func (p *Process) running() bool { return !p.dead && p.pauses == 0 }
+
 func (p *Process) deliver(packet Packet) {
-	switch {
-	case p.dead:
-	case p.pauses > 0:
-		p.held.Push(packet)
-	default:
+	if p.running() {
 		packet.Arrive()
+	} else {
+		p.hold(packet)
+	}
+}
+
+// hold keeps a packet until a pause is over.
+func (p *Process) hold(packet Packet) {
+	if !p.dead {
+		p.held.Push(packet)
 	}
 }
 

@@ -17,6 +17,9 @@ func (q *Queue[T]) Push(item T) {
 	if len(q.items) == cap(q.items) && q.head > len(q.items)/2 {
 		q.items, q.head = append(q.items[:0], q.Items()...), 0
 	}
+	if q.items == nil {
+		q.items = make([]T, 0, 8)
+	}
 	q.items = append(q.items, item)
 }
 

@@ -30,8 +30,8 @@ type Sim struct {
 	halted bool
 	seed   uint64
 
-	events   eventHeap
-	chores   eventHeap     // by the awake clock
+	events   agenda
+	chores   agenda        // by the awake clock
 	skipped  time.Duration // how far the awake clock is behind
 	calmFrom time.Duration
 
@@ -84,11 +84,11 @@ func (s *Sim) Steps() int64 { return s.steps }
 
 // After runs fn after d, on behalf of no process. Events at one instant run in
 // the order that they were scheduled.
-func (s *Sim) After(d time.Duration, fn func()) { s.schedule(&s.events, s.now+d, nil, fn) }
+func (s *Sim) After(d time.Duration, fn func()) { s.schedule(&s.events, s.now+d, nil, Func(fn)) }
 
-func (s *Sim) schedule(heap *eventHeap, at time.Duration, p *Process, fn func()) {
+func (s *Sim) schedule(on *agenda, at time.Duration, p *Process, packet Packet) {
 	s.order++
-	heap.push(event{at: at, order: s.order, process: p, run: fn})
+	on.push(at, s.order, p, packet)
 }
 
 // Disturb says that something which housekeeping must notice goes on for d.
@@ -135,17 +135,17 @@ func (s *Sim) Step(limit time.Duration) bool {
 		return false
 	}
 	s.skipped += skip
-	heap := &s.events
-	if heap.first() != at {
-		heap = &s.chores
+	from := &s.events
+	if from.first() != at {
+		from = &s.chores
 	}
-	e := heap.pop()
+	process, packet := from.pop()
 	s.now = at
 	s.steps++
-	if e.process == nil {
-		e.run()
+	if process == nil || process.running() {
+		packet.Arrive()
 	} else {
-		e.process.deliver(Func(e.run))
+		process.hold(packet)
 	}
 	return true
 }

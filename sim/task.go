@@ -92,7 +92,7 @@ func (t *Task) Sleep(d time.Duration) error {
 
 // Proceed makes a kill or pause that came while the task was running take hold.
 func (t *Task) Proceed() error {
-	if t.process.dead || t.process.pauses > 0 {
+	if !t.process.running() {
 		return t.Sleep(0)
 	}
 	return nil

@@ -11,14 +11,11 @@ type Ticker struct {
 	phase   time.Duration // the earliest tick that has not fired
 	due     time.Duration // the tick that is scheduled, or Never
 	tick    func()
-	fire    func()
 }
 
 // NewTicker returns a sleeping ticker whose first tick would come after first.
 func NewTicker(p *Process, first, period time.Duration, tick func()) *Ticker {
-	t := &Ticker{process: p, period: period, phase: p.Now() + first, due: Never, tick: tick}
-	t.fire = t.fired
-	return t
+	return &Ticker{process: p, period: period, phase: p.Now() + first, due: Never, tick: tick}
 }
 
 // Wake asks for the next tick.
@@ -33,15 +30,18 @@ func (t *Ticker) WakeAfter(d time.Duration) {
 	behind := max(now+d-t.phase, 0)
 	if due := t.phase + (behind+t.period-1)/t.period*t.period; due < t.due {
 		t.due = due
-		t.process.After(due-now, t.fire)
+		t.process.sim.schedule(&t.process.sim.events, due, t.process, (*firing)(t))
 	}
 }
 
 // Restart puts the ticker to sleep, with its next tick one period from now.
 func (t *Ticker) Restart() { t.phase, t.due = t.process.Now()+t.period, Never }
 
-func (t *Ticker) fired() {
-	if t.process.Now() >= t.due {
+// firing is the event of a tick.
+type firing Ticker
+
+func (f *firing) Arrive() {
+	if t := (*Ticker)(f); t.process.Now() >= t.due {
 		t.Restart()
 		t.tick()
 	}

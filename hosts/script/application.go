@@ -7,8 +7,10 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/rmqsim/rmqsim/internal/recent"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/mysql"
 )
 
 // Bindings names the script's function for each part of an app.Spec, by the same
@@ -50,6 +52,8 @@ type application struct {
 	reached              []bool
 
 	procedures app.ProcedureTable[*procedure]
+	prepared   mysql.Prepared
+	strings    recent.Table[starlark.Value]
 }
 
 // NewApplication returns the application of one worker. Calls into it may overlap,
@@ -62,6 +66,15 @@ func (p *Program) NewApplication(spec *app.Spec, bindings *Bindings) app.Applica
 	}
 	a.globals = p.instantiateAgain(a.predeclared)
 	return a
+}
+
+// string is a starlark.String. It spares the allocation for one that was made a moment ago, as keys and states are.
+func (a *application) string(text string) starlark.Value {
+	slot := a.strings.Slot(text)
+	if old, is := (*slot).(starlark.String); !is || string(old) != text {
+		*slot = starlark.String(text)
+	}
+	return *slot
 }
 
 func (a *application) begin(c call) *task {
@@ -113,7 +126,7 @@ func (a *application) ask(truth app.Truth, name string, arg starlark.Value) (sta
 
 func (a *application) Owed(truth app.Truth, service, consumer int, key string) (app.Due, error) {
 	name := a.bindings.Services[service].Consumers[consumer].Owed
-	switch result, err := a.ask(truth, name, starlark.String(key)); {
+	switch result, err := a.ask(truth, name, a.string(key)); {
 	case err != nil:
 		return app.Due{}, err
 	case result == starlark.True:
@@ -130,7 +143,7 @@ func (a *application) Owed(truth app.Truth, service, consumer int, key string) (
 
 func (a *application) Effects(truth app.Truth, service, consumer int, key string, count func(name string, n int)) error {
 	name := a.bindings.Services[service].Consumers[consumer].Effects
-	result, err := a.ask(truth, name, starlark.String(key))
+	result, err := a.ask(truth, name, a.string(key))
 	if err != nil {
 		return err
 	}
@@ -138,6 +151,11 @@ func (a *application) Effects(truth app.Truth, service, consumer int, key string
 		count("", n)
 		return nil
 	}
+	return a.countEach(name, result, count)
+}
+
+// countEach reads a count for each name of an effect.
+func (a *application) countEach(name string, result starlark.Value, count func(name string, n int)) error {
 	counts, ok := result.(*starlark.Dict)
 	if !ok {
 		return a.wrongResult(name, Effects, result)
@@ -244,7 +262,7 @@ func (p *process) Job(thread app.Thread, job int) error {
 
 func (p *process) Request(thread app.Thread, load int, key string) error {
 	if name := p.application.bindings.Requests[load]; name != "" {
-		return p.run(thread, name, starlark.String(key))
+		return p.run(thread, name, p.string(key))
 	}
 	t := p.begin(thread)
 	defer p.end(t)
@@ -257,7 +275,7 @@ func (p *process) Request(thread app.Thread, load int, key string) error {
 func (p *process) Check(thread app.Thread, producer int, m *app.Message) (history.Outcome, error) {
 	t := p.begin(thread)
 	defer p.end(t)
-	return t.answer(p.bindings.Producers[producer].Check, Listener, &message{Message: m})
+	return t.answer(p.bindings.Producers[producer].Check, Listener, p.message(m))
 }
 
 func (p *process) Consume(thread app.Thread, consumer int, m *app.Message) (history.Outcome, error) {
@@ -265,23 +283,29 @@ func (p *process) Consume(thread app.Thread, consumer int, m *app.Message) (hist
 	defer p.end(t)
 	name := p.bindings.Consumers[consumer].Consume
 	if m.Context == nil {
-		return t.answer(name, Consume, delivered(m))
+		return t.answer(name, Consume, p.delivered(m))
 	}
 	role := ConsumeRole(&p.service.Consumers[consumer], p.spec.ProfileOf(p.service).HasAckIndex)
 	if role == orderly {
-		return t.answer(name, role, delivered(m))
+		return t.answer(name, role, p.delivered(m))
 	}
 	return t.consumeBatch(name, role, m.Context)
 }
 
-func delivered(m *app.Message) *message {
-	return &message{Message: m, discarded: m.Topic == history.DiscardTopic}
+func (a *application) message(m *app.Message) *message {
+	return &message{Message: m, key: a.string(m.Key)}
+}
+
+func (a *application) delivered(m *app.Message) *message {
+	delivered := a.message(m)
+	delivered.discarded = m.Topic == history.DiscardTopic
+	return delivered
 }
 
 func (t *task) consumeBatch(name string, role *Role, context *app.ConsumeContext) (history.Outcome, error) {
 	batch := make([]starlark.Value, len(context.Batch))
 	for i, m := range context.Batch {
-		batch[i] = delivered(m)
+		batch[i] = t.application.delivered(m)
 	}
 	result, err := t.invoke(t.process.globals[name], starlark.NewList(batch))
 	if err != nil {

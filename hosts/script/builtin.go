@@ -175,6 +175,14 @@ func (a arguments) unpack(variables ...any) error {
 	return nil
 }
 
+// function returns the first argument of a built-in that calls it.
+func (a arguments) function() (starlark.Callable, error) {
+	if fn, is := a.at(0).(starlark.Callable); is {
+		return fn, nil
+	}
+	return nil, a.unpack(new(starlark.Callable))
+}
+
 func (a arguments) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", a.of.name, fmt.Errorf(format, args...))
 }

@@ -23,8 +23,8 @@ func controlBuiltins() []*builtin {
 }
 
 func (t *task) attempt(a arguments) (starlark.Value, error) {
-	var fn starlark.Callable
-	if err := a.unpack(&fn); err != nil {
+	fn, err := a.function()
+	if err != nil {
 		return nil, err
 	}
 	value, err := starlark.Call(&t.interpreter, fn, a.rest(), a.restNamed())
@@ -47,8 +47,8 @@ func (t *task) throw(a arguments) (starlark.Value, error) {
 }
 
 func (t *task) callRemote(a arguments) (starlark.Value, error) {
-	var fn starlark.Callable
-	if err := a.unpack(&fn); err != nil {
+	fn, err := a.function()
+	if err != nil {
 		return nil, err
 	}
 	if t.depth == maxCallDepth {
@@ -58,7 +58,7 @@ func (t *task) callRemote(a arguments) (starlark.Value, error) {
 		return nil, err
 	}
 	callee, procedure := t.newProcedure(fn, a)
-	err := t.thread.Call(procedure)
+	err = t.thread.Call(procedure)
 	return callee.result, raise(err)
 }
 

@@ -45,7 +45,7 @@ func (t *task) update(a arguments) (starlark.Value, error) {
 	return starlark.MakeInt64(max(result.Affected, int64(len(result.Rows)))), nil
 }
 
-func reader(server app.Server, convert func(*mysql.Result) starlark.Value) func(*task, arguments) (starlark.Value, error) {
+func reader(server app.Server, convert func(*application, *mysql.Result) starlark.Value) func(*task, arguments) (starlark.Value, error) {
 	return func(t *task, a arguments) (starlark.Value, error) {
 		sql, _, err := t.bind(a, true)
 		if err != nil {
@@ -55,7 +55,7 @@ func reader(server app.Server, convert func(*mysql.Result) starlark.Value) func(
 		if err != nil {
 			return nil, err
 		}
-		return convert(result), nil
+		return convert(t.application, result), nil
 	}
 }
 
@@ -84,7 +84,7 @@ func (t *task) bind(a arguments, query bool) (string, mysql.Kind, error) {
 	if !ok {
 		return "", 0, a.errorf("sql: got %s, want string", a.at(0).Type())
 	}
-	statement, err := t.application.program.schema.PrepareIn(t.database(), string(sql))
+	statement, err := t.application.prepared.In(t.application.program.schema, t.database(), string(sql))
 	if err == nil {
 		err = checkStatement(statement, len(a.rest()), query)
 	}
@@ -143,7 +143,7 @@ func toDecimal(text string) (mysql.Value, error) {
 }
 
 // fromSQL gives a decimal with no fraction as an int, so that a SUM is a count.
-func fromSQL(v mysql.Value) starlark.Value {
+func (a *application) fromSQL(v mysql.Value) starlark.Value {
 	switch v.Kind() {
 	case mysql.KindNull:
 		return starlark.None
@@ -156,30 +156,30 @@ func fromSQL(v mysql.Value) starlark.Value {
 		f, _ := strconv.ParseFloat(v.Text(), 64) // a decimal has at most 65 digits, so it is in range
 		return starlark.Float(f)
 	default:
-		return starlark.String(v.Text())
+		return a.string(v.Text())
 	}
 }
 
-func firstCell(result *mysql.Result) starlark.Value {
+func firstCell(a *application, result *mysql.Result) starlark.Value {
 	if len(result.Rows) == 0 {
 		return starlark.None
 	}
-	return fromSQL(result.Rows[0][0])
+	return a.fromSQL(result.Rows[0][0])
 }
 
-func allRows(result *mysql.Result) starlark.Value {
+func allRows(a *application, result *mysql.Result) starlark.Value {
 	if len(result.Rows) == 0 {
 		return new(starlark.List)
 	}
 	columns := make([]starlark.Value, len(result.Columns))
 	for i, name := range result.Columns {
-		columns[i] = starlark.String(name)
+		columns[i] = a.string(name)
 	}
 	rows := make([]starlark.Value, len(result.Rows))
 	for i, cells := range result.Rows {
 		row := starlark.NewDict(len(cells))
 		for j, cell := range cells {
-			_ = row.SetKey(columns[j], fromSQL(cell)) // a new dict takes any string
+			_ = row.SetKey(columns[j], a.fromSQL(cell)) // a new dict takes any string
 		}
 		rows[i] = row
 	}

@@ -168,7 +168,9 @@ func (t *task) sendInTransaction(producer int, m *app.Message, arg starlark.Valu
 func (t *task) execute(m *app.Message) (history.Outcome, error) {
 	joined := t.primary.open
 	name := t.process.bindings.Producers[t.sending.producer].Execute
-	outcome, err := t.answer(name, Listener, &message{Message: m, arg: t.sending.arg})
+	half := t.application.message(m)
+	half.arg = t.sending.arg
+	outcome, err := t.answer(name, Listener, half)
 	if t.primary.open && !joined {
 		t.primary.release()
 	}
@@ -185,7 +187,7 @@ func (t *task) discarded(arguments) (starlark.Value, error) {
 	halves, err := t.thread.Discarded()
 	list := make([]starlark.Value, len(halves))
 	for i, half := range halves {
-		list[i] = &message{Message: half, discarded: true}
+		list[i] = &message{Message: half, key: starlark.String(half.Key), discarded: true}
 	}
 	return starlark.NewList(list), raise(err)
 }

@@ -18,6 +18,7 @@ type outline struct {
 	called    map[string]bool            // the globals that are named outside their own def
 	literals  map[string]bool
 	answers   map[place]bool // where COMMIT and its like stand
+	modules   map[place]bool // and db and its like
 }
 
 type place struct{ line, column int32 }
@@ -29,7 +30,7 @@ func newOutline(file *syntax.File) *outline {
 	o := &outline{
 		functions: map[string]*syntax.DefStmt{}, constants: map[string]syntax.Expr{},
 		mentions: map[string]map[string]bool{}, texts: map[string][]string{}, builtins: map[string]bool{},
-		called: map[string]bool{}, literals: map[string]bool{}, answers: map[place]bool{},
+		called: map[string]bool{}, literals: map[string]bool{}, answers: map[place]bool{}, modules: map[place]bool{},
 	}
 	for _, statement := range file.Stmts {
 		names, texts := o.read(statement)
@@ -60,7 +61,9 @@ func (o *outline) read(statement syntax.Stmt) (names map[string]bool, texts []st
 		}
 		if name := nameIn(n, resolve.Predeclared); name != "" {
 			names[name], o.builtins[name] = true, true
-			_, o.answers[placeOf(n.(*syntax.Ident))] = environment[name].(*answer)
+			at := placeOf(n.(*syntax.Ident))
+			_, o.answers[at] = environment[name].(*answer)
+			_, o.modules[at] = environment[name].(*module)
 		}
 		return true
 	})

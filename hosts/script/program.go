@@ -67,6 +67,8 @@ func (p *Program) compile() error {
 			p.locateAnswer(id)
 		} else if loop, ok := n.(*syntax.WhileStmt); ok {
 			locateLoop(loop)
+		} else if call, ok := n.(*syntax.CallExpr); ok {
+			p.bindMember(call)
 		}
 		return true
 	})
@@ -85,6 +87,18 @@ func (p *Program) locateAnswer(id *syntax.Ident) {
 	located := &answer{outcome: environment[id.Name].(*answer).outcome, line: int(id.NamePos.Line)}
 	id.Name += "@" + strconv.Itoa(located.line)
 	p.predeclared[id.Name] = located
+}
+
+// bindMember gives a callee such as db.exec a name of its own, so that one lookup finds it.
+func (p *Program) bindMember(call *syntax.CallExpr) {
+	dot, ok := call.Fn.(*syntax.DotExpr)
+	if !ok {
+		return
+	}
+	if owner, ok := dot.X.(*syntax.Ident); ok && p.outline.modules[placeOf(owner)] {
+		name := owner.Name + "." + dot.Name.Name
+		call.Fn, p.predeclared[name] = &syntax.Ident{NamePos: owner.NamePos, Name: name}, environment[owner.Name].(*module).members[dot.Name.Name]
+	}
 }
 
 // locateLoop puts "0 == 0 and" before a loop's condition. Starlark keeps lines only

@@ -118,11 +118,12 @@ func (t *task) byHand(a arguments, kind mysql.Kind, sql string) error {
 
 // transaction is @Transactional, with propagation REQUIRED or REQUIRES_NEW.
 func (t *task) transaction(a arguments) (starlark.Value, error) {
-	var (
-		fn       starlark.Callable
-		separate bool
-	)
-	if err := a.unpack(&fn, &separate); err != nil {
+	fn, err := a.function()
+	separate := false
+	if err == nil && len(a.keywords) > 0 {
+		separate, err = wantsNew(a)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if !t.primary.open {
@@ -137,6 +138,11 @@ func (t *task) transaction(a arguments) (starlark.Value, error) {
 	t.primary.release()
 	t.primary = suspended
 	return result, err
+}
+
+func wantsNew(a arguments) (separate bool, err error) {
+	err = a.unpack(nil, &separate)
+	return separate, err
 }
 
 func (t *task) inOpenTransaction(fn starlark.Callable, a arguments) (starlark.Value, error) {

@@ -79,9 +79,6 @@ func (m *message) AttrNames() []string { return messageFields }
 func (m *message) Attr(name string) (starlark.Value, error) {
 	switch name {
 	case "key":
-		if m.key == nil {
-			m.key = starlark.String(m.Key)
-		}
 		return m.key, nil
 	case "body":
 		return starlark.String(m.Body), nil

@@ -53,11 +53,7 @@ func (s *session) recordRow(kind history.Kind, commit history.Seq, row mysql.Row
 
 func (s *session) record(e history.Event, note history.Note) history.Seq {
 	r := s.process.run
-	e.Actor, e.Thread = s.origin.Actor, s.origin.ID
-	if e.Key == 0 {
-		e.Key = s.origin.Key
-	}
-	seq := r.Record(e)
+	seq := r.RecordFor(s.origin.Actor, &s.origin, &e)
 	if r.Explain {
 		r.History.Notes[seq] = history.Note{File: note.File, Line: note.Line}
 	}

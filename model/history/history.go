@@ -5,6 +5,8 @@ package history
 import (
 	"maps"
 	"slices"
+
+	"github.com/rmqsim/rmqsim/internal/recent"
 )
 
 // Seq is an event's position in its history. Position 0 holds Begin, so a zero
@@ -35,8 +37,9 @@ type History struct {
 	Reached []bool
 	Steps   int64
 
-	texts []string
-	names map[string]Name
+	texts  []string
+	names  map[string]Name
+	recent recent.Table[Name]
 }
 
 // New returns a history that holds only Begin.
@@ -73,16 +76,25 @@ func (h *History) Prefix(n int) *History {
 // Add appends e and returns its position. An event belongs to the message of the
 // copy that it is about, or else to that of its cause.
 func (h *History) Add(e Event) Seq {
-	if len(h.Events) == cap(h.Events) {
+	h.Append(&e)
+	return h.Last()
+}
+
+// Append is Add for a caller that has more to fill in. The event that it returns is valid until the next.
+func (h *History) Append(e *Event) *Event {
+	n := len(h.Events)
+	if n == cap(h.Events) {
 		h.grow()
 	}
+	h.Events = h.Events[:n+1]
+	added := &h.Events[n]
+	*added = *e
 	if about := e.About(); about != 0 {
-		e.Message = h.Events[about].Message
+		added.Message = h.Events[about].Message
 	} else if e.Kind == HalfSent || e.Kind == Sent {
-		e.Message = Seq(len(h.Events))
+		added.Message = Seq(n)
 	}
-	h.Events = append(h.Events, e)
-	return h.Last()
+	return added
 }
 
 // grow takes long strides. Room that is not used yet takes no memory, while each
@@ -104,6 +116,7 @@ func (h *History) Intern(text string) Name {
 		h.texts = append(h.texts, text)
 		h.names[text] = name
 	}
+	*h.recent.Slot(text) = name
 	return name
 }
 
@@ -111,6 +124,9 @@ func (h *History) Intern(text string) Name {
 func (h *History) Lookup(text string) (Name, bool) {
 	if text == "" {
 		return 0, true
+	}
+	if name := *h.recent.Slot(text); int(name) < len(h.texts) && h.texts[name] == text {
+		return name, true
 	}
 	name, known := h.names[text]
 	return name, known

@@ -1,6 +1,8 @@
 package mysql
 
-import "time"
+import (
+	"time"
+)
 
 // Server is a way to one database, with a process and a replica of its own. The servers
 // of a Database share its tables and locks, so a qualified name reaches any table.
@@ -9,6 +11,7 @@ type Server struct {
 	id       int
 	database string
 	clock    Clock
+	prepared Prepared
 }
 
 // AddServer returns a new server for that database. Call it before any is started.
@@ -34,7 +37,7 @@ func (s *Server) Crash() {
 
 // Prepare is Schema.PrepareIn, but also sees the tables created at run time.
 func (s *Server) Prepare(sql string) (*Statement, error) {
-	return s.db.catalog.Prepare(s.database, sql)
+	return s.prepared.in(s.db.catalog, s.database, sql)
 }
 
 // Open returns a new session on the primary.

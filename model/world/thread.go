@@ -33,12 +33,12 @@ func (n *Node) NewThread(task *sim.Task, key history.Name) *Thread {
 
 // Record adds an event of this thread, with its key unless e has another.
 func (t *Thread) Record(e history.Event) history.Seq {
-	e.Thread = t.ID
-	if e.Key == 0 {
-		e.Key = t.Key
+	if t.Node.Dead() {
+		return 0
 	}
-	seq := t.Node.Record(e)
-	if w := t.Node.World; w.Explain && t.Where != nil && seq != 0 {
+	w := t.Node.World
+	seq := w.RecordFor(t.Node.Name, &t.Origin, &e)
+	if w.Explain && t.Where != nil {
 		w.History.Notes[seq] = t.Note()
 	}
 	return seq

@@ -58,9 +58,12 @@ func (w *World) Watch(kind history.Kind, fn func(history.Seq)) {
 }
 
 // Record adds e to the history, at the present time.
-func (w *World) Record(e history.Event) history.Seq {
+func (w *World) Record(e history.Event) history.Seq { return w.announce(w.History.Append(&e)) }
+
+// announce gives the newest event its time, and tells its watchers.
+func (w *World) announce(e *history.Event) history.Seq {
+	seq := w.History.Last()
 	e.At = w.Now()
-	seq := w.History.Add(e)
 	if seq == MaxEvents || seq == w.EventLimit {
 		w.Abort(&LimitError{At: e.At, Events: seq})
 	}
@@ -68,6 +71,16 @@ func (w *World) Record(e history.Event) history.Seq {
 		watcher(seq)
 	}
 	return seq
+}
+
+// RecordFor adds an actor's event on behalf of a thread, which may be gone, with its key unless e has another.
+func (w *World) RecordFor(actor history.Name, origin *Origin, e *history.Event) history.Seq {
+	e = w.History.Append(e)
+	e.Actor, e.Thread = actor, origin.ID
+	if e.Key == 0 {
+		e.Key = origin.Key
+	}
+	return w.announce(e)
 }
 
 // Abort ends the run with no verdict. The first reason stands.
@@ -95,8 +108,9 @@ func (n *Node) Record(e history.Event) history.Seq {
 	if n.Dead() {
 		return 0
 	}
-	e.Actor = n.Name
-	return n.World.Record(e)
+	added := n.World.History.Append(&e)
+	added.Actor = n.Name
+	return n.World.announce(added)
 }
 
 // Intern returns the name of text in this run.

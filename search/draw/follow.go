@@ -35,7 +35,7 @@ func (d *drawer) followOrder() {
 	if d.Percent(20) {
 		index = len(load.Keys) - 1
 	}
-	var aimed []faults.Fault
+	aimed := make([]faults.Fault, 0, 8)
 	aimOne := func(candidates []faults.Fault) {
 		if f, found := choose(d, candidates, func(f faults.Fault) bool { return slices.Contains(d.kinds, f.Do) }); found {
 			aimed = append(aimed, f)
@@ -43,8 +43,8 @@ func (d *drawer) followOrder() {
 		}
 	}
 	if d.Percent(50) { // only a thread that is held up can meet another
-		if target, found := choose(d, order.Targets, func(t Target) bool { return len(t.After) == 0 && slices.ContainsFunc(t.Faults, holdsUp) }); found {
-			i := slices.IndexFunc(target.Faults, holdsUp)
+		if target, found := choose(d, order.Targets, func(t Target) bool { return len(t.After) == 0 && t.first(holdsUp...) >= 0 }); found {
+			i := target.first(holdsUp...)
 			aimOne(target.Faults[i : i+1])
 		}
 	}
@@ -65,15 +65,25 @@ func (d *drawer) followOrder() {
 
 // targetOf draws a step for that kind, so that one which fits few steps is not rare.
 func (d *drawer) targetOf(order *Order, kind faults.Kind) Target {
-	isKind := func(f faults.Fault) bool { return f.Do == kind }
-	target, _ := choose(d, order.Targets, func(t Target) bool { return slices.ContainsFunc(t.Faults, isKind) })
-	if i := slices.IndexFunc(target.Faults, isKind); i >= 0 {
+	target, _ := choose(d, order.Targets, func(t Target) bool { return t.first(kind) >= 0 })
+	if i := target.first(kind); i >= 0 {
 		target.Faults = target.Faults[i : i+1]
 	}
 	return target
 }
 
-func holdsUp(f faults.Fault) bool { return f.Do == faults.Stall || f.Do == faults.SlowSQL }
+// first is the index of the first fault that is of one of those kinds, or -1.
+func (t Target) first(kinds ...faults.Kind) int {
+	for i := range t.Faults {
+		if slices.Contains(kinds, t.Faults[i].Do) {
+			return i
+		}
+	}
+	return -1
+}
+
+// holdsUp is the kinds that hold a thread up.
+var holdsUp = []faults.Kind{faults.Stall, faults.SlowSQL}
 
 // aimAt moves a fault from the surveyed order to another, and draws its lengths afresh.
 func (d *drawer) aimAt(f faults.Fault, surveyed string, load *app.Load, index int) {

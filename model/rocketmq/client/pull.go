@@ -33,11 +33,11 @@ type processQueue struct {
 	throttled bool
 	orderlyQueue
 
-	request broker.PullRequest
-	since   history.Seq
-	asked   *brokerLink
-	ask     remoting.Request[*broker.Channel, broker.PullResult]
-	answer  func(broker.PullResult, error)
+	request   broker.PullRequest
+	since     history.Seq
+	asked     *brokerLink
+	poll      remoting.Poll[*broker.Channel, broker.PullResult]
+	pullAgain func() // pull, bound once
 }
 
 func (q *processQueue) pull() {
@@ -57,7 +57,7 @@ func (q *processQueue) pull() {
 	if q.broker.listed.Master == replica.None || c.Broadcast {
 		q.request.Commit = 0 // a slave gets only the periodic offsets
 	}
-	remoting.AskAsync(q.asked.Link, c.client.noticedAfter(pullTimeout), q.ask, q.answer)
+	q.poll.Ask(q.asked.Link, c.client.noticedAfter(pullTimeout))
 }
 
 // noticedAfter is how long it takes to give up on an asynchronous call
@@ -85,7 +85,7 @@ func (q *processQueue) pulled(result broker.PullResult, err error) {
 	case q.dropped:
 	case err != nil:
 		q.consumer.updater.Wake() // the broker may have lost the offset
-		q.consumer.client.node.After(q.consumer.client.Profile.PullErrorPause, q.pull)
+		q.consumer.client.node.After(q.consumer.client.Profile.PullErrorPause, q.pullAgain)
 	case result.Moved:
 		q.move(result.Next)
 	default:

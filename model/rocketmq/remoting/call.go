@@ -43,6 +43,22 @@ func AskAsync[S, R any](l *Link[S], timeout time.Duration, request Request[S, R]
 	c.start(l, timeout)
 }
 
+// Poll is an asynchronous call that is made again and again.
+type Poll[S, R any] struct {
+	Request Request[S, R]
+	Done    func(R, error)
+	last    *call[S, R]
+}
+
+// Ask is AskAsync. It uses the memory of the last call again, if its reply has come.
+func (p *Poll[S, R]) Ask(l *Link[S], timeout time.Duration) {
+	if p.last == nil || !p.last.returned {
+		p.last = new(call[S, R])
+	}
+	*p.last = call[S, R]{request: p.Request, done: p.Done}
+	p.last.start(l, timeout)
+}
+
 // call is a request, and then its reply, as one packet that travels both ways.
 type call[S, R any] struct {
 	pending
@@ -51,6 +67,7 @@ type call[S, R any] struct {
 	request Request[S, R]
 
 	answered bool
+	returned bool // so the server has let go of it
 	result   R
 	refusal  error
 
@@ -72,6 +89,7 @@ func (c *call[S, R]) Arrive() {
 	case !c.answered:
 		c.request(c.wire.server, c)
 	case c.index >= 0:
+		c.returned = true
 		c.link.forget(&c.pending)
 		c.end(c.refusal)
 	}

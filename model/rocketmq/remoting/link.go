@@ -41,6 +41,7 @@ type Link[S any] struct {
 	node   *world.Node
 	wire   *wire[S]
 	calls  []*pending
+	room   [4]*pending   // the first memory of calls
 	alarm  time.Duration // the earliest sweep that is scheduled, by the awake clock
 	sweep  func()
 }
@@ -49,7 +50,11 @@ type Link[S any] struct {
 type wire[S any] struct {
 	near, far *sim.Conn
 	server    S
+	told      sim.Queue[func(S)] // the one-way requests on their way
 }
+
+// Arrive is that of the oldest one-way request. A connection loses none but its last.
+func (w *wire[S]) Arrive() { w.told.Pop()(w.server) }
 
 // pending is a call that waits for its reply.
 type pending struct {
@@ -63,14 +68,15 @@ type pending struct {
 // NewLink returns a link that is not connected yet, and treats calls as that client does.
 func NewLink[S any](node *world.Node, address *Address[S], traits *settings.ClientTraits) *Link[S] {
 	l := &Link[S]{Address: address, traits: traits, node: node, alarm: sim.Never}
-	l.sweep = l.expire
+	l.sweep, l.calls = l.expire, l.room[:0]
 	return l
 }
 
 // Tell sends a one-way request.
 func (l *Link[S]) Tell(request func(S)) {
 	w, fresh := l.connect()
-	l.send(w, fresh, sim.Func(func() { request(w.server) }))
+	w.told.Push(request)
+	l.send(w, fresh, w)
 }
 
 // Connected reports whether the next request needs no new connection.

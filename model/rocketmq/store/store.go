@@ -79,7 +79,7 @@ func Open(node *world.Node, s *settings.Broker, disk *Disk, onDispatch func(r *R
 func (s *Store) Queue(id QueueID) *Queue {
 	q := s.queues[id]
 	if q == nil {
-		q = &Queue{}
+		q = &Queue{Records: make([]*Record, 0, 8)}
 		s.queues[id] = q
 	}
 	return q
