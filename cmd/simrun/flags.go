@@ -161,7 +161,11 @@ var defaultWatchdog = search.Watchdog{RunTime: 5 * time.Minute, HeapMiB: 4096, B
 func addWatchdogFlags(c *cobra.Command, w *search.Watchdog) {
 	*w = defaultWatchdog
 	c.Flags().Var(positiveTime(&w.RunTime), "max-run-time", "give up if one run takes this long (default 5m)")
-	c.Flags().Var(wholeNumber(&w.HeapMiB, 1, mostHeapMiB), "max-heap", "give up if the heap grows past this many MiB (default 4096)")
+	c.Flags().Var(&parsed{kind: "N", parse: func(text string) error {
+		err := wholeNumber(&w.HeapMiB, 1, mostHeapMiB).Set(text)
+		collectBelow(w.HeapMiB)
+		return err
+	}}, "max-heap", "give up if the heap grows past this many MiB (default 4096)")
 }
 
 func shardFlag(into **result.Shard) *parsed {

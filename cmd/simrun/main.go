@@ -43,17 +43,21 @@ func exitFor(verdict result.Verdict) error {
 	}
 }
 
-// The collector runs each time that the heap has grown by a tenth. That keeps a
-// huge run's garbage small, and the ballast spaces out collections while the live
-// heap is tiny, as it is in most sweeps. Never touched, it takes no memory.
+// The collector runs each time that the heap has grown by half, and sooner near its limit. The
+// ballast spaces out collections while the live heap is tiny, as it is in most sweeps. Never
+// touched, it takes no memory.
 const (
-	gcPercent  = 10
-	ballastMiB = 384
+	gcPercent  = 50
+	ballastMiB = 128
 )
+
+// collectBelow keeps garbage from taking the heap to the watchdog's limit.
+func collectBelow(heapMiB uint64) { debug.SetMemoryLimit(int64(heapMiB+ballastMiB) << 20) }
 
 func main() {
 	weight := make([]byte, ballastMiB<<20)
 	debug.SetGCPercent(gcPercent)
+	collectBelow(defaultWatchdog.HeapMiB)
 	code := execute()
 	runtime.KeepAlive(weight)
 	os.Exit(int(code))
