@@ -51,6 +51,8 @@ func (r *Reader) Read(h *history.History, plan *faults.Plan) []Step {
 		c.busy = c.busy || e.Thread == 0 || e.Key != 0 || e.MayChange() || e.Outcome == history.Failed
 		if opensCall(e.Kind) && (e.Kind != history.Consumed || c.opening == 0) { // a batch goes by its first message
 			c.opening, c.signature = history.Seq(i), r.sign(e, 0)
+		} else if e.Kind == history.Consumed {
+			c.signature = r.sign(&h.Events[c.opening], inBatch)
 		}
 	}
 	for i := range h.Events {
@@ -60,6 +62,9 @@ func (r *Reader) Read(h *history.History, plan *faults.Plan) []Step {
 	}
 	return r.steps
 }
+
+// inBatch sets the steps of a batch apart from those of a message that comes alone.
+const inBatch Signature = 1
 
 func opensCall(kind history.Kind) bool {
 	return kind == history.Request || kind == history.Check || kind == history.Consumed || kind == history.Job

@@ -53,6 +53,7 @@ func (s *Source) Plan(seed uint64) faults.Plan {
 	if spec.Background > 0 && (plan.Linger > 0 || d.Percent(30)) {
 		d.followJob()
 	}
+	d.buildBacklog()
 	if policy.Mix == faults.Chosen {
 		d.takeTurn(policy.Kinds[seed%uint64(len(policy.Kinds))])
 	}

@@ -150,5 +150,20 @@ func (d *drawer) followJob() {
 	}
 }
 
+// buildBacklog keeps a consumer of batches away in some seeds, and moves the traps for it to any message of a batch.
+func (d *drawer) buildBacklog() {
+	for _, away := range d.Backlogs(d.Spec.Workload[0].Start) {
+		if !d.Percent(30) {
+			continue
+		}
+		for i := range d.plan.Faults {
+			if f := &d.plan.Faults[i]; f.Drawn && f.Target == away.Target && f.At.Event == history.Consumed && f.Step > 0 {
+				f.Step += d.Below(4 * f.Step)
+			}
+		}
+		d.add(away)
+	}
+}
+
 // ofListeners is the kinds that background work has no step for.
 var ofListeners = []faults.Kind{faults.LoseCheck, faults.LoseAnswer, faults.LoseSendBack, faults.Unregistered}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/search/aim"
 	"github.com/rmqsim/rmqsim/search/draw"
@@ -41,6 +42,7 @@ func NewTree(rules *aim.Rules, h *history.History, run Run) *Tree {
 			b.addRaces(order)
 		}
 	}
+	b.addBacklogs()
 	return b.Tree
 }
 
@@ -231,6 +233,30 @@ func (b *builder) addPair(order Root) {
 	if next := b.neighbour(order); next != "" {
 		order.Role, order.Plan.Only = Pair, append(slices.Clone(order.Plan.Only), next)
 		b.Roots = append(b.Roots, order)
+	}
+}
+
+// backlogPerQueue is enough messages for a batch with a first, a middle and a last, after one that comes alone.
+const backlogPerQueue = 4
+
+// addBacklogs has the first orders of each load wait for each consumer of batches.
+func (b *builder) addBacklogs() {
+	enough := backlogPerQueue * app.TopicQueues * len(b.Spec.Layout().Groups)
+	first := b.requests(func(r request) bool {
+		return r.at <= b.Spec.Workload[r.load].At(min(enough, len(b.Spec.Workload[r.load].Keys))-1)
+	})
+	if len(first) == 0 {
+		return
+	}
+	for _, away := range b.Backlogs(first[0].at) {
+		plan := draw.Faultless(b.Rules, first[0].at)
+		plan.Faults = append(slices.Clip(b.Policy.Script), away)
+		for _, r := range first {
+			if !slices.Contains(plan.Only, r.key) {
+				plan.Only = append(plan.Only, r.key)
+			}
+		}
+		b.add(Root{Plan: plan, Role: Backlog, Key: first[0].key})
 	}
 }
 

@@ -45,6 +45,7 @@ const (
 	Crowded              // one order that needs many others, for single faults only
 	Together             // one order whose requests come at once
 	Pair                 // two orders, for single faults only
+	Backlog              // orders that have waited for a consumer of batches, for single faults only
 	Race                 // a request that is held back; its children let it come at each step of the others
 )
 
@@ -53,7 +54,7 @@ func (t *Tree) Expands(p Path) bool {
 	switch t.Roots[p.root()].Role {
 	case Whole:
 		return false
-	case Crowded, Pair, Race:
+	case Crowded, Pair, Backlog, Race:
 		return p.Depth() == 0
 	default:
 		return p.Depth() < Deepest
