@@ -6,6 +6,7 @@ import (
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -18,15 +19,15 @@ func (w *worker) play(plan *faults.Plan, explain bool) (outcome, error) {
 	if err != nil || len(o.verdict.Violations) == 0 {
 		return o, err
 	}
-	o.causes = w.classifier.Causes(nil, o.history, o.verdict.Violations)
-	if !w.classifier.WantsFlow() && !explain && !slices.ContainsFunc(plan.Faults, isSkew) && !slices.ContainsFunc(plan.Faults, isFailover) {
-		return o, nil
+	if !explain && !slices.ContainsFunc(plan.Faults, isSkew) && !slices.ContainsFunc(plan.Faults, isFailover) {
+		if o.causes = w.classifier.Untraced(o.history, o.verdict.Violations); o.causes != nil {
+			return o, nil
+		}
 	}
 	questions := diagnosis.Questions(o.history, o.verdict.Violations)
 	violations := slices.Clone(o.verdict.Violations)
 	needSkew, needLoss := w.needSkew(plan, violations), w.needLoss(plan, violations)
 	tracing := cluster.Options{Explain: explain, Trace: questions}
-	usual := w.usual(*plan, diagnosis.UsualKeys(violations), tracing)
 	if o, err = w.judge(plan, tracing); err != nil {
 		return o, err
 	}
@@ -34,19 +35,21 @@ func (w *worker) play(plan *faults.Plan, explain bool) (outcome, error) {
 		return o, &doubt{result.NotRepeatable, "one run of a plan showed a violation, and the next did not"}
 	}
 	if flow := o.history.Flow; flow != nil {
-		flow.Usual, flow.NeedSkew, flow.NeedLoss = usual, needSkew, needLoss
+		flow.NeedSkew, flow.NeedLoss = needSkew, needLoss
 	}
-	o.causes = w.classifier.Causes(nil, o.history, o.verdict.Violations)
+	if o.causes = w.classifier.Causes(o.history, o.verdict.Violations); w.classifier.WantsUsual() {
+		h := o.history.Clone()
+		h.Flow.Usual = w.usual(*plan, diagnosis.UsualKeys(violations), tracing)
+		o = w.outcomeOf(plan, h)
+		o.causes = w.classifier.Causes(h, o.verdict.Violations)
+	}
 	return o, nil
 }
 
-// usual runs those orders with no faults, to show the step that they lack.
+// usual runs those orders with no faults, or all if there are none, to show how they go when all is well.
 func (w *worker) usual(plan faults.Plan, keys []string, tracing cluster.Options) *history.History {
-	if len(keys) == 0 {
-		return nil
-	}
 	plan.Faults, plan.Linger, plan.Pace = nil, 0, 0
-	if requested := workloadKeys(w.job.Scenario.Spec); !slices.ContainsFunc(keys, func(key string) bool { return !slices.Contains(requested, key) }) {
+	if len(keys) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return !isRequested(w.job.Scenario.Spec, key) }) {
 		plan.Only = keys
 	}
 	o, err := w.judge(&plan, tracing)
@@ -54,6 +57,10 @@ func (w *worker) usual(plan faults.Plan, keys []string, tracing cluster.Options)
 		return nil
 	}
 	return o.history.Clone()
+}
+
+func isRequested(spec *app.Spec, key string) bool {
+	return slices.ContainsFunc(spec.Workload, func(load app.Load) bool { return slices.Contains(load.Keys, key) })
 }
 
 func isSkew(f faults.Fault) bool     { return f.Do == faults.ClockSkew }

@@ -19,16 +19,27 @@ import (
 // mostDiagnoses is how many violations of one kind and cause a run explains.
 const mostDiagnoses = 5
 
-// explainAll gives each finding its story and its failure file.
-func (p *pool) explainAll(scenario *result.Scenario) error {
-	findings := slices.Clone(scenario.Violations) // the watchdog may leave workers behind
-	troubles := make([]error, len(findings))
-	var next atomic.Int64
-	err := p.run(min(p.cores(), len(findings)), func(_ int, w *worker) {
-		for i := next.Add(1) - 1; i < int64(len(findings)); i = next.Add(1) - 1 {
-			troubles[i] = w.attempt(func() error { return w.explain(&findings[i], p.patience) })
+// explainAll gives each finding its story and its failure file. Only the whole of a sweep shows which are overshadowed.
+func (p *pool) explainAll(scenario *result.Scenario, extent result.Extent) error {
+	shrunk := *scenario
+	shrunk.Violations = slices.Clone(scenario.Violations) // the watchdog may leave workers behind
+	plans, troubles := make([]faults.Plan, len(shrunk.Violations)), make([]error, len(shrunk.Violations))
+	err := p.eachFinding(troubles, func(w *worker, i int) (err error) {
+		plans[i], err = w.shrinkFinding(&shrunk.Violations[i], p.patience)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	findings := slices.Clone(shrunk.Violations)
+	err = p.eachFinding(troubles, func(w *worker, i int) error {
+		f := &findings[i]
+		wanted := class{f.Kind, f.Cause}
+		if extent != result.OneShard && shrunk.Overshadows(f) || p.job.Failure != nil && p.job.Failure.withdrawn() == wanted {
+			f.Withdraw()
 		}
-	}, func() {})
+		return w.explain(f, plans[i], wanted, p.patience)
+	})
 	if err != nil {
 		return err
 	}
@@ -40,41 +51,58 @@ func (p *pool) explainAll(scenario *result.Scenario) error {
 	return err
 }
 
-// explain shrinks with that patience. The run that it tells has had the whole time to settle.
-func (w *worker) explain(f *result.Finding, patience time.Duration) error {
+// eachFinding hands out those that have had no trouble yet.
+func (p *pool) eachFinding(troubles []error, do func(w *worker, i int) error) error {
+	var next atomic.Int64
+	return p.run(min(p.cores(), len(troubles)), func(_ int, w *worker) {
+		for i := int(next.Add(1) - 1); i < len(troubles); i = int(next.Add(1) - 1) {
+			if troubles[i] == nil {
+				troubles[i] = w.attempt(func() error { return do(w, i) })
+			}
+		}
+	}, func() {})
+}
+
+// shrinkFinding returns the plan that is to tell its story. It shrinks with that patience, to a plan that fails with none.
+func (w *worker) shrinkFinding(f *result.Finding, patience time.Duration) (faults.Plan, error) {
 	wanted := class{f.Kind, f.Cause}
 	w.patience = patience
 	plan, err := w.plan(f.Told())
 	if err != nil {
-		return err
+		return plan, err
 	}
 	first, violation, err := w.reproduce(&plan, wanted, false)
-	if err != nil {
-		return err
-	}
-	if f.Kind != result.WrongCount { // without its faults, any count is wrong for a duller reason
+	if err == nil && f.Kind != result.WrongCount { // without its faults, any count is wrong for a duller reason
 		var minimal bool
 		plan, minimal = w.shrink(plan, wanted, first.history, violation)
 		f.Unshrunk = !minimal
 	}
+	if w.patience = 0; err == nil && patience > 0 {
+		if o, err := w.play(&plan, false); err != nil || !o.shows(wanted) { // it has shrunk to what is mended later
+			return w.shrinkFinding(f, 0)
+		}
+	}
+	f.Group, f.Faults = violation.Group, len(plan.Faults)
+	return plan, err
+}
+
+// explain tells of a plan that shows the wanted class, which is that of f unless its cause is withdrawn.
+func (w *worker) explain(f *result.Finding, plan faults.Plan, wanted class, patience time.Duration) error {
 	w.patience = 0
 	o, _, err := w.reproduce(&plan, wanted, true)
-	if err != nil && patience > 0 { // it has shrunk to what is mended later
-		return w.explain(f, 0)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
-
 	f.OnlyPowerLoss = f.OnlyPowerLoss && losesPower(o.history)
 
 	// From here on it is the run that a replay of the failure file would give.
 	failure := &Failure{Format: failureFormat, Date: w.job.Scenario.Spec.Date, Plan: plan, Digest: result.Digest(o.history.Digest()), Scenario: w.job.Scenario.Resolved}
-	failure.Violation.Kind = f.Kind
+	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Withdrawn: f.Withdrawn}
 	recorded := &Job{Scenario: w.job.Scenario, Failure: failure}
 	o.breaches = recorded.breaches(&plan, o.history, &o.verdict.Figures)
 	f.Run, _ = recorded.narrate(plan.Seed, &plan, &o) // the sweep has noted any doubt
 	w.tryCures(&plan, f.Run)
-	d := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d diagnosis.Diagnosis) bool { return classOf(&d) == wanted })]
+	d := &f.Run.Diagnoses[slices.IndexFunc(f.Run.Diagnoses, func(d diagnosis.Diagnosis) bool { return classOf(&d) == class{f.Kind, f.Cause} })]
 	tell(f, f.Run, d)
 	if w.needsPace(plan, wanted) {
 		f.Plan = append(slices.Clip(f.Plan), "idle jobs run late, by "+plan.Pace.String()+" or more, as if paused")
@@ -85,7 +113,7 @@ func (w *worker) explain(f *result.Finding, patience time.Duration) error {
 		o, err := w.play(shorter, false)
 		return err == nil && o.shows(wanted)
 	})
-	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Key: d.Key, Story: d.Story}
+	failure.Violation.Key, failure.Violation.Story = d.Key, d.Story
 	if w.Out != "" && (!w.OnlyNew || w.job.isNews(f)) {
 		if f.File, err = failure.write(w.Out, w.job.Scenario.Name); err != nil {
 			return err
@@ -177,6 +205,8 @@ func (j *Job) narrate(seed uint64, plan *faults.Plan, o *outcome) (*result.Run, 
 	}
 	if j.Failure == nil { // what was measured is the scenario's own run
 		run.Measured = measure(h, j.Scenario.Measured)
+	} else if !run.Changed {
+		withdraw(j.Failure.withdrawn(), o, run.Diagnoses)
 	}
 	if resolved := j.Scenario.Resolved; resolved != nil {
 		run.Script.File, run.Script.FirstLine, run.Script.Text = resolved.Script()
@@ -200,6 +230,20 @@ func (j *Job) narrate(seed uint64, plan *faults.Plan, o *outcome) (*result.Run, 
 	return run, err
 }
 
+// withdraw makes a cause unknown wherever a run has it.
+func withdraw(c class, o *outcome, diagnoses []diagnosis.Diagnosis) {
+	for i, v := range o.verdict.Violations {
+		if (class{v.Kind, o.causes[i]}) == c {
+			o.causes[i] = diagnosis.UnknownCause
+		}
+	}
+	for i := range diagnoses {
+		if classOf(&diagnoses[i]) == c {
+			diagnoses[i].Withdraw()
+		}
+	}
+}
+
 func setReplay(run *result.Run, command string) {
 	run.Replay = command
 	for i := range run.Violations {
@@ -221,7 +265,7 @@ func diagnose(h *history.History, o *outcome) (diagnoses []diagnosis.Diagnosis) 
 // tell puts a diagnosis into a finding, in words that need no history.
 func tell(f *result.Finding, run *result.Run, d *diagnosis.Diagnosis) {
 	f.Faults, f.Plan = len(run.Plan), run.Plan
-	f.Story, f.Why, f.Setting, f.Remedy = d.Story, d.Why, d.Setting, d.Remedy
+	f.Group, f.Story, f.Why, f.Setting, f.Remedy = d.Group, d.Story, d.Why, d.Setting, d.Remedy
 	f.Evidence, f.Where, f.Code, f.Lines, f.Others = nil, "", "", nil, nil
 	for _, seq := range d.Evidence {
 		f.Evidence = append(f.Evidence, result.StepOf(run.History, seq))

@@ -57,9 +57,13 @@ type Failure struct {
 type Violation struct {
 	Kind  checker.Kind    `yaml:"kind"`
 	Cause diagnosis.Cause `yaml:"cause"`
-	Key   string          `yaml:"key,omitempty"`
-	Story string          `yaml:"story"`
+	// Withdrawn is the cause that the run suggests, if a commoner finding overshadowed it.
+	Withdrawn diagnosis.Cause `yaml:"withdrawn,omitempty"`
+	Key       string          `yaml:"key,omitempty"`
+	Story     string          `yaml:"story"`
 }
+
+func (f *Failure) withdrawn() class { return class{f.Violation.Kind, f.Violation.Withdrawn} }
 
 var (
 	planKey   = regexp.MustCompile(`(?m)^plan *:`)

@@ -26,7 +26,7 @@ func (r *Runner) Sweep(ctx context.Context, job *Job, seeds Seeds) (*result.Scen
 	if err != nil && len(scenario.Violations) == 0 {
 		return nil, err
 	}
-	err = cmp.Or(err, p.explainAll(scenario))
+	err = cmp.Or(err, p.explainAll(scenario, extent))
 	scenario.Judge(extent)
 	return scenario, err
 }

@@ -109,12 +109,17 @@ func (w *worker) simulate(plan *faults.Plan, options cluster.Options) (*history.
 func (w *worker) holds(h *history.History) bool { return w.checker.TruthHolds(h) }
 
 // judge runs a plan and judges it, but names no causes.
-func (w *worker) judge(plan *faults.Plan, options cluster.Options) (o outcome, err error) {
+func (w *worker) judge(plan *faults.Plan, options cluster.Options) (outcome, error) {
 	options.Holds, options.Patience = w.holds, w.patience
-	if o.history, err = w.simulate(plan, options); err != nil {
-		return o, err
+	h, err := w.simulate(plan, options)
+	if err != nil {
+		return outcome{history: h}, err
 	}
-	o.verdict = w.checker.Judge(o.history)
+	return w.outcomeOf(plan, h), nil
+}
+
+func (w *worker) outcomeOf(plan *faults.Plan, h *history.History) outcome {
+	o := outcome{history: h, verdict: w.checker.Judge(h)}
 	if len(plan.Only) > 0 {
 		o.verdict.Violations = slices.DeleteFunc(o.verdict.Violations, func(v checker.Violation) bool { return slices.Contains(w.job.wholeOnly, v.Kind) })
 	}
@@ -122,7 +127,7 @@ func (w *worker) judge(plan *faults.Plan, options cluster.Options) (o outcome, e
 	if w.job.varied && plan.Seed != w.job.Failure.Plan.Seed {
 		w.job.keepRecurring(&o)
 	}
-	return o, nil
+	return o
 }
 
 // comparedEvents is how much of a first run is kept, to show where a second one differs.

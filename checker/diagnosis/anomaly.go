@@ -17,6 +17,7 @@ type anomaly struct {
 	deliveries   []call       // of its key, to its group
 	tx           transaction  // the one that should have sent a lost message
 	spent        *spentChecks // of its half, if that was discarded
+	usual        *usualStep   // nil until it is asked for
 	twice        *repeat      // what is behind a duplicate effect, if that is known
 
 	turn     *history.Turn // the change that broke an invariant, or after which an effect was lacking
@@ -50,7 +51,7 @@ func (x *index) open(v checker.Violation) *anomaly {
 }
 
 func (an *anomaly) gather() {
-	an.deliveries, an.tx = nil, transaction{half: noEvent, local: noCall, commit: noEvent, rollback: noCall}
+	an.usual, an.deliveries, an.tx = nil, nil, transaction{half: noEvent, local: noCall, commit: noEvent, rollback: noCall}
 	for _, e := range an.ofKey {
 		if e.Kind == history.Consumed && e.Group == an.group && e.Topic == an.topic {
 			an.deliveries = append(an.deliveries, an.callOf(e))

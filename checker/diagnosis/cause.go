@@ -44,7 +44,7 @@ var rules = []*rule{
 	// The ground truth, or the wrong service, had the last word.
 	owedByConsumer, sharedProducerGroup,
 	// Two writers of the same data.
-	transactionLeftOpen, lateCall, lostUpdate, staleSnapshot, stepsOutOfOrder, conflictIgnored, writeSkew,
+	transactionLeftOpen, fallbackAfterFailure, lateCall, lostUpdate, staleSnapshot, stepsOutOfOrder, conflictIgnored, writeSkew, repeatUndid,
 	// The broker was told to roll back.
 	sendStatusIgnored, ambiguousCommit, rollbackDespiteCommit,
 	errorMeansRollback, replicaCheck, brokenFence, cachedCheck, racyCheck, blindCheck, mutableStatus, wrongCheck,
@@ -54,13 +54,13 @@ var rules = []*rule{
 	// Nothing reached the broker.
 	lostUpstream, outboxSkipped, unforwarded, reconcilerMissed, agedOut, commitThenSend, neverSent, laterStepUnsent,
 	// Work that was left half done, or undone.
-	uncheckedMessage, outsideTransaction, overwrittenEffect,
+	repeatDiffered, cancelledTooEarly, uncheckedMessage, outsideTransaction, overwrittenEffect,
 	// The consumer.
 	jobSkipped, markBeforeEffect, ownMarkMet, markShared, ackDespiteFailure, retrySkipped,
 	outboxOutsideTransaction, sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
 	emptyWrite, ackWithoutEffect, claimLeftBehind, outageOutlastsRetries, poisonMessage,
 	// A repeat: first the guards that had their mark and failed, then those whose mark came too late, then none.
-	twoGroups, dedupeKeyChanged, dedupeByMessageID, claimExpired, fallbackAfterFailure, markPurged, markOverwritten, lockOutlived, markExpired,
+	twoGroups, dedupeKeyChanged, dedupeByMessageID, claimExpired, markPurged, markOverwritten, lockOutlived, markExpired,
 	checkThenAct, effectBeforeMark, markRemoved, lockReleased, repeatWithoutRedelivery,
 	upsertFoundRow, delayReplay, consumeTimeout, slowExecute, noDedupe,
 	// An effect that no delivery brought about.
@@ -128,6 +128,15 @@ func (c Cause) Summary() string { return c.rule().summary }
 
 // Remedy says what to change.
 func (c Cause) Remedy() string { return c.rule().remedy }
+
+// IsInferred reports whether the cause is inferred from what the application read and wrote,
+// and does not follow links that the broker recorded. One bug can look like several such causes.
+func (c Cause) IsInferred() bool {
+	kinds := c.rule().kinds
+	return len(kinds) > 0 && !slices.ContainsFunc(kinds, func(kind checker.Kind) bool {
+		return kind != checker.LostEffect && kind != checker.DuplicateEffect && kind != anyInvariant
+	})
+}
 
 func (c Cause) rule() *rule {
 	if i := slices.IndexFunc(rules, func(r *rule) bool { return r.cause == c }); i >= 0 {

@@ -4,91 +4,10 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
-// The causes of a step that reported a failure, and took effect all the same.
-
-var lateCall = &rule{
-	cause:   "late-call",
-	kinds:   []checker.Kind{checker.DuplicateEffect, anyInvariant},
-	summary: "A remote call took effect after its caller had given up on it and gone on",
-	remedy:  "Have the callee dedupe by a unique key. A query cannot tell that a call which timed out will not arrive yet.",
-	find: func(an *anomaly) *explanation {
-		if an.Kind != checker.DuplicateEffect {
-			return onSuspect(func(an *anomaly, w *write) *explanation {
-				return an.overtakenCall(w, func(r *read) bool { return an.breaks(w) && an.ownerOf(r.Thread) == an.ownerOf(w.Thread) })
-			})(an)
-		}
-		return onRepeat(func(an *anomaly, first, second *application) *explanation {
-			for _, w := range slices.Concat(first.writes, second.writes) {
-				if f := an.overtakenCall(w, func(r *read) bool {
-					return (r.Thread == first.thread || r.Thread == second.thread || an.text(an.origin(r.Thread).Key) == an.Key) && !begins(r.Step, "INSERT")
-				}); f != nil {
-					if toleratesDuplicate(w.Statement) && f.remedy == "" {
-						f.advising("Give the callee the same key on every attempt. A query cannot tell that a call which timed out will not arrive yet.")
-					}
-					return f
-				}
-			}
-			return nil
-		})(an)
-	},
-}
-
-// givenUpBefore is the failure of the remote call that made a commit, if the caller had seen it by then.
-func (x *index) givenUpBefore(commit event) event {
-	calls := x.thread(commit).before(commit)
-	if x.text(commit.Actor) != history.Remote || calls.last(is(history.Call, history.CallDone)).Kind == history.Call {
-		return noEvent
-	}
-	return calls.last(func(e event) bool { return e.Kind == history.CallDone && isFailure(e) })
-}
-
-// overtakenCall explains a write by a call that had timed out, if a search missed it in the meantime.
-func (an *anomaly) overtakenCall(w *write, relevant func(*read) bool) *explanation {
-	failure := an.givenUpBefore(an.lasting(w))
-	if !failure.found() {
-		return nil
-	}
-	missed := filter(an.data().Reads, func(r *read) bool {
-		return r.Since >= failure.seq && r.Tick < w.Lasted && r.Transaction != w.Transaction && r.Covers(w) && relevant(r)
-	})
-	if missed == nil {
-		return nil
-	}
-	r, call := missed[len(missed)-1], site{event: an.at(failure.Cause)}
-	f := because("A remote call timed out, and committed its write to %s %v later. In between, %s had looked for that row and missed it.",
-		w.Table, between(failure, an.lasting(w)), an.who(r.Thread)).inOrder(failure, an.lasting(w))
-	if an.at(r.Event).Has(history.Writes) {
-		return f.blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w), call).
-			advising("Let a cancellation that finds nothing leave a row under the same unique key, so that the late call is refused.")
-	}
-	return f.blamingSite(call).involving(an.siteOfRead(r), an.siteOfWrite(w))
-}
-
-var fallbackAfterFailure = &rule{
-	cause:   "fallback-after-failure",
-	kinds:   duplicateEffect,
-	summary: "After a failure the code did the work another way, and the first way was taken too",
-	remedy:  "A step that fails may still take effect. Store which way an order takes before the first attempt, and keep to it until its outcome is known.",
-	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
-		if len(first.writes) == 0 || len(second.writes) == 0 || first.writes[0].Statement == second.writes[0].Statement || first.begin.Group != second.begin.Group || !first.isDelivery() {
-			return nil
-		}
-		for _, pair := range [][2]*application{{second, first}, {first, second}} {
-			fallback, other := pair[0], pair[1]
-			begun := an.callBehind(fallback).event.or(fallback.done)
-			if failure := fallback.steps.before(begun).last(func(e event) bool { return isFailure(e) && e.Kind == history.CallDone }); failure.found() && an.text(other.done.Actor) == history.Remote &&
-				an.byThread.group(other.thread).before(other.done).last(is(history.Call)).Label() == an.at(failure.Cause).Label() {
-				return because("A remote call failed, and the listener turned to %s instead. The work was done in %s as well.", describeTable(fallback.writes[0]), describeTable(other.writes[0])).
-					inOrder(failure, begun).blamingSite(an.callBehind(fallback)).involving(site{event: an.at(failure.Cause)})
-			}
-		}
-		return nil
-	}),
-}
+// The cause of a step that was taken back, although the work that went with it was done.
 
 var undoneAfterCommit = &rule{
 	cause:   "undone-after-commit",
@@ -134,7 +53,8 @@ func (an *anomaly) compensation(undo *write) *explanation {
 			shownBy(an.lasting(applied)).inOrder(failure, an.lasting(undo)).blamingSite(an.callerOf(an.lasting(undo), an.siteOfWrite(undo))).involving(an.siteOfWrite(applied), an.siteOfWrite(done))
 	}
 	other := firstOf(f.Writes, func(w *write) bool {
-		return w.Lasted != 0 && w.Thread != undo.Thread && an.ownerOf(w.Thread) == owner && w.Statement == an.text(failure.Statement()) && failure.Kind == history.SQL
+		return w.Lasted != 0 && w.Thread != undo.Thread && an.ownerOf(w.Thread) == owner && failure.Kind == history.SQL &&
+			(w.Statement == an.text(failure.Statement()) || an.wasToFollow(w, undo))
 	})
 	redone := slices.ContainsFunc(f.versions[itemOf(undo)], func(w *write) bool {
 		return w.Lasted > undo.Lasted && an.ownerOf(w.Thread) == owner && w.Statement == done.Statement && !reverses(w, done)
@@ -146,6 +66,13 @@ func (an *anomaly) compensation(undo *write) *explanation {
 		capital(an.who(undo.Thread)), describeTable(other), itemOf(undo)).
 		shownBy(an.lasting(other)).inOrder(failure, an.lasting(undo)).blamingSite(an.callerOf(an.lasting(undo), an.siteOfWrite(undo))).involving(an.siteOfWrite(other), an.siteOfWrite(done)).
 		advising("Leave the step in place for the retry: a delivery cannot know that no other is finishing the work.")
+}
+
+// wasToFollow reports whether w, by another delivery, is a write that the maker of undo never got to commit.
+func (x *index) wasToFollow(w, undo *write) bool {
+	from, other := x.origin(w.Thread), x.origin(undo.Thread)
+	return from.Kind == history.Consumed && from.Group == other.Group && itemOf(w) != itemOf(undo) &&
+		!slices.ContainsFunc(x.lastingWrites(undo.Thread), func(own *write) bool { return own.Statement == w.Statement })
 }
 
 // reverses reports whether undo puts back what was there before w, or moves a number back by as much.

@@ -76,7 +76,7 @@ func (an *anomaly) repeats(w, p *write) bool {
 	conditional := w.Table != "" && w.Before != nil && slices.ContainsFunc(an.data().readsOf[w.Thread], func(r *read) bool { return r.Step == w.Step && flips(r, w) })
 	readAndSet := setsString(w.Step) && an.looksFor(w.Thread, w)
 	blindSet := w.Table == "" && setsString(w.Step) && !readAndSet // to set a key again adds nothing
-	if blindSet || (conditional || w.Table == "" && !readAndSet) && !slices.Equal(w.Args, p.Args) {
+	if blindSet || restores(w, p) || (conditional || w.Table == "" && !readAndSet) && !slices.Equal(w.Args, p.Args) {
 		return false
 	}
 	if w.Thread == p.Thread {
@@ -90,6 +90,16 @@ func (an *anomaly) repeats(w, p *write) bool {
 	}
 	requests := an.byKey.of(an.h, a.Key).all(is(history.Request))
 	return a.Message == b.Message || len(requests) <= 1 && slices.Equal(w.Args, p.Args) && an.h.TagOf(a.Event) == an.h.TagOf(b.Event) && a.Topic == b.Topic
+}
+
+// restores reports whether w left a row as p had, by the values that it was given and not by arithmetic.
+func restores(w, p *write) bool {
+	for column, v := range w.After {
+		if v.IsNumber() && changed(w, column) && !givesValue(w.Step, v.Text()) {
+			return false
+		}
+	}
+	return w.Table != "" && itemOf(w) == itemOf(p) && w.After != nil && slices.Equal(w.After, p.After)
 }
 
 var uncheckedMessage = &rule{

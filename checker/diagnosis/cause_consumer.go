@@ -60,6 +60,10 @@ var markBeforeEffect = &rule{
 			how, shown := an.interruption(marker)
 			if an.isOwn(marker) && marker.answer.Outcome != history.Ack && shown.found() {
 				f := because("One delivery left its mark, %s, and %s before the work was done. Another saw the mark and acknowledged the message.", itemOf(g.mark), how)
+				if an.isLease(g.mark) {
+					return f.shownBy(marker.begin, shown, ack.begin).blaming(ack.answer).involving(an.siteOfWrite(g.mark)).
+						advising("That mark says only that the work has begun. Answer RETRY while it is there, and ACK only on proof that the work is done.")
+				}
 				if g.Table == "" && slices.ContainsFunc(an.rolledBackWrites(g.mark.Thread), func(w *write) bool { return w.Tick < g.mark.Tick && names(w, an.Key) }) {
 					f.advising("Set the mark in Redis only after the transaction has committed: a rollback does not undo it.")
 				} else if an.removesItself(g.mark) {
@@ -124,6 +128,12 @@ func (an *anomaly) cameWithEffect(mark *write) bool {
 	return slices.ContainsFunc(an.lastingWrites(mark.Thread), func(w *write) bool {
 		return w.Transaction == mark.Transaction && w.Table != mark.Table && (uncounted || slices.Contains(an.shownTrail().Tables, w.Table))
 	})
+}
+
+// isLease reports whether a mark is one that a delivery deletes when all has gone well.
+func (x *index) isLease(mark *write) bool {
+	run := x.usualRun()
+	return run != nil && slices.ContainsFunc(run.data().versions[itemOf(mark)], func(w *write) bool { return w.Statement == mark.Statement && run.removesItself(w) })
 }
 
 // removesItself reports whether the thread that left a mark went on to delete it.
@@ -220,7 +230,7 @@ var retrySkipped = &rule{
 			if f.inOrder(d.begin, failure, ack.begin, ack.answer); an.h.Facts.Guest && an.isGo() {
 				return f.blaming(failure) // an answer that follows no call has no line
 			}
-			return f.blaming(ack.answer)
+			return f.blaming(ack.answer).decidedAt(an.departure(ack.begin.Thread, 0, never))
 		}
 		return nil
 	},

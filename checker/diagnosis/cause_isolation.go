@@ -1,7 +1,9 @@
 package diagnosis
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -23,19 +25,46 @@ var lostUpdate = &rule{
 			if other == nil || other.Thread == w.Thread || !replaces(w, other) && !an.breaks(w) && !an.countsOnce(w, other) {
 				continue
 			}
-			r := an.readBefore(w, func(r *read) bool { return r.Covers(other) })
+			r := an.basisOf(w, other)
 			if r == nil || r.Saw(other) {
 				continue
 			}
-			f := because("%s read %s without the change that %s made to it, and then wrote it.", capital(an.who(w.Thread)), itemOf(w), an.who(other.Thread)).
-				shownBy(an.lasting(other), an.lasting(w)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w), an.siteOfWrite(other))
-			if w.Table == "" {
+			f := because("%s read %s without the change that %s made to it, and then wrote it.", capital(an.who(w.Thread)), itemOf(w), an.whoElse(other.Thread, w.Thread))
+			culprit := an.siteOfWrite(w)
+			switch {
+			case r != an.readBefore(w, func(r *read) bool { return r.Covers(other) }):
+				culprit = an.siteOfRead(r)
+				f.advising("The row was read again, but not that value. Take it from the later read, or put the arithmetic into the UPDATE.")
+			case w.Table == "":
 				f.advising("Read and write the key in one command or one script, such as INCRBY.")
+			case isAddition(other) && !mentions(w.Step, w.Key) && !mentions(w.Step, an.text(an.origin(other.Thread).Key)):
+				f = because("%s read %s without row %s, which %s then committed. Its write took in that row too.", capital(an.who(w.Thread)), w.Table, w.Key, an.whoElse(other.Thread, w.Thread)).
+					advising("Change only the rows that were read, each by its id, or read them with FOR UPDATE in the same transaction.")
 			}
-			return f
+			return f.shownBy(an.lasting(other), an.lasting(w)).blamingSite(culprit).involving(an.siteOfRead(r), an.siteOfWrite(w), an.siteOfWrite(other))
 		}
 		return nil
 	},
+}
+
+// basisOf is the last read on which w could be based, among those that depend on the other write.
+// One that names a column to which w gave a value of its own comes before one that names none.
+func (x *index) basisOf(w, other *write) *read {
+	covers := func(r *read) bool { return r.Covers(other) }
+	return cmp.Or(x.readBefore(w, func(r *read) bool {
+		for column, v := range w.After {
+			if slices.Contains(w.Args, v.Text()) && changed(other, column) && !isAddition(other) && covers(r) && selects(r, x.columnName(w.Table, column)) {
+				return true
+			}
+		}
+		return false
+	}), x.readBefore(w, covers))
+}
+
+// selects reports whether a query returns that column.
+func selects(r *read, column string) bool {
+	list, _, _ := strings.Cut(strings.ToUpper(r.Statement), " FROM ")
+	return hasWord(list, strings.ToUpper(column)) || strings.Contains(list, "*")
 }
 
 // countsOnce reports whether w came to the very number that another order's write had, so that two changes count as one.
@@ -220,8 +249,8 @@ var overwrittenEffect = &rule{
 		if w.After == nil {
 			verb = "deleted it"
 		}
-		return because("%s wrote %s, and then %s %s.", capital(an.who(effect.Thread)), itemOf(w), an.who(w.Thread), verb).
-			shownBy(an.lasting(effect), an.lasting(w)).blamingSite(an.siteOfWrite(w)).involving(an.siteOfWrite(effect))
+		return because("%s wrote %s, and then %s %s.", capital(an.who(effect.Thread)), itemOf(w), an.whoElse(w.Thread, effect.Thread), verb).
+			shownBy(an.lasting(effect), an.lasting(w)).blamingSite(an.callerOf(an.lasting(w), an.siteOfWrite(w))).involving(an.siteOfWrite(w), an.siteOfWrite(effect))
 	}),
 }
 

@@ -91,6 +91,11 @@ func (an *anomaly) explainRenamed(r *read, old, now *write, second *application)
 			shownBy(an.siteOfWrite(old).event).blamingSite(culprit).involving(an.siteOfWrite(now), second.site).as(dedupeByMessageID)
 	}
 	f := because("%s should have stopped the repeat, but it was %q once and %q the other time.", what, was, is).shownBy(an.siteOfWrite(old).event)
+	if stored := firstOf(an.rolledBackWrites(old.Thread), func(w *write) bool { return w.Tick < old.Tick && names(w, was) }); stored != nil {
+		f.why += fmt.Sprintf(" The first value had been stored in %s, but in a transaction that was then rolled back.", stored.Table)
+		return f.blamingSite(an.siteOfWrite(stored)).involving(culprit, an.siteOfWrite(now)).
+			advising("Commit that value in a transaction of its own before the first attempt, or make it from the order and the step alone.")
+	}
 	if made, again := an.madeByRequests(was, is); again != nil {
 		f.why += fmt.Sprintf(" The two values come from rows of %s that were both committed for this order.", again.Table)
 		culprit = an.siteOfWrite(again)

@@ -195,10 +195,10 @@ const (
 )
 
 var invariantBugs = []planted{
-	{"audit", "lost-update", "without the change that a delivery of o-1", "n = db.value", audited("", stockAddsUp, shop.Code{
+	{"audit", "lost-update", "without the change that a delivery of o-1", "UPDATE stock", audited("", stockAddsUp, shop.Code{
 		"consume(msg)": `n = db.value("SELECT n FROM stock WHERE id = 1") | sleep("1s") | db.exec("UPDATE stock SET n = ? WHERE id = 1", n - 1) | return ACK`,
 	}, twoKeys)},
-	{"audit", "lost-update", "one command or one script", "redis.get", audited("", `int(redis.get("sold") or "0") == db.value("SELECT COUNT(*) FROM orders")`, shop.Code{
+	{"audit", "lost-update", "one command or one script", "redis.set", audited("", `int(redis.get("sold") or "0") == db.value("SELECT COUNT(*) FROM orders")`, shop.Code{
 		"consume(msg)": `n = int(redis.get("sold") or "0") | sleep("1s") | redis.set("sold", n + 1) | return ACK`,
 	}, twoKeys)},
 	{"audit", "write-skew", "no row lock", "SELECT COUNT", audited("", `db.value("SELECT COUNT(*) FROM orders") <= 1`, shop.Code{

@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -29,29 +30,53 @@ type Diagnosis struct {
 // Culprit is the line at fault, or the zero Line.
 func (d *Diagnosis) Culprit() Line { return cmp.Or(d.Lines...) }
 
+// What a diagnosis says whose cause is withdrawn.
+const (
+	WithdrawnWhy    = "A far commoner finding has the same kind, and this may be that bug met another way."
+	WithdrawnRemedy = "Mend the commoner one and run again. If this one remains, it is then explained."
+)
+
+// Withdraw takes back a cause that IsInferred. The evidence stays.
+func (d *Diagnosis) Withdraw() {
+	d.Cause, d.Why, d.Lines, d.Setting, d.Remedy = UnknownCause, WithdrawnWhy, nil, "", WithdrawnRemedy
+}
+
 // Classifier names the causes of one history's violations after another's, and reuses its memory.
 type Classifier struct{ index index }
 
-// Causes appends the cause of each violation.
-func (c *Classifier) Causes(causes []Cause, h *history.History, violations []checker.Violation) []Cause {
-	if c.index.flow = nil; len(violations) > 0 {
-		c.index.read(h)
-		c.index.rules = rules
-	}
-	named := map[checker.Violation]Cause{}
-	for _, v := range violations {
-		if v = c.index.standIn(v); named[v] == "" {
-			r, _ := c.index.open(v).diagnose()
-			named[v] = r.cause
+// Causes names the cause of each violation, as well as the history allows.
+func (c *Classifier) Causes(h *history.History, violations []checker.Violation) []Cause {
+	return slices.Collect(c.causes(h, violations))
+}
+
+// Untraced is Causes for a history with no Flow. It returns nil as soon as a cause needs one,
+// which a run that is traced with the violations' Questions has.
+func (c *Classifier) Untraced(h *history.History, violations []checker.Violation) (causes []Cause) {
+	for cause := range c.causes(h, violations) {
+		if c.index.flow != nil {
+			return nil
 		}
-		causes = append(causes, named[v])
+		causes = append(causes, cause)
 	}
 	return causes
 }
 
-// WantsFlow reports whether the last causes were named for want of the history's Flow.
-// Those of a run that is traced with the same Questions may differ.
-func (c *Classifier) WantsFlow() bool { return c.index.flow != nil && c.index.h.Flow == nil }
+func (c *Classifier) causes(h *history.History, violations []checker.Violation) iter.Seq[Cause] {
+	return func(yield func(Cause) bool) {
+		c.index.read(h)
+		c.index.rules = rules
+		named := map[checker.Violation]Cause{}
+		for _, v := range violations {
+			if v = c.index.standIn(v); named[v] == "" {
+				r, _ := c.index.open(v).diagnose()
+				named[v] = r.cause
+			}
+			if !yield(named[v]) {
+				return
+			}
+		}
+	}
+}
 
 // Explain diagnoses v, which the checker found in h or in an equal history.
 func Explain(h *history.History, v checker.Violation) Diagnosis {

@@ -55,6 +55,14 @@ func (f *explanation) blamingSite(culprit site) *explanation {
 	return f.shownBy(culprit.event)
 }
 
+// decidedAt moves the blame to the branch that led to the culprit, unless that is nil.
+func (f *explanation) decidedAt(b *history.Branch) *explanation {
+	if b != nil {
+		f.culprit, f.others = site{b.Step, noEvent}, slices.Insert(f.others, 0, f.culprit)
+	}
+	return f
+}
+
 // involving names other lines that take part, and shows their events.
 func (f *explanation) involving(others ...site) *explanation {
 	for _, s := range others {
@@ -119,8 +127,15 @@ func (an *anomaly) lineOf(s site, evidence events) Line {
 			return (isStep(call) || call.Outcome == history.Failed) && slices.Contains(evidence, call)
 		})
 		e = calls.last(func(call event) bool { return call.Outcome == history.Failed }).or(calls.last(anything))
+	case isAnswer(e) && !noted(e) && an.lastBranch(e) != nil: // an ackIndex is a number like any other
+		return Line{an.lastBranch(e).File, an.lastBranch(e).Line}
 	case !noted(e):
 		e = thread.after(e).first(noted).or(thread.last(noted))
 	}
 	return Line{an.h.Notes[e.seq].File, an.h.Notes[e.seq].Line}
+}
+
+// lastBranch is that of the thread of e before it, or nil.
+func (x *index) lastBranch(e event) *history.Branch {
+	return lastOf(x.data().Branches, func(b *history.Branch) bool { return b.Thread == e.Thread && b.Since < e.seq })
 }

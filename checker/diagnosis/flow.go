@@ -21,13 +21,15 @@ type (
 // flow indexes a history's Flow. That of a history which has none is empty.
 type flow struct {
 	history.Flow
-	readsOf  map[int32][]*read                       // by thread
-	writesOf map[int32][]*write                      // by thread, whether or not they lasted
-	versions map[item][]*write                       // those that lasted, in that order
-	created  map[string][]*write                     // by table: the rows that lasted
-	usual    *index                                  // of Usual, once it is asked for
-	standIns map[checker.Violation]checker.Violation // for those that were not followed
-	shapes   map[string]string                       // by statement
+	readsOf    map[int32][]*read                         // by thread
+	writesOf   map[int32][]*write                        // by thread, whether or not they lasted
+	versions   map[item][]*write                         // those that lasted, in that order
+	created    map[string][]*write                       // by table: the rows that lasted
+	usual      *index                                    // of Usual, once it is asked for
+	wantsUsual bool                                      // it was asked for in vain
+	followed   map[checker.Violation][]checker.Violation // by sort: those that have trails
+	entries    map[string][]*write                       // by key, once they are asked for
+	shapes     map[string]string                         // by statement
 }
 
 // item is a row or a Redis key.
@@ -47,7 +49,7 @@ func (x *index) data() *flow {
 	if x.flow != nil {
 		return x.flow
 	}
-	f := &flow{readsOf: map[int32][]*read{}, writesOf: map[int32][]*write{}, versions: map[item][]*write{}, created: map[string][]*write{}, shapes: map[string]string{}}
+	f := &flow{readsOf: map[int32][]*read{}, writesOf: map[int32][]*write{}, versions: map[item][]*write{}, created: map[string][]*write{}, shapes: map[string]string{}, entries: map[string][]*write{}}
 	if x.flow = f; x.h.Flow != nil {
 		f.Flow = *x.h.Flow
 	}
@@ -224,6 +226,19 @@ func (x *index) who(thread int32) string {
 		return "a request for " + x.text(begin.Key)
 	default:
 		return "background work in " + x.text(begin.Actor)
+	}
+}
+
+// whoElse is who for a sentence that has named another thread, perhaps in the same words.
+func (x *index) whoElse(thread, named int32) string {
+	switch who := x.who(thread); {
+	case who != x.who(named):
+		return who
+	case x.inBackground(thread):
+		return "another run of " + who
+	default:
+		_, rest, _ := strings.Cut(who, " ")
+		return "another " + rest
 	}
 }
 

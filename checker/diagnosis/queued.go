@@ -47,10 +47,14 @@ func (an *anomaly) queuedAs(entry *write, feeds []string) *queued {
 
 // entries is the writes that made a row for the order, or put it into a Redis value.
 func (an *anomaly) entries() []*write {
-	return filter(an.data().Writes, func(w *write) bool {
-		ownRow := w.Table != "" && w.Before == nil && an.text(an.origin(w.Thread).Key) == an.Key
-		return w.Lasted != 0 && (ownRow || holds(w.After, an.Key) && !holds(w.Before, an.Key))
-	})
+	f := an.data()
+	if _, known := f.entries[an.Key]; !known {
+		f.entries[an.Key] = filter(f.Writes, func(w *write) bool {
+			ownRow := w.Table != "" && w.Before == nil && an.text(an.origin(w.Thread).Key) == an.Key
+			return w.Lasted != 0 && (ownRow || holds(w.After, an.Key) && !holds(w.Before, an.Key))
+		})
+	}
+	return f.entries[an.Key]
 }
 
 // leadsToWrite reports whether a search is an UPDATE, or was once followed by a write to its table.

@@ -46,7 +46,7 @@ var skipBugs = []planted{
 	{checker.DeadLetter, "claim-left-behind", "its process died", "nx=True", shop.Shop{Set: []string{oneRetry}, Faults: "{do: kill, target: shipping, at: redis}", Code: shop.Code{
 		"consume(msg)": `if not redis.set(msg.key, 1, nx=True): return RETRY | ` + insertShip + `msg.key) | redis.delete(msg.key) | return ACK`,
 	}}},
-	{checker.DuplicateEffect, "fallback-after-failure", "turned to marks instead", "call(second", shop.Shop{Faults: "{do: call-timeout}", Code: shop.Code{
+	{checker.DuplicateEffect, "fallback-after-failure", "turned to marks instead", "if not attempt(call, first", shop.Shop{Faults: "{do: call-timeout}", Code: shop.Code{
 		"consume(msg)": `if not attempt(call, first, msg.key).ok: |   call(second, msg.key) | return ACK`,
 		"first(key)":   insertShip + `key)`,
 		"second(key)":  `db.exec("INSERT IGNORE INTO marks VALUES (?)", key)`,

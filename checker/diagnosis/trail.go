@@ -1,7 +1,6 @@
 package diagnosis
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
@@ -34,18 +33,19 @@ func (x *index) standIn(v checker.Violation) checker.Violation {
 		return v
 	}
 	f := x.data()
-	if f.standIns == nil {
-		f.standIns = map[checker.Violation]checker.Violation{}
-		sorts := map[checker.Violation][]checker.Violation{}
+	if f.followed == nil {
+		f.followed = map[checker.Violation][]checker.Violation{}
 		for _, other := range x.violations() {
-			if followed := sorts[sortOf(other)]; len(followed) < mostFollowed {
-				sorts[sortOf(other)] = append(followed, other)
-			} else {
-				f.standIns[other] = followed[0]
+			if sort := sortOf(other); len(f.followed[sort]) < mostFollowed {
+				f.followed[sort] = append(f.followed[sort], other)
 			}
 		}
 	}
-	return cmp.Or(f.standIns[v], v)
+	followed := f.followed[sortOf(v)]
+	if len(followed) < mostFollowed || slices.Contains(followed, v) {
+		return v
+	}
+	return followed[0]
 }
 
 func sortOf(v checker.Violation) checker.Violation {

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"math"
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
@@ -10,14 +11,22 @@ import (
 // A step that never ran leaves no event. A run of the same order with no faults shows
 // which step it is, and who should have made it.
 
-// UsualKeys lists the orders of which a diagnosis needs the Usual run.
+// UsualKeys lists the orders that the Usual run needs. An invariant needs all, and then it lists none.
 func UsualKeys(violations []checker.Violation) (keys []string) {
 	for _, v := range violations {
-		if (v.Kind == checker.LostMessage || slices.Contains(unowedKinds, v.Kind)) && len(keys) < mostFollowed && !slices.Contains(keys, v.Key) {
+		if !v.Kind.BuiltIn() {
+			return nil
+		}
+		if v.Key != "" && len(keys) < mostFollowed && !slices.Contains(keys, v.Key) {
 			keys = append(keys, v.Key)
 		}
 	}
 	return keys
+}
+
+// WantsUsual reports whether the last causes were named for want of the Usual run of the history's Flow.
+func (c *Classifier) WantsUsual() bool {
+	return c.index.flow != nil && c.index.flow.wantsUsual && c.index.h.Flow != nil
 }
 
 // usualStep is the send or the effect that a violation lacks, in the run with no faults.
@@ -38,16 +47,23 @@ func (u usualStep) by() event {
 // site has its line, and no event: those of the other run are no evidence in this one.
 func (u usualStep) site() site { return site{u.step, noEvent} }
 
-// usualRun is nil if there is none.
+// usualRun is nil if there is none. To ask for it is to ask for one.
 func (x *index) usualRun() *index {
 	f := x.data()
-	if f.usual == nil && f.Usual != nil {
+	if f.wantsUsual = f.Usual == nil; f.usual == nil && f.Usual != nil {
 		f.usual = newIndex(f.Usual)
 	}
 	return f.usual
 }
 
 func (an *anomaly) usualStep() usualStep {
+	if an.usual == nil {
+		an.usual = new(an.findUsualStep())
+	}
+	return *an.usual
+}
+
+func (an *anomaly) findUsualStep() usualStep {
 	run := an.usualRun()
 	if run == nil {
 		return usualStep{made: noEvent}
@@ -79,4 +95,25 @@ func (x *index) sendsTo(topic string) (sends events) {
 		}
 	}
 	return sends
+}
+
+// departure is a thread's last branch, between two ticks, that went a way which the run with no
+// faults never goes. It is nil if there is none, as in real code.
+func (x *index) departure(thread int32, from, until history.Tick) *history.Branch {
+	branches := filter(x.data().Branches, func(b *history.Branch) bool { return b.Thread == thread && from < b.Tick && b.Tick < until })
+	if branches == nil || x.usualRun() == nil {
+		return nil
+	}
+	return lastOf(branches, func(b *history.Branch) bool {
+		return !slices.ContainsFunc(x.usualRun().data().Branches, func(u *history.Branch) bool { return u.Condition == b.Condition && u.Holds == b.Holds })
+	})
+}
+
+// never is later than every tick.
+const never = history.Tick(math.MaxInt)
+
+// isUsual reports whether the run with no faults makes that very write.
+func (x *index) isUsual(w *write) bool {
+	run := x.usualRun()
+	return run != nil && slices.ContainsFunc(run.data().Writes, func(u *write) bool { return u.Lasted != 0 && u.Table == w.Table && isSameCall(u.Step, w.Step) })
 }

@@ -50,6 +50,7 @@ type application struct {
 	// Its markers are its own, and so then are its functions.
 	predeclared, globals starlark.StringDict
 	reached              []bool
+	traced               bool
 
 	procedures app.ProcedureTable[*procedure]
 	prepared   mysql.Prepared
@@ -64,6 +65,7 @@ func (p *Program) NewApplication(spec *app.Spec, bindings *Bindings) app.Applica
 	for i := range a.reached {
 		a.predeclared[markerName(i)] = marker{reached: &a.reached[i]}
 	}
+	a.predeclared[tracedName] = flag{on: &a.traced}
 	a.globals = p.instantiateAgain(a.predeclared)
 	return a
 }

@@ -29,9 +29,9 @@ func (t *task) attempt(a arguments) (starlark.Value, error) {
 	}
 	value, err := starlark.Call(&t.interpreter, fn, a.rest(), a.restNamed())
 	if failed := asFailure(err); failed != nil {
-		if catcher, is := t.thread.(app.Catcher); is {
+		if witness, is := t.thread.(app.Witness); is {
 			const listenerAndAttempt = 2
-			catcher.Caught(t.interpreter.CallStackDepth() > listenerAndAttempt)
+			witness.Caught(t.interpreter.CallStackDepth() > listenerAndAttempt)
 		}
 		return &attempted{value: starlark.None, failed: failed}, nil
 	}

@@ -72,6 +72,7 @@ func (p *Program) compile() error {
 		}
 		return true
 	})
+	p.traceBranches(file)
 	for _, s := range file.Stmts {
 		if def, is := s.(*syntax.DefStmt); is {
 			def.Body = p.markStatements(def.Name.Name, def.Body)

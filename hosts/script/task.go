@@ -82,6 +82,7 @@ type call struct {
 	callLine      int // where it is while no function of the script is on its stack
 	depth         int // how many remote calls led here
 	waits, sleeps int
+	branches      int // that it has reported
 	cancelled     error
 	slept         time.Duration
 }

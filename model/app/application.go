@@ -32,6 +32,8 @@ type Application interface {
 type Covered interface {
 	// Reached is set as they run. Its caller may clear it.
 	Reached() []bool
+	// Trace says whether to tell each Witness of branches.
+	Trace(on bool)
 }
 
 // Due says what a consumer should get for a key.

@@ -50,10 +50,12 @@ type Thread interface {
 	Locate(where Locator)
 }
 
-// Catcher is a Thread that can be told where the application catches a failure, for its diagnosis.
-type Catcher interface {
-	// Caught says whether that was in a helper, and not in the listener or job itself.
+// Witness is a Thread that can be told which way the application's code goes, for its diagnosis.
+type Witness interface {
+	// Caught says whether a failure was caught in a helper, and not in the listener or job itself.
 	Caught(inHelper bool)
+	// Branched says whether the condition of that number holds.
+	Branched(condition int, holds bool)
 }
 
 // Locator knows where in its source an application is.

@@ -149,6 +149,7 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	if covered, is := c.application.(app.Covered); is {
 		c.history.Reached = covered.Reached()
 		clear(c.history.Reached)
+		covered.Trace(r.tracer != nil)
 	}
 	return r
 }

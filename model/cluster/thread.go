@@ -67,6 +67,11 @@ func (t *thread) Caught(inHelper bool) {
 	}
 }
 
+func (t *thread) Branched(condition int, holds bool) {
+	tr := t.process.run.tracer
+	tr.Branches = append(tr.Branches, &history.Branch{Step: tr.newStep(t, "", nil), Condition: condition, Holds: holds})
+}
+
 func (t *thread) Chance(percent int) bool  { return t.Node.Host.Rand.Percent(percent) }
 func (t *thread) Locate(where app.Locator) { t.Where = where }
 

@@ -12,6 +12,7 @@ type Flow struct {
 	Rewrites []*Write
 	Clocks   []*Step // where the application read its clock
 	Catches  []*Catch
+	Branches []*Branch
 	// FailedSends has the message's key for its one argument. One that found no route has no event.
 	FailedSends []*Step
 	// Columns has their names, for each table that was searched.
@@ -51,6 +52,13 @@ type Step struct {
 type Catch struct {
 	*Step
 	InHelper bool // and not in the listener or job itself
+}
+
+// Branch is a script's test of one of its conditions.
+type Branch struct {
+	*Step
+	Condition int
+	Holds     bool
 }
 
 // Row is a row's content, or a Redis key and its value. It is nil if there is none.

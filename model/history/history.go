@@ -64,12 +64,14 @@ func (h *History) Clone() *History { return h.Prefix(len(h.Events)) }
 // Prefix is Clone for at most the first n events.
 func (h *History) Prefix(n int) *History {
 	return &History{
-		Facts:  h.Facts,
-		Events: slices.Clone(h.Events[:min(n, len(h.Events))]),
-		Notes:  maps.Clone(h.Notes),
-		Flow:   h.Flow,
-		texts:  slices.Clone(h.texts),
-		names:  maps.Clone(h.names),
+		Facts:   h.Facts,
+		Events:  slices.Clone(h.Events[:min(n, len(h.Events))]),
+		Notes:   maps.Clone(h.Notes),
+		Flow:    h.Flow,
+		Reached: slices.Clone(h.Reached),
+		Steps:   h.Steps,
+		texts:   slices.Clone(h.texts),
+		names:   maps.Clone(h.names),
 	}
 }
 

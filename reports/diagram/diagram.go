@@ -70,7 +70,7 @@ func Violations(run *result.Run) (all []diagnosis.Diagnosis) {
 		return nil
 	}
 	violations := checker.New().Judge(run.History).Violations
-	causes := new(diagnosis.Classifier).Causes(nil, run.History, violations)
+	causes := new(diagnosis.Classifier).Causes(run.History, violations)
 	for n, v := range violations {
 		if i := slices.IndexFunc(run.Diagnoses, func(d diagnosis.Diagnosis) bool { return d.Violation == v }); i >= 0 {
 			all = append(all, run.Diagnoses[i])

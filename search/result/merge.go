@@ -111,6 +111,11 @@ func mergeScenario(parts []part, i int) (*Scenario, error) {
 		return nil, fmt.Errorf("the shards of %s hold %d seeds, and should hold %d", merged.Name, merged.Seeds, merged.AllSeeds)
 	}
 	merged.AllSeeds = 0
+	for i := range merged.Violations {
+		if f := &merged.Violations[i]; merged.Overshadows(f) {
+			f.Withdraw()
+		}
+	}
 	merged.Judge(Whole)
 	return &merged, nil
 }

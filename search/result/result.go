@@ -113,10 +113,13 @@ const (
 // Finding is the violations that have one kind and one cause. Its story is that of
 // the run Told, after shrinking.
 type Finding struct {
-	Kind     checker.Kind    `json:"kind"`
-	Cause    diagnosis.Cause `json:"cause"`
-	Standing Standing        `json:"standing"`
-	Seeds    int64           `json:"seeds"`
+	Kind  checker.Kind    `json:"kind"`
+	Cause diagnosis.Cause `json:"cause"`
+	// Withdrawn is the cause that its runs suggest, if it is overshadowed. Cause is then unknown.
+	Withdrawn diagnosis.Cause `json:"withdrawn_cause,omitempty"`
+	Group     string          `json:"group,omitempty"` // the consumer group in Story
+	Standing  Standing        `json:"standing"`
+	Seeds     int64           `json:"seeds"`
 	// Enumerated counts the runs besides those seeds, and FirstEnumerated is the number of
 	// the shallowest. If no seed shows it, so is FirstSeed.
 	FirstEnumerated uint64 `json:"first_enumerated,omitempty"`

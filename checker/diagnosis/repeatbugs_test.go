@@ -1,0 +1,67 @@
+package diagnosis_test
+
+import (
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/internal/shop"
+)
+
+const (
+	timeOut     = "{do: call-timeout}"
+	labelTables = "CREATE TABLE labels (id VARCHAR(64) PRIMARY KEY, code VARCHAR(64)); CREATE TABLE parcels (id VARCHAR(32) PRIMARY KEY, code VARCHAR(64));"
+	shipKey     = insertShip + `msg.key)`
+)
+
+// labelled has a remote printer, and an invariant that its labels agree with the parcels.
+func labelled(faults, consume string) shop.Shop {
+	return shop.Shop{Set: []string{"invariants=[agree]"}, Schema: labelTables, Faults: faults, Code: shop.Code{
+		"consume(msg)":     consume + ` | db.exec("INSERT IGNORE INTO parcels VALUES (?, ?)", msg.key, code) | ` + shipKey + ` | return ACK`,
+		"label(key, code)": `return db.exec("INSERT IGNORE INTO labels VALUES (?, ?)", key, code) == 1`,
+		"agree()":          `return not db.value("SELECT COUNT(*) FROM labels l JOIN parcels p ON p.id = l.id WHERE p.code <> l.code")`,
+	}}
+}
+
+// repeatBugs show when a step is tried again, or comes late.
+var repeatBugs = []planted{
+	{"agree", "repeat-differed", "which labels did not take", "now()", labelled(timeOut, `code = "L%d" % now() | call(label, msg.key, code)`)},
+	{"agree", "repeat-differed", "as if the step had been refused", `if printed else`, labelled(timeOut,
+		`printed = call(label, msg.key, "ok") | code = "ok" if printed else "void"`)},
+	{"on_hold", "late-repeat", "undid that change", "n = 0", shop.Shop{
+		Set: []string{"invariants=[on_hold]", sweepEvery, briefly}, Faults: "{do: kill, target: shipping, at: consume-answer}",
+		Code: shop.Code{
+			"consume(msg)": `db.exec("UPDATE stock SET n = 0 WHERE id = 1") | ` + shipKey + ` | sleep("3s") | return ACK`,
+			"hold()":       `if db.exec("INSERT IGNORE INTO marks SELECT id FROM shipments"): db.exec("UPDATE stock SET n = 1 WHERE id = 1")`,
+			"sweep()":      `db.transaction(hold)`,
+			"on_hold()":    `return db.value("SELECT n FROM stock") == 1 or not db.value("SELECT COUNT(*) FROM marks")`,
+		},
+	}},
+	{checker.DuplicateEffect, "dedupe-key-changed", "then rolled back", "UUID()", shop.Shop{Schema: labelTables, Faults: timeOut, Code: shop.Code{
+		"consume(msg)": `db.transaction(work, msg.key) | return ACK`,
+		"work(key)": `db.exec("INSERT IGNORE INTO parcels VALUES (?, UUID())", key) | ` +
+			`call(label, db.value("SELECT code FROM parcels WHERE id = ?", key), key)`,
+		"label(ref, key)": `db.exec("INSERT IGNORE INTO labels VALUES (?, ?)", ref, key)`,
+		"effects(key)":    `return db.value("SELECT COUNT(*) FROM labels WHERE code = ?", key)`,
+	}}},
+	{checker.DuplicateEffect, "late-call", "Repeat the very same call", "if not call(known", shop.Shop{Schema: labelTables, Faults: slowCall, Code: shop.Code{
+		"consume(msg)":    `if not attempt(call, label, "a", msg.key).ok: |   if not call(known, "a"): |     call(label, "b", msg.key) | return ACK`,
+		"label(ref, key)": `db.exec("INSERT IGNORE INTO labels VALUES (?, ?)", ref, key)`,
+		"known(ref)":      `return db.value("SELECT 1 FROM labels WHERE id = ?", ref)`,
+		"effects(key)":    `return db.value("SELECT COUNT(*) FROM labels WHERE code = ?", key)`,
+	}}},
+	{"released", "late-call", "which was not there yet", "UPDATE labels", shop.Shop{
+		Set: []string{"invariants=[released]", sweepEvery, briefly}, Schema: labelTables, Code: shop.Code{
+			"consume(msg)": shipKey + ` | sleep("5s") | call(hold, msg.key) | return ACK`,
+			"hold(key)":    `db.exec("INSERT IGNORE INTO labels VALUES (?, 'held')", key)`,
+			"free(key)":    `db.exec("UPDATE labels SET code = 'free' WHERE id = ?", key)`,
+			"sweep()": `for row in db.query("SELECT id FROM shipments WHERE id NOT IN (SELECT id FROM marks)"): | ` +
+				`  call(free, row["id"]) |   db.exec("INSERT INTO marks VALUES (?)", row["id"])`,
+			"released()": `return not db.value("SELECT COUNT(*) FROM labels l JOIN marks m ON m.id = l.id WHERE l.code = 'held'")`,
+		},
+	}},
+	{checker.LostEffect, "mark-before-effect", "only that the work has begun", "return ACK", shop.Shop{Faults: "{do: kill, target: shipping, at: redis}", Code: shop.Code{
+		"consume(msg)": `if not redis.set(msg.key, 1, nx=True, ttl="10m"): return ACK | ` + shipKey + ` | redis.delete(msg.key) | return ACK`,
+	}}},
+	{"audit", "lost-update", "read again, but not that value", "n = db.value", audited("", stockAddsUp, shop.Code{
+		"consume(msg)": `n = db.value("SELECT n FROM stock WHERE id = 1") | sleep("1s") | db.begin() | db.value("SELECT id FROM stock WHERE id = 1 FOR UPDATE") | ` +
+			`db.exec("UPDATE stock SET n = ? WHERE id = 1", n - 1) | db.commit() | return ACK`,
+	}, twoKeys)},
+}

@@ -1,0 +1,97 @@
+package search_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
+	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
+)
+
+func loadText(t *testing.T, text string, set ...string) *search.Job {
+	path := filepath.Join(t.TempDir(), "bookings.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o666))
+	return load(t, path, set...)
+}
+
+func causesIn(s *result.Scenario) (causes []diagnosis.Cause) {
+	for _, f := range s.Violations {
+		causes = append(causes, f.Cause)
+	}
+	return causes
+}
+
+func TestAFailureInTheMiddleOfABatchIsFound(t *testing.T) {
+	const batches = "services.printer.consumer.consumeMessageBatchMaxSize=8"
+	accepting := func(index string) string {
+		return bookingsWith(functions{
+			"consume(msg)": `for i, m in enumerate(msg): |   if not attempt(db.transaction, issue, m.key).ok: return ` + index + ` if i else RETRY | return ACK`,
+		})
+	}
+	for name, seeds := range map[string]search.Seeds{"enumerated": {First: 1, Count: 1, Depth: 1}, "drawn": {First: 1, Count: 300}} {
+		t.Run(name, func(t *testing.T) {
+			s, err := new(search.Runner).Sweep(t.Context(), loadText(t, accepting("i"), batches, "workload.requests=20"), seeds)
+			require.NoError(t, err)
+			require.Equal(t, []diagnosis.Cause{"ack-despite-failure"}, causesIn(s))
+			assert.Contains(t, s.Violations[0].Code, "return i if")
+
+			s, err = new(search.Runner).Count(t.Context(), loadText(t, accepting("i - 1"), batches, "workload.requests=20"), seeds)
+			require.NoError(t, err)
+			assert.Equal(t, result.Pass, s.Verdict)
+		})
+	}
+}
+
+// One fault shows the mark that is set too early. Two make it look like a listener that does nothing.
+var markedEarly = bookingsWith(functions{
+	"consume(msg)":  `if msg.key not in memory: db.transaction(remember, msg.key) | return ACK`,
+	"remember(key)": `issue(key) | memory[key] = True`,
+})
+
+func TestARareVariantOfACommonBugGetsNoCause(t *testing.T) {
+	seeds := search.Seeds{First: 1, Count: 50, Depth: 2}
+	r := &search.Runner{Out: t.TempDir()}
+	job := loadText(t, markedEarly, "workload.requests=1")
+	whole, err := r.Sweep(t.Context(), job, seeds)
+	require.NoError(t, err)
+
+	require.ElementsMatch(t, []diagnosis.Cause{"retry-skipped", diagnosis.UnknownCause}, causesIn(whole))
+	rare := whole.Violations[slices.Index(causesIn(whole), diagnosis.UnknownCause)]
+	assert.Equal(t, diagnosis.WithdrawnWhy, rare.Why)
+	assert.NotEmpty(t, rare.Evidence)
+	assert.Empty(t, rare.Lines)
+
+	t.Run("nor in its replay", func(t *testing.T) {
+		run, err := r.Replay(load(t, rare.File), 0)
+		require.NoError(t, err)
+		assert.Equal(t, []diagnosis.Cause{diagnosis.UnknownCause}, causesIn(&run.Scenario))
+	})
+	t.Run("nor after a merge", func(t *testing.T) {
+		var paths []string
+		for index := range 2 {
+			seeds.Shard = &result.Shard{Index: index + 1, Of: 2}
+			suite, err := r.Run(t.Context(), []*search.Job{job}, seeds)
+			require.NoError(t, err)
+			data, err := json.Marshal(suite)
+			require.NoError(t, err)
+			paths = append(paths, filepath.Join(t.TempDir(), "result.json"))
+			require.NoError(t, os.WriteFile(paths[index], data, 0o666))
+		}
+		merged, err := result.MergeFiles(paths...)
+		require.NoError(t, err)
+		assert.Equal(t, causesIn(whole), causesIn(merged.Scenarios[0]))
+	})
+	t.Run("until the common one is allowed", func(t *testing.T) {
+		seeds.Shard = nil
+		s, err := r.Sweep(t.Context(), loadText(t, markedEarly, "workload.requests=1", "allow=[{kind: lost-effect, cause: retry-skipped}]"), seeds)
+		require.NoError(t, err)
+		assert.Contains(t, causesIn(s), rare.Withdrawn)
+	})
+}
