@@ -97,10 +97,24 @@ func (f frames) texts(list []string) frames {
 }
 
 // turn is what is left to read of the JVM's frames. The jar holds both sides, so one that
-// is cut short is our own mistake.
+// is cut short is our own mistake, and panics with errForeign.
 type turn []byte
 
+var errForeign = errors.New("the input is not from rmqsim-junit")
+
+// catchForeign, when deferred, makes an error of that panic.
+func catchForeign(err *error) {
+	if cause := recover(); cause == errForeign { //nolint:errorlint // it is never wrapped
+		*err = errForeign
+	} else if cause != nil {
+		panic(cause)
+	}
+}
+
 func (t *turn) take(n int) (taken []byte) {
+	if n < 0 || n > len(*t) {
+		panic(errForeign)
+	}
 	taken, *t = (*t)[:n], (*t)[n:]
 	return taken
 }
@@ -112,7 +126,11 @@ func (t *turn) bytes() []byte { return t.take(t.index()) }
 func (t *turn) text() string  { return string(t.bytes()) }
 
 func (t *turn) texts() []string {
-	list := make([]string, t.index())
+	n := t.index()
+	if n < 0 || n > len(*t) {
+		panic(errForeign)
+	}
+	list := make([]string, n)
 	for i := range list {
 		list[i] = t.text()
 	}
@@ -120,7 +138,7 @@ func (t *turn) texts() []string {
 }
 
 func (t *turn) settings() (settings []guest.Setting) {
-	for list := t.texts(); len(list) > 0; list = list[2:] {
+	for list := t.texts(); len(list) > 1; list = list[2:] {
 		settings = append(settings, guest.Setting{Key: list[0], Value: list[1]})
 	}
 	return settings
@@ -149,11 +167,12 @@ func (l *link) write(now int64, f frames) error {
 }
 
 func (l *link) read() (t turn, more bool, err error) {
+	defer catchForeign(&err)
 	var length [4]byte
 	if _, err = io.ReadFull(l.in, length[:]); err == nil {
 		size := binary.BigEndian.Uint32(length[:])
 		if size < 8 || size > longestTurn {
-			return nil, false, errors.New("the input is not from rmqsim-junit")
+			return nil, false, errForeign
 		}
 		t = make(turn, size)
 		_, err = io.ReadFull(l.in, t)

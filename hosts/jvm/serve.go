@@ -36,7 +36,8 @@ type host struct {
 
 // Serve runs the one test of the JVM that is at the other end of in and out, and tells it the
 // verdict. Its error says that the JVM could not be told.
-func Serve(in io.Reader, out io.Writer) error {
+func Serve(in io.Reader, out io.Writer) (err error) {
+	defer catchForeign(&err)
 	h := &host{
 		link: link{in: bufio.NewReaderSize(in, 1<<16), out: out}, environment: map[string]string{},
 		sources: map[string]string{}, servers: map[string]*mysqlwire.Server{}, connections: map[int]*mysqlwire.Conn{},

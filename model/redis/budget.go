@@ -1,11 +1,10 @@
 package redis
 
 import (
-	"reflect"
+	"regexp"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
-	"github.com/yuin/gopher-lua/ast"
 )
 
 // mostValues bounds a table that leaves Lua.
@@ -18,10 +17,11 @@ type budget struct {
 }
 
 // budgets are those of one call of a script.
-type budgets struct{ text, matching, comparing budget }
+type budgets struct{ text, tables, matching, comparing budget }
 
 var fullBudgets = budgets{
 	text:      budget{longestString, "a Lua script has made over 512 MiB of strings: is it an endless loop?"},
+	tables:    budget{256 << 20, "a Lua script has made over 256 MiB of tables: is it an endless loop, or is a large number used as a key?"},
 	matching:  budget{20_000_000, "a Lua script has taken 20 million steps to match patterns: does one backtrack?"},
 	comparing: budget{2_000_000, "the values that a Lua script writes to add up to 2 million members: is it an endless loop?"},
 }
@@ -37,17 +37,19 @@ func (in *interpreter) spend(b *budget, n int) {
 // members is what it costs to tell whether a value has changed. Each 64 bytes count as one more.
 func (c Contents) members() int { return strings.Count(c.Text, ` "`) + len(c.Text)/64 }
 
-// operandHook is the function of the string library that each operand of .. passes through.
-const operandHook = ".."
+// The sizes in gopher-lua, in bytes. It makes room for 32 members at a table's first one.
+const (
+	slotSize  = 16
+	tableSize = 2048
+)
 
-// meterLibraries makes the functions that build or search strings spend from the budgets.
+// formatSyntax is what Lua takes. gopher-lua passes a format on to Go, which takes any width.
+var formatSyntax = regexp.MustCompile(`^(?:[^%]|%%|%[-+ #0]{0,5}\d{0,2}(?:\.\d{0,2})?[cdiouxXeEfgGqs])*$`)
+
+// meterLibraries makes the functions that build or search strings and tables spend from the budgets.
 func (in *interpreter) meterLibraries() {
 	l := in.lua
 	text, table := l.GetGlobal("string").(*lua.LTable), l.GetGlobal("table").(*lua.LTable)
-	text.RawSetString(operandHook, l.NewFunction(func(l *lua.LState) int {
-		in.spendOnText(l.Get(1))
-		return give(l, l.Get(1))
-	}))
 	wrap := func(library *lua.LTable, name string, before func(*lua.LState)) {
 		f := library.RawGetString(name).(*lua.LFunction)
 		inner := f.GFunction
@@ -63,9 +65,22 @@ func (in *interpreter) meterLibraries() {
 			}
 		})
 	}
-	wrap(l.GetGlobal("cjson").(*lua.LTable), "encode", func(l *lua.LState) {
+	wrap(text, "format", func(l *lua.LState) {
+		if !formatSyntax.MatchString(l.CheckString(1)) {
+			l.RaiseError("invalid option, width or precision to 'format'")
+		}
+	})
+	cjson := l.GetGlobal("cjson").(*lua.LTable)
+	wrap(cjson, "decode", func(l *lua.LState) { in.spend(&in.tables, 2*slotSize*len(l.CheckString(1))) })
+	wrap(cjson, "encode", func(l *lua.LState) {
 		if in.isTooLarge(l.Get(1)) {
 			l.RaiseError("%s", in.refusal)
+		}
+	})
+	wrap(l.G.Global, "rawset", func(l *lua.LState) { in.spendOnKey(l.CheckTable(1).Len(), l.Get(2)) })
+	wrap(table, "insert", func(l *lua.LState) {
+		if l.GetTop() > 2 {
+			in.spendOnKey(l.CheckTable(1).Len(), lua.LNumber(l.CheckInt(2)))
 		}
 	})
 	wrap(table, "concat", in.spendOnJoin)
@@ -112,6 +127,21 @@ func (in *interpreter) spendOnText(v lua.LValue) {
 	}
 }
 
+// spendOnKey pays for a key of a table of that length. gopher-lua fills the gap up to a whole number with nil.
+func (in *interpreter) spendOnKey(length int, key lua.LValue) {
+	if n, is := key.(lua.LNumber); is && n > lua.LNumber(length) && n < lua.LNumber(lua.MaxArrayIndex) && n == lua.LNumber(int(n)) {
+		in.spend(&in.tables, slotSize*(int(n)-length))
+	}
+}
+
+func (in *interpreter) spendOnReply(r Reply) {
+	in.spend(&in.text, len(r.Text))
+	in.spend(&in.tables, slotSize*len(r.Items))
+	for _, item := range r.Items {
+		in.spendOnReply(item)
+	}
+}
+
 func (in *interpreter) spendOnJoin(l *lua.LState) {
 	items, separator := l.CheckTable(1), l.OptString(2, "")
 	for i, last := max(l.OptInt(3, 1), 1), min(l.OptInt(4, items.Len()), items.Len()); i <= last; i++ {
@@ -126,36 +156,4 @@ func (in *interpreter) spendOnFirstMatch(l *lua.LState) {
 		from += len(l.CheckString(1)) + 1
 	}
 	in.rehearse(max(from-1, 0), 1)
-}
-
-// hookOperands rewrites a syntax tree to call operandHook. gopher-lua has neither a hook for .. nor a visitor.
-func hookOperands(node reflect.Value) {
-	switch node.Kind() {
-	case reflect.Interface, reflect.Pointer:
-		hookOperands(node.Elem())
-	case reflect.Slice:
-		for i := range node.Len() {
-			hookOperands(node.Index(i))
-		}
-	case reflect.Struct:
-		for i := range node.NumField() {
-			hookOperands(node.Field(i))
-		}
-		if concat, is := reflect.TypeAssert[*ast.StringConcatOpExpr](node.Addr()); is {
-			concat.Lhs, concat.Rhs = hooked(concat.Lhs), hooked(concat.Rhs)
-		}
-	}
-}
-
-func hooked(operand ast.Expr) ast.Expr {
-	if _, isChain := operand.(*ast.StringConcatOpExpr); isChain {
-		return operand
-	}
-	hook := &ast.AttrGetExpr{Object: &ast.StringExpr{}, Key: &ast.StringExpr{Value: operandHook}}
-	call := &ast.FuncCallExpr{Func: hook, Args: []ast.Expr{operand, &ast.NilExpr{}}, AdjustRet: true}
-	for _, made := range []ast.Expr{hook, hook.Object, hook.Key, call, call.Args[1]} {
-		made.SetLine(operand.Line())
-		made.SetLastLine(operand.LastLine())
-	}
-	return call
 }

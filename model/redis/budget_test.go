@@ -22,6 +22,16 @@ func TestAScriptPastALimitIsRefused(t *testing.T) {
 		"local t = {} for i = 1, 60 do t = {t, t} end return cjson.encode(t)": "a million values",
 		"return ('a'):match(('a?'):rep(6000))":                                "10,000 bytes",
 		"while true do redis.pcall('rpush', 'l', ('x'):rep(640)) end":         "2 million members",
+		"local t = {} t[6e7] = 1":                                             "256 MiB of tables",
+		"local t, u = {}, {} t[1], u[6e7] = 1, 1":                             "256 MiB of tables",
+		"return {[6e7] = 1}":                                                  "256 MiB of tables",
+		"rawset({}, 6e7, 1)":                                                  "256 MiB of tables",
+		"table.insert({}, 6e7, 1)":                                            "256 MiB of tables",
+		"setmetatable({}, {__newindex = {}})[6e7] = 1":                        "256 MiB of tables",
+		"pcall(loadstring('local t = {} t[6e7] = 1'))":                        "256 MiB of tables",
+		"local t = {} while true do t = {t} end":                              "256 MiB of tables",
+		"cjson.decode('['..('{},'):rep(3e6)..'1]')":                           "256 MiB of tables",
+		"load(function() end)":                                                "has no load",
 	} {
 		c := newClient()
 		_, err := c.Do(0, command("EVAL {"+source+"} 0"))
@@ -34,12 +44,17 @@ func TestAScriptPastALimitIsRefused(t *testing.T) {
 
 func TestLimitsLeaveOrdinaryScriptsAlone(t *testing.T) {
 	for source, want := range map[string]string{
-		"local function f() return 'a', 'b' end return f()..1 ..f()":                               "a1a",
-		"return 'a'..setmetatable({}, {__concat = function(a) return a..'!' end})":                 "a!",
-		"return {(('x'):rep(50000)..'=1;'):match('^(%w-)=(%d+);$') and 'found'}":                   "found",
-		"return {('f(a(b)) 好=好'):match('(%b()) (.+)=%2$')}":                                        "(a(b)) 好",
-		"return (('a'):rep(200)):find('a*a*a*a*a*a*a*a*b', 1, true)":                               "nil",
-		"local s = '' for w in ('a,b'):gmatch('[^,]+') do s = s..w:gsub('.', '%0%0') end return s": "aabb",
+		"local function f() return 'a', 'b' end return f()..1 ..f()":                                             "a1a",
+		"return 'a'..setmetatable({}, {__concat = function(a) return a..'!' end})":                               "a!",
+		"return {(('x'):rep(50000)..'=1;'):match('^(%w-)=(%d+);$') and 'found'}":                                 "found",
+		"return {('f(a(b)) 好=好'):match('(%b()) (.+)=%2$')}":                                                      "(a(b)) 好",
+		"return (('a'):rep(200)):find('a*a*a*a*a*a*a*a*b', 1, true)":                                             "nil",
+		"local s = '' for w in ('a,b'):gmatch('[^,]+') do s = s..w:gsub('.', '%0%0') end return s":               "aabb",
+		"local t = {} for i = 1, 1e5 do t[i] = i end t[1e5], t[1e12] = nil, 7 return {#t, t[1e12]}":              "99999 7",
+		"local t = setmetatable({}, {__newindex = function(t, k, v) rawset(t, k, v + 1) end}) t[1] = 1 return t": "2",
+		"return {[1] = 'a', [2] = {unpack({'b', 'c'})}}":                                                         "a b c",
+		"return {loadstring('return 1 + 1')(), (loadstring('+')) == nil}":                                        "2 1",
+		"return {('%5.2f%% %s'):format(1, '好'), pcall(string.format, '%999999d', 1) == false}":                   "1.00% 好 1",
 	} {
 		assert.Equal(t, want, newClient().do("EVAL {"+source+"} 0"), source)
 	}

@@ -232,8 +232,24 @@ func (e *engine) write(db int, c Command) (Reply, error) {
 	data, key := e.redis.DB(db), c.Key()
 	before := data.TTL(key)
 	reply, err := e.send(e.peer(db), c.Name, c.Args...)
-	if ttl := data.TTL(key); ttl != before && ttl > 0 && ttl <= longestTTL {
+	if ttl := data.TTL(key); ttl > 0 && ttl <= longestTTL && (ttl != before || err == nil && renews(c, reply)) {
 		data.SetTTL(key, ttl+1)
 	}
 	return reply, err
+}
+
+// renews reports whether a command that succeeded has replaced an expiry, which may be by an equal one.
+func renews(c Command, reply Reply) bool {
+	switch c.Name {
+	case "SET":
+		return option(c.Args[2:], "NX") < 0 && option(c.Args[2:], "KEEPTTL") < 0
+	case "SETEX", "PSETEX":
+		return true
+	case "GETEX":
+		return len(c.Args) > 1
+	case "EXPIRE", "EXPIREAT", "PEXPIRE", "PEXPIREAT":
+		return reply.Int == 1
+	default:
+		return false
+	}
 }

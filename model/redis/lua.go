@@ -59,7 +59,7 @@ func newInterpreter() *interpreter {
 	for _, open := range []lua.LGFunction{lua.OpenBase, lua.OpenTable, lua.OpenString, lua.OpenMath} {
 		open(l)
 	}
-	for _, name := range []string{"collectgarbage", "dofile", "loadfile", "module", "newproxy", "print", "_printregs", "require"} {
+	for _, name := range []string{"collectgarbage", "dofile", "load", "loadfile", "module", "newproxy", "print", "_printregs", "require"} {
 		l.SetGlobal(name, lua.LNil)
 	}
 	l.SetGlobal("tostring", l.NewFunction(func(l *lua.LState) int { return give(l, lua.LString(textOf(l.CheckAny(1)))) }))
@@ -67,7 +67,9 @@ func newInterpreter() *interpreter {
 	l.SetFuncs(l.GetGlobal("math").(*lua.LTable), map[string]lua.LGFunction{"random": in.random, "randomseed": nothing})
 	l.SetFuncs(l.GetGlobal("string").(*lua.LTable), map[string]lua.LGFunction{"rep": in.repeat})
 	l.SetGlobal("cjson", newCJSON(l))
+	l.SetGlobal("loadstring", l.NewFunction(in.loadString))
 	in.meterLibraries()
+	in.addHooks()
 	l.SetGlobal("redis", in.newLibrary())
 	l.SetMetatable(l.G.Global, l.SetFuncs(l.NewTable(), map[string]lua.LGFunction{
 		"__index": in.noSuchGlobal,
@@ -112,12 +114,22 @@ func textOf(v lua.LValue) string {
 
 func (in *interpreter) noSuchGlobal(l *lua.LState) int {
 	switch name := textOf(l.Get(2)); name {
-	case "bit", "cmsgpack", "collectgarbage", "coroutine", "os", "struct":
+	case "bit", "cmsgpack", "collectgarbage", "coroutine", "load", "os", "struct":
 		in.refusal = Unsupported("the Lua of the simulated Redis has no " + name)
 	default:
 		l.RaiseError("Script attempted to access nonexistent global variable '%s'", name)
 	}
 	return 0
+}
+
+func (in *interpreter) loadString(l *lua.LState) int {
+	source := l.CheckString(1)
+	in.spend(&in.tables, tableSize+slotSize*len(source))
+	code, err := compile(source)
+	if err != nil {
+		return give(l, lua.LNil) + give(l, lua.LString(err.Error()))
+	}
+	return give(l, l.NewFunctionFromProto(code))
 }
 
 func (in *interpreter) repeat(l *lua.LState) int {
@@ -197,6 +209,7 @@ func (in *interpreter) call(l *lua.LState) Reply {
 	reply, err := Fold(in.server.apply(c))
 	in.refusal = err
 	in.spend(&in.comparing, in.server.compared)
+	in.spendOnReply(reply)
 	return reply
 }
 

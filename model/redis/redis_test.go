@@ -76,6 +76,22 @@ func TestAKeyOutlivesTheInstantOfItsExpiry(t *testing.T) {
 	}
 }
 
+func TestOnlyANewExpiryMovesTheOldOne(t *testing.T) {
+	for line, moves := range map[string]bool{
+		"SET k 1 PX 1000": true, "SET k 1 XX GET EX 1": true, "SETEX k 1 1": true, "PSETEX k 1000 1": true, "GETEX k EX 1": true, "EXPIRE k 1": true, "PEXPIRE k 1000 XX": true,
+		"SET k 1 NX PX 1000": false, "SET k 1 KEEPTTL": false, "SET k 1 PX x": false, "GETEX k": false, "EXPIRE k 1 NX": false, "INCRBY k 0": false,
+	} {
+		c := newClient()
+		c.do("PING", "SET k 1 PX 1000")
+		c.now++
+		c.do(line)
+		c.now += time.Second
+		assert.Equal(t, moves, c.do("GET k") == "1", line)
+		c.now++
+		assert.Equal(t, "nil", c.do("GET k"), line)
+	}
+}
+
 func TestTimeIsVirtual(t *testing.T) {
 	c := newClient()
 	c.do("SET k 1 EX 60")
@@ -161,6 +177,17 @@ func TestWhatIsNotSimulatedIsRefusedByName(t *testing.T) {
 		var unsupported redis.Unsupported
 		require.ErrorAs(t, err, &unsupported, line)
 		assert.Contains(t, unsupported, why, line)
+	}
+}
+
+func TestAnAssignmentEvaluatesAllBeforeItAssigns(t *testing.T) {
+	for source, want := range map[string]string{
+		"local a, b = 1, 2 a, b = b, a return {a, b}":                          "2 1",
+		"local a, b = 1, 1 for i = 1, 5 do a, b = b, a + b end return b":       "13",
+		"local t, i = {1, 2}, 1 i, t[i], t[2] = 2, t[2], t[i] return t":        "2 1",
+		"local t, a, b = {} t.x, a, b = unpack({1, 2}) return {t.x, a, not b}": "1 2 1",
+	} {
+		assert.Equal(t, want, newClient().do("EVAL {"+source+"} 0"), source)
 	}
 }
 
@@ -259,7 +286,7 @@ func TestACommandIsParsedOnlyWhenItIsWhole(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, redis.Command{Name: "SET", Args: []string{"", "\r\n订"}}, c)
 	assert.Equal(t, "*", string(rest))
-	for _, bad := range []string{"PING\r\n", "\r\n", "\x00\r\n", "*x\r\n", "*0\r\n"} {
+	for _, bad := range []string{"PING\r\n", "\r\n", "\x00\r\n", "*x\r\n", "*0\r\n", "*1\r\n:1\r\n", "*1\r\n$1\r\nabc", strings.Repeat("*1\r\n", 1000)} {
 		_, _, err = redis.ParseCommand([]byte(bad))
 		require.ErrorContains(t, err, "protocol", bad)
 	}

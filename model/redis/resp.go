@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 )
 
@@ -39,7 +40,7 @@ func ParseCommand(wire []byte) (c Command, rest []byte, err error) {
 	if err != nil {
 		return c, nil, err
 	}
-	if len(request.Items) == 0 {
+	if len(request.Items) == 0 || slices.ContainsFunc(request.Items, func(word Reply) bool { return word.Type != Bulk }) {
 		return c, nil, errProtocol
 	}
 	words := texts(request.Items)
@@ -81,8 +82,10 @@ func texts(items []Reply) []string {
 }
 
 // ParseReply is ParseCommand for a reply.
-func ParseReply(wire []byte) (r Reply, rest []byte, err error) {
-	if len(wire) > 0 && bytes.IndexByte(markers[:], wire[0]) < 0 {
+func ParseReply(wire []byte) (r Reply, rest []byte, err error) { return parseValue(wire, 0) }
+
+func parseValue(wire []byte, depth int) (r Reply, rest []byte, err error) {
+	if depth > 2*deepest || len(wire) > 0 && bytes.IndexByte(markers[:], wire[0]) < 0 {
 		return r, nil, errProtocol
 	}
 	line, rest, whole := bytes.Cut(wire, []byte("\r\n"))
@@ -102,24 +105,26 @@ func ParseReply(wire []byte) (r Reply, rest []byte, err error) {
 	case line[0] == ':':
 		return integer(n), rest, nil
 	case line[0] == '*':
-		return parseArray(n, rest)
+		return parseArray(n, rest, depth)
 	case n < 0:
 		return Reply{Type: Nil}, rest, nil
 	case n > int64(len(rest)-2):
 		return r, nil, io.ErrUnexpectedEOF
+	case string(rest[n:n+2]) != "\r\n":
+		return r, nil, errProtocol
 	default:
 		return bulk(string(rest[:n])), rest[n+2:], nil
 	}
 }
 
-func parseArray(n int64, wire []byte) (array Reply, rest []byte, err error) {
+func parseArray(n int64, wire []byte, depth int) (array Reply, rest []byte, err error) {
 	if n < 0 {
 		return Reply{Type: NilArray}, wire, nil
 	}
 	array.Type = Array
 	for ; n > 0 && err == nil; n-- {
 		var item Reply
-		item, wire, err = ParseReply(wire)
+		item, wire, err = parseValue(wire, depth+1)
 		array.Items = append(array.Items, item)
 	}
 	return array, wire, err

@@ -3,11 +3,9 @@ package redis
 import (
 	"crypto/sha1" //nolint:gosec // Redis names scripts by it
 	"encoding/hex"
-	"reflect"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
-	"github.com/yuin/gopher-lua/parse"
 )
 
 // mostCompiled bounds the cache, for an application that writes its values into its scripts.
@@ -28,12 +26,8 @@ func digestOf(text string) string {
 func (s step) load(source string) (script, error) {
 	loaded, known := s.compiled[source]
 	if !known {
-		chunk, err := parse.Parse(strings.NewReader(source), "user_script")
-		if err == nil {
-			hookOperands(reflect.ValueOf(chunk))
-			loaded.code, err = lua.Compile(chunk, "user_script")
-		}
-		if err != nil {
+		var err error
+		if loaded.code, err = compile(source); err != nil {
 			return loaded, Error("ERR Error compiling script (new function): " + oneLine(err.Error()))
 		}
 		if len(s.compiled) == mostCompiled {

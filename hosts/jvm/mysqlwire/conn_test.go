@@ -75,6 +75,7 @@ type client struct {
 	sql     *sql.Conn
 	conn    *mysqlwire.Conn
 	piece   int
+	written []byte
 	replies bytes.Buffer
 	err     error
 }
@@ -104,6 +105,7 @@ func (w *world) connect(t interface {
 }
 
 func (c *client) Write(p []byte) (int, error) {
+	c.written = append(c.written, p...)
 	var thread mysqlwire.Thread
 	if !c.outsideRun {
 		thread = c.world
