@@ -64,11 +64,14 @@ func (s *Server) Connect() (c *Conn, greeting []byte) {
 	c = &Conn{session: newSession(s.local)}
 	c.resumeLogin, c.abandonLogin = iter.Pull(func(yield func(struct{}) bool) {
 		c.socket.await = func() bool { return yield(struct{}{}) }
-		c.wire, c.failure = s.wire.NewCustomizedConn(&c.socket, anybody{}, handler{c})
-		if c.socket.await = nil; c.failure == nil {
-			c.local.SetFoundRows(c.wire.HasCapability(protocol.CLIENT_FOUND_ROWS))
-			c.multiStatements, c.initial = c.wire.HasCapability(protocol.CLIENT_MULTI_STATEMENTS), c.local.Variables()
+		wire, err := s.wire.NewCustomizedConn(&c.socket, anybody{}, handler{c})
+		if c.socket.await = nil; err != nil {
+			c.failure = errors.Join(app.ErrConnection, err)
+			return
 		}
+		c.wire = wire
+		c.local.SetFoundRows(wire.HasCapability(protocol.CLIENT_FOUND_ROWS))
+		c.multiStatements, c.initial = wire.HasCapability(protocol.CLIENT_MULTI_STATEMENTS), c.local.Variables()
 	})
 	c.resumeLogin()
 	return c, c.socket.takeOutput()
