@@ -167,6 +167,7 @@ func TestWhatIsNotSimulatedIsRefusedByName(t *testing.T) {
 	for line, why := range map[string]string{
 		"BLPOP k 0": "BLPOP", "SUBSCRIBE c": "SUBSCRIBE", "XADD k * a b": "streams", "FETCH k": "FETCH", "MULTI": "connection",
 		"SET k 1 PX 9223372036854775807": "250 years", "EXPIRE k 9999999999": "250 years",
+		"LPOS k a RANK 1 COUNT 99999999999":     "a million",
 		"SRANDMEMBER k -99999999999":            "a million",
 		"EVAL {return string.rep('x', 1e11)} 0": "512 MiB", "EVAL {return ('x'):rep(1e11)} 0": "512 MiB",
 		"EVAL {while true do pcall(function() while true do end end) end} 0": "endless",

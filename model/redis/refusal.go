@@ -3,6 +3,7 @@ package redis
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -45,6 +46,8 @@ func (e *engine) refusal(c Command) error {
 		return refuse("its clock has no room for a time to live of over 250 years")
 	case drawsTooMany(c):
 		return refuse("it draws no more than a million members")
+	case findsTooMany(c):
+		return refuse("it finds no more than a million places; COUNT 0 finds all")
 	default:
 		return nil
 	}
@@ -56,6 +59,16 @@ func drawsTooMany(c Command) bool {
 	}
 	n, _ := parseInteger(c.Args[1])
 	return n < -mostDraws
+}
+
+// findsTooMany spots a COUNT for which miniredis would make room at once.
+func findsTooMany(c Command) bool {
+	for i := 2; c.Name == "LPOS" && i+1 < len(c.Args); i += 2 {
+		if n, _ := strconv.Atoi(c.Args[i+1]); n > mostDraws && strings.EqualFold(c.Args[i], "COUNT") {
+			return true
+		}
+	}
+	return false
 }
 
 func livesTooLong(c Command) bool {
