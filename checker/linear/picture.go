@@ -2,17 +2,17 @@ package linear
 
 import (
 	"errors"
-	"fmt"
-	"html"
 	"io"
 	"slices"
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
-// lookBack is how many legal stretches a picture shows before the illegal one.
+// lookBack is how many legal stretches a picture shows before the illegal one, or more if it
+// takes more to show the operation that is contradicted.
 const lookBack = 4
 
 // Visualize writes porcupine's HTML page for at, an event of Result.Illegal.
@@ -23,10 +23,24 @@ func Visualize(w io.Writer, h *history.History, at history.Seq) error {
 	for _, ops := range new(Checker).doubted(h) {
 		stretches := cut(ops)
 		if i := slices.IndexFunc(stretches, holds); i >= 0 {
-			return draw(w, h, join(stretches[max(i-lookBack, 0):i+1]))
+			return draw(w, h, join(stretches[min(max(i-lookBack, 0), sourceOf(h, at, stretches[:i+1])):i+1]))
 		}
 	}
 	return errors.New("the history has no illegal operation at that event")
+}
+
+// sourceOf returns the index of the last stretch that has the append of the record which the
+// event at is about, or the write of the version that it read. With none, it is that of the last.
+func sourceOf(h *history.History, at history.Seq, stretches []stretch) int {
+	e := &h.Events[at]
+	for i, s := range slices.Backward(stretches) {
+		if slices.ContainsFunc(s.ops, func(op operation) bool {
+			return op.verb == extend && op.at == e.Copy() || op.verb == write && e.Kind == history.RowRead && op.value == int64(e.Hash())
+		}) {
+			return i
+		}
+	}
+	return len(stretches) - 1
 }
 
 func join(stretches []stretch) stretch {
@@ -55,10 +69,10 @@ func draw(w io.Writer, h *history.History, s stretch) error {
 	return porcupine.Visualize(model, info, w)
 }
 
-// label escapes the key, as porcupine's page puts labels into its tooltips as HTML.
+// label may hold anything, as porcupine's page sets it as text. It sets states as HTML.
 func label(h *history.History, op operation) string {
 	if key := h.Events[op.at].Key; key != 0 && op.verb != pull {
-		return html.EscapeString(h.Text(key)) + ": " + op.String()
+		return h.Text(key) + ": " + op.String()
 	}
 	return op.String()
 }
@@ -70,6 +84,6 @@ func describeState(s state, by verb) string {
 	case by == read || by == write:
 		return content(s.value)
 	default:
-		return fmt.Sprintf("%d records", s.value)
+		return prose.Counted(s.value, "record")
 	}
 }

@@ -54,6 +54,23 @@ func TestAPictureShowsFourStretchesBeforeTheIllegalOne(t *testing.T) {
 	assert.Equal(t, []string{"version 000003", "version 000002", "version 000001", "no row"}, states)
 }
 
+func TestAPictureGoesBackToWhatIsContradicted(t *testing.T) {
+	r := newRecorder()
+	lost := r.ack(r.store(0), OK)
+	for offset := range 9 {
+		r.ack(r.store(offset+1), OK)
+	}
+	operations, _ := r.picture(t, r.lose(lost))
+	assert.Equal(t, "0 append at offset 0", operations[0])
+
+	r = newRecorder()
+	for value := range uint64(9) {
+		r.row(RowWrite, value+1)
+	}
+	operations, _ = r.picture(t, r.row(RowRead, 2))
+	assert.Equal(t, "0 write version 000002", operations[0])
+}
+
 func TestOperationsThatTouchGetLanesOfTheirOwn(t *testing.T) {
 	r := newRecorder()
 	r.touching(RowRead, 1, RowRead, 1)
@@ -75,7 +92,7 @@ func TestThePictureOfAQueueNamesTheKeysOfAppendsAndJoinsAPull(t *testing.T) {
 	operations, states := r.picture(t, r.lose(second))
 
 	assert.Equal(t, []string{"0 o-1: append at offset 0", "0 append at offset 1", "0 pull up to offset 1", "0 recovery finds no offset 1"}, operations)
-	assert.Equal(t, []string{"1 records", "2 records", "2 records"}, states)
+	assert.Equal(t, []string{"1 record", "2 records", "2 records"}, states)
 }
 
 func TestAKeyStaysTextInThePicture(t *testing.T) {
@@ -87,6 +104,7 @@ func TestAKeyStaysTextInThePicture(t *testing.T) {
 	require.NoError(t, linear.Visualize(&page, r.History, r.lose(record)))
 
 	assert.NotContains(t, page.String(), "<img")
-	assert.NotContains(t, page.String(), `\u003cimg`)
+	operations, _ := r.picture(t, r.Last())
+	assert.Contains(t, operations, "0 </script><img src=x>: append at offset 0")
 	assert.Error(t, linear.Visualize(&page, r.History, 1))
 }
