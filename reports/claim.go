@@ -25,21 +25,22 @@ func Claims(s *result.Scenario) (all []Claim) {
 		all = append(all, Claim{Name: "layout", Text: s.Setup.Layout})
 	}
 	if e := s.Exhaustive; e != nil && e.Runs > 0 && s.Verdict == result.Pass {
-		all = append(all, Claim{"tried", tried(e), !e.Complete})
+		all = append(all, Claim{"tried", Tried(e), !e.Complete})
 	}
 	if s.RidesOut != nil && s.Verdict == result.Pass {
-		all = append(all, Claim{Name: "rides out", Text: ridesOut(s.RidesOut)})
+		all = append(all, Claim{Name: "rides out", Text: RidesOut(s.RidesOut)})
 	}
 	if s.Abandoned > 0 {
-		all = append(all, Claim{"unjudged", prose.Counted(s.Abandoned, "run") + " in which the application kept trying through a long fault, past the limit of a run", true})
+		all = append(all, Claim{"unjudged", Unjudged(s), true})
 	}
 	if len(s.Unreached) > 0 {
-		all = append(all, Claim{"unreached", unreached(s.Unreached), true})
+		all = append(all, Claim{"unreached", Unreached(s.Unreached), true})
 	}
 	return all
 }
 
-func tried(e *result.Exhaustive) string {
+// Tried says what was enumerated.
+func Tried(e *result.Exhaustive) string {
 	whole := min(max(e.CompleteTo, 0), 3)
 	what, runs := []string{"", "every single fault", "every single fault and every pair", "every single fault, pair and triple"}[whole], prose.Counted(e.Runs, "run")
 	if whole < min(e.Depth, 3) {
@@ -56,7 +57,8 @@ func tried(e *result.Exhaustive) string {
 	return text
 }
 
-func ridesOut(r *result.RidesOut) string {
+// RidesOut says which outages park no order, and where to look after longer ones.
+func RidesOut(r *result.RidesOut) string {
 	var outages, places []string
 	if r.Producer > 0 {
 		outages = append(outages, "a producer or its database under "+Exactly(result.Duration(r.Producer.Duration())))
@@ -69,8 +71,13 @@ func ridesOut(r *result.RidesOut) string {
 	return fmt.Sprintf("no order is parked by an outage of %s; after that, look in %s", strings.Join(outages, ", or of "), strings.Join(places, " and "))
 }
 
-// unreached names a file once for the lines that follow it.
-func unreached(lines []string) string {
+// Unjudged tells of the runs that were abandoned.
+func Unjudged(s *result.Scenario) string {
+	return prose.Counted(s.Abandoned, "run") + " in which the application kept trying through a long fault, past the limit of a run"
+}
+
+// Unreached lists lines that no run reached. It names a file once for the lines that follow it.
+func Unreached(lines []string) string {
 	var words []string
 	var last string
 	for _, place := range lines[:min(len(lines), mostUnreached)] {

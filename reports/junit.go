@@ -2,17 +2,28 @@ package reports
 
 import (
 	"encoding/xml"
+	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
 type junitCounts struct {
-	Name     string `xml:"name,attr"`
-	Tests    int    `xml:"tests,attr"`
-	Failures int    `xml:"failures,attr"`
-	Errors   int    `xml:"errors,attr"`
+	Name     string  `xml:"name,attr"`
+	Tests    int     `xml:"tests,attr"`
+	Failures int     `xml:"failures,attr"`
+	Errors   int     `xml:"errors,attr"`
+	Skipped  int     `xml:"skipped,attr,omitempty"`
+	Time     seconds `xml:"time,attr,omitempty"`
+}
+
+// seconds is a time as JUnit has it. That of merged shards is not known.
+type seconds time.Duration
+
+func (s seconds) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%.3f", time.Duration(s).Seconds()), nil
 }
 
 type junitReport struct {
@@ -27,8 +38,10 @@ type junitReport struct {
 type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
+	Time    seconds       `xml:"time,attr,omitempty"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
 	Output  string        `xml:"system-out,omitempty"`
 }
 
@@ -38,14 +51,18 @@ type junitProblem struct {
 }
 
 // JUnit writes a test case for each scenario, with all of its findings. A failed
-// scenario is a failure, and an inconclusive one, or a stopped suite, an error.
+// scenario is a failure, and an inconclusive one, or a stopped suite, an error. One that
+// never ran is skipped.
 func JUnit(w io.Writer, suite *result.Suite) error {
 	var report junitReport
 	for _, scenario := range suite.Scenarios {
 		report.add(caseOf(scenario))
 	}
 	if suite.Stopped != "" {
-		report.add(junitCase{Name: "the suite ran to its end", Error: &junitProblem{Message: suite.Stopped}})
+		report.add(stoppedCase(suite))
+	}
+	for _, name := range suite.NotRun {
+		report.add(junitCase{Name: Printable(name), Skipped: &junitProblem{Message: suite.Stopped}})
 	}
 	body, err := xml.MarshalIndent(report, "", "  ")
 	if err == nil {
@@ -57,6 +74,10 @@ func JUnit(w io.Writer, suite *result.Suite) error {
 func (r *junitReport) add(c junitCase) {
 	r.Name, c.Class = "simrun", "simrun"
 	r.Tests++
+	r.Time += c.Time
+	if c.Skipped != nil {
+		r.Skipped++
+	}
 	if c.Failure != nil {
 		r.Failures++
 	}
@@ -66,8 +87,16 @@ func (r *junitReport) add(c junitCase) {
 	r.Suite.junitCounts, r.Suite.Cases = r.junitCounts, append(r.Suite.Cases, c)
 }
 
+func stoppedCase(suite *result.Suite) junitCase {
+	problem := &junitProblem{Message: suite.Stopped, Text: PrintableLines(suite.Error)}
+	if suite.StoppedIn != "" {
+		problem.Message += ": " + Printable(suite.StoppedIn)
+	}
+	return junitCase{Name: "the suite ran to its end", Error: problem}
+}
+
 func caseOf(scenario *result.Scenario) junitCase {
-	c := junitCase{Name: Printable(scenario.Name)}
+	c := junitCase{Name: Printable(scenario.Name), Time: seconds(scenario.Took)}
 	problem := &junitProblem{Message: Printable(strings.Join(grounds(scenario), "; ")), Text: Terminal{}.Account(scenario)}
 	switch scenario.Verdict {
 	case result.Fail:

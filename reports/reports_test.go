@@ -133,6 +133,21 @@ func TestJUnitCarriesEachFindingAsText(t *testing.T) {
 	assert.Contains(t, read.Cases[2].Error, "no key was ever owed")
 }
 
+func TestJUnitHasTimesAndWhatStoppedTheSuite(t *testing.T) {
+	first := passing("first")
+	first.Took = 1500 * time.Millisecond
+	var text strings.Builder
+	require.NoError(t, reports.JUnit(&text, &result.Suite{
+		Stopped: "an error", StoppedIn: "second", Error: "second.yaml:3: \x1b", NotRun: []string{"third"}, Scenarios: []*result.Scenario{first},
+	}))
+	for _, want := range []string{
+		`<testsuite name="simrun" tests="3" failures="0" errors="1" skipped="1" time="1.500">`, `<testcase name="first" classname="simrun" time="1.500">`,
+		`<error message="an error: second">second.yaml:3: \x1b</error>`, "<testcase name=\"third\" classname=\"simrun\">\n      <skipped",
+	} {
+		assert.Contains(t, text.String(), want)
+	}
+}
+
 func TestAComparisonShowsRareLossesAndItsCaveat(t *testing.T) {
 	rare, none := passing("shop"), passing("shop")
 	rare.Figures.Lost = 1

@@ -217,6 +217,7 @@ func (s *screen) conclusion(suite *result.Suite) {
 	}
 	s.line(span{verdictStyles[suite.Verdict()], strings.Join(counts, ", ")},
 		span{plain, fmt.Sprintf(" (%s, %s)", prose.Counted(seeds, "seed"), prose.Counted(events, "event"))})
+	s.field("never ran", span{yellow, strings.Join(suite.NotRun, ", ")})
 	if suite.Shard != nil {
 		s.line(span{yellow, fmt.Sprintf("This is only shard %v. Whether the sweep found and tested all that it should is judged by simrun merge.", suite.Shard)})
 	}

@@ -157,4 +157,13 @@ func Printable(text string) string {
 	return safe.String()
 }
 
+// PrintableLines is Printable for a text that keeps its line breaks and its indentation.
+func PrintableLines(text string) string {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(text), "\n")
+	for i, line := range lines {
+		lines[i] = Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 func unprintable(r rune) bool { return !unicode.IsGraphic(r) }

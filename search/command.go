@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 func (r *Runner) command(job *Job, seed uint64, file string) string {
@@ -14,7 +16,7 @@ func (r *Runner) command(job *Job, seed uint64, file string) string {
 		return r.Command(job, seed, file)
 	}
 	if file != "" { // it holds the options too
-		return ShellLine("simrun", "replay", operand(file))
+		return ReplayCommand(file)
 	}
 	words := []string{"simrun", "replay", operand(job.source.Path)}
 	if job.Failure == nil {
@@ -30,6 +32,9 @@ func (r *Runner) command(job *Job, seed uint64, file string) string {
 	}
 	return ShellLine(words...)
 }
+
+// ReplayCommand is the shell command that replays a scenario's failure file.
+func ReplayCommand(file string) string { return result.ReplayPrefix + ShellLine(operand(file)) }
 
 // operand keeps a path from being read as a flag.
 func operand(path string) string {

@@ -200,16 +200,16 @@ func (j *Job) narrate(seed uint64, plan *faults.Plan, o *outcome) (*result.Run, 
 	h := o.history.Clone()
 	run := &result.Run{
 		Scenario: *j.blank(seed), History: h, Diagnoses: diagnose(h, o),
-		Plan: describe(plan.Faults), Timing: plan.Timing.String(),
+		Plan: describe(plan.Faults), Timing: plan.Timing.String(), Script: j.script(),
 		Changed: j.Failure != nil && j.Failure.Digest != result.Digest(h.Digest()),
 	}
 	if j.Failure == nil { // what was measured is the scenario's own run
 		run.Measured = measure(h, j.Scenario.Measured)
-	} else if !run.Changed {
-		withdraw(j.Failure.withdrawn(), o, run.Diagnoses)
-	}
-	if resolved := j.Scenario.Resolved; resolved != nil {
-		run.Script.File, run.Script.FirstLine, run.Script.Text = resolved.Script()
+	} else {
+		run.Recorded = checker.Violation{Kind: j.Failure.Violation.Kind, Key: j.Failure.Violation.Key}
+		if !run.Changed {
+			withdraw(j.Failure.withdrawn(), o, run.Diagnoses)
+		}
 	}
 	c := counter{Tally: result.Tally{Seeds: 1, Reruns: 1}}
 	err := c.addSeed(seed, plan, o)
@@ -244,6 +244,14 @@ func withdraw(c class, o *outcome, diagnoses []diagnosis.Diagnosis) {
 	}
 }
 
+// script is empty for a guest.
+func (j *Job) script() (s result.Script) {
+	if resolved := j.Scenario.Resolved; resolved != nil {
+		s.File, s.FirstLine, s.Text = resolved.Script()
+	}
+	return s
+}
+
 func setReplay(run *result.Run, command string) {
 	run.Replay = command
 	for i := range run.Violations {
@@ -259,17 +267,18 @@ func diagnose(h *history.History, o *outcome) (diagnoses []diagnosis.Diagnosis) 
 			diagnoses = append(diagnoses, diagnosis.Explain(h, v))
 		}
 	}
-	return append(diagnoses, o.breaches...)
+	for _, d := range o.breaches {
+		diagnoses = append(diagnoses, explainBreach(h, &o.verdict.Figures, d))
+	}
+	return diagnoses
 }
 
 // tell puts a diagnosis into a finding, in words that need no history.
 func tell(f *result.Finding, run *result.Run, d *diagnosis.Diagnosis) {
 	f.Faults, f.Plan = len(run.Plan), run.Plan
 	f.Group, f.Story, f.Why, f.Setting, f.Remedy = d.Group, d.Story, d.Why, d.Setting, d.Remedy
-	f.Evidence, f.Where, f.Code, f.Lines, f.Others = nil, "", "", nil, nil
-	for _, seq := range d.Evidence {
-		f.Evidence = append(f.Evidence, result.StepOf(run.History, seq))
-	}
+	f.Evidence, f.Sides = result.Evidence(run.History, d.Evidence)
+	f.Where, f.Code, f.Lines, f.Others = "", "", nil, nil
 	for i, line := range d.Lines {
 		code := strings.TrimSpace(run.Script.Line(line.File, line.Line))
 		if f.Lines = append(f.Lines, line.String()); i == 0 {

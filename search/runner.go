@@ -91,11 +91,17 @@ func (r *Runner) Run(ctx context.Context, jobs []*Job, seeds Seeds) (*result.Sui
 		if timed {
 			seeds.For = max(time.Until(deadline)/time.Duration(max(countRandom(jobs[i:]), 1)), 1)
 		}
+		began := time.Now()
 		scenario, err := r.Sweep(ctx, job, seeds)
 		if scenario != nil {
+			scenario.Took = time.Since(began)
 			suite.Scenarios = append(suite.Scenarios, scenario)
 		}
 		if suite.Stopped = whyStopped(ctx, err, i+1, len(jobs)); suite.Stopped != "" {
+			suite.StoppedIn = job.Name()
+			for _, later := range jobs[i+1:] {
+				suite.NotRun = append(suite.NotRun, later.Name())
+			}
 			return suite, err
 		}
 	}

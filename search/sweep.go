@@ -27,6 +27,9 @@ func (r *Runner) Sweep(ctx context.Context, job *Job, seeds Seeds) (*result.Scen
 		return nil, err
 	}
 	err = cmp.Or(err, p.explainAll(scenario, extent))
+	if len(scenario.Unreached) > 0 {
+		scenario.Listing = new(job.script())
+	}
 	scenario.Judge(extent)
 	return scenario, err
 }

@@ -75,7 +75,7 @@ func execute() (code exitCode) {
 		return code
 	}
 	prefix := "simrun: "
-	for line := range strings.SplitSeq(strings.TrimSpace(concealArguments(err.Error())), "\n") {
+	for line := range strings.SplitSeq(errorText(err), "\n") {
 		fmt.Fprintln(os.Stderr, prefix+reports.Printable(strings.ReplaceAll(line, "\t", "  ")))
 		prefix = "  "
 	}
@@ -86,8 +86,9 @@ func execute() (code exitCode) {
 	return exitBadInput
 }
 
-// concealArguments hides any password in the arguments that a message repeats.
-func concealArguments(message string) string {
+// errorText hides any password in the arguments that the error repeats.
+func errorText(err error) string {
+	message := strings.TrimSpace(err.Error())
 	for _, argument := range os.Args[1:] {
 		if strings.HasPrefix(argument, "-") {
 			_, argument, _ = strings.Cut(argument, "=")

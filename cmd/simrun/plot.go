@@ -73,9 +73,7 @@ func (f *plotFlags) subject(c *cobra.Command, job *search.Job) (s gallery.Subjec
 	if s.Run, err = f.replay(c, job, f.key); err != nil {
 		return s, err
 	}
-	if s.Key = f.key; s.Key == "" && job.Failure != nil && s.Run.HasKey(job.Failure.Violation.Key) {
-		s.Key = job.Failure.Violation.Key
-	}
+	s.Key = f.key
 	if s.Run.Requests >= manyRequests || c.Flags().Changed("seeds") {
 		s.Sweep = func() (*result.Scenario, error) {
 			return f.runner.Count(c.Context(), job, search.Seeds{First: f.seed, Count: f.seeds})

@@ -5,7 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -59,7 +62,7 @@ file holds its whole scenario, so it needs no other file.`,
   simrun replay shop.yaml --seed 17 --key o-4
   simrun replay simrun-out/shop-lost-message-3f9a1c07b2.failure.yaml --html run.html`,
 		Args: takes(1, 1),
-		RunE: func(c *cobra.Command, names []string) error { return f.run(c, names[0]) },
+		RunE: func(c *cobra.Command, names []string) error { return f.run(c, moved(names[0])) },
 	}
 	f.add(c)
 	c.Flags().StringVar(&f.key, "key", "", "show only this `KEY`, and what happens to whole processes")
@@ -67,6 +70,17 @@ file holds its whole scenario, so it needs no other file.`,
 	addFormatFlag(c, &f.json)
 	c.Flags().StringVar(&f.html, "html", "", "also write the run's page to this `FILE`")
 	return c
+}
+
+// moved lets the command from a CI log work inside the folder that was downloaded, whatever that
+// is called now. A failure file's name has a hash of its content, so a namesake is the same failure.
+func moved(path string) string {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && strings.HasSuffix(path, search.FailureEnding) {
+		if _, err := os.Stat(filepath.Base(path)); err == nil {
+			return filepath.Base(path)
+		}
+	}
+	return path
 }
 
 func (f *replayFlags) run(c *cobra.Command, name string) error {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -62,7 +63,7 @@ func (f *runFlags) run(names []string) error {
 	}
 	jobs, err := f.runner.Load(names, f.options)
 	if err != nil {
-		return err
+		return f.refuse(err)
 	}
 	if err := f.outputs.Begin(); err != nil {
 		return err
@@ -70,6 +71,9 @@ func (f *runFlags) run(names []string) error {
 	ctx, end := beginSweep(&f.runner)
 	suite, err := f.runner.Run(ctx, jobs, f.seeds)
 	end()
+	if err != nil {
+		suite.Error = errorText(err)
+	}
 	if err := errors.Join(err, f.publish(suite, began)); err != nil {
 		return err
 	}
@@ -82,7 +86,8 @@ func newMergeCommand() *cobra.Command {
 		Use:   "merge FILE...",
 		Short: "Join the results of shards into the result of one run",
 		Long: `Merge joins the JSON results of all the shards of a sweep, and judges the whole. It refuses shards
-that are missing, repeated, unfinished or from different inputs.`,
+that are missing, repeated, unfinished or from different inputs. The failure files and pages that
+lie beside them are copied to the output folder.`,
 		Example: `  simrun run scenarios --seeds 100000 --shard 1/2
   simrun run scenarios --seeds 100000 --shard 2/2
   simrun merge simrun-out/shard-*.json`,
@@ -95,13 +100,13 @@ that are missing, repeated, unfinished or from different inputs.`,
 			}
 			suite, err := result.MergeFiles(paths...)
 			if err != nil {
-				return err
+				return f.refuse(err)
 			}
-			if err := f.publish(suite, began); err != nil {
+			if err := errors.Join(f.outputs.Gather(suite, search.ReplayCommand), f.publish(suite, began)); err != nil {
 				return err
 			}
 			if len(suite.Scenarios) == 0 {
-				fmt.Fprintln(os.Stderr, "There is no verdict:", reports.Printable(suite.Stopped))
+				fmt.Fprintln(os.Stderr, "There is no verdict:", reports.PrintableLines(strings.TrimSpace(suite.Stopped+"\n"+suite.Error)))
 			}
 			return exitFor(suite.Verdict())
 		},
@@ -142,6 +147,11 @@ func withdrawVerdicts(command string) {
 	outputs.Inputs = slices.DeleteFunc(flags.Args(), func(word string) bool { return word == command })
 	_ = outputs.Claim()
 	outputs.Release()
+}
+
+// refuse leaves the error in the outputs too, where the reader of a CI artifact looks for it.
+func (f *suiteFlags) refuse(err error) error {
+	return errors.Join(err, f.outputs.Refuse(errorText(err)))
 }
 
 func (f *suiteFlags) publish(suite *result.Suite, began time.Time) error {

@@ -47,37 +47,54 @@ func ToneOf(e *history.Event) Tone {
 	return Plain
 }
 
-// ViolatedKey returns the key of the violation that matters most, or "". A
-// violation that the scenario allows matters least.
-func ViolatedKey(run *result.Run) string {
-	var allowed string
+// Chief returns the violation that matters most, or nil: that of the failure file which the
+// run came from, or else the first of an order. One that the scenario allows matters least.
+func Chief(run *result.Run) (chief *diagnosis.Diagnosis) {
+	best := -1
 	for i := range run.Diagnoses {
-		switch d := &run.Diagnoses[i]; {
-		case d.Key == "" || !run.HasKey(d.Key):
-		case run.Terms.Standing(d.Kind, d.Cause) == result.Allowed:
-			allowed = cmp.Or(allowed, d.Key)
-		default:
-			return d.Key
+		d, rank := &run.Diagnoses[i], 0
+		for _, holds := range []bool{
+			d.Kind == run.Recorded.Kind, d.Kind == run.Recorded.Kind && d.Key == run.Recorded.Key,
+			run.Terms.Standing(d.Kind, d.Cause) != result.Allowed, OrderOf(run, d) != "",
+		} {
+			if rank *= 2; holds {
+				rank++
+			}
+		}
+		if rank > best {
+			chief, best = d, rank
 		}
 	}
-	return allowed
+	return chief
 }
 
-// Violations lists all of a run's violations. Those that the run is too long to
-// have explained get their cause's summary for a story.
+// OrderOf returns the key of a violation, or "" if it has none, or is that of a row, or d is nil.
+func OrderOf(run *result.Run, d *diagnosis.Diagnosis) string {
+	if d == nil || !run.HasKey(d.Key) {
+		return ""
+	}
+	return d.Key
+}
+
+// Violations lists all of a run's violations, in the order that they show. Those that the run
+// is too long to have explained get their cause's summary for a story.
 func Violations(run *result.Run) (all []diagnosis.Diagnosis) {
 	if len(run.Diagnoses) == 0 {
 		return nil
 	}
+	all = slices.Clone(run.Diagnoses)
 	violations := checker.New().Judge(run.History).Violations
-	causes := new(diagnosis.Classifier).Causes(run.History, violations)
-	for n, v := range violations {
-		if i := slices.IndexFunc(run.Diagnoses, func(d diagnosis.Diagnosis) bool { return d.Violation == v }); i >= 0 {
-			all = append(all, run.Diagnoses[i])
-		} else {
-			all = append(all, diagnosis.Diagnosis{Violation: v, Cause: causes[n], Story: v.Key + ". " + causes[n].Summary()})
+	for i, cause := range new(diagnosis.Classifier).Causes(run.History, violations) {
+		v := violations[i]
+		if slices.ContainsFunc(run.Diagnoses, func(d diagnosis.Diagnosis) bool { return d.Violation == v }) {
+			continue
 		}
+		if !slices.ContainsFunc(run.Diagnoses, func(d diagnosis.Diagnosis) bool { return d.Kind == v.Kind && d.Cause == cause }) {
+			cause = diagnosis.UnknownCause // the search has withdrawn it
+		}
+		all = append(all, diagnosis.Diagnosis{Violation: v, Cause: cause, Story: v.Key + ". " + cause.Summary()})
 	}
+	slices.SortStableFunc(all, func(a, b diagnosis.Diagnosis) int { return cmp.Compare(a.At, b.At) })
 	return all
 }
 

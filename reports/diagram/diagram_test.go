@@ -95,10 +95,12 @@ func TestPendingHalvesAgreeWithTheChecker(t *testing.T) {
 
 func TestAnAllowedViolationMattersLeast(t *testing.T) {
 	run := replay(t, load(t, "documented/1-commit", "workload.keys=[o-1, o-2]"), 1)
-	assert.Empty(t, diagram.ViolatedKey(run))
+	assert.Nil(t, diagram.Chief(run))
 	run.Terms.Allow = []checker.Kind{checker.EarlyMessage}
 	run.Diagnoses = []diagnosis.Diagnosis{{Violation: checker.Violation{Kind: checker.EarlyMessage, Key: "o-1"}}}
-	assert.Equal(t, "o-1", diagram.ViolatedKey(run))
+	assert.Equal(t, "o-1", diagram.Chief(run).Key)
 	run.Diagnoses = append(run.Diagnoses, diagnosis.Diagnosis{Violation: checker.Violation{Kind: checker.LostMessage, Key: "o-2"}})
-	assert.Equal(t, "o-2", diagram.ViolatedKey(run))
+	assert.Equal(t, "o-2", diagram.Chief(run).Key)
+	run.Recorded = run.Diagnoses[0].Violation
+	assert.Equal(t, "o-1", diagram.Chief(run).Key, "unless a failure file is about it")
 }

@@ -28,26 +28,21 @@ func Prepare(dir string) error {
 	return os.Remove(probe)
 }
 
+// findingPage writes the page of a finding's run into dir, and sees that its failure file is there too.
 func findingPage(dir string, f *result.Finding) error {
 	if f.Run == nil || f.File == "" {
 		return nil
 	}
-	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(f.File), ".yaml"), ".failure") + ".html"
-	err := Page(filepath.Join(dir, name), f.Run, keyOf(f))
+	failure := filepath.Base(f.File)
+	if err := failureFile.copy(f.File, filepath.Join(dir, failure)); err != nil { // a test keeps it with its code
+		return err
+	}
+	name := strings.TrimSuffix(strings.TrimSuffix(failure, ".yaml"), ".failure") + ".html"
+	err := runPage.write(filepath.Join(dir, name), func(w io.Writer) error { return page.Finding(w, f, reportName) })
 	if err == nil {
 		f.Page = name
 	}
 	return err
-}
-
-// keyOf returns the key that a finding tells of, since its run may break other guarantees too.
-func keyOf(f *result.Finding) string {
-	for i := range f.Run.Diagnoses {
-		if d := &f.Run.Diagnoses[i]; d.Kind == f.Kind && d.Cause == f.Cause && f.Run.HasKey(d.Key) {
-			return d.Key
-		}
-	}
-	return ""
 }
 
 // CheckPage says why Page would refuse the path, if it would.

@@ -20,6 +20,7 @@ const (
 	resultName = "result.json"
 	reportName = "report.html"
 	unfinished = "the run has not finished: it is still going, or was killed, or met an error"
+	refused    = "bad input ended the command before its first scenario"
 	unmerged   = "shards have run here since, and simrun merge has not joined them"
 )
 
@@ -50,7 +51,7 @@ func (o *Outputs) Claim() error {
 		return errors.Join(junitErr, err)
 	}
 	failures := []error{junitErr}
-	if holdsData(o.resultPath()) && !slices.ContainsFunc(o.Inputs, func(input string) bool { return sameFile(input, o.resultPath()) }) {
+	if holdsData(o.resultPath()) && !o.isInput(o.resultPath()) {
 		failures = append(failures, writeResult(o.resultPath(), stopped))
 	}
 	if holdsData(o.Report()) {
@@ -64,8 +65,16 @@ func (o *Outputs) Claim() error {
 
 // Begin makes the files that Claim did not find, so that a long sweep does not
 // learn at its end that it cannot.
-func (o *Outputs) Begin() error {
-	stopped := o.stopped(unfinished)
+func (o *Outputs) Begin() error { return o.writeAll(o.stopped(unfinished)) }
+
+// Refuse has the files give the error that kept the command from beginning its work.
+func (o *Outputs) Refuse(message string) error {
+	stopped := o.stopped(refused)
+	stopped.Error = message
+	return o.writeAll(stopped)
+}
+
+func (o *Outputs) writeAll(stopped *result.Suite) error {
 	for _, file := range []struct {
 		path  string
 		write func(*result.Suite) error
@@ -74,7 +83,7 @@ func (o *Outputs) Begin() error {
 		{o.Report(), o.writeReport},
 		{o.JUnit, o.writeJUnit},
 	} {
-		if file.path == "" || isStream(file.path) {
+		if file.path == "" || isStream(file.path) || o.isInput(file.path) {
 			continue
 		}
 		if err := file.write(stopped); err != nil {
@@ -88,10 +97,8 @@ func (o *Outputs) Begin() error {
 // has a run and a failure file gets a page beside that file.
 func (o *Outputs) Publish(suite *result.Suite) error {
 	var failures []error
-	for _, scenario := range suite.Scenarios {
-		for i := range scenario.Violations {
-			failures = append(failures, findingPage(o.Dir, &scenario.Violations[i]))
-		}
+	for f := range suite.Findings() {
+		failures = append(failures, findingPage(o.Dir, f))
 	}
 	failures = append(failures, writeResult(o.resultPath(), suite), o.writeReport(suite))
 	switch head, _ := headOf(o.JUnit); {
@@ -136,6 +143,10 @@ func holdsData(path string) bool {
 	return err == nil && (info.IsDir() || info.Size() > 0 && !isStream(path))
 }
 
+func (o *Outputs) isInput(path string) bool {
+	return slices.ContainsFunc(o.Inputs, func(input string) bool { return sameFile(input, path) })
+}
+
 func sameFile(a, b string) bool {
 	first, errFirst := os.Stat(a)
 	second, errSecond := os.Stat(b)
@@ -160,7 +171,7 @@ func (o *Outputs) writeReport(suite *result.Suite) error {
 		defer turn.Close() //nolint:errcheck // it ends with the process anyway
 		suite = o.worstShard(suite)
 	}
-	return reportPage.write(o.Report(), func(w io.Writer) error { return page.Suite(w, suite) })
+	return reportPage.write(o.Report(), func(w io.Writer) error { return page.Suite(w, suite, os.DirFS(o.Dir)) })
 }
 
 var severity = map[result.Verdict]int{result.Inconclusive: 1, result.Fail: 2}

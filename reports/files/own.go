@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rmqsim/rmqsim/reports/plot/stamp"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -28,18 +29,20 @@ type kind struct {
 const headSize = 32 << 10
 
 var (
-	resultFile = kind{"a result", isResult}
-	reportPage = kind{"a report", matching(pageStart + `\w+ · rmqsim report</title>`)}
-	runPage    = kind{"the page of a run", matching(pageStart + `[^<]* · rmqsim</title>`)}
-	junitFile  = kind{"a JUnit file", matching(`^<\?xml .*\r?\n<testsuites name="simrun" `)}
-	svgPlot    = kind{"a plot", matching(`(?s)^<\?xml .*Plotinum VG.*font-family:` + stamp.FontFamily)}
-	pngPlot    = kind{"a plot", isPNGPlot}
+	resultFile  = kind{"a result", isResult}
+	reportPage  = kind{"a report", matching(pageStart + `\w+ · rmqsim report</title>`)}
+	runPage     = kind{"the page of a run", matching(pageStart + `[^<]* · rmqsim</title>`)}
+	failureFile = kind{"a failure file", matching(`(?m)^violation:`)}
+	junitFile   = kind{"a JUnit file", matching(`^<\?xml .*\r?\n<testsuites name="simrun" `)}
+	svgPlot     = kind{"a plot", matching(`(?s)^<\?xml .*Plotinum VG.*font-family:` + stamp.FontFamily)}
+	pngPlot     = kind{"a plot", isPNGPlot}
 )
 
 const pageStart = `(?s)^<!doctype html>.*?<title>`
 
 func matching(pattern string) func(_, head string) bool {
-	return func(_, head string) bool { return regexp.MustCompile(pattern).MatchString(head) }
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return func(_, head string) bool { return compiled().MatchString(head) }
 }
 
 func isResult(path, _ string) bool {

@@ -2,10 +2,14 @@
 package gallery
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/reports/plot"
@@ -101,21 +105,33 @@ func (g *gallery) prepare() error {
 	return files.Prepare(g.dir)
 }
 
-// write draws nothing if any name is taken, and otherwise goes on until a figure fails.
+// write draws nothing if any name is taken, and otherwise goes on until a figure cannot be made.
+// Painting takes longest, so all cores do that.
 func (g *gallery) write() (written []string, _ error) {
 	if err := g.prepare(); err != nil {
 		return nil, err
 	}
-	for _, p := range g.pictures {
-		figure, err := p.draw()
-		if err != nil {
-			return written, err
+	var painters errgroup.Group
+	painters.SetLimit(min(runtime.GOMAXPROCS(0), mostPainters))
+	paths := make([][]string, len(g.pictures))
+	var err error
+	for i, p := range g.pictures {
+		var figure *plot.Figure
+		if figure, err = p.draw(); err != nil {
+			break
 		}
-		svg, png := g.paths(p)
-		if err := files.WritePlot(svg, png, figure.SVG, figure.PNG); err != nil {
-			return written, err
-		}
-		written = append(written, svg, png)
+		painters.Go(func() error {
+			svg, png := g.paths(p)
+			err := files.WritePlot(svg, png, figure.SVG, figure.PNG)
+			if err == nil {
+				paths[i] = []string{svg, png}
+			}
+			return err
+		})
 	}
-	return written, nil
+	err = errors.Join(err, painters.Wait())
+	return slices.Concat(paths...), err
 }
+
+// mostPainters bounds the memory that canvases take.
+const mostPainters = 8

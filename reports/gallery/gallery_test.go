@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/reports/gallery"
-	"github.com/rmqsim/rmqsim/reports/plot/stamp"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search"
 )
@@ -27,12 +26,13 @@ func TestAPlotReplacesOnlyAPlot(t *testing.T) {
 	require.NoError(t, err)
 	marked, err := os.ReadFile(written[1])
 	require.NoError(t, err)
-	_, err = png.Decode(bytes.NewReader(marked))
+	picture, err := png.Decode(bytes.NewReader(marked))
 	require.NoError(t, err)
 
-	var nearlyBlank bytes.Buffer
+	var unmarked, nearlyBlank bytes.Buffer
+	require.NoError(t, png.Encode(&unmarked, picture))
 	require.NoError(t, png.Encode(&nearlyBlank, image.NewYCbCr(image.Rect(0, 0, 1560, 10), image.YCbCrSubsampleRatio444)))
-	for _, firstRelease := range [][]byte{bytes.Replace(marked, []byte(stamp.PNG), nil, 1), nearlyBlank.Bytes()} {
+	for _, firstRelease := range [][]byte{unmarked.Bytes(), nearlyBlank.Bytes()} {
 		require.NoError(t, os.WriteFile(written[1], firstRelease, 0o600))
 		require.NoError(t, os.Remove(written[0]))
 		_, err = gallery.Plots(dir, subjects)

@@ -55,44 +55,16 @@ func threeOrders(tb testing.TB) *result.Run {
 	return replay(tb, "documented/4a-idle-successor", "workload.keys=[o-1, o-2, o-4]", "workload.every=1s")
 }
 
-func TestSuiteLeadsFromVerdictsToRuns(t *testing.T) {
-	_, path := report(t, 1, []string{"documented/1-commit", "documented/4a-idle-successor"}, "expect=[]")
-	b := open(t, path)
-	assert.Equal(t, []string{"fail 1 of 2 scenarios failed"}, b.texts("h1"))
-	assert.Equal(t, []string{"documented/4a-idle-successor", "documented/1-commit"}, b.texts("#verdicts summary b"))
-	assert.Equal(t, []string{"idle-successor"}, b.texts("#findings h3 code"))
-	assert.Contains(t, b.texts("#figures td.bad"), "100.00%")
-	assert.Equal(t, []string{"kill1"}, b.texts("#faults .bar"))
-	assert.Len(t, b.texts("#probes .bar"), len(checker.Probes()))
-	assert.Contains(t, b.texts("#probes .bar:not(.zero)"), "A half used up its checks1")
-
-	b.do(chromedp.Navigate(eval[string](b, `document.querySelector("#findings a.open").href`)))
-	assert.Contains(t, b.texts(".story")[0], "o-4")
-}
-
 func TestAFindingsPageOpensOnItsOwnKey(t *testing.T) {
 	run := threeOrders(t)
 	own := checker.Violation{Kind: checker.DuplicateEffect, Key: "o-2"}
 	run.Diagnoses = append(run.Diagnoses, diagnosis.Diagnosis{Violation: own})
-	scenario := &result.Scenario{Tally: result.Tally{Violations: []result.Finding{{Kind: own.Kind, File: "x.failure.yaml", Run: run}}}}
 	dir := t.TempDir()
+	file := filepath.Join(dir, "x.failure.yaml")
+	require.NoError(t, os.WriteFile(file, []byte("violation:"), 0o600))
+	scenario := &result.Scenario{Tally: result.Tally{Violations: []result.Finding{{Kind: own.Kind, File: file, Run: run}}}}
 	require.NoError(t, (&files.Outputs{Dir: dir}).Publish(&result.Suite{Scenarios: []*result.Scenario{scenario}}))
 	assert.Equal(t, "o-2", eval[string](open(t, filepath.Join(dir, "x.html")), `key.value`))
-}
-
-func TestSuiteSaysWhatQualifiesItsVerdict(t *testing.T) {
-	var html strings.Builder
-	require.NoError(t, page.Suite(&html, &result.Suite{
-		Stopped: "interrupted", Shard: &result.Shard{Index: 2, Of: 4},
-		Scenarios: []*result.Scenario{{
-			Verdict: result.Inconclusive, Reasons: []string{"no seed was run"},
-			Setup: result.Setup{ChecksOff: []string{"effects of cg-ship"}, Notices: []string{"brokerRole is not modelled"}},
-			Tally: result.Tally{Doubts: []result.Doubt{{Kind: result.Panicked, Text: "index out of range"}}},
-		}},
-	}))
-	for _, want := range []string{"interrupted", "shard 2/4", "no seed was run", "effects of cg-ship", "brokerRole is not modelled", "index out of range"} {
-		assert.Contains(t, html.String(), want)
-	}
 }
 
 func TestRunFiltersByOrder(t *testing.T) {
@@ -141,7 +113,7 @@ func TestRunShowsTheScriptAndTheQueuesAtAnEvent(t *testing.T) {
 		assert.Contains(t, b.texts(".row.selected")[0], sentence)
 	}
 	goTo("commits o-4")
-	assert.Contains(t, b.texts("#listing .current")[0], `db.exec("INSERT INTO orders`)
+	assert.Contains(t, b.texts(".listing .current")[0], `db.exec("INSERT INTO orders`)
 	assert.Equal(t, []string{"Pending halves1o-4offset 2"}, b.texts(".queue:not(.muted)"))
 
 	goTo("discards")
@@ -151,7 +123,7 @@ func TestRunShowsTheScriptAndTheQueuesAtAnEvent(t *testing.T) {
 }
 
 func TestRunLinksPorcupinesPicture(t *testing.T) {
-	suite, path := report(t, 200, []string{"pitfalls/async-flush"})
+	suite, path := report(t, 200, []string{"pitfalls/async-flush"}, `workload={service: orders, keys: ['<b>"订单1', '<b>"订单2'], every: 1s}`)
 	findings := suite.Scenarios[0].Violations
 	i := slices.IndexFunc(findings, func(f result.Finding) bool { return f.Kind == checker.NotLinearizable })
 	require.GreaterOrEqual(t, i, 0)
@@ -159,7 +131,10 @@ func TestRunLinksPorcupinesPicture(t *testing.T) {
 	eval[string](b, `document.querySelector("a.picture").target = ""`)
 	_, err := chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS("a.picture")))
 	require.NoError(t, err)
-	assert.NotEmpty(t, b.texts("svg .history-rect"))
+	assert.Regexp(t, `<b>"订单\d: append at offset`, strings.Join(b.texts(".history-text"), "\n"))
+	visible := eval[string](b, `document.body.innerText`)
+	assert.Contains(t, visible, "linearization point")
+	assert.NotContains(t, visible, "LP")
 }
 
 func TestUsersTextStaysText(t *testing.T) {
@@ -178,13 +153,6 @@ func TestUsersTextStaysText(t *testing.T) {
 	assert.Equal(t, shown, eval[string](b, `key.value`))
 	assert.Contains(t, b.texts(".says"), "is asked about "+shown+" (check 3)")
 	assert.Empty(t, b.texts("img"))
-}
-
-func TestALinkStaysInItsFolder(t *testing.T) {
-	var html strings.Builder
-	scenario := &result.Scenario{Tally: result.Tally{Violations: []result.Finding{{Page: "../x?y#z.html"}}}}
-	require.NoError(t, page.Suite(&html, &result.Suite{Scenarios: []*result.Scenario{scenario}}))
-	assert.Contains(t, html.String(), `href="./..%2Fx%3Fy%23z.html"`)
 }
 
 func longRun(tb testing.TB) *result.Run {

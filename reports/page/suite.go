@@ -3,19 +3,19 @@ package page
 import (
 	"cmp"
 	"io"
+	"io/fs"
 	"maps"
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
-	"github.com/rmqsim/rmqsim/internal/prose"
-	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
-// Suite writes the page of a suite. It links each finding's Page as a file in the same folder.
-func Suite(w io.Writer, suite *result.Suite) error {
-	view := suiteView{Suite: suite}
+// Suite writes the page of a suite. It links those pages and failure files of its findings
+// that are in folder, which is where it is to lie itself.
+func Suite(w io.Writer, suite *result.Suite, folder fs.FS) error {
+	view := suiteView{Suite: suite, folder: folder}
 	for _, scenario := range suite.Scenarios {
 		view.Total.Merge(&scenario.Tally)
 	}
@@ -24,11 +24,46 @@ func Suite(w io.Writer, suite *result.Suite) error {
 
 type suiteView struct {
 	*result.Suite
-	Total result.Tally
+	Total  result.Tally
+	folder fs.FS
 }
 
-// Size is how many scenarios there are, in words.
-func (v *suiteView) Size() string { return prose.Counted(len(v.Scenarios), "scenario") }
+// Size is how many scenarios there were to run.
+func (v *suiteView) Size() int64 {
+	n := int64(len(v.Scenarios) + len(v.NotRun))
+	if v.Unfinished() != "" {
+		n++
+	}
+	return n
+}
+
+// Unfinished is the scenario at which the suite stopped, if that has left no result.
+func (v *suiteView) Unfinished() string {
+	if last := len(v.Scenarios) - 1; last >= 0 && v.Scenarios[last].Name == v.StoppedIn {
+		return ""
+	}
+	return v.StoppedIn
+}
+
+// Found lists the findings of a scenario.
+func (v *suiteView) Found(s *result.Scenario) (findings []finding) {
+	for i := range s.Violations {
+		f := &s.Violations[i]
+		findings = append(findings, finding{
+			Finding: f, In: s, FailureFile: v.present(failureName(f)), RunPage: v.present(f.Page),
+			Open: f.Standing == result.Unexpected || len(v.Scenarios) == 1,
+		})
+	}
+	return findings
+}
+
+// present returns the name if the folder has such a file, so that no link is dead.
+func (v *suiteView) present(name string) string {
+	if info, err := fs.Stat(v.folder, name); err != nil || info.IsDir() {
+		return ""
+	}
+	return name
+}
 
 // Count is how many scenarios have a verdict.
 func (v *suiteView) Count(verdict result.Verdict) (n int64) {
@@ -46,28 +81,25 @@ func (v *suiteView) WorstFirst() []*result.Scenario {
 	return slices.SortedStableFunc(slices.Values(v.Scenarios), func(a, b *result.Scenario) int { return urgency[b.Verdict] - urgency[a.Verdict] })
 }
 
-// finding is a result.Finding with its place.
-type finding struct {
-	*result.Finding
-	In *result.Scenario
-	// Open says that it is told in full before the reader asks.
-	Open bool
-	// On a run's page, Seqs has the event of each step of the evidence.
-	Seqs []history.Seq
-}
-
 // cause is the findings that have one cause.
 type cause struct {
 	diagnosis.Cause
 	Findings []finding
 }
 
+// Gist is the cause in a sentence. That of a scenario's own count or limit is only a name.
+func (c cause) Gist() string {
+	own := map[checker.Kind]string{
+		result.OverLimit: "A run went over the scenario's limit on this figure", result.WrongCount: "The scenario expects another count of this event",
+	}
+	return cmp.Or(own[c.Findings[0].Kind], c.Summary())
+}
+
 // Causes groups the findings that fail their scenario, or else all the others,
 // in the order that they first occur.
 func (v *suiteView) Causes(unexpected bool) (causes []cause) {
 	for _, scenario := range v.Scenarios {
-		for i := range scenario.Violations {
-			f := &scenario.Violations[i]
+		for _, f := range v.Found(scenario) {
 			if (f.Standing == result.Unexpected) != unexpected {
 				continue
 			}
@@ -75,7 +107,7 @@ func (v *suiteView) Causes(unexpected bool) (causes []cause) {
 			if at < 0 {
 				at, causes = len(causes), append(causes, cause{Cause: f.Cause})
 			}
-			causes[at].Findings = append(causes[at].Findings, finding{Finding: f, In: scenario, Open: unexpected || len(v.Scenarios) == 1})
+			causes[at].Findings = append(causes[at].Findings, f)
 		}
 	}
 	return causes

@@ -24,8 +24,8 @@ type trace struct {
 	Stays      [][5]int    `json:"stays"` // place, from, until, key, text
 	Violations []violation `json:"violations"`
 	Script     listing     `json:"script"`
-	Key        string      `json:"key"`               // that the page opens on
-	Picture    string      `json:"picture,omitempty"` // porcupine's own page
+	Key        string      `json:"key"`   // that the page opens on
+	Event      history.Seq `json:"event"` // the same
 
 	h     *history.History
 	index map[string]int // of Texts
@@ -66,7 +66,6 @@ type violation struct {
 	Key      string        `json:"key"`
 	Story    string        `json:"story"`
 	Evidence []history.Seq `json:"evidence"`
-	Line     int           `json:"line"` // of the code at fault
 }
 
 type listing struct {
@@ -74,22 +73,19 @@ type listing struct {
 	Lines []string `json:"lines"`
 }
 
-func newTrace(run *result.Run, key string) *trace {
+func newTrace(run *result.Run, key string, event history.Seq) *trace {
 	t := &trace{
-		h: run.History, index: map[string]int{}, Kinds: history.KindNames(), Key: reports.Printable(key),
-		Script: listing{First: run.Script.FirstLine}, Spans: [][3]int{}, Stays: [][5]int{}, Violations: []violation{},
+		h: run.History, index: map[string]int{}, Kinds: history.KindNames(), Key: reports.Printable(key), Event: event,
+		Script: listing{run.Script.FirstLine, scriptLines(run.Script)}, Spans: [][3]int{}, Stays: [][5]int{}, Violations: []violation{},
 	}
 	t.intern("")
-	for line := range strings.Lines(run.Script.Text) {
-		t.Script.Lines = append(t.Script.Lines, reports.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
-	}
 	t.addEvents(run.Script.File)
 	for _, s := range diagram.Spans(t.h) {
 		t.Spans = append(t.Spans, [3]int{int(s.State), int(s.From), int(s.Until)})
 	}
 	t.addStays()
 	for _, d := range diagram.Violations(run) {
-		t.Violations = append(t.Violations, violation{d.At, reports.Printable(string(d.Kind)), reports.Printable(d.Key), oneLine(d.Story), d.Evidence, d.Culprit().Line})
+		t.Violations = append(t.Violations, violation{d.At, reports.Printable(string(d.Kind)), reports.Printable(d.Key), oneLine(d.Story), d.Evidence})
 	}
 	return t
 }

@@ -115,7 +115,7 @@ func describeSQL(e *history.Event) (caption string, w weight, drawn bool) {
 
 // elapsed writes a time in milliseconds, as it is measured, unless it is long.
 func elapsed(d time.Duration) string {
-	if d < 0 {
+	if d <= -time.Millisecond {
 		return "−" + elapsed(-d)
 	}
 	if d >= 100*time.Second {
@@ -127,6 +127,9 @@ func elapsed(d time.Duration) string {
 // label returns the lines that go with a mark.
 func (st *story) label(m *mark) []text {
 	lines := []text{caption.in(colourOf(m.Event)).says(m.caption), small.says(elapsed(m.At - st.event(st.origin).At))}
+	if m.tag != 0 {
+		lines[0].words += ` "` + st.History.Text(m.tag) + `"`
+	}
 	if m.measured != nil {
 		if from := m.measured.From; from != st.origin {
 			lines[1].words = fmt.Sprintf("%s + %s", st.event(from).Kind, elapsed(m.measured.Simulated))

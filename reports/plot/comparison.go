@@ -3,6 +3,8 @@ package plot
 import (
 	"image/color"
 	"math"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/rmqsim/rmqsim/reports"
@@ -10,10 +12,10 @@ import (
 )
 
 const (
-	rowHeight     = 30
-	variantsWidth = 190
-	rateWidth     = 92
-	columnGap     = 14
+	leastRowHeight = 30
+	variantsWidth  = 190
+	rateWidth      = 92
+	columnGap      = 14
 )
 
 var rates = []struct {
@@ -30,7 +32,7 @@ var rates = []struct {
 func Comparison(c *result.Comparison) *Figure {
 	return &Figure{figureWidth, func(s *sheet) float64 {
 		head := s.title("Loss, duplicates and latency", result.RatesCaveat+" "+c.Stopped) + 12
-		t := table{s: s, variants: c.Variants, head: head, top: head + strong.leading() + small.leading() + 5}
+		t := table{s: s, variants: c.Variants, head: head, edges: []float64{head + strong.leading() + small.leading() + 5}}
 		t.names()
 		x := float64(margin + variantsWidth + columnGap)
 		for _, rate := range rates {
@@ -43,32 +45,50 @@ func Comparison(c *result.Comparison) *Figure {
 	}}
 }
 
-// table has a row for each variant, from top on, under headings that begin at head.
+// table has a row for each variant, under headings that begin at head.
 type table struct {
-	s         *sheet
-	variants  []result.Variant
-	head, top float64
+	s        *sheet
+	variants []result.Variant
+	head     float64
+	edges    []float64 // the top of each row, and the bottom of the last
 }
 
-func (t *table) middle(row int) float64 { return t.top + (float64(row)+0.5)*rowHeight }
+func (t *table) middle(row int) float64 { return (t.edges[row] + t.edges[row+1]) / 2 }
 
 func (t *table) heading(x float64, name, explanation string) {
 	t.s.write(point{x, t.head}, strong.says(name))
 	t.s.write(point{x, t.head + strong.leading()}, small.says(explanation))
 }
 
+// names sets each label whole, with a line for each setting, and so finds the height of its row.
 func (t *table) names() {
+	const air = 5
 	for i := range t.variants {
-		name, y := caption.says(t.variants[i].Label), t.middle(i)
-		if t.variants[i].Verdict == result.Inconclusive {
-			name = caption.in(amber).says("inconclusive: " + name.words)
+		lines, top := labelLines(&t.variants[i]), t.edges[i]
+		set := func(s *sheet, y float64) float64 {
+			for _, line := range lines {
+				y = s.paragraph(margin, y, variantsWidth, everyLine, line)
+			}
+			return y
 		}
-		t.s.line(pen{colour: rule, width: 0.75}, point{margin, y - rowHeight/2}, point{figureWidth - margin, y - rowHeight/2})
-		if t.s.measure(name) > variantsWidth {
-			y -= name.leading() / 2
-		}
-		t.s.paragraph(margin, y-name.leading()/2, variantsWidth, 2, name)
+		needed := set(&sheet{pixels: t.s.pixels}, 0)
+		height := max(needed+2*air, leastRowHeight)
+		t.s.line(pen{colour: rule, width: 0.75}, point{margin, top}, point{figureWidth - margin, top})
+		set(t.s, top+(height-needed)/2)
+		t.edges = append(t.edges, top+height)
 	}
+}
+
+var nextSetting = regexp.MustCompile(` ([\w.-]+=)`)
+
+func labelLines(v *result.Variant) (lines []text) {
+	for line := range strings.SplitSeq(nextSetting.ReplaceAllString(v.Label, "\n$1"), "\n") {
+		lines = append(lines, caption.says(line))
+	}
+	if v.Verdict == result.Inconclusive {
+		lines = append(lines, caption.in(amber).says("inconclusive"))
+	}
+	return lines
 }
 
 // bars draws a column of shares, scaled to the largest.
@@ -100,7 +120,7 @@ func (t *table) latencies(left, right float64) (bottom float64) {
 	ticks := decadesAround(min(shortest, longest), longest)
 	from, to := logTime(ticks[0]), logTime(ticks[len(ticks)-1])
 	x := func(d time.Duration) float64 { return left + (right-left)*(logTime(d)-from)/(to-from) }
-	bottom = t.middle(len(t.variants)) - rowHeight/2
+	bottom = t.edges[len(t.variants)]
 	t.s.line(pen{colour: wire, width: 0.75}, point{margin, bottom}, point{figureWidth - margin, bottom})
 	free := math.Inf(-1)
 	for _, d := range ticks {

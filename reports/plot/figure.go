@@ -5,10 +5,10 @@ package plot
 import (
 	"bytes"
 	"cmp"
+	"image"
 	"image/color"
 	"io"
 	"math"
-	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgimg"
@@ -36,8 +36,6 @@ const (
 	mostPixels = 12e6
 )
 
-// What tells a plot from other pictures.
-
 // SVG writes the figure with its text as text.
 func (f *Figure) SVG(w io.Writer) error {
 	s := f.sheet(false)
@@ -50,27 +48,22 @@ func (f *Figure) SVG(w io.Writer) error {
 	return cmp.Or(err, errWrite)
 }
 
-// PNG writes the figure as pixels. A character that the font lacks is spelled
-// out as an escape, and a footnote says so.
+// PNG writes the figure as pixels. A character that is neither in its own font nor in a
+// Chinese one of the system is spelled out as an escape, and a footnote says so.
 func (f *Figure) PNG(w io.Writer) error {
 	s := f.sheet(true)
 	dpi := min(sharpDPI, 72*math.Sqrt(mostPixels/(s.width*s.height)))
 	canvas := vgimg.NewWith(vgimg.UseWH(vg.Length(s.width), vg.Length(s.height)), vgimg.UseDPI(int(dpi)))
 	s.paint(canvas)
-	var png bytes.Buffer
-	if _, err := (vgimg.PngCanvas{Canvas: canvas}).WriteTo(&png); err != nil {
-		return err
-	}
-	_, err := w.Write(slices.Insert(png.Bytes(), stamp.PNGHeaderSize, []byte(stamp.PNG)...))
-	return err
+	return encodePNG(w, canvas.Image().(*image.RGBA))
 }
 
-func (f *Figure) sheet(spells bool) *sheet {
-	s := &sheet{width: f.width, spells: spells}
+func (f *Figure) sheet(pixels bool) *sheet {
+	s := &sheet{width: f.width, pixels: pixels}
 	s.height = f.lay(s)
 	if s.hasSpelled {
 		s.height = s.paragraph(margin, s.height+6, s.width-2*margin, 1,
-			small.says(`Each \u escape stands for a character that this picture's font lacks. The SVG shows them all.`))
+			small.says(`Each \u escape stands for a character for which no font was found. The SVG shows them all.`))
 	}
 	s.height = math.Ceil(s.height + margin - 6)
 	return s

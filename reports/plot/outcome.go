@@ -51,8 +51,7 @@ func (st *story) fate() (clauses []string) {
 		{count[history.LocalCommit] == 0 && count[history.RolledBack] > 0, "rolled back"},
 		{count[history.Check] > 0, "checked " + times(count[history.Check])},
 		{count[history.Discard] > 0, "discarded"},
-		{count[history.Consumed] == 0, "never delivered"},
-		{count[history.Consumed] > 0, "delivered " + times(count[history.Consumed])},
+		{true, st.deliveries()},
 		{count[history.DeadLetter] > 0, "dead-lettered"},
 	} {
 		if c.holds {

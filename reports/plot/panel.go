@@ -13,7 +13,6 @@ import (
 
 const (
 	panelWidth  = figureWidth - 2*margin
-	namesWidth  = 62 // of the lanes' names
 	overhang    = 26 // of a lane, beyond the first and the last event
 	widestLabel = 120
 )
@@ -22,6 +21,7 @@ const (
 type panel struct {
 	*story
 	s           *sheet
+	names       float64 // where their names begin
 	left, right float64 // of the lanes
 	axis        *elastic
 	top         float64
@@ -34,7 +34,7 @@ type panel struct {
 func drawPanel(s *sheet, st *story, at point) (bottom float64) {
 	bottom = drawHeading(s, st, at)
 	if len(st.marks) > 0 {
-		p := &panel{story: st, s: s, left: at.x + namesWidth, right: at.x + panelWidth, top: bottom + 5}
+		p := &panel{story: st, s: s, names: at.x, left: at.x + namesWidth(s, st.lanes), right: at.x + panelWidth, top: bottom + 5}
 		p.axis = stretch(st.marks, p.left+overhang, p.right-overhang)
 		p.arrange()
 		bottom = p.draw()
@@ -42,14 +42,27 @@ func drawPanel(s *sheet, st *story, at point) (bottom float64) {
 	return s.paragraph(at.x, bottom+1, panelWidth, 3, small.says(st.footnote()))
 }
 
+// namesWidth leaves room for the lanes' names, unless one is absurdly long.
+func namesWidth(s *sheet, lanes []lane) float64 {
+	const least, most = 62, 170
+	var widest float64
+	for _, l := range lanes {
+		widest = max(widest, s.measure(small.says(l.actor)))
+	}
+	return min(max(widest+labelGap, least), most)
+}
+
+// drawHeading sets the outcome beside the name, or under it if there is no room.
 func drawHeading(s *sheet, st *story, at point) (bottom float64) {
 	const between = 12
-	verdict := st.outcome()
-	name := s.clipped(heading.says(st.Name), max(panelWidth-between-s.measure(verdict), panelWidth/3))
-	verdict = s.clipped(verdict, panelWidth-between-s.measure(name))
-	s.write(at, name)
-	s.write(point{at.x + panelWidth - s.measure(verdict), at.y + 0.95*(heading.size-verdict.size)}, verdict)
-	return s.paragraph(at.x, at.y+heading.leading()+2, panelWidth, 2, body.says(st.About))
+	name, verdict := heading.says(st.Name), st.outcome()
+	bottom = s.paragraph(at.x, at.y, panelWidth, 1, name) + 1
+	if spare := panelWidth - s.measure(verdict); s.measure(name)+between <= spare {
+		s.write(point{at.x + spare, at.y + 0.95*(heading.size-verdict.size)}, verdict)
+	} else {
+		bottom = s.paragraph(at.x, bottom, panelWidth, 3, verdict) + 1
+	}
+	return s.paragraph(at.x, max(bottom, at.y+heading.leading()), panelWidth, 2, body.says(st.About))
 }
 
 func (p *panel) laneIndex(actor string) int {
@@ -128,14 +141,14 @@ func (p *panel) shadeHalves(bottom float64) {
 
 func (p *panel) drawLanes() {
 	for i, l := range p.lanes {
-		x, y := p.left-namesWidth, p.y(i)
+		x, y := p.names, p.y(i)
 		p.s.line(pen{colour: tint(wire, 0x80), width: 1}, point{p.left, y}, point{p.right, y})
 		if l.actor == history.MySQL || l.actor == history.RedisServer || l.actor == history.Broker || l.role == controllerRole {
 			p.s.write(point{x, y - strong.leading()/2}, strong.says(l.role))
 			continue
 		}
 		p.s.write(point{x, y - strong.leading() + 1}, strong.says(l.role))
-		p.s.write(point{x, y + 1}, p.s.clipped(small.says(l.actor), namesWidth-labelGap))
+		p.s.write(point{x, y + 1}, p.s.clipped(small.says(l.actor), p.left-x))
 	}
 }
 

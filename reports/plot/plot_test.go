@@ -2,8 +2,11 @@ package plot_test
 
 import (
 	"bytes"
+	"fmt"
 	"image"
+	"image/color"
 	"image/png"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -60,7 +63,7 @@ func TestAnyKeyOfAnySeedIsLegible(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		run := replayJob(t, rapid.SampledFrom(jobs).Draw(t, "job"), rapid.Uint64Range(1, 1<<20).Draw(t, "seed"))
 		key := rapid.SampledFrom([]string{"", "o-1", "o-7"}).Draw(t, "key")
-		read(t, plot.Timing(run, key))
+		assert.NotContains(t, read(t, plot.Timing(run, key)), "−0 ms")
 	})
 }
 
@@ -135,8 +138,43 @@ func TestComparisonAndLatencyGiveTheirFigures(t *testing.T) {
 	c.Variants[1].Verdict = result.Inconclusive
 	texts := read(t, plot.Comparison(c))
 	assert.Subset(t, texts, []string{result.RatesCaveat, "checkMax=3", "1.50%", "5.00%", "median 0s", "max 900h"})
-	assert.Contains(t, strings.Join(texts, "\n"), "inconclusive: a long label")
+	assert.Contains(t, texts, "inconclusive")
+	assert.Equal(t, 30, strings.Count(strings.Join(texts, " "), "a long label,"))
 	assert.Subset(t, read(t, plot.Latency(&c.Variants[0].Scenario)), []string{"median 0s", "max 900h"})
+}
+
+func TestEachSettingOfAVariantIsWhole(t *testing.T) {
+	settings := []string{"shop", "transactionCheckMax=15", "transactionCheckInterval=60000", "kinds=[kill, pause]"}
+	c := &result.Comparison{Variants: []result.Variant{{Label: strings.Join(settings, " ")}, {Label: "other"}}}
+	assert.Subset(t, read(t, plot.Comparison(c)), settings)
+}
+
+func TestOnlyARepeatReadsAsOne(t *testing.T) {
+	for want, c := range map[string]struct{ second, sends string }{
+		"o-1 delivered once to each group":              {"{group: cg2, topic: t2}", `[("t1", ""), ("t2", "")]`},
+		"o-1 delivered twice to cg1 and once to cg2":    {"{group: cg2, topic: t2}", `[("t1", ""), ("t1", ""), ("t2", "")]`},
+		"o-1 delivered once to cg1":                     {"{group: cg2, topic: t2}", `[("t1", "")]`},
+		"o-1 delivered as 2 messages to each group":     {"{group: cg2, topic: t1}", `[("t1", "made"), ("t1", "paid")]`},
+		"o-1 delivered once to two/1 and once to two/2": {"{group: cg2, topic: t2, messageModel: BROADCASTING}", `[("t2", "")]`},
+	} {
+		scenario, err := scenarios.Parse("groups.yaml", fmt.Appendf(nil, `
+schema: CREATE TABLE unused (id INT PRIMARY KEY)
+services:
+  api: {producer: {group: pg, topic: t1, transactional: false}}
+  one: {consumer: {group: cg1, topic: t1, owed: none, effects: none}}
+  two: {instances: 2, consumer: %s, owed: none, effects: none}}
+workload: {service: api, requests: 1}
+faults: {random: none}
+app: |
+  def request(key):
+      for topic, tag in %s:
+          mq.send(topic, key, tag=tag)
+  def consume(msg):
+      return ACK
+`, strings.TrimSuffix(c.second, "}"), c.sends), scenarios.Options{})
+		require.NoError(t, err)
+		assert.Contains(t, read(t, plot.Timing(replayJob(t, &search.Job{Scenario: scenario}, 1), "")), want)
+	}
 }
 
 func TestUsersTextStaysText(t *testing.T) {
@@ -155,29 +193,43 @@ func TestAnyTextIsLegible(t *testing.T) {
 	})
 }
 
-func TestPNGSpellsWhatItsFontLacks(t *testing.T) {
-	picture := func(name string) image.Image {
-		var file bytes.Buffer
-		require.NoError(t, plot.Latency(&result.Scenario{Name: name}).PNG(&file))
-		decoded, err := png.Decode(&file)
-		require.NoError(t, err)
-		return decoded
+// picture is the PNG of a plot with that title.
+func picture(t *testing.T, title string) *image.RGBA {
+	var file bytes.Buffer
+	require.NoError(t, plot.Latency(&result.Scenario{Name: title}).PNG(&file))
+	decoded, err := png.Decode(&file)
+	require.NoError(t, err)
+	return decoded.(*image.RGBA)
+}
+
+func TestPNGSpellsWhatNoFontHas(t *testing.T) {
+	hieroglyph, spelled := picture(t, "\U00013000"), picture(t, `\U00013000`)
+	title := 70 * spelled.Stride
+	assert.True(t, bytes.Equal(spelled.Pix[:title], hieroglyph.Pix[:title]), "the titles differ")
+	assert.Greater(t, hieroglyph.Bounds().Dy(), spelled.Bounds().Dy(), "a footnote explains the escapes")
+	assert.Equal(t, color.RGBA{0xff, 0xff, 0xff, 0xff}, spelled.At(0, 0))
+	assert.True(t, bytes.Contains(spelled.Pix, []byte{0x1f, 0x29, 0x37, 0xff}), "the colour of the title")
+}
+
+func TestPNGUsesAChineseFontOfTheSystem(t *testing.T) {
+	if _, err := os.Stat("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc"); err != nil {
+		t.Skip("fonts-wqy-microhei is not installed")
 	}
-	chinese, spelled := picture("订单"), picture(`\u8ba2\u5355`)
-	title := image.Rect(0, 0, spelled.Bounds().Dx(), 70)
-	for y := range title.Dy() {
-		for x := range title.Dx() {
-			if spelled.At(x, y) != chinese.At(x, y) {
-				require.Failf(t, "the titles differ", "at %d,%d", x, y)
-			}
-		}
-	}
-	assert.Greater(t, chinese.Bounds().Dy(), spelled.Bounds().Dy(), "a footnote explains the escapes")
+	order, other := picture(t, "订单"), picture(t, "消息")
+	assert.Equal(t, picture(t, "order").Bounds(), order.Bounds(), "there is no footnote")
+	assert.False(t, bytes.Equal(order.Pix, other.Pix), "each character has a shape of its own")
 }
 
 func BenchmarkOverview(b *testing.B) {
 	runs := documented(b)
 	for b.Loop() {
 		require.NoError(b, plot.Overview(runs).SVG(new(bytes.Buffer)))
+	}
+}
+
+func BenchmarkPNG(b *testing.B) {
+	figure := plot.Timing(replay(b, "documented/4a-idle-successor"), "")
+	for b.Loop() {
+		require.NoError(b, figure.PNG(new(bytes.Buffer)))
 	}
 }

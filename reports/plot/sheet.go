@@ -13,7 +13,7 @@ import (
 // been laid out. Its origin is at the top left, and y grows downwards.
 type sheet struct {
 	width, height float64
-	spells        bool // whether to spell out characters that the font lacks
+	pixels        bool // it is for a PNG, which must find a font for each character
 	hasSpelled    bool
 	strokes       []func(vg.Canvas)
 }
@@ -77,8 +77,10 @@ func (p pen) style() draw.LineStyle {
 
 func (s *sheet) paint(c vg.Canvas) {
 	c.Translate(vg.Point{Y: vg.Length(s.height)})
-	c.SetColor(paper)
-	c.Fill(outline(box{0, 0, s.width, s.height}.corners()...))
+	if !s.pixels { // which begin white
+		c.SetColor(paper)
+		c.Fill(outline(box{0, 0, s.width, s.height}.corners()...))
+	}
 	for _, stroke := range s.strokes {
 		stroke(c)
 	}

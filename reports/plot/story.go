@@ -33,7 +33,8 @@ type mark struct {
 	*history.Event
 	seq      history.Seq
 	lane     string
-	caption  string // empty for a mere end of an arrow
+	caption  string       // empty for a mere end of an arrow
+	tag      history.Name // of its message, if the key has several
 	weight   weight
 	repeats  bool // enough like it are labelled
 	measured *result.Measurement
@@ -75,7 +76,7 @@ func tell(run *result.Run, key string) *story {
 // keyThatMatters is that of a violation or a measurement, or else the one whose
 // events lie furthest apart.
 func keyThatMatters(run *result.Run) string {
-	if key := diagram.ViolatedKey(run); key != "" {
+	if key := violatedKey(run); key != "" {
 		return key
 	}
 	if len(run.Measured) > 0 {
@@ -98,6 +99,21 @@ func keyThatMatters(run *result.Run) string {
 	return run.History.Text(slowest)
 }
 
+// violatedKey is that of the violation that matters most. One of no order, such as a broken
+// invariant, has that of its last evidence.
+func violatedKey(run *result.Run) string {
+	chief := diagram.Chief(run)
+	if key := diagram.OrderOf(run, chief); key != "" || chief == nil {
+		return key
+	}
+	for _, seq := range slices.Backward(chief.Evidence) {
+		if key := run.History.Events[seq].Key; key != 0 {
+			return run.History.Text(key)
+		}
+	}
+	return ""
+}
+
 func (st *story) event(seq history.Seq) *history.Event { return &st.History.Events[seq] }
 
 // first returns the key's first event of a kind, or 0.
@@ -117,7 +133,7 @@ func (st *story) pickMarks() {
 		actor := st.History.Text(st.event(seq).Actor)
 		involved[actor], involved[st.History.Facts.MySQLOf(actor)] = true, true
 	}
-	proves := st.proofs()
+	proves, severalTags := st.proofs(), st.hasSeveralTags()
 	for _, seq := range st.withContext(involved, proves) {
 		m := mark{Event: st.event(seq), seq: seq, lane: st.laneOf(st.event(seq))}
 		if i := slices.IndexFunc(st.Measured, func(found result.Measurement) bool { return found.At == seq }); i >= 0 {
@@ -127,6 +143,9 @@ func (st *story) pickMarks() {
 		if m.caption, m.weight, drawn = st.describe(m.Event); m.measured != nil {
 			m.caption, drawn = cmp.Or(m.caption, m.Kind.String()), true
 		}
+		if severalTags && (m.Kind == history.Sent || m.Kind == history.HalfSent || m.Kind == history.Consumed) {
+			m.tag = st.History.TagOf(m.Event)
+		}
 		if drawn && (proves[seq] || seq == st.origin) {
 			m.weight = proof
 		}
@@ -134,6 +153,16 @@ func (st *story) pickMarks() {
 			st.marks = append(st.marks, m)
 		}
 	}
+}
+
+func (st *story) hasSeveralTags() bool {
+	tags := map[history.Name]bool{}
+	for _, seq := range st.own {
+		if e := st.event(seq); e.Kind == history.Sent || e.Kind == history.HalfSent {
+			tags[e.Tag()] = true
+		}
+	}
+	return len(tags) > 1
 }
 
 // proofs is the events that were measured, or that explain a violation of the key.

@@ -2,8 +2,8 @@ package plot
 
 import (
 	"image/color"
+	"math"
 	"sort"
-	"strconv"
 	"strings"
 
 	xfont "golang.org/x/image/font"
@@ -52,39 +52,26 @@ type text struct {
 	words string
 }
 
-func lacks(face font.Face, r rune) bool {
-	glyph, err := face.Face.GlyphIndex(nil, r)
-	return glyph == 0 || err != nil
-}
-
-// shown returns the characters that stand for t on the sheet.
-func (s *sheet) shown(t text) string {
-	words, face := reports.Printable(t.words), t.face()
-	if !s.spells {
-		return words
-	}
-	var spelled strings.Builder
-	for _, r := range words {
-		if lacks(face, r) {
-			spelled.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			spelled.WriteRune(r)
-		}
-	}
-	return spelled.String()
-}
-
-// measure returns the width of t. A viewer takes a character that the font
+// measure returns the width of t. The viewer of an SVG takes a character that the font
 // lacks from another, where it is as wide as a Chinese one or an emoji.
-func (s *sheet) measure(t text) float64 {
-	words, face := s.shown(t), t.face()
-	width := face.Width(words).Points()
-	for _, r := range words {
-		if lacks(face, r) {
-			width += 1.25*t.size - face.Width(string(r)).Points()
+func (s *sheet) measure(t text) (width float64) {
+	all, _ := s.pieces(t)
+	for _, p := range all {
+		width += p.face.Width(p.words).Points()
+		for _, r := range p.words {
+			if !has(p.face.Face, r) {
+				width += 1.25*t.size - p.face.Width(string(r)).Points()
+			}
 		}
 	}
 	return width
+}
+
+func (s *sheet) pieces(t text) (all []piece, spelled bool) {
+	if s.pixels || t.words == "" {
+		return pieces(t)
+	}
+	return []piece{{t.face(), reports.Printable(t.words)}}, false
 }
 
 // fitting returns how many bytes of t fit in a width.
@@ -109,16 +96,21 @@ func (s *sheet) clipped(t text, width float64) text {
 
 // write sets t with its top left corner at p, and returns where it ends.
 func (s *sheet) write(p point, t text) (right float64) {
-	words, face, baseline := s.shown(t), t.face(), point{p.x, p.y + 0.95*t.size}
-	s.hasSpelled = s.hasSpelled || words != reports.Printable(t.words)
-	if words != "" {
-		s.strokes = append(s.strokes, func(c vg.Canvas) {
+	all, spelled := s.pieces(t)
+	s.hasSpelled = s.hasSpelled || spelled
+	s.strokes = append(s.strokes, func(c vg.Canvas) {
+		baseline := point{p.x, p.y + 0.95*t.size}
+		for _, piece := range all {
 			c.SetColor(t.colour)
-			c.FillString(face, baseline.vg(), words)
-		})
-	}
+			c.FillString(piece.face, baseline.vg(), piece.words)
+			baseline.x += piece.face.Width(piece.words).Points()
+		}
+	})
 	return p.x + s.measure(t)
 }
+
+// everyLine is a number of lines that cuts no text short.
+const everyLine = math.MaxInt
 
 // paragraph wraps t in at most so many lines, and returns where they end.
 func (s *sheet) paragraph(left, top, width float64, lines int, t text) (bottom float64) {

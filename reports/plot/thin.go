@@ -40,18 +40,18 @@ func (st *story) thin() {
 // findRepeats leaves only the first and the last of many like marks labelled.
 func (st *story) findRepeats() {
 	type sort struct {
-		kind    history.Kind
-		outcome history.Outcome
-		text    history.Name
+		kind      history.Kind
+		outcome   history.Outcome
+		text, tag history.Name
 	}
 	alike := map[sort][]int{}
 	for i, m := range st.marks {
-		s := sort{m.Kind, m.Outcome, m.Label()}
+		s := sort{m.Kind, m.Outcome, m.Label(), m.tag}
 		alike[s] = append(alike[s], i)
 	}
 	for i := range st.marks {
 		m := &st.marks[i]
-		like := alike[sort{m.Kind, m.Outcome, m.Label()}]
+		like := alike[sort{m.Kind, m.Outcome, m.Label(), m.tag}]
 		m.repeats = len(like) > mostAlike && i != like[0] && i != like[len(like)-1] && m.measured == nil && m.Kind != history.Kill
 	}
 }

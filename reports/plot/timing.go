@@ -27,7 +27,10 @@ const (
 // Overview has the timing plots of several runs on one sheet.
 func Overview(runs []*result.Run) *Figure {
 	const between = 13
-	shown := runs[:min(len(runs), mostColumns*mostInColumn)]
+	var shown []*story
+	for _, run := range runs[:min(len(runs), mostColumns*mostInColumn)] {
+		shown = append(shown, tell(run, ""))
+	}
 	columns := max((len(shown)+mostInColumn-1)/mostInColumn, 1)
 	perColumn := (len(shown) + columns - 1) / columns
 	var note string
@@ -36,7 +39,7 @@ func Overview(runs []*result.Run) *Figure {
 	}
 	return &Figure{float64(columns) * figureWidth, func(s *sheet) float64 {
 		var y, bottom float64
-		for i, run := range shown {
+		for i, st := range shown {
 			left := float64(i/perColumn*figureWidth + margin)
 			if i%perColumn == 0 {
 				y = margin - 4
@@ -44,7 +47,7 @@ func Overview(runs []*result.Run) *Figure {
 				s.line(pen{colour: rule, width: 1}, point{left, y + between}, point{left + panelWidth, y + between})
 				y += 2 * between
 			}
-			y = drawPanel(s, tell(run, ""), point{left, y})
+			y = drawPanel(s, st, point{left, y})
 			bottom = max(bottom, y)
 		}
 		return legend(s, bottom+between, note)

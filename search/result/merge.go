@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,6 +53,8 @@ func (p part) fits(earlier []part) error {
 		return errors.New("this is the result of a whole run, not of one with --shard")
 	case p.Shard.Index < 1 || p.Shard.Index > p.Shard.Of:
 		return fmt.Errorf("there is no shard %v", p.Shard)
+	case p.Error != "":
+		return fmt.Errorf("shard %v did not finish (%s):\n%s", p.Shard, p.Stopped, p.Error)
 	case p.Stopped != "":
 		return fmt.Errorf("shard %v did not finish (%s); run it again", p.Shard, p.Stopped)
 	case len(earlier) == 0:
@@ -106,6 +109,10 @@ func mergeScenario(parts []part, i int) (*Scenario, error) {
 	merged.Tally = Tally{}
 	for _, p := range parts {
 		merged.Merge(&p.Scenarios[i].Tally)
+		merged.Listing = cmp.Or(merged.Listing, p.Scenarios[i].Listing)
+	}
+	if len(merged.Unreached) == 0 {
+		merged.Listing = nil
 	}
 	if merged.Seeds != merged.AllSeeds && !merged.doubts(TooLong) {
 		return nil, fmt.Errorf("the shards of %s hold %d seeds, and should hold %d", merged.Name, merged.Seeds, merged.AllSeeds)

@@ -9,6 +9,7 @@ package result
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"strconv"
 	"time"
 
@@ -25,8 +26,26 @@ type Suite struct {
 	// Shard is set if this is one part of a sweep, still to be merged.
 	Shard *Shard `json:"shard,omitempty"`
 	// Stopped says why the command ended before its work did, if it did.
-	Stopped   string      `json:"stopped,omitempty"`
+	Stopped string `json:"stopped,omitempty"`
+	// StoppedIn is the scenario that was running then, Error the error if one ended it, and
+	// NotRun the scenarios after it.
+	StoppedIn string      `json:"stopped_in,omitempty"`
+	Error     string      `json:"error,omitempty"`
+	NotRun    []string    `json:"not_run,omitempty"`
 	Scenarios []*Scenario `json:"scenarios"`
+}
+
+// Findings yields those of each scenario.
+func (s *Suite) Findings() iter.Seq[*Finding] {
+	return func(yield func(*Finding) bool) {
+		for _, scenario := range s.Scenarios {
+			for i := range scenario.Violations {
+				if !yield(&scenario.Violations[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Shard is part Index (from 1) of Of.
@@ -57,6 +76,10 @@ type Scenario struct {
 	RidesOut *RidesOut `json:"rides_out,omitempty"`
 	Setup    Setup     `json:"setup"`
 	Terms    Terms     `json:"terms"`
+	// Listing is the script, if it has Unreached lines to show.
+	Listing *Script `json:"script,omitempty"`
+	// Took is the real time of the sweep. It is not stored, as a result depends on no clock.
+	Took time.Duration `json:"-"`
 }
 
 // RidesOut has the longest outages that park no order, where a longer one does.
@@ -66,6 +89,11 @@ type RidesOut struct {
 	// Dependency is of what a consumer needs. The order is then in the dead-letter queue of Group.
 	Dependency Millis `json:"dependency_outage_ms,omitempty"`
 	Group      string `json:"group,omitempty"`
+}
+
+// Shortest is the outage that both sorts ride out.
+func (r *RidesOut) Shortest() time.Duration {
+	return min(cmp.Or(r.Producer, r.Dependency), cmp.Or(r.Dependency, r.Producer)).Duration()
 }
 
 // Millis is a time in milliseconds.
@@ -139,6 +167,7 @@ type Finding struct {
 	Story    string   `json:"story"`              // what went wrong
 	Why      string   `json:"why,omitempty"`      // how it came about
 	Evidence []Step   `json:"evidence,omitempty"`
+	Sides    []string `json:"sides,omitempty"`      // two calls of the evidence that ran at the same time
 	Where    string   `json:"where,omitempty"`      // file:line of the application's code at fault
 	Code     string   `json:"code,omitempty"`       // the text of that line
 	Lines    []string `json:"lines,omitempty"`      // Where, and up to two others that take part
@@ -149,6 +178,9 @@ type Finding struct {
 	// Run is nil in a result that was read from a file.
 	Run *Run `json:"-"`
 }
+
+// ReplayPrefix begins the Replay of a scenario's finding. That of a Go or Java test runs the test.
+const ReplayPrefix = "simrun replay "
 
 // Source is a line of the application.
 type Source struct {
@@ -189,6 +221,7 @@ type Step struct {
 	Actor string   `json:"actor"`
 	Event string   `json:"event"`
 	Text  string   `json:"text"`
+	Side  int      `json:"side,omitempty"` // 1 or 2 if it belongs to one of its finding's Sides
 }
 
 // Doubt is a reason why some runs prove nothing. Text and Replay are FirstSeed's.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -29,6 +30,8 @@ type Run struct {
 	// Changed says that the run came from a failure file, and that its history is
 	// no longer the recorded one.
 	Changed bool
+	// Recorded has the kind and the key of that file's violation.
+	Recorded checker.Violation
 }
 
 // HasKey reports whether any event of the run has that key. Begin has the empty one.
@@ -49,9 +52,9 @@ type Measurement struct {
 
 // Script is the application's source. It is empty for Go code.
 type Script struct {
-	File      string // as in a history.Note
-	FirstLine int    // the line of File at which Text begins
-	Text      string
+	File      string `json:"file"`       // as in a history.Note
+	FirstLine int    `json:"first_line"` // the line of File at which Text begins
+	Text      string `json:"text"`
 }
 
 // Line returns the text of that line of that file, or "" if it is not in the script.

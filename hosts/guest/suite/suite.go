@@ -71,7 +71,7 @@ func (t Test) Run(getenv func(string) string) (report string, passed bool, err e
 	if outputs != nil {
 		suite := &result.Suite{Format: result.Format, Scenarios: []*result.Scenario{scenario}}
 		if err != nil {
-			suite.Stopped = "an error ended the test"
+			suite.Stopped, suite.Error = "an error ended the test", err.Error()
 		}
 		report, err = report+"\nreport: "+outputs.Report()+"\n", errors.Join(err, outputs.Publish(suite))
 	}

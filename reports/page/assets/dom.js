@@ -2,6 +2,9 @@
 
 // All content is built from elements and text nodes. No text is ever parsed as markup.
 
+/** The height of a row whose sentence takes one line. */
+const ROW = 26;
+
 const byId = (id) => document.getElementById(id);
 
 /** Makes an element. Children that are false or empty are left out. */

@@ -1,57 +1,87 @@
-// Ties the controls, the strip, the diagram and the inspector together.
+// Ties the controls, the address, the strip, the diagram and the inspector together.
 
 const MOST_SUGGESTIONS = 200;
+const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 15, PageUp: -15, End: Infinity, Home: -Infinity };
 
 class Explorer {
   constructor(trace) {
-    this.trace = trace;
-    this.view = { key: trace.key, fold: true, bookkeeping: false, selected: 0, opened: new Set() };
-    this.strip = new Strip(trace, (seq) => this.diagram.reveal(this.rows.indexOf(seq)));
+    Object.assign(this, { trace, view: {} });
+    this.strip = new Strip(trace, (seq) => this.diagram.centre(seq));
     this.diagram = new Diagram(trace, { onPick: (row) => this.pick(row), onScroll: (from, until) => this.strip.frame(from, until) });
     this.listen();
-    this.change({});
-    if (!this.follow(location.hash)) this.select(this.culprit());
-  }
-
-  /** Returns the event of the code at fault in the violation that is shown, or 0. */
-  culprit() {
-    const violation = this.rows.list.find((row) => row.type === "violation")?.violation;
-    const evidence = violation?.evidence ?? [];
-    return evidence.findLast((seq) => violation.line > 0 && this.trace.line(seq) === violation.line) ?? evidence[0] ?? 0;
+    this.open();
   }
 
   listen() {
     byId("tools").addEventListener("submit", (submit) => submit.preventDefault());
     byId("key").addEventListener("input", ({ target }) => this.typed(target.value));
-    byId("all").addEventListener("click", () => this.filter(""));
-    byId("fold").addEventListener("change", ({ target }) => this.change({ fold: target.checked, opened: new Set() }));
-    byId("bookkeeping").addEventListener("change", ({ target }) => this.change({ bookkeeping: target.checked }));
+    byId("all").addEventListener("click", () => {
+      this.filter("");
+      this.focus(); // the button is now disabled
+    });
+    byId("fold").addEventListener("input", ({ target }) => this.change({ fold: target.checked, opened: new Set() }));
+    byId("bookkeeping").addEventListener("input", ({ target }) => this.change({ bookkeeping: target.checked }));
     byId("next").addEventListener("click", () => this.selectNextNotable());
     byId("diagram").addEventListener("keydown", (press) => this.pressed(press));
-    addEventListener("hashchange", () => this.follow(location.hash));
-    addEventListener("click", ({ target }) => { // a link to where we already are changes no hash
-      if (target.closest("a")?.getAttribute("href") === location.hash) this.follow(location.hash);
-    });
+    addEventListener("hashchange", () => this.open());
+    addEventListener("click", (click) => this.clicked(click));
+    // Browsers limit how often an address may change, so a key that is held down changes it once.
+    for (const type of ["click", "input", "keyup"]) byId("explorer").addEventListener(type, () => writeAddress(this.view));
   }
+
+  /** Shows what the address names, and for the rest, what the page was made to open on. */
+  open() {
+    const { trace } = this;
+    const named = readAddress(trace, location.hash);
+    Object.assign(this.view, { key: trace.key, selected: "key" in named ? 0 : trace.event, fold: true, bookkeeping: false, opened: new Set() });
+    this.goTo(named);
+  }
+
+  /** Follows a link to an event, unless it is to open elsewhere. */
+  clicked(click) {
+    const hash = click.target.closest("a")?.getAttribute("href");
+    if (!hash?.startsWith("#") || click.ctrlKey || click.metaKey || click.shiftKey) return;
+    click.preventDefault();
+    this.goTo(readAddress(this.trace, hash));
+    writeAddress(this.view);
+  }
+
+  /** An event of another order is shown in that order's story, unless the link names one. */
+  goTo(named) {
+    const own = this.view.key && this.trace.keyOf(named.selected ?? 0);
+    this.change({ ...(own && { key: own }), ...named });
+    if (!named.selected) return;
+    byId("diagram").scrollIntoView({ block: "nearest" });
+    byId("explorer").scrollIntoView({ block: "nearest" });
+    this.focus();
+  }
+
+  focus() { byId("diagram").focus({ preventScroll: true }); }
 
   /** Changes the view, and keeps the chosen event in sight. */
   change(changes) {
-    const { trace, view } = this;
+    const { view } = this;
     this.rebuild(changes);
     byId("key").value = view.key;
     byId("all").disabled = view.key === "";
+    byId("fold").checked = view.fold;
+    byId("bookkeeping").checked = view.bookkeeping;
     this.suggest("");
-    this.diagram.reveal(this.rows.indexOf(view.selected));
-    inspect(trace, view.selected, view.key);
+    if (view.selected > 0) this.diagram.centre(view.selected);
+    this.showSelected();
   }
 
   rebuild(changes) {
     this.rows = new Rows(this.trace, Object.assign(this.view, changes));
     this.strip.show(this.rows);
-    this.diagram.selected = this.view.selected;
     this.diagram.show(this.rows);
     byId("shown").value = `${number(this.rows.events)} of ${counted(this.trace.length - 1, "event")}`;
     byId("next").disabled = !this.rows.list.some((row) => this.isNotable(row));
+  }
+
+  showSelected() {
+    this.diagram.choose(this.view.selected);
+    inspect(this.trace, this.view.selected, this.view.key);
   }
 
   /** Shows one key, from its first event on, or with none, all of them. */
@@ -74,20 +104,10 @@ class Explorer {
     byId("keys").replaceChildren(...keys.map((key) => new Option(key, key)));
   }
 
-  /** Goes to the event that a link names, if it names one. */
-  follow(hash) {
-    const seq = Number(/^#event=(\d+)$/.exec(hash)?.[1]);
-    if (!(seq > 0 && seq < this.trace.length)) return false;
-    this.select(seq);
-    byId("explorer").scrollIntoView({ block: "nearest" });
-    return true;
-  }
-
   select(seq) {
     if (!this.rows.has(seq)) return this.change({ selected: seq });
-    this.view.selected = this.diagram.selected = seq;
-    this.diagram.reveal(this.rows.indexOf(seq));
-    inspect(this.trace, seq, this.view.key);
+    this.view.selected = seq;
+    this.showSelected();
   }
 
   pick(row) {
@@ -96,13 +116,16 @@ class Explorer {
   }
 
   pressed(press) {
-    const way = { ArrowDown: 1, ArrowUp: -1 }[press.key];
-    if (!way) return;
+    const steps = STEPS[press.key];
+    if (!steps || press.altKey || press.metaKey) return;
     press.preventDefault();
     const { list } = this.rows;
-    let index = this.view.selected === 0 ? 0 : this.rows.indexOf(this.view.selected) + way;
-    while (list[index] && list[index].type !== "event") index += way;
-    if (list[index]) this.select(list[index].seq);
+    const way = Math.sign(steps);
+    let [seq, left] = [this.view.selected, Math.abs(steps)];
+    for (let i = seq === 0 ? 0 : this.rows.indexOf(seq) + way; list[i] && left > 0; i += way) {
+      if (list[i].type === "event") [seq, left] = [list[i].seq, left - 1];
+    }
+    if (seq > 0) this.select(seq);
   }
 
   isNotable({ type, seq }) {
@@ -115,12 +138,7 @@ class Explorer {
   }
 }
 
-function openPage() {
-  const trace = new Trace(JSON.parse(byId("trace").textContent));
-  for (const link of document.querySelectorAll("a.picture")) {
-    link.href = URL.createObjectURL(new Blob([trace.picture], { type: "text/html;charset=utf-8" }));
-  }
-  new Explorer(trace);
+for (const link of document.querySelectorAll("a.picture")) {
+  link.href = URL.createObjectURL(new Blob([link.dataset.page], { type: "text/html;charset=utf-8" }));
 }
-
-openPage();
+new Explorer(new Trace(JSON.parse(byId("trace").textContent)));

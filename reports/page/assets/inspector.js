@@ -25,9 +25,8 @@ function scriptSection(trace, seq) {
   const { first, lines } = trace.script;
   const current = trace.line(seq) - first;
   const from = Math.max(current - LINES_AROUND, 0);
-  const listing = element("div", "", ...(lines ?? []).slice(from, current + LINES_AROUND + 1).map((text, i) =>
+  const listing = element("div", "listing", ...lines.slice(from, current + LINES_AROUND + 1).map((text, i) =>
     element("div", from + i === current ? "current" : "", element("span", "muted", String(first + from + i)), element("span", "", text))));
-  listing.id = "listing";
   return element("section", "", element("h3", "", trace.where(seq)), listing);
 }
 

@@ -13,6 +13,7 @@ class Trace {
     this.time = Float64Array.from(data.events.gap, (gap) => (now += gap));
     this.spans = data.spans.map(([state, from, until]) => ({ state: STATES[state], lane: this.lane(from), from, until: until || Infinity }));
     this.keys = new Set([...new Set(data.events.key)].filter(Boolean).map((key) => this.texts[key]));
+    this.lanesInUse = [...new Set(data.events.lane.concat(data.events.peer))].filter((lane) => lane >= 0).sort((a, b) => a - b);
     this.evidence = new Set(data.violations.flatMap((violation) => violation.evidence ?? []));
   }
 
