@@ -21,7 +21,8 @@
 //
 //	go test ./docs -update
 //
-// That also renews each image whose title names a file in simrun-out, as the page's commands leave it.
+// An image's title names the plot or the page in simrun-out that it shows, as the page's commands leave
+// it. The image must be current, and -update renews it, with Chromium if it is of a page.
 package docs_test
 
 import (
@@ -83,9 +84,14 @@ func TestCommands(t *testing.T) {
 		}
 		stale, err := s.act(p)
 		require.NoError(t, err)
+		for _, picture := range p.pictures(t, s.dir) {
+			if *update && !picture.isCurrent(t) {
+				picture.renew(t)
+			}
+			assert.True(t, picture.isCurrent(t), "%s is out of date. Run go test ./docs -update, and look at it", picture.path)
+		}
 		if *update {
 			require.NoError(t, p.rewrite(stale))
-			require.NoError(t, p.renewPlots(s.dir))
 			return
 		}
 		for _, c := range stale {

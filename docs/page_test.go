@@ -134,20 +134,6 @@ func (p *page) rewrite(stale []command) error {
 	return os.WriteFile(p.path, []byte(strings.Join(lines, "\n")), 0o644)
 }
 
-// renewPlots copies the page's plots from the folder where its commands ended.
-func (p *page) renewPlots(dir string) error {
-	for link, original := range p.plots {
-		data, err := os.ReadFile(filepath.Join(dir, original))
-		if err != nil {
-			return err
-		}
-		if err := os.WriteFile(filepath.Join(filepath.Dir(p.path), link), data, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (p *page) checkLinks() (all error) {
 	for _, link := range p.links {
 		if err := p.follow(link); err != nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
@@ -19,7 +20,7 @@ import (
 func reportsWhole(t *testing.T, suite *result.Suite) []byte {
 	var junit, saved bytes.Buffer
 	require.NoError(t, reports.Terminal{}.Summary(io.Discard, suite))
-	require.NoError(t, page.Suite(io.Discard, suite))
+	require.NoError(t, page.Suite(io.Discard, suite, fstest.MapFS{}))
 	require.NoError(t, reports.JUnit(&junit, suite))
 	require.NoError(t, xml.Unmarshal(junit.Bytes(), new(struct{})))
 	require.NoError(t, reports.JSON(&saved, suite))
