@@ -94,7 +94,7 @@ func (c *Conn) Send(packet Packet) {
 func (c *Conn) launch(delay time.Duration) {
 	sim := c.host.sim
 	c.lastArrival = max(c.lastArrival, sim.now+c.host.Trip(c.latency)+delay)
-	sim.schedule(&sim.events, c.lastArrival, nil, (*arrival)(c))
+	sim.events.push(c.lastArrival, nil, (*arrival)(c))
 }
 
 // arrival is the event in which the oldest packet of an outbox reaches the far end.
@@ -155,7 +155,7 @@ func (c *Conn) Reset() {
 	for _, end := range [2]*Conn{c, c.peer} {
 		end.drop(end.outbox.Len())
 		if !end.closed && end.process != nil {
-			sim.schedule(&sim.events, sim.now+end.latency, end.process, (*rst)(end))
+			sim.events.push(sim.now+end.latency, end.process, (*rst)(end))
 		}
 		end.closed = true
 	}

@@ -1,16 +1,16 @@
 package sim
 
-// eventHeap is a binary min-heap. It is typed, since container/heap would
+// entryHeap is a binary min-heap. It is typed, since container/heap would
 // allocate for each event and double the cost of a run.
-type eventHeap []event
+type entryHeap []entry
 
-func (h *eventHeap) push(e event) {
+func (h *entryHeap) push(e entry) {
 	*h = append(*h, e)
 	heap := *h
 	hole := len(heap) - 1
 	for hole > 0 {
 		parent := (hole - 1) / 2
-		if !e.before(&heap[parent]) {
+		if !e.before(heap[parent]) {
 			break
 		}
 		heap[hole] = heap[parent]
@@ -19,22 +19,22 @@ func (h *eventHeap) push(e event) {
 	heap[hole] = e
 }
 
-func (h *eventHeap) pop() (*Process, Packet) {
+func (h *entryHeap) pop() entry {
 	heap := *h
 	size := len(heap) - 1
-	process, packet, last := heap[0].process, heap[0].packet, heap[size]
+	first, last := heap[0], heap[size]
 	*h = heap[:size]
 	hole := 0
 	for child := 1; child < size; child = 2*hole + 1 {
-		if child+1 < size && heap[child+1].before(&heap[child]) {
+		if child+1 < size && heap[child+1].before(heap[child]) {
 			child++
 		}
-		if !heap[child].before(&last) {
+		if !heap[child].before(last) {
 			break
 		}
 		heap[hole] = heap[child]
 		hole = child
 	}
 	heap[hole] = last
-	return process, packet
+	return first
 }

@@ -88,19 +88,19 @@ func (p *Process) Awake() time.Duration { return p.sim.Awake() }
 
 // After runs fn after d, or later if the process is paused then, or never if it is dead.
 func (p *Process) After(d time.Duration, fn func()) {
-	p.sim.schedule(&p.sim.events, p.sim.now+d, p, Func(fn))
+	p.sim.events.push(p.sim.now+d, p, Func(fn))
 }
 
 // Chore is After for housekeeping such as heartbeats, which changes nothing while
 // all is calm. It runs by the Awake clock, which stands still through whole
 // minutes with no other event, so that idle hours cost next to nothing.
 func (p *Process) Chore(d time.Duration, fn func()) {
-	p.sim.schedule(&p.sim.chores, p.sim.Awake()+d, p, Func(fn))
+	p.sim.chores.push(p.sim.Awake()+d, p, Func(fn))
 }
 
 // Every repeats a chore, first after first.
 func (p *Process) Every(first, period time.Duration, fn func()) {
-	p.sim.schedule(&p.sim.chores, p.sim.Awake()+first, p, &repeating{p, period, fn})
+	p.sim.chores.push(p.sim.Awake()+first, p, &repeating{p, period, fn})
 }
 
 type repeating struct {
@@ -111,7 +111,7 @@ type repeating struct {
 
 func (r *repeating) Arrive() {
 	sim := r.process.sim
-	sim.schedule(&sim.chores, sim.Awake()+r.period, r.process, r)
+	sim.chores.push(sim.Awake()+r.period, r.process, r)
 	r.chore()
 }
 

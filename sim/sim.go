@@ -25,7 +25,6 @@ const (
 // Sim is the clock and its queue of events. The zero Sim is not usable; see New.
 type Sim struct {
 	now    time.Duration
-	order  uint64
 	steps  int64
 	halted bool
 	seed   uint64
@@ -84,12 +83,7 @@ func (s *Sim) Steps() int64 { return s.steps }
 
 // After runs fn after d, on behalf of no process. Events at one instant run in
 // the order that they were scheduled.
-func (s *Sim) After(d time.Duration, fn func()) { s.schedule(&s.events, s.now+d, nil, Func(fn)) }
-
-func (s *Sim) schedule(on *agenda, at time.Duration, p *Process, packet Packet) {
-	s.order++
-	on.push(at, s.order, p, packet)
-}
+func (s *Sim) After(d time.Duration, fn func()) { s.events.push(s.now+d, nil, Func(fn)) }
 
 // Disturb says that something which housekeeping must notice goes on for d.
 func (s *Sim) Disturb(d time.Duration) { s.calmFrom = max(s.calmFrom, s.now+d+calmAfter) }
@@ -139,13 +133,13 @@ func (s *Sim) Step(limit time.Duration) bool {
 	if from.first() != at {
 		from = &s.chores
 	}
-	process, packet := from.pop()
+	e := from.pop()
 	s.now = at
 	s.steps++
-	if process == nil || process.running() {
-		packet.Arrive()
+	if e.process == nil || e.process.running() {
+		e.packet.Arrive()
 	} else {
-		process.hold(packet)
+		e.process.hold(e.packet)
 	}
 	return true
 }

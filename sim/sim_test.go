@@ -23,18 +23,22 @@ func boot(t *testing.T) (*sim.Sim, *sim.Process) {
 
 func TestEventsRunByTimeAndThenAsScheduled(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		delays := rapid.SliceOf(rapid.IntRange(0, 20)).Draw(t, "delays")
 		s := sim.New(1)
 		var want, got []int
-		for i, delay := range delays {
-			want = append(want, i)
-			s.After(time.Duration(delay), func() {
-				assert.EqualValues(t, delay, s.Now())
-				got = append(got, i)
-			})
+		var due []time.Duration
+		for range rapid.IntRange(1, 5).Draw(t, "bursts") {
+			for range rapid.IntRange(0, 100).Draw(t, "events") {
+				i, delay := len(due), time.Duration(rapid.IntRange(0, 20).Draw(t, "delay"))
+				want, due = append(want, i), append(due, s.Now()+delay)
+				s.After(delay, func() {
+					assert.Equal(t, due[i], s.Now())
+					got = append(got, i)
+				})
+			}
+			s.RunUntil(s.Now() + time.Duration(rapid.IntRange(0, 20).Draw(t, "pause")))
 		}
 		s.RunUntil(time.Second)
-		slices.SortStableFunc(want, func(a, b int) int { return delays[a] - delays[b] })
+		slices.SortStableFunc(want, func(a, b int) int { return int(due[a] - due[b]) })
 		assert.Equal(t, want, got)
 	})
 }

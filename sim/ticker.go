@@ -30,7 +30,7 @@ func (t *Ticker) WakeAfter(d time.Duration) {
 	behind := max(now+d-t.phase, 0)
 	if due := t.phase + (behind+t.period-1)/t.period*t.period; due < t.due {
 		t.due = due
-		t.process.sim.schedule(&t.process.sim.events, due, t.process, (*firing)(t))
+		t.process.sim.events.push(due, t.process, (*firing)(t))
 	}
 }
 

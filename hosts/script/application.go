@@ -79,16 +79,17 @@ func (a *application) string(text string) starlark.Value {
 	return *slot
 }
 
-func (a *application) begin(c call) *task {
+// begin takes a task. Its thread is nil unless the setting is onThread.
+func (a *application) begin(where setting, thread app.Thread) *task {
 	var t *task
 	if last := len(a.idle) - 1; last >= 0 {
 		t, a.idle = a.idle[last], a.idle[:last]
 	} else {
 		t = newTask(a)
 	}
-	t.call = c
-	if c.thread != nil {
-		c.thread.Locate(t)
+	t.call = call{}
+	if t.setting, t.thread = where, thread; thread != nil {
+		thread.Locate(t)
 	}
 	return t
 }
@@ -121,7 +122,8 @@ func (a *application) processGlobals() starlark.StringDict {
 
 // ask calls a ground-truth function.
 func (a *application) ask(truth app.Truth, name string, arg starlark.Value) (starlark.Value, error) {
-	t := a.begin(call{setting: inTruth, truth: truth})
+	t := a.begin(inTruth, nil)
+	t.truth = truth
 	defer a.end(t)
 	return t.invoke(a.program.globals[name], arg)
 }
@@ -246,7 +248,9 @@ type process struct {
 }
 
 func (p *process) begin(thread app.Thread) *task {
-	return p.application.begin(call{setting: inProcess, process: p, thread: thread})
+	t := p.application.begin(inProcess, thread)
+	t.process = p
+	return t
 }
 
 func (p *process) run(thread app.Thread, name string, arg starlark.Value) error {

@@ -23,20 +23,21 @@ func (t *task) newProcedure(fn starlark.Callable, a arguments) (*procedure, app.
 }
 
 func (a *application) RunAtomic(server app.RedisServer, id app.ProcedureID) error {
-	return a.runProcedure(id, call{setting: inAtomic, server: server})
+	t := a.begin(inAtomic, nil)
+	t.server = server
+	return a.runProcedure(t, id)
 }
 
-func (a *application) RunRemote(t app.Thread, id app.ProcedureID) error {
-	return a.runProcedure(id, call{setting: inRemote, thread: t})
+func (a *application) RunRemote(thread app.Thread, id app.ProcedureID) error {
+	return a.runProcedure(a.begin(inRemote, thread), id)
 }
 
 func (a *application) DropRemote(id app.ProcedureID) { a.procedures.Take(id) }
 
-func (a *application) runProcedure(id app.ProcedureID, c call) (err error) {
-	p := a.procedures.Take(id)
-	c.callLine, c.depth = p.callLine, p.depth
-	t := a.begin(c)
+func (a *application) runProcedure(t *task, id app.ProcedureID) (err error) {
 	defer a.end(t)
+	p := a.procedures.Take(id)
+	t.callLine, t.depth = p.callLine, p.depth
 	p.result, err = t.enter(p.fn, p.args, p.keywords)
 	return err
 }

@@ -11,6 +11,7 @@ import (
 // record stays, marked, until no snapshot can need it.
 type record struct {
 	key    []byte
+	room   [24]byte // the key's memory, if it is short, so that a search finds it close by
 	index  *index
 	row    *record      // the clustered record; itself if it is one
 	newest *version     // of a clustered record
@@ -145,6 +146,10 @@ func (db *Database) newRecord(x *index, key []byte) *record {
 	if !ok {
 		r = new(record)
 	}
-	*r = record{key: append(r.key[:0], key...), index: x}
+	memory := r.key
+	if *r = (record{index: x}); len(key) <= len(r.room) {
+		memory = r.room[:]
+	}
+	r.key = append(memory[:0], key...)
 	return r
 }

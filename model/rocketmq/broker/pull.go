@@ -102,9 +102,8 @@ func (b *Broker) answerPulls(ready func(*heldPull) bool) {
 	for i := range b.holds.held {
 		if p := &b.holds.held[i]; ready(p) {
 			p.reply.Answer(b.read(p))
-		} else {
-			b.holds.held[kept] = *p
-			kept++
+		} else if kept++; kept <= i {
+			b.holds.held[kept-1] = *p
 		}
 	}
 	b.holds.held = b.holds.held[:kept]

@@ -25,7 +25,8 @@ type brokerGroup struct {
 // brokerLink is the way to one broker.
 type brokerLink struct {
 	*remoting.Link[*broker.Channel]
-	to *broker.Endpoint
+	to         *broker.Endpoint
+	heartbeats remoting.Caller[*broker.Channel, struct{}]
 }
 
 // via is the history's name for where a request went.
@@ -68,7 +69,7 @@ func (g *brokerGroup) link(id replica.ID) *brokerLink {
 		if c.Profile.HeartbeatsOnConnect {
 			link.OnConnect = func() { remoting.Ask(link, callTimeout, c.heartbeatRequest(), func(struct{}, error) {}) }
 		}
-		g.links[id] = &brokerLink{link, endpoint}
+		g.links[id] = &brokerLink{Link: link, to: endpoint}
 	}
 	return g.links[id]
 }

@@ -71,6 +71,7 @@ func (c *Client) start(group history.Name, common settings.Common) {
 	c.linkNameServers()
 	c.scheduler.shared = c.Profile.SharesScheduler
 	c.rebalancer = rebalancer{client: c, last: c.made}
+	c.rebalancer.run = c.rebalancer.pass
 	if c.Profile.PollsDefaultTopic {
 		c.route(c.node.Intern(broker.DefaultTopic))
 	}
@@ -88,7 +89,7 @@ func (c *Client) heartbeatEach(brokers []*brokerLink, done func()) {
 		done()
 		return
 	}
-	remoting.Ask(brokers[0].Link, callTimeout, c.heartbeatRequest(), func(struct{}, error) { c.heartbeatEach(brokers[1:], done) })
+	brokers[0].heartbeats.Ask(brokers[0].Link, callTimeout, c.heartbeatRequest(), func(struct{}, error) { c.heartbeatEach(brokers[1:], done) })
 }
 
 func (c *Client) heartbeatRequest() remoting.Request[*broker.Channel, struct{}] {

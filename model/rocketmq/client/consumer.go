@@ -8,6 +8,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
+	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 	"github.com/rmqsim/rmqsim/sim"
@@ -44,6 +45,8 @@ type Consumer struct {
 	service consumeService
 	updater *sim.Ticker // sends the offsets
 	stopped bool
+
+	listMembers remoting.Request[*broker.Channel, []broker.ClientID]
 }
 
 // Subscribe is the subscription that spec asks for.
@@ -64,6 +67,9 @@ func Subscribe(h *history.History, spec *app.Consumer) broker.Subscription {
 func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscription, listener Listener, started func()) *Consumer {
 	s, process := &spec.Settings, c.node.Process
 	consumer := &Consumer{Subscription: subscription, client: c, settings: s, listener: listener}
+	consumer.listMembers = func(channel *broker.Channel, reply remoting.Reply[[]broker.ClientID]) {
+		channel.Members(consumer.Group, reply)
+	}
 	c.start(subscription.Group, s.Common)
 	consumer.Version = c.node.Clock()
 	consumer.routes = append(make([]*route, 0, 2), c.route(subscription.Topic))

@@ -12,6 +12,7 @@ import (
 type nameServers struct {
 	links  []*remoting.Link[*namesrv.Channel]
 	chosen int
+	caller remoting.Caller[*namesrv.Channel, [][]namesrv.Share]
 }
 
 func (c *Client) linkNameServers() {
@@ -32,23 +33,26 @@ func (c *Client) anyOf(n int) int {
 	return c.node.Host.Rand.Below(n)
 }
 
+// lookup finds the routes of some topics.
+type lookup = remoting.Request[*namesrv.Channel, [][]namesrv.Share]
+
 // lookUp makes a request of one NameServer, and perhaps of others if that fails.
-func lookUp[R any](c *Client, request remoting.Request[*namesrv.Channel, R], done func(R, error)) {
-	lookUpAmong(c, len(c.nameServers.links), request, done)
+func (c *Client) lookUp(request lookup, done func([][]namesrv.Share, error)) {
+	c.lookUpAmong(len(c.nameServers.links), request, done)
 }
 
-func lookUpAmong[R any](c *Client, left int, request remoting.Request[*namesrv.Channel, R], done func(R, error)) {
+func (c *Client) lookUpAmong(left int, request lookup, done func([][]namesrv.Share, error)) {
 	n, profile := &c.nameServers, c.Profile
 	if profile.RotatesNameServers || !n.links[n.chosen].Connected() {
 		n.chosen = (n.chosen + 1) % len(n.links)
 	}
 	if left == 1 {
-		remoting.Ask(n.links[n.chosen], callTimeout, request, done)
+		n.caller.Ask(n.links[n.chosen], callTimeout, request, done)
 		return
 	}
-	remoting.Ask(n.links[n.chosen], callTimeout, request, func(result R, err error) {
+	n.caller.Ask(n.links[n.chosen], callTimeout, request, func(result [][]namesrv.Share, err error) {
 		if err != nil && (profile.RotatesNameServers || profile.TriesNextNameServer && errors.Is(err, remoting.ErrRefused)) {
-			lookUpAmong(c, left-1, request, done)
+			c.lookUpAmong(left-1, request, done)
 		} else {
 			done(result, err)
 		}

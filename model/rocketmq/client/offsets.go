@@ -55,7 +55,7 @@ func (c *Consumer) take(mq messageQueue) {
 		return
 	}
 	q := &processQueue{messageQueue: mq, consumer: c, committed: -1}
-	q.poll.Request, q.poll.Done, q.pullAgain = q.serve, q.pulled, q.pull
+	q.ask, q.answer, q.pullAgain = q.serve, q.pulled, q.pull
 	c.queues = append(c.queues, q)
 	switch {
 	case c.Broadcast:

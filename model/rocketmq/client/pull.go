@@ -33,11 +33,14 @@ type processQueue struct {
 	throttled bool
 	orderlyQueue
 
-	request   broker.PullRequest
-	since     history.Seq
-	asked     *brokerLink
-	poll      remoting.Poll[*broker.Channel, broker.PullResult]
-	pullAgain func() // pull, bound once
+	request broker.PullRequest
+	since   history.Seq
+	asked   *brokerLink
+	caller  remoting.Caller[*broker.Channel, broker.PullResult]
+	// These are methods, bound once.
+	ask       remoting.Request[*broker.Channel, broker.PullResult]
+	answer    func(broker.PullResult, error)
+	pullAgain func()
 }
 
 func (q *processQueue) pull() {
@@ -57,7 +60,7 @@ func (q *processQueue) pull() {
 	if q.broker.listed.Master == replica.None || c.Broadcast {
 		q.request.Commit = 0 // a slave gets only the periodic offsets
 	}
-	q.poll.Ask(q.asked.Link, c.client.noticedAfter(pullTimeout))
+	q.caller.AskAsync(q.asked.Link, c.client.noticedAfter(pullTimeout), q.ask, q.answer)
 }
 
 // noticedAfter is how long it takes to give up on an asynchronous call

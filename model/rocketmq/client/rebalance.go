@@ -6,7 +6,6 @@ import (
 
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
-	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 )
 
 const (
@@ -18,6 +17,7 @@ const (
 // its own, from the route and the broker's list of the group's members.
 type rebalancer struct {
 	client *Client
+	run    func()        // pass, bound once
 	last   time.Duration // by the awake clock, as is due
 	due    time.Duration // zero if no pass is scheduled
 
@@ -61,7 +61,7 @@ func (r *rebalancer) schedule(after time.Duration) {
 	node := r.client.node
 	if due := node.Awake() + after; r.due == 0 || due < r.due {
 		r.due = due
-		node.Chore(after, r.pass)
+		node.Chore(after, r.run)
 	}
 }
 
@@ -93,11 +93,9 @@ func (c *Consumer) rebalance(r *route) {
 		c.assign(r.topic, queues)
 		return
 	}
-	list := func(channel *broker.Channel, reply remoting.Reply[[]broker.ClientID]) {
-		channel.Members(c.Group, reply)
-	}
 	asked := r.shares[c.client.anyOf(len(r.shares))]
-	remoting.Ask(c.client.group(asked.Broker).link(readerOf(asked.Replicas)).Link, callTimeout, list, func(members []broker.ClientID, err error) {
+	to := c.client.group(asked.Broker).link(readerOf(asked.Replicas))
+	r.memberCalls.Ask(to.Link, callTimeout, c.listMembers, func(members []broker.ClientID, err error) {
 		if err == nil && !c.stopped {
 			c.assign(r.topic, share(queues, slices.Index(members, c.client.member), len(members)))
 		}

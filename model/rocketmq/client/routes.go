@@ -28,6 +28,8 @@ type route struct {
 	shares   []namesrv.Share
 	queues   []messageQueue // for consumers: those of each group that has any replica
 	writable []messageQueue // for producers: those of each group that has a master
+
+	memberCalls remoting.Caller[*broker.Channel, []broker.ClientID] // of rebalances
 }
 
 func (r *route) has(broker history.Name) bool {
@@ -92,7 +94,7 @@ func (c *Client) fetchRoutes(routes []*route, done func(error)) {
 		}
 		reply.Answer(found)
 	}
-	lookUp(c, request, func(found [][]namesrv.Share, err error) {
+	c.lookUp(request, func(found [][]namesrv.Share, err error) {
 		for i := 0; err == nil && i < len(routes); i++ {
 			c.learn(routes[i], found[i])
 		}
@@ -108,19 +110,19 @@ func (c *Client) writableQueues(task *sim.Task, topic history.Name) ([]messageQu
 		return r.writable, nil
 	}
 	fallback, known := c.node.Intern(broker.DefaultTopic), len(r.shares) > 0
-	request := func(server *namesrv.Channel, reply remoting.Reply[[]namesrv.Share]) {
+	request := func(server *namesrv.Channel, reply remoting.Reply[[][]namesrv.Share]) {
 		shares := server.Route(topic)
 		if shares == nil && !known {
-			shares = server.Route(fallback)
+			shares = slices.Clone(server.Route(fallback))
 			for i := range shares {
 				shares[i].Queues = min(shares[i].Queues, broker.AutoQueues)
 			}
 		}
-		reply.Answer(shares)
+		reply.Answer([][]namesrv.Share{shares})
 	}
-	lookUp(c, request, func(shares []namesrv.Share, err error) {
+	c.lookUp(request, func(found [][]namesrv.Share, err error) {
 		if err == nil {
-			c.learn(r, shares)
+			c.learn(r, found[0])
 		}
 		task.Resume()
 	})

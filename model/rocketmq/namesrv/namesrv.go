@@ -54,6 +54,7 @@ type Server struct {
 	// It looks for silent brokers every sweep from started on, by the awake clock.
 	started, sweep time.Duration
 	groups         []*group
+	routes         [4][]Share // the latest that were new
 }
 
 // group keeps its topics for as long as any of its brokers is registered.
@@ -141,19 +142,35 @@ func (c *Channel) gone() bool {
 	return c.conn.Closed() || now-c.heard > expiry && now-(now-s.started)%s.sweep-c.heard > expiry
 }
 
-// Route lists the groups that have the topic.
+// Route lists the groups that have the topic. Callers may share the list, and must not change it.
 func (c *Channel) Route(topic history.Name) []Share {
 	s := c.server
 	if s.node.Now() < s.opens {
 		return nil
 	}
-	var route []Share
+	route := make([]Share, 0, 4)
 	for _, g := range s.groups {
 		if listed, queues := g.replicas(), Queues(g.topics, topic); queues > 0 {
-			route = append(slices.Grow(route, len(s.groups)-len(route)), Share{Broker: g.name, Queues: queues, Replicas: listed})
+			route = append(route, Share{Broker: g.name, Queues: queues, Replicas: listed})
 		}
 	}
-	return route
+	return s.shared(route)
+}
+
+// shared copies a route, unless an equal one is at hand. Clients poll for the same few all the time.
+func (s *Server) shared(route []Share) []Share {
+	if len(route) == 0 {
+		return nil
+	}
+	for _, known := range s.routes {
+		if slices.Equal(known, route) {
+			return known
+		}
+	}
+	kept := slices.Clone(route)
+	copy(s.routes[1:], s.routes[:])
+	s.routes[0] = kept
+	return kept
 }
 
 // Queues is 0 for a topic that is not listed.

@@ -32,31 +32,38 @@ func Invoke[S, R any](task *sim.Task, l *Link[S], timeout time.Duration, request
 
 // Ask is Invoke for a thread that is written as callbacks. done gets a result or an error.
 func Ask[S, R any](l *Link[S], timeout time.Duration, request Request[S, R], done func(R, error)) {
-	c := &call[S, R]{request: request, done: done}
-	c.blocks = true
-	c.start(l, timeout)
+	new(Caller[S, R]).Ask(l, timeout, request, done)
 }
 
 // AskAsync makes an asynchronous call, whose timeout leaves an open connection open.
 func AskAsync[S, R any](l *Link[S], timeout time.Duration, request Request[S, R], done func(R, error)) {
-	c := &call[S, R]{request: request, done: done}
-	c.start(l, timeout)
+	new(Caller[S, R]).AskAsync(l, timeout, request, done)
 }
 
-// Poll is an asynchronous call that is made again and again.
-type Poll[S, R any] struct {
-	Request Request[S, R]
-	Done    func(R, error)
-	last    *call[S, R]
+// Caller makes calls of one sort again and again. Each uses the memory of the
+// last, if the reply to that has come. The zero Caller is ready.
+type Caller[S, R any] struct{ last *call[S, R] }
+
+// Ask is the function of that name.
+func (c *Caller[S, R]) Ask(l *Link[S], timeout time.Duration, request Request[S, R], done func(R, error)) {
+	next := c.next(request, done)
+	next.blocks = true
+	next.start(l, timeout)
 }
 
-// Ask is AskAsync. It uses the memory of the last call again, if its reply has come.
-func (p *Poll[S, R]) Ask(l *Link[S], timeout time.Duration) {
-	if p.last == nil || !p.last.returned {
-		p.last = new(call[S, R])
+// AskAsync is the function of that name.
+func (c *Caller[S, R]) AskAsync(l *Link[S], timeout time.Duration, request Request[S, R], done func(R, error)) {
+	c.next(request, done).start(l, timeout)
+}
+
+func (c *Caller[S, R]) next(request Request[S, R], done func(R, error)) *call[S, R] {
+	if c.last == nil || !c.last.returned {
+		c.last = new(call[S, R])
+	} else {
+		*c.last = call[S, R]{}
 	}
-	*p.last = call[S, R]{request: p.Request, done: p.Done}
-	p.last.start(l, timeout)
+	c.last.request, c.last.done = request, done
+	return c.last
 }
 
 // call is a request, and then its reply, as one packet that travels both ways.
@@ -67,7 +74,7 @@ type call[S, R any] struct {
 	request Request[S, R]
 
 	answered bool
-	returned bool // so the server has let go of it
+	returned bool // and so the server has let go of it
 	result   R
 	refusal  error
 
@@ -89,8 +96,8 @@ func (c *call[S, R]) Arrive() {
 	case !c.answered:
 		c.request(c.wire.server, c)
 	case c.index >= 0:
-		c.returned = true
 		c.link.forget(&c.pending)
+		c.returned = true
 		c.end(c.refusal)
 	}
 }
