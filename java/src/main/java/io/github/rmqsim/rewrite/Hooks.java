@@ -4,11 +4,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AnnotationNode;
@@ -23,7 +25,9 @@ public final class Hooks {
   static final List<Hook> ALL = new ArrayList<>();
   static final List<String> ISOLATED = new ArrayList<>();
   private static final Map<String, List<Hook>> BY_TARGET = new HashMap<>();
-  private static final Map<String, Boolean> OPAQUE = new HashMap<>();
+
+  /** A longer prefix comes before a shorter one. */
+  private static final Map<String, Boolean> OPAQUE = new TreeMap<>(Comparator.reverseOrder());
 
   static {
     Seams.JDK.forEach(name -> read(Seams.JDK_PACKAGE + name));
@@ -39,11 +43,12 @@ public final class Hooks {
 
   /** Whether a snapshot stops at objects of that class. */
   public static boolean isOpaque(String className) {
-    return OPAQUE.entrySet().stream()
-        .filter(rule -> className.startsWith(rule.getKey()))
-        .max(Map.Entry.comparingByKey())
-        .map(Map.Entry::getValue)
-        .orElse(false);
+    for (Map.Entry<String, Boolean> rule : OPAQUE.entrySet()) {
+      if (className.startsWith(rule.getKey())) {
+        return rule.getValue();
+      }
+    }
+    return false;
   }
 
   private static void read(String className) {

@@ -103,6 +103,9 @@ final class Rewriter extends ClassVisitor {
       new InstanceCode(code, sourceFile).rewrite();
     } else if (origin == Origin.LIBRARY && method.name.equals("<clinit>")) {
       method.instructions.insert(Code.intercept("initializingLibrary", "()V"));
+      if (!Hooks.isOpaque(owner.replace('/', '.'))) {
+        code.beforeEachReturn(() -> Code.list(Code.intercept("initializedLibrary", "()V")));
+      }
     }
     for (AbstractInsnNode instruction : method.instructions) {
       redirect(instruction);

@@ -13,6 +13,7 @@ final class Seams {
           "DruidSeam",
           "DubboSeam",
           "FeignSeam",
+          "HibernateSeam",
           "HikariSeam",
           "JedisSeam",
           "LettuceSeam",
@@ -25,7 +26,8 @@ final class Seams {
           "RocketMqRefusals",
           "SnowflakeSeam",
           "SpringCloudSeam",
-          "SpringSeam");
+          "SpringSeam",
+          "StreamSeam");
 
   static final String JDK_PACKAGE = "io.github.rmqsim.jdk.";
 

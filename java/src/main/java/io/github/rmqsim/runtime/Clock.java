@@ -14,6 +14,10 @@ public final class Clock {
   private static final List<String> DATE_LIBRARIES =
       List.of("cn.hutool.core.date.", "org.apache.commons.lang", "org.joda.");
 
+  /** These make a default for consumeTimestamp, which nothing here uses. */
+  private static final String STREAM_PROPERTIES =
+      "com.alibaba.cloud.stream.binder.rocketmq.properties.";
+
   private Clock() {}
 
   /** Nanoseconds since 1970, by the machine's clock, which may be skewed. */
@@ -42,10 +46,13 @@ public final class Clock {
 
   /** Frameworks read the clock for their own logs and statistics. */
   private static boolean isForApplication() {
-    return Current.callerIsOwn()
-        || Sources.caller()
-            .filter(frame -> DATE_LIBRARIES.stream().anyMatch(frame.getClassName()::startsWith))
-            .isPresent();
+    return Sources.caller()
+        .filter(frame -> !frame.getClassName().startsWith(STREAM_PROPERTIES))
+        .filter(
+            frame ->
+                Chance.isOfInstance(frame.getDeclaringClass())
+                    || DATE_LIBRARIES.stream().anyMatch(frame.getClassName()::startsWith))
+        .isPresent();
   }
 
   private static SimThread tick() {

@@ -47,7 +47,7 @@ final class Image {
   Image(String service, InstanceLoader loader, Snapshot world) {
     this.service = service;
     this.loader = loader;
-    snapshot = new Snapshot(world);
+    snapshot = new Snapshot(world::has);
   }
 
   boolean isReusable() {

@@ -34,6 +34,10 @@ public final class Interception {
     Chance.mayBeInitializing = true;
   }
 
+  public static void initializedLibrary() {
+    LibraryStatics.initialized(Sources.WALKER.getCallerClass());
+  }
+
   public static void initializing(Class<?> type) {
     Chance.mayBeInitializing = true;
     if (Current.isSimulated()) {

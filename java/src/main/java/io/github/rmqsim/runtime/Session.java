@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -20,6 +21,9 @@ final class Session {
   private static final Command[] COMMANDS = Command.values();
   private static final Reply.Status[] STATUSES = Reply.Status.values();
   private static final Listener.Answer DONE = new Listener.Answer(Outcome.NONE);
+
+  /** The dry run, and the first with a broker: libraries are searched for state after these. */
+  private static final int INSPECTED_RUNS = 2;
 
   final Blueprint blueprint;
   final Link link;
@@ -40,13 +44,15 @@ final class Session {
   /** Whether each call says which line made it. */
   boolean locates;
 
-  private final Snapshot world = new Snapshot(null);
+  private final Snapshot world = new Snapshot(object -> false);
   private final List<Deployment> deployments = new ArrayList<>();
   private final Deployment outside;
   private final Map<Integer, SimProcess> processes = new LinkedHashMap<>();
   private final Set<List<Boolean>> uses = new HashSet<>();
   private final Set<String> noted = new HashSet<>();
+  private final Set<String> keys = new LinkedHashSet<>();
   private SimProcess remote;
+  private int runs;
 
   Session(Blueprint blueprint, Class<?> test, LibraryLoader libraries, Link link) {
     this.blueprint = blueprint;
@@ -75,12 +81,14 @@ final class Session {
 
   void start() {
     for (Blueprint.Declaration d : blueprint.declarations) {
-      Blueprint.Site site = d.where();
-      Position where =
-          sources.at(ClassFile.of(site.type()), site.type().getName(), site.file(), site.line());
+      Position where = positionOf(d.where()); // which may send a frame of its own
       link.report(Report.DECLARE).text(d.what()).position(where).texts(d.words());
     }
     scheduler.start(new SimProcess(this, outside, 0, 0));
+  }
+
+  private Position positionOf(Blueprint.Site site) {
+    return sources.at(ClassFile.of(site.type()), site.type().getName(), site.file(), site.line());
   }
 
   boolean isOver() {
@@ -101,7 +109,7 @@ final class Session {
   private void obey(Command command, Fields f) {
     switch (command) {
       case BEGIN_RUN -> beginRun(f);
-      case END_RUN -> processes.values().forEach(SimProcess::kill);
+      case END_RUN -> endRun();
       case KILL -> processes.get(f.index()).kill();
       case SKEW_CLOCK -> processes.get(f.index()).skew = f.number();
       case BOOT -> boot(f.index(), f.index(), deployments.get(f.index()), f.number());
@@ -128,6 +136,23 @@ final class Session {
     boolean afresh = f.flag();
     outside.beginRun(afresh);
     deployments.forEach(deployment -> deployment.beginRun(afresh));
+  }
+
+  private void endRun() {
+    processes.values().forEach(SimProcess::kill);
+    if (++runs <= INSPECTED_RUNS) {
+      LibraryStatics.holding(keys).ifPresent(this::refuseStatics);
+    }
+  }
+
+  private void refuseStatics(Class<?> library) {
+    Simulator.dropLibraries();
+    link.clear();
+    link.report(Report.HANG)
+        .position(positionOf(blueprint.declarations.get(0).where()))
+        .text(
+            "%s keeps orders in a static field, which all processes would share and no kill would reset: add isolate(\"%s\")"
+                .formatted(library.getName(), library.getPackageName()));
   }
 
   private void boot(int id, int scope, Deployment deployment, long seed) {
@@ -175,6 +200,9 @@ final class Session {
   }
 
   private void request(SimProcess process, int scope, String handler, String key) {
+    if (runs < INSPECTED_RUNS) {
+      keys.add(key);
+    }
     Blueprint.Handler handles = blueprint.handlers.get(Integer.parseInt(handler));
     enter(process, scope, () -> handles.handle(process.image.beans, key));
   }

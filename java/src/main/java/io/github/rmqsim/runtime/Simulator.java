@@ -41,6 +41,7 @@ public final class Simulator {
               .redirectError(ProcessBuilder.Redirect.INHERIT)
               .start();
       if (libraries == null || libraries.getParent() != test.getClassLoader()) {
+        LibraryStatics.forget();
         libraries = new LibraryLoader(test.getClassLoader());
       }
       logs = blueprint.logs;

@@ -15,6 +15,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** The fields of all that some objects reach, which can be put back in place. */
 final class Snapshot {
@@ -59,7 +60,7 @@ final class Snapshot {
   private record SavedArray(Object array, Object copy, int length) {}
 
   private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-  private final Set<Object> foreign;
+  private final Predicate<Object> foreign;
   private final Deque<Object> pending = new ArrayDeque<>();
   private final List<Saved> objects = new ArrayList<>();
   private final List<SavedArray> arrays = new ArrayList<>();
@@ -67,9 +68,13 @@ final class Snapshot {
   /** Names something that it has met and cannot put back, or is null. */
   String lacks;
 
-  /** It leaves alone what the other has, if there is one. */
-  Snapshot(Snapshot other) {
-    foreign = other == null ? Set.of() : other.seen;
+  /** It shows foreign each object that it meets, and leaves alone those that are. */
+  Snapshot(Predicate<Object> foreign) {
+    this.foreign = foreign;
+  }
+
+  boolean has(Object object) {
+    return seen.contains(object);
   }
 
   static boolean stopsAt(Object object) {
@@ -139,7 +144,7 @@ final class Snapshot {
     if (object instanceof Thread thread && thread.getState() == Thread.State.NEW) {
       lacks = "a thread, which can be started only once";
     }
-    if (object != null && !stopsAt(object) && !foreign.contains(object) && seen.add(object)) {
+    if (object != null && !foreign.test(object) && !stopsAt(object) && seen.add(object)) {
       pending.add(object);
     }
   }

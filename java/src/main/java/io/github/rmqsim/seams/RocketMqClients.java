@@ -12,7 +12,10 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.rocketmq.client.ClientConfig;
 import org.apache.rocketmq.client.exception.MQClientException;
 import org.apache.rocketmq.common.MQVersion;
@@ -38,6 +41,9 @@ final class RocketMqClients {
   /** The numbers by which the simulator knows them. */
   final IdentityHashMap<ClientConfig, Integer> started = new IdentityHashMap<>();
 
+  /** The producers of Spring Cloud Stream's binder. */
+  final Set<Object> ofBinder = new HashSet<>();
+
   private final List<Object> instanceNames = new ArrayList<>();
   private final Set<List<String>> members = new HashSet<>();
 
@@ -56,6 +62,7 @@ final class RocketMqClients {
       throw new MQClientException(
           "The " + role + " service state not OK, maybe started once", null);
     }
+    checkIsOneNamespace(client, group);
     boolean named = !client.getInstanceName().equals("DEFAULT");
     if (!named && members.add(List.of(role, group, ""))) {
       return "";
@@ -75,6 +82,20 @@ final class RocketMqClients {
           null);
     }
     return instance;
+  }
+
+  /** A namespace prefixes every name, which changes nothing as long as all clients have the same. */
+  private static void checkIsOneNamespace(ClientConfig client, String group) {
+    String namespace =
+        Stream.of("namespace", "namespaceV2")
+            .map(field -> Objects.toString(Reflection.read(client, field), ""))
+            .collect(Collectors.joining());
+    List<String> first = Current.shared(ClientConfig.class, () -> List.of(group, namespace));
+    if (!first.get(1).equals(namespace)) {
+      throw Current.refuse(
+          "%s is in the namespace \"%s\" and %s in \"%s\", and only one is modelled: if they are to meet, give both the same"
+              .formatted(first.get(0), first.get(1), group, namespace));
+    }
   }
 
   /** The settings that producers and consumers share, under their names in a scenario. */

@@ -68,7 +68,7 @@ public final class RocketMqProducerSeam {
 
   private RocketMqProducerSeam() {}
 
-  /** A namespace only prefixes names. */
+  /** All clients have the same, so names need no prefix. */
   @Replaces
   public static String getNamespace(ClientConfig self) {
     return null;
@@ -86,6 +86,10 @@ public final class RocketMqProducerSeam {
     settings.put("retryTimesWhenSendFailed", producer.getRetryTimesWhenSendFailed());
     settings.put("retryAnotherBrokerWhenNotStoreOK", producer.isRetryAnotherBrokerWhenNotStoreOK());
     settings.put("sendLatencyFaultEnable", producer.isSendLatencyFaultEnable());
+    if (producer instanceof TransactionMQProducer
+        && RocketMqClients.current().ofBinder.contains(producer)) {
+      settings.put("late_listener", true);
+    }
     if (Reflection.read(Reflection.read(producer, "defaultMQProducerImpl"), "checkExecutor")
         instanceof ThreadPoolExecutor checks) {
       settings.put("checkThreadPoolMinSize", Math.min(Math.max(checks.getCorePoolSize(), 1), 1000));

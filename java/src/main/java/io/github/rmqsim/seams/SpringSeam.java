@@ -65,11 +65,10 @@ public final class SpringSeam {
     LifecycleProcessor lifecycle =
         (LifecycleProcessor) Reflection.call(self, "getLifecycleProcessor");
     Current.keep(lifecycle, true);
-    Current.postpone(
-        () -> {
-          lifecycle.onRefresh();
-          self.publishEvent(new ContextRefreshedEvent(self));
-        });
+    StreamSeam.bind(self, "outputBindingLifecycle");
+    Current.postpone(lifecycle::onRefresh);
+    StreamSeam.bind(self, "inputBindingLifecycle");
+    Current.postpone(() -> self.publishEvent(new ContextRefreshedEvent(self)));
   }
 
   /** Before Boot 2.6 these events had no duration, and "ready" was "running". */

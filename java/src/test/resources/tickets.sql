@@ -1,0 +1,3 @@
+CREATE TABLE tickets (id BIGINT PRIMARY KEY);
+CREATE TABLE tickets_SEQ (next_val BIGINT);
+INSERT INTO tickets_SEQ VALUES (51);
