@@ -91,7 +91,7 @@ func (p *pool) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 // enumeration was interrupted. With pollers the seeds come first, as they have fewer long faults.
 func (p *pool) explore(ctx context.Context, seeds Seeds, part span, rerun uint64, earlier error) (total result.Tally, cut bool, err error) {
 	var inSeed error
-	seedsFirst := p.job.Scenario.Spec.GuestPolls
+	seedsFirst := p.job.Scenario.Spec.GuestPolls && seeds.Depth > 0
 	if seedsFirst {
 		inSeed = p.addSeeds(ctx, &total, part, rerun)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/rmqsim/rmqsim/hosts/guest"
@@ -24,7 +25,8 @@ type client struct {
 
 func (c *call) readClient(t *turn) *client {
 	made := &client{number: t.index(), Entry: guest.Entry{Where: c.where, Group: t.text(), Instance: t.text(), Topic: t.text(), Settings: t.settings()}}
-	version := settings.Version(t.text())
+	version := profileFor(t.text())
+	fitCheckPool(made.Settings)
 	if made.Instance != "" {
 		made.Settings = append(made.Settings, guest.Setting{Key: "instanceName", Value: made.Instance})
 	}
@@ -34,6 +36,25 @@ func (c *call) readClient(t *turn) *client {
 		}
 	}
 	return made
+}
+
+// profileFor takes the client's name for its version, such as V5_3_2.
+func profileFor(version string) settings.Version {
+	if version < "V5" {
+		return settings.V49
+	}
+	return settings.V55
+}
+
+// checkPoolLimits bounds the settings that are read from an executor of the application's, which may have no limit or no queue.
+var checkPoolLimits = map[string]int64{"checkThreadPoolMinSize": 1000, "checkThreadPoolMaxSize": 1000, "checkRequestHoldMax": 100_000}
+
+func fitCheckPool(all []guest.Setting) {
+	for i, setting := range all {
+		if most, limited := checkPoolLimits[setting.Key]; limited {
+			all[i].Value = strconv.FormatInt(min(max(number(setting.Value), 1), most), 10)
+		}
+	}
 }
 
 // inventory is nil unless this is the dry run.

@@ -31,7 +31,9 @@ final class LibraryStatics {
     INITIALIZED.clear();
   }
 
-  /** A class whose static fields reach one of those keys, other than through a process's objects. */
+  /**
+   * A class whose static fields reach one of those keys, other than through a process's objects.
+   */
   static Optional<Class<?>> holding(Set<String> keys) {
     List<String> sought =
         keys.stream().filter(UNMISTAKABLE.asMatchPredicate()).limit(MOST_KEYS).toList();

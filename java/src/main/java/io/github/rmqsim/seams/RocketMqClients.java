@@ -32,11 +32,7 @@ final class RocketMqClients {
   /** The compiler would inline the constant of the version that it saw. */
   private static final String VERSION =
       MQVersion.getVersionDesc(
-                  (Integer)
-                      Reflection.get(Reflection.field(MQVersion.class, "CURRENT_VERSION"), null))
-              .startsWith("V4")
-          ? "4.9"
-          : "5.5";
+          (Integer) Reflection.get(Reflection.field(MQVersion.class, "CURRENT_VERSION"), null));
 
   /** The numbers by which the simulator knows them. */
   final IdentityHashMap<ClientConfig, Integer> started = new IdentityHashMap<>();
@@ -84,7 +80,9 @@ final class RocketMqClients {
     return instance;
   }
 
-  /** A namespace prefixes every name, which changes nothing as long as all clients have the same. */
+  /**
+   * A namespace prefixes every name, which changes nothing as long as all clients have the same.
+   */
   private static void checkIsOneNamespace(ClientConfig client, String group) {
     String namespace =
         Stream.of("namespace", "namespaceV2")

@@ -92,11 +92,9 @@ public final class RocketMqProducerSeam {
     }
     if (Reflection.read(Reflection.read(producer, "defaultMQProducerImpl"), "checkExecutor")
         instanceof ThreadPoolExecutor checks) {
-      settings.put("checkThreadPoolMinSize", Math.min(Math.max(checks.getCorePoolSize(), 1), 1000));
-      settings.put("checkThreadPoolMaxSize", Math.min(checks.getMaximumPoolSize(), 1000));
-      settings.put(
-          "checkRequestHoldMax",
-          Math.max(Math.min(checks.getQueue().remainingCapacity(), 100_000), 1));
+      settings.put("checkThreadPoolMinSize", checks.getCorePoolSize());
+      settings.put("checkThreadPoolMaxSize", checks.getMaximumPoolSize());
+      settings.put("checkRequestHoldMax", checks.getQueue().remainingCapacity());
     }
     return settings;
   }

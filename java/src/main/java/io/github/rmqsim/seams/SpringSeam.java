@@ -3,18 +3,23 @@ package io.github.rmqsim.seams;
 import io.github.rmqsim.rewrite.Before;
 import io.github.rmqsim.rewrite.Replaces;
 import io.github.rmqsim.rewrite.Seam;
+import io.github.rmqsim.runtime.Action;
 import io.github.rmqsim.runtime.Current;
 import io.github.rmqsim.runtime.Reflection;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.LifecycleProcessor;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.context.support.AbstractApplicationContext;
+import org.springframework.context.support.DefaultLifecycleProcessor;
 
 /**
  * Splits the start of Spring Boot in two. Beans are made once. What follows, from the start of
@@ -66,9 +71,34 @@ public final class SpringSeam {
         (LifecycleProcessor) Reflection.call(self, "getLifecycleProcessor");
     Current.keep(lifecycle, true);
     StreamSeam.bind(self, "outputBindingLifecycle");
-    Current.postpone(lifecycle::onRefresh);
+    Current.postpone(starter(lifecycle));
     StreamSeam.bind(self, "inputBindingLifecycle");
     Current.postpone(() -> self.publishEvent(new ContextRefreshedEvent(self)));
+  }
+
+  /** To look for the lifecycle beans would be half of each boot. */
+  private static Action starter(LifecycleProcessor lifecycle) {
+    if (lifecycle.getClass() != DefaultLifecycleProcessor.class) {
+      return lifecycle::onRefresh;
+    }
+    Map<?, ?> beans = (Map<?, ?>) Reflection.call(lifecycle, "getLifecycleBeans");
+    return () -> {
+      toStart().put(lifecycle, new LinkedHashMap<>(beans));
+      lifecycle.onRefresh();
+    };
+  }
+
+  private static Map<Object, Object> toStart() {
+    return Current.local(LifecycleProcessor.class, HashMap::new);
+  }
+
+  @Replaces(when = "isStarting")
+  public static Object getLifecycleBeans(DefaultLifecycleProcessor self) {
+    return toStart().remove(self);
+  }
+
+  public static boolean isStarting(DefaultLifecycleProcessor self) {
+    return Current.isSimulated() && toStart().containsKey(self);
   }
 
   /** Before Boot 2.6 these events had no duration, and "ready" was "running". */

@@ -38,7 +38,9 @@ public final class StreamSeam {
   public static void bindLater(Object self, Object channel, String name) {
     if (!Current.isBuilding()) {
       Current.spoil(
-          "binds " + name + " only when it is first used (see spring.cloud.stream.output-bindings)");
+          "binds "
+              + name
+              + " only when it is first used (see spring.cloud.stream.output-bindings)");
     }
   }
 }
