@@ -25,13 +25,13 @@ func explainBreach(h *history.History, figures *checker.Figures, d diagnosis.Dia
 	case scenarios.LatencyMax:
 		explainLatency(h, &d, time.Duration(figureOf(figures, figure)))
 	case scenarios.Repeats:
-		explainCount(h, &d, repeats(h), "repeat", "A message is delivered again after a retry, a lost acknowledgement or a second commit.")
+		explainRepeats(h, &d)
 	case scenarios.Checks:
-		explainCount(h, &d, eventsOf(h, history.Check), "check", "A half is checked at each scan until a COMMIT or ROLLBACK reaches the broker.")
+		explainCount(h, &d, history.Check, "check", "A half is checked at each scan until a COMMIT or ROLLBACK reaches the broker.")
 	case scenarios.Discards:
-		explainCount(h, &d, eventsOf(h, history.Discard), "discard", "A half is discarded when no check has settled it in time.")
+		explainCount(h, &d, history.Discard, "discard", "A half is discarded when no check has settled it in time.")
 	case scenarios.DeadLetters:
-		explainCount(h, &d, eventsOf(h, history.DeadLetter), "dead letter", "A message becomes a dead letter when it has used up its retries.")
+		explainCount(h, &d, history.DeadLetter, "dead letter", "A message becomes a dead letter when it has used up its retries.")
 	case scenarios.AppendsPerOrder:
 		explainAppends(h, &d, figures)
 	case scenarios.PendingHalves:
@@ -53,34 +53,35 @@ func eventsWhere(h *history.History, holds func(*history.Event) bool) (seqs []hi
 	return seqs
 }
 
-// repeats lists the deliveries of a message that their group had been given before.
-func repeats(h *history.History) []history.Seq {
-	seen := map[[3]history.Name]bool{}
-	return eventsWhere(h, func(e *history.Event) bool {
-		if e.Kind != history.Consumed {
-			return false
+// commonest returns those events that are alike in the way that most are, and how many ways there are.
+func commonest[Way comparable](h *history.History, seqs []history.Seq, way func(*history.Event) Way) (alike []history.Seq, ways int) {
+	byWay := map[Way][]history.Seq{}
+	for _, seq := range seqs {
+		w := way(&h.Events[seq])
+		if byWay[w] = append(byWay[w], seq); len(byWay[w]) > len(alike) {
+			alike = byWay[w]
 		}
-		message := [3]history.Name{e.Key, h.TagOf(e), e.Group}
-		again := seen[message]
-		seen[message] = true
-		return again
-	})
+	}
+	return alike, len(byWay)
+}
+
+func showEvents(h *history.History, d *diagnosis.Diagnosis, ofOneKey []history.Seq) {
+	d.Key, d.Evidence = h.Text(h.Events[ofOneKey[0]].Key), ofOneKey[:min(len(ofOneKey), mostCountEvidence)]
+}
+
+func explainRepeats(h *history.History, d *diagnosis.Diagnosis) {
+	own, _ := commonest(h, eventsOf(h, history.Consumed), func(e *history.Event) [2]history.Name { return [2]history.Name{e.Key, e.Group} })
+	showEvents(h, d, own)
+	d.Why = fmt.Sprintf("Order %s was given to %s %d times, and no order more often.", d.Key, h.Text(h.Events[own[0]].Group), len(own))
 }
 
 // explainCount shows the events of the key that has the most of them.
-func explainCount(h *history.History, d *diagnosis.Diagnosis, counted []history.Seq, noun, rule string) {
-	byKey, most := map[history.Name][]history.Seq{}, history.Name(0)
-	for _, seq := range counted {
-		key := h.Events[seq].Key
-		if byKey[key] = append(byKey[key], seq); len(byKey[key]) > len(byKey[most]) {
-			most = key
-		}
-	}
-	own := byKey[most]
-	d.Key, d.Evidence = h.Text(most), own[:min(len(own), mostCountEvidence)]
+func explainCount(h *history.History, d *diagnosis.Diagnosis, kind history.Kind, noun, rule string) {
+	own, keys := commonest(h, eventsOf(h, kind), func(e *history.Event) history.Name { return e.Key })
+	showEvents(h, d, own)
 	d.Why = fmt.Sprintf("Order %s had %s", d.Key, prose.Counted(len(own), noun))
-	if others := len(byKey) - 1; others > 0 {
-		d.Why += fmt.Sprintf(", and %s had the rest", prose.Counted(others, "other order"))
+	if keys > 1 {
+		d.Why += fmt.Sprintf(", and %s had the rest", prose.Counted(keys-1, "other order"))
 	}
 	d.Why += ". " + rule
 }

@@ -17,7 +17,7 @@ func TestAFigureOverItsLimitIsExplained(t *testing.T) {
 		"checks: 2":            {"documented/6-unknown-forever", `^Order o-6 had 3 checks\. `, "check"},
 		"discards: 0":          {"documented/6-unknown-forever", `^Order o-6 had 1 discard\. `, "discard"},
 		"pending_halves: 0":    {"documented/1-commit", `^The peak came at `, "half-stored"},
-		"repeats: 3":           {"mechanisms/retry-to-dlq", `had 16 repeats\. `, "consumed"},
+		"repeats: 3":           {"mechanisms/retry-to-dlq", `was given to \S+ 17 times`, "consumed"},
 		"dead_letters: 0":      {"mechanisms/retry-to-dlq", `had 1 dead letter\. `, "dead-letter"},
 		"appends_per_order: 1": {"documented/2-rollback", `^The log took 2 records for 1 request: 1 half-stored, 1 op-stored\.$`, ""},
 	} {

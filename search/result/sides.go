@@ -8,9 +8,9 @@ import (
 
 // thread is one call into the application that has events in some evidence.
 type thread struct {
-	id          int32
-	first, last history.Seq
-	steps       int // of the evidence
+	id    int32
+	began history.Seq
+	steps []history.Seq // of the evidence
 }
 
 // Evidence puts events into words. If two calls into the application that they tell of ran
@@ -33,31 +33,29 @@ func Evidence(h *history.History, seqs []history.Seq) (steps []Step, sides []str
 
 // threadsOf lists the threads of those events, in the order that they began.
 func threadsOf(h *history.History, seqs []history.Seq) (threads []thread) {
-	steps, index := map[int32]int{}, map[int32]int{}
+	steps := map[int32][]history.Seq{}
 	for _, seq := range seqs {
 		if e := &h.Events[seq]; e.Thread != 0 && e.Kind != history.Fault {
-			steps[e.Thread]++
+			steps[e.Thread] = append(steps[e.Thread], seq)
 		}
 	}
-	for seq := history.Seq(1); len(steps) > 1 && seq <= h.Last(); seq++ {
-		e := &h.Events[seq]
-		if steps[e.Thread] == 0 || e.Kind == history.Fault || e.Kind == history.Heal {
-			continue
+	for seq := history.Seq(1); len(steps) > 0; seq++ {
+		if e := &h.Events[seq]; steps[e.Thread] != nil && e.Kind != history.Fault {
+			threads = append(threads, thread{e.Thread, seq, steps[e.Thread]})
+			delete(steps, e.Thread)
 		}
-		if _, begun := index[e.Thread]; !begun {
-			index[e.Thread], threads = len(threads), append(threads, thread{id: e.Thread, first: seq, steps: steps[e.Thread]})
-		}
-		threads[index[e.Thread]].last = seq
 	}
 	return threads
 }
 
-// overlapping picks, of the pairs in which one began before the other ended, that with the most steps.
+// overlapping looks for a thread that took a step after a later one had taken one of its own.
+// Of several such pairs it picks that with the most steps.
 func overlapping(threads []thread) (pair []thread) {
+	most := 0
 	for i, a := range threads {
 		for _, b := range threads[i+1:] {
-			if b.first < a.last && (pair == nil || a.steps+b.steps > pair[0].steps+pair[1].steps) {
-				pair = []thread{a, b}
+			if steps := len(a.steps) + len(b.steps); slices.Min(b.steps) < slices.Max(a.steps) && steps > most {
+				pair, most = []thread{a, b}, steps
 			}
 		}
 	}
@@ -65,7 +63,7 @@ func overlapping(threads []thread) (pair []thread) {
 }
 
 func (t thread) name(h *history.History) string {
-	e := &h.Events[t.first]
+	e := &h.Events[t.began]
 	name, of := "a thread", " for "
 	switch e.Kind {
 	case history.Request:
