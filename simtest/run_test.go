@@ -124,7 +124,7 @@ func TestTheEnvironmentWinsOverOptions(t *testing.T) {
 	assert.FileExists(t, filepath.Join("out", "TestShop", "it-s-1-1", "report.html"))
 	t.Setenv("RMQSIM_SEEDS", "many")
 	assert.Contains(t, record(t, shop{}).output, `RMQSIM_SEEDS="many"`)
-	assert.Contains(t, string(must(os.ReadFile(filepath.Join("out", "TestShop", "it-s-1-1", "result.json")))), "the run has not finished")
+	assert.Contains(t, string(must(os.ReadFile(filepath.Join("out", "TestShop", "it-s-1-1", "result.json")))), `"error": "RMQSIM_SEEDS=\"many\"`)
 }
 
 func TestParallelFindsTheSame(t *testing.T) {

@@ -20,7 +20,7 @@ const (
 	resultName = "result.json"
 	reportName = "report.html"
 	unfinished = "the run has not finished: it is still going, or was killed, or met an error"
-	refused    = "bad input ended the command before its first scenario"
+	refused    = "an error came before any result"
 	unmerged   = "shards have run here since, and simrun merge has not joined them"
 )
 
@@ -67,7 +67,7 @@ func (o *Outputs) Claim() error {
 // learn at its end that it cannot.
 func (o *Outputs) Begin() error { return o.writeAll(o.stopped(unfinished)) }
 
-// Refuse has the files give the error that kept the command from beginning its work.
+// Refuse has the files give the error that kept a command or a test from any result.
 func (o *Outputs) Refuse(message string) error {
 	stopped := o.stopped(refused)
 	stopped.Error = message

@@ -49,10 +49,7 @@ func (v *suiteView) Unfinished() string {
 func (v *suiteView) Found(s *result.Scenario) (findings []finding) {
 	for i := range s.Violations {
 		f := &s.Violations[i]
-		findings = append(findings, finding{
-			Finding: f, In: s, FailureFile: v.present(failureName(f)), RunPage: v.present(f.Page),
-			Open: f.Standing == result.Unexpected || len(v.Scenarios) == 1,
-		})
+		findings = append(findings, finding{Finding: f, In: s, FailureFile: v.present(failureName(f)), RunPage: v.present(f.Page)})
 	}
 	return findings
 }
@@ -95,6 +92,9 @@ func (c cause) Gist() string {
 	return cmp.Or(own[c.Findings[0].Kind], c.Summary())
 }
 
+// mostOpen is how many findings of one cause are told in full at first.
+const mostOpen = 3
+
 // Causes groups the findings that fail their scenario, or else all the others,
 // in the order that they first occur.
 func (v *suiteView) Causes(unexpected bool) (causes []cause) {
@@ -107,6 +107,7 @@ func (v *suiteView) Causes(unexpected bool) (causes []cause) {
 			if at < 0 {
 				at, causes = len(causes), append(causes, cause{Cause: f.Cause})
 			}
+			f.Open = (unexpected || len(v.Scenarios) == 1) && len(causes[at].Findings) < mostOpen
 			causes[at].Findings = append(causes[at].Findings, f)
 		}
 	}

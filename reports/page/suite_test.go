@@ -2,6 +2,7 @@ package page_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -30,6 +31,13 @@ func TestAStoppedSuiteSaysWhereWhyAndWhatNeverRan(t *testing.T) {
 	assert.Equal(t, []string{"fail 1 of 3 scenarios failed"}, b.texts("h1"))
 	assert.Equal(t, []string{"second", "second.yaml:24: no <b>\nin seed 1", "third"}, b.texts("#stopped dd"))
 	assert.Equal(t, []string{"fail", "stopped", "never ran"}, b.texts(".verdict .badge"))
+}
+
+func TestOnlyTheFirstFindingsOfACauseAreOpen(t *testing.T) {
+	findings := append(slices.Repeat([]result.Finding{{Cause: "no-dedupe", Standing: result.Unexpected}}, 5), result.Finding{Cause: "racy-check", Standing: result.Unexpected})
+	b := openSuite(t, &result.Suite{Scenarios: []*result.Scenario{{Tally: result.Tally{Violations: findings}}}})
+	assert.Len(t, b.texts(".finding"), 6)
+	assert.Len(t, b.texts(".finding[open]"), 4)
 }
 
 func TestAPassShowsWhatItCovers(t *testing.T) {

@@ -121,6 +121,7 @@ func mergeScenario(parts []part, i int) (*Scenario, error) {
 	for i := range merged.Violations {
 		if f := &merged.Violations[i]; merged.Overshadows(f) {
 			f.Withdraw()
+			f.Page = "" // its shard wrote it, with that cause
 		}
 	}
 	merged.Judge(Whole)

@@ -56,16 +56,22 @@ func (t Test) Run(getenv func(string) string) (report string, passed bool, err e
 			return "", false, err
 		}
 	}
+	refuse := func(err error) error {
+		if outputs == nil {
+			return err
+		}
+		return errors.Join(err, outputs.Refuse(err.Error()))
+	}
 	s, err := newSubject(t, getenv)
 	if err != nil {
-		return "", false, err
+		return "", false, refuse(err)
 	}
 	if what := getenv(ReplayVariable); what != "" {
 		return s.replay(what)
 	}
 	scenario, err := s.savedThenSeeds()
 	if scenario == nil {
-		return "", false, err
+		return "", false, refuse(err)
 	}
 	report = reports.Terminal{}.Account(scenario)
 	if outputs != nil {
