@@ -13,6 +13,7 @@ import (
 	"github.com/rmqsim/rmqsim/reports/gallery"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search"
+	"github.com/rmqsim/rmqsim/search/result"
 )
 
 func TestAPlotReplacesOnlyAPlot(t *testing.T) {
@@ -47,4 +48,28 @@ func TestAPlotReplacesOnlyAPlot(t *testing.T) {
 	kept, err := os.ReadFile(written[1])
 	require.NoError(t, err)
 	assert.Equal(t, other.Bytes(), kept)
+}
+
+func TestPlotsThatArePaintedTogetherAreListedInOrder(t *testing.T) {
+	var r search.Runner
+	jobs, err := r.Load([]string{"documented/1-commit", "documented/4a-idle-successor"}, scenarios.Options{Set: []string{"about=订单"}})
+	require.NoError(t, err)
+	var subjects []gallery.Subject
+	for _, job := range jobs {
+		run, err := r.Replay(job, 1)
+		require.NoError(t, err)
+		subjects = append(subjects, gallery.Subject{Run: run, Sweep: func() (*result.Scenario, error) { return &run.Scenario, nil }})
+	}
+	subjects[1].Sweep = func() (*result.Scenario, error) { return nil, assert.AnError }
+	t.Chdir(t.TempDir())
+
+	written, err := gallery.Plots(".", subjects)
+
+	require.ErrorIs(t, err, assert.AnError)
+	var want []string
+	for _, name := range []string{"overview", "documented-1-commit", "documented-1-commit-latency", "documented-1-commit-backlog", "documented-4a-idle-successor"} {
+		want = append(want, name+".svg", name+".png")
+		assert.FileExists(t, name+".png")
+	}
+	assert.Equal(t, want, written)
 }
