@@ -15,7 +15,7 @@ import (
 	"github.com/rmqsim/rmqsim/scenarios/document"
 )
 
-var databaseName = regexp.MustCompile(`^[\p{L}\p{N}_$-]{1,64}$`)
+var databaseName = regexp.MustCompile(`^[\p{L}\p{N}_$-]+$`)
 
 // dump is one item of the schema.
 type dump struct {
@@ -57,7 +57,7 @@ func (l *loader) connectedDatabases() (names []string) {
 
 func (l *loader) readDatabaseName(n *document.Node) string {
 	name := l.Text(n, "")
-	if n != nil && !databaseName.MatchString(name) {
+	if n != nil && !isName(databaseName, name) {
 		l.Fail(n, "a database cannot be named %.70q: use up to 64 letters, digits, -, _ and $", config.Conceal(name))
 	}
 	return name

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rmqsim/rmqsim/hosts/script"
 	"github.com/rmqsim/rmqsim/internal/prose"
@@ -23,7 +24,7 @@ const (
 )
 
 var (
-	serviceName = regexp.MustCompile(`^[\p{L}\p{N}_-]{1,64}$`)
+	serviceName = regexp.MustCompile(`^[\p{L}\p{N}_-]+$`)
 	// The rules of the client's Validators. A group's name is part of its retry topic's.
 	topicName = regexp.MustCompile(`^[%|a-zA-Z0-9_-]{1,127}$`)
 	groupName = regexp.MustCompile(`^[%|a-zA-Z0-9_-]{1,120}$`)
@@ -68,7 +69,7 @@ func meanJobInterval(services []app.Service) time.Duration {
 func (l *loader) readService(n *document.Node) {
 	l.Only(n, "instances", "database", "client", "client_version", "producer", "producers", "consumer", "consumers", "start", "starts_at", "own_ip", "jobs")
 	taken := slices.Concat(systemActors, l.serverNames())
-	if !serviceName.MatchString(n.Key) || slices.Contains(taken, n.Key) {
+	if !isName(serviceName, n.Key) || slices.Contains(taken, n.Key) {
 		l.Fail(n, "a service cannot be named %q: use up to 64 letters, digits, - and _, and none of %s", n.Key, strings.Join(taken, ", "))
 	}
 	service := app.Service{Name: n.Key, Instances: l.Int(n.Get("instances"), 1, 1, maxInstances), Profile: l.readServiceProfile(n)}
@@ -321,4 +322,10 @@ func (l *loader) checkAgainstGroup(n *document.Node, service, consumer int) {
 			}
 		}
 	}
+}
+
+// isName bounds the length itself: a pattern that counts Unicode letters takes milliseconds to compile.
+func isName(pattern *regexp.Regexp, name string) bool {
+	const longest = 64
+	return utf8.RuneCountInString(name) <= longest && pattern.MatchString(name)
 }

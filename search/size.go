@@ -41,14 +41,25 @@ func projectEvents(spec *app.Spec, h *history.History) int64 {
 	return int64(math.Round(events))
 }
 
-// refuseTooLarge keeps a sweep from running for minutes only to meet the limit of events.
-func (j *Job) refuseTooLarge() error {
-	events, requests := j.baseline.events, int64(j.Scenario.Spec.Requests())
-	if events <= mostProjectedEvents || !j.baseline.partial {
+// heapMiB is about what one worker needs.
+func (b *baseline) heapMiB() uint64 { return 1 + uint64(b.events*heapPerEvent>>20) }
+
+// refuseTooLarge keeps a sweep from running for minutes only to meet a limit.
+func (p *pool) refuseTooLarge() error {
+	b, requests := &p.job.baseline, int64(p.job.Scenario.Spec.Requests())
+	room := int64(mostProjectedEvents)
+	if p.Watchdog.HeapMiB > 0 {
+		room = min(room, int64(p.Watchdog.HeapMiB<<20/heapPerEvent))
+	}
+	if !b.partial || b.events <= room {
 		return nil
 	}
-	return fmt.Errorf("%s: its %d requests would take about %d events, and one run may record %d, with those of its faults\nuse at most %d requests, and more seeds",
-		j.Name(), requests, events, world.MaxEvents, twoDigits(requests*mostProjectedEvents/events))
+	problem, remedy := fmt.Sprintf("%d events, and a run may record %d, with those of its faults", b.events, world.MaxEvents), ""
+	if b.events <= mostProjectedEvents {
+		problem, remedy = fmt.Sprintf("%d MiB if a run has to be explained, and the heap may have %d", b.heapMiB(), p.Watchdog.HeapMiB), ", or raise --max-heap"
+	}
+	return fmt.Errorf("%s: its %d requests would take about %s\nuse at most %d requests%s",
+		p.job.Name(), requests, problem, twoDigits(requests*room/b.events), remedy)
 }
 
 // twoDigits rounds down.
@@ -65,6 +76,5 @@ func (p *pool) cores() int {
 	if p.Workers > 0 || p.Watchdog.HeapMiB == 0 {
 		return cores
 	}
-	eachMiB := 1 + uint64(p.job.baseline.events*heapPerEvent>>20)
-	return int(max(min(uint64(cores), p.Watchdog.HeapMiB/eachMiB), 1))
+	return int(max(min(uint64(cores), p.Watchdog.HeapMiB/p.job.baseline.heapMiB()), 1))
 }

@@ -22,8 +22,15 @@ func TestAWorkloadThatCannotFitIsRefusedBeforeItRuns(t *testing.T) {
 			return nil
 		}).Sweep(t.Context(), job, search.Seeds{First: 1})
 		require.Error(t, err, name)
-		assert.Regexp(t, `requests would take about \d+ events, and one run may record 16000000.*\nuse at most \d\d0+ requests`, err.Error(), name)
+		assert.Regexp(t, `requests would take about \d+ events, and a run may record 16000000.*\nuse at most \d\d0+ requests`, err.Error(), name)
 	}
+}
+
+func TestAWorkloadThatOutgrowsTheHeapIsRefusedToo(t *testing.T) {
+	runner, seeds := &search.Runner{Watchdog: search.Watchdog{HeapMiB: 4096}}, search.Seeds{First: 1, Count: 1}
+	_, err := runner.Sweep(t.Context(), load(t, "safe/fence", "workload.requests=400000", "faults.random=none"), seeds)
+	require.Error(t, err)
+	assert.Regexp(t, `about 6\d{3} MiB if a run has to be explained, and the heap may have 4096\nuse at most 2\d0000 requests, or raise --max-heap`, err.Error())
 }
 
 func TestTheSurveyRunsTheWholeWorkloadOnce(t *testing.T) {
