@@ -3,6 +3,7 @@ package search
 import (
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -19,20 +20,24 @@ const (
 // projectEvents is about how many events the whole workload takes, given a run of the first requests of each load.
 func projectEvents(spec *app.Spec, h *history.History) int64 {
 	made, loadOf := make([]int, len(spec.Workload)), map[history.Name]int{}
-	var lastRequest history.Event
+	requests, lastRequest := 0, time.Duration(0)
 	for _, e := range h.Events {
 		if e.Kind == history.Request {
 			made[e.Index()]++
-			loadOf[e.Key], lastRequest = e.Index(), e
+			requests++
+			loadOf[e.Key], lastRequest = e.Index(), e.At
 		}
 	}
-	longer := max(float64(spec.LastRequest())/float64(lastRequest.At+1), 1)
+	longer := max(float64(spec.LastRequest())/float64(lastRequest+1), 1)
+	more := max(float64(spec.Requests())/float64(requests+1), 1)
 	var events float64
 	for _, e := range h.Events {
 		switch load, requested := loadOf[e.Key]; {
 		case requested:
 			events += float64(len(spec.Workload[load].Keys)) / float64(made[load])
-		case e.Thread != 0 && e.At <= lastRequest.At: // background work goes on as long as requests come
+		case e.Message != 0: // it goes under a key of its own
+			events += more
+		case e.Thread != 0 && e.At <= lastRequest: // background work goes on as long as requests come
 			events += longer
 		default:
 			events++
