@@ -3,7 +3,6 @@
 package diagram
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
@@ -76,8 +75,8 @@ func OrderOf(run *result.Run, d *diagnosis.Diagnosis) string {
 	return d.Key
 }
 
-// Violations lists all of a run's violations, in the order that they show. Those that the run
-// is too long to have explained get their cause's summary for a story.
+// Violations lists all of a run's violations. Those that the run is
+// too long to have explained get their cause's summary for a story.
 func Violations(run *result.Run) (all []diagnosis.Diagnosis) {
 	if len(run.Diagnoses) == 0 {
 		return nil
@@ -94,7 +93,6 @@ func Violations(run *result.Run) (all []diagnosis.Diagnosis) {
 		}
 		all = append(all, diagnosis.Diagnosis{Violation: v, Cause: cause, Story: v.Key + ". " + cause.Summary()})
 	}
-	slices.SortStableFunc(all, func(a, b diagnosis.Diagnosis) int { return cmp.Compare(a.At, b.At) })
 	return all
 }
 

@@ -88,6 +88,15 @@ func TestRunFiltersByOrder(t *testing.T) {
 	assert.Equal(t, []string{"No order has this key"}, b.texts("#shown"))
 }
 
+func TestAViolationsRowComesAfterItsEvidence(t *testing.T) {
+	run := threeOrders(t)
+	d := &run.Diagnoses[0]
+	d.At = d.Evidence[0]
+	b := open(t, pageOf(t, run))
+	assert.NotEmpty(t, b.texts(".proves ~ .violation"))
+	assert.True(t, eval[bool](b, `[...document.querySelectorAll(".violation")].at(0).previousSibling.id === "event-`+fmt.Sprint(slices.Max(d.Evidence))+`"`))
+}
+
 func TestRunFoldsIdleTime(t *testing.T) {
 	b := open(t, pageOf(t, replay(t, "documented/3-check-back")))
 	assert.Contains(t, b.texts(".row.idle"), "3s later")

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -85,8 +86,10 @@ func newTrace(run *result.Run, key string, event history.Seq) *trace {
 	}
 	t.addStays()
 	for _, d := range diagram.Violations(run) {
-		t.Violations = append(t.Violations, violation{d.At, reports.Printable(string(d.Kind)), reports.Printable(d.Key), oneLine(d.Story), d.Evidence})
+		shows := slices.Max(append(slices.Clip(d.Evidence), d.At)) // a delivery may begin long before it is out of order
+		t.Violations = append(t.Violations, violation{shows, reports.Printable(string(d.Kind)), reports.Printable(d.Key), oneLine(d.Story), d.Evidence})
 	}
+	slices.SortStableFunc(t.Violations, func(a, b violation) int { return cmp.Compare(a.At, b.At) })
 	return t
 }
 
