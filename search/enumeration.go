@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"hash/fnv"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -107,6 +108,9 @@ func (e *enumeration) walk() error {
 			return nil
 		}
 		budget := [...]int64{1: singlesFactor * DefaultBudget, 2: e.Budget, 3: triplesFactor * e.Budget}[level]
+		if e.Whole {
+			budget = math.MaxInt64
+		}
 		made, err = e.expand(e.distinct(made), level, budget)
 	}
 	for level := depth + 1; err == nil && depth == DefaultDepth && level <= enumerate.Deepest && !e.hasPlenty(); level++ {

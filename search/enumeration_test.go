@@ -150,6 +150,13 @@ func TestPairsOverTheBudgetAreSampled(t *testing.T) {
 	assert.Less(t, 4*s.Exhaustive.Runs, s.Exhaustive.Planned)
 }
 
+func TestAWholeSweepHasNoBudget(t *testing.T) {
+	s, err := new(search.Runner).Sweep(t.Context(), jobOf(t, bookingsWith()), search.Seeds{First: 1, Count: 1, Depth: 2, Budget: 200_000, Whole: true})
+	require.NoError(t, err)
+	assert.True(t, s.Exhaustive.Complete)
+	assert.Equal(t, s.Exhaustive.Planned, s.Exhaustive.Runs)
+}
+
 func TestEnumerationDependsOnNeitherWorkersNorShards(t *testing.T) {
 	job := jobOf(t, bookingsWith(functions{"check(msg)": `return COMMIT if owed(msg.key) else ROLLBACK`}), fewRetries)
 	run := func(workers, depth int, shard *result.Shard) *result.Suite {

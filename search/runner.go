@@ -73,6 +73,8 @@ type Seeds struct {
 	Depth int
 	// Budget, if not zero, takes the place of DefaultBudget.
 	Budget int64
+	// Whole has no run of the Depth left out, whatever they cost.
+	Whole bool
 	// For, if not zero, is when to stop starting seeds. A suite's scenarios share it.
 	For time.Duration
 	// Shard, if not nil, picks every Of-th seed. It cannot go with For.
