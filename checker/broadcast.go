@@ -41,7 +41,7 @@ type receiptID struct {
 
 type receipt struct {
 	delivered, repeated history.Seq
-	acked               bool
+	acked, mended       bool
 	effects             []history.Name
 }
 
@@ -51,6 +51,7 @@ func (l *ledger) appendBroadcast(found []Violation) []Violation {
 		return found
 	}
 	b := l.readBroadcasts()
+	b.readMendings()
 	for a := range l.all {
 		if s := l.subscriptions[a.subscription]; s.Broadcast && a.scope != restOfOrder {
 			found = b.judgeMembers(found, a, s)
@@ -101,6 +102,21 @@ func (b *broadcasts) postEffect(e *history.Event, seq history.Seq) {
 	}
 }
 
+// readMendings finds the effects that a member's jobs supplied in place of its listener.
+func (b *broadcasts) readMendings() {
+	for i, s := range b.subscriptions {
+		if !s.Broadcast || len(b.effects) == 0 {
+			continue
+		}
+		b.findOwn(i)
+		for _, seq := range b.effects {
+			if e := &b.h.Events[seq]; b.groupOf(e) == 0 && b.own[e.Name()] {
+				b.receipt(b.accountOfEffect(e, i), e.Actor).mended = true
+			}
+		}
+	}
+}
+
 func (b *broadcasts) receipt(a *account, member history.Name) *receipt {
 	id := receiptID{messageID{a.key, a.tag, a.subscription}, member}
 	if b.receipts[id] == nil {
@@ -127,7 +143,7 @@ func (b *broadcasts) judgeMembers(found []Violation, a *account, s subscription)
 		}
 		r := b.receipt(a, member)
 		switch started := b.started[member]; {
-		case !due || started == 0 || started > a.delivered || b.down[member]:
+		case !due || started == 0 || started > a.delivered || b.down[member] || r.mended:
 		case r.delivered == 0:
 			report(LostMessage, a.owedNow)
 		case s.Effects == history.EffectsRecorded && r.effects == nil, !r.acked && r.effects == nil && !b.changed[b.h.Events[r.delivered].Thread]:

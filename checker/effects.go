@@ -16,6 +16,8 @@ type recorded struct {
 	claimed []bool  // by effect name: whether any group does
 	// strays has the first repeat of each key's effects that belong to no group.
 	strays []history.Seq
+	// placed has the delivery that an effect is for, where its batch leaves that open.
+	placed map[*history.Event]history.Seq
 }
 
 // tally is one name in a key's list of recorded effects.

@@ -91,6 +91,8 @@ func (l *ledger) read(h *history.History) {
 		}
 	}
 	l.readMessages()
+	l.placeEffects()
+	l.noteDeliveries()
 	l.countRecorded()
 }
 

@@ -83,13 +83,6 @@ func (l *ledger) readMessages() {
 				l.tags[messageID{0, e.Tag(), a.subscription}] = true
 				l.post(l.messageOf(e), e, seq)
 			}
-		case history.Effect:
-			for i, s := range l.subscriptions {
-				if tag := l.h.TagOf(e); l.isOf(e, s) {
-					l.inDelivery[effectID{messageID{e.Key, tag, int32(i)}, e.Name()}] = true
-					l.inDelivery[effectID{messageID{0, tag, int32(i)}, e.Name()}] = true
-				}
-			}
 		case history.Consumed, history.ConsumeAnswer, history.Abandoned, history.DeadLetter, history.RecordLost:
 			if subject := l.subject(e); subject.Kind == history.Consumed || subject.Kind == history.Abandoned || subject.Kind == history.DeadLetter {
 				if a := l.messageOf(subject); a != nil && a.scope == oneMessage {
@@ -104,6 +97,26 @@ func (l *ledger) readMessages() {
 		}
 	}
 	l.postCounts(counts)
+}
+
+// noteDeliveries finds what the deliveries of each message, and of each tag, recorded.
+func (l *ledger) noteDeliveries() {
+	if !l.byTag {
+		return
+	}
+	for _, seq := range l.effects {
+		e := &l.h.Events[seq]
+		for i, s := range l.subscriptions {
+			if tag := l.deliveredTag(e); l.isOf(e, s) {
+				l.inDelivery[effectID{messageID{e.Key, tag, int32(i)}, e.Name()}] = true
+				l.inDelivery[effectID{messageID{0, tag, int32(i)}, e.Name()}] = true
+			}
+		}
+	}
+}
+
+func (l *ledger) deliveredTag(effect *history.Event) history.Name {
+	return l.h.TagOf(&l.h.Events[l.deliveryOf(effect)])
 }
 
 // postCounts gives each count to the message that it is named after, and one with no name
@@ -161,7 +174,7 @@ func (l *ledger) accountOfEffect(effect *history.Event, subscription int) *accou
 	case l.isTag(effect.Name(), order.subscription):
 		return l.message(order, effect.Name())
 	case l.groupOf(effect) != 0:
-		return l.message(order, l.h.TagOf(effect))
+		return l.message(order, l.deliveredTag(effect))
 	default:
 		return l.servedByJob(order, effect.Name())
 	}

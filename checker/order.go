@@ -10,19 +10,29 @@ import (
 // order in which those were sent.
 type sequencing struct {
 	*ledger
-	sends   map[history.Seq]history.Seq // by message: when its sender could count on it
-	commits map[int32]history.Seq       // by thread: the first that wrote
-	rows    map[int32][]history.Item    // by thread: what it wrote
-	batched map[int32]int               // by thread: how many messages it was given
-	writing map[int32]bool              // by subscription: whether its listener ever commits
-	streams map[streamID][]*step
-	opened  []streamID
+	sends    map[history.Seq]history.Seq     // by message: when its sender could count on it
+	verdicts map[history.Seq]history.Outcome // by half: Commit if it ever was, or else Rollback if its producer sent that
+	acked    map[history.Seq]bool            // by delivery
+	commits  map[int32]history.Seq           // by thread: the first that wrote
+	rows     map[int32][]history.Item        // by thread: what it wrote
+	batched  map[int32]int                   // by thread: how many messages it was given
+	writing  map[int32]bool                  // by subscription: whether its listener ever commits
+	streams  map[streamID][]*step
+	opened   []streamID
 }
 
 // streamID names a key's messages to one subscription, or in a broadcast, to one member.
 type streamID struct {
 	key, member  history.Name
 	subscription int32
+}
+
+func (l *ledger) streamOf(order *account, delivery *history.Event) streamID {
+	id := streamID{key: order.key, subscription: order.subscription}
+	if l.subscriptions[order.subscription].Broadcast {
+		id.member = delivery.Actor
+	}
+	return id
 }
 
 // step is one message of a stream. Where the order is owed tags, it is all those with one tag.
@@ -48,6 +58,7 @@ func (l *ledger) appendDisorder(found []Violation) []Violation {
 	}
 	o := &sequencing{
 		ledger: l, sends: map[history.Seq]history.Seq{}, commits: map[int32]history.Seq{}, rows: map[int32][]history.Item{},
+		verdicts: map[history.Seq]history.Outcome{}, acked: map[history.Seq]bool{},
 		batched: map[int32]int{}, writing: map[int32]bool{}, streams: map[streamID][]*step{},
 	}
 	o.readThreads()
@@ -67,10 +78,7 @@ func (o *sequencing) readThreads() {
 	listeners := map[int32]int32{} // by thread: its subscription
 	for i := range o.h.Events {
 		e, seq := &o.h.Events[i], history.Seq(i)
-		plainAck := e.Kind == history.SendAcked && o.h.Events[e.Message].Kind == history.Sent
-		if (plainAck || e.Kind == history.LocalCommit || e.Kind == history.SendResult && e.Outcome != history.Failed) && o.sends[e.Message] == 0 {
-			o.sends[e.Message] = seq
-		}
+		o.readSend(e, seq)
 		subscription, isListener := listeners[e.Thread]
 		switch {
 		case e.Kind == history.Consumed:
@@ -79,6 +87,8 @@ func (o *sequencing) readThreads() {
 				o.batched[e.Thread]++
 			}
 		case !isListener:
+		case e.Kind == history.ConsumeAnswer:
+			o.acked[e.Cause] = e.Outcome == history.Ack
 		case e.Kind == history.RowWrite:
 			o.rows[e.Thread] = append(o.rows[e.Thread], e.Item())
 		case (e.Kind == history.DBCommit || e.Kind == history.LocalCommit) && e.Rows() > 0 && o.commits[e.Thread] == 0:
@@ -87,11 +97,29 @@ func (o *sequencing) readThreads() {
 	}
 }
 
+func (o *sequencing) readSend(e *history.Event, seq history.Seq) {
+	plainAck := e.Kind == history.SendAcked && o.h.Events[e.Message].Kind == history.Sent
+	if (plainAck || e.Kind == history.LocalCommit || e.Kind == history.SendResult && e.Outcome != history.Failed) && o.sends[e.Message] == 0 {
+		o.sends[e.Message] = seq
+	}
+	if e.Kind == history.Committed {
+		o.verdicts[e.Message] = history.Commit
+	} else if e.Kind == history.EndSent && e.Outcome == history.Rollback && o.verdicts[e.Message] != history.Commit {
+		o.verdicts[e.Message] = history.Rollback
+	}
+}
+
+// committedFor reports whether a delivery's listener committed a change. In a batch, that may be for another message, unless this one is accepted.
+func (o *sequencing) committedFor(delivery history.Seq) bool {
+	thread := o.h.Events[delivery].Thread
+	return o.commits[thread] != 0 && (o.batched[thread] == 1 || o.acked[delivery])
+}
+
 // readUses goes by the effects that a group records, or else by its commits, or else by its answers.
 func (o *sequencing) readUses() {
 	for i := range o.h.Events {
 		e, seq := &o.h.Events[i], history.Seq(i)
-		delivery := e.Cause
+		delivery := o.deliveryOf(e)
 		if e.Kind == history.Consumed {
 			delivery = seq
 		}
@@ -105,7 +133,7 @@ func (o *sequencing) readUses() {
 		switch recorded := o.subscriptions[order.subscription].Effects == history.EffectsRecorded; {
 		case recorded && e.Kind == history.Effect:
 			o.stepOf(order, delivery, o.accountOfEffect(e, int(order.subscription)).tag).apply(use{seq, delivery})
-		case !recorded && e.Kind == history.Consumed && o.commits[e.Thread] != 0:
+		case !recorded && e.Kind == history.Consumed && o.committedFor(delivery):
 			o.stepOf(order, delivery, o.h.TagOf(e)).apply(use{o.commits[e.Thread], delivery})
 		case !recorded && e.Kind == history.ConsumeAnswer && e.Outcome == history.Ack:
 			s := o.stepOf(order, delivery, o.h.TagOf(e))
@@ -118,10 +146,8 @@ func (o *sequencing) readUses() {
 }
 
 func (o *sequencing) stepOf(order *account, delivery history.Seq, tag history.Name) *step {
-	e, id := &o.h.Events[delivery], streamID{key: order.key, subscription: order.subscription}
-	if o.subscriptions[order.subscription].Broadcast {
-		id.member = e.Actor
-	}
+	e := &o.h.Events[delivery]
+	id := o.streamOf(order, e)
 	wanted := step{sent: e.Message, assured: o.sends[e.Message]}
 	if order.scope == restOfOrder && tag != 0 {
 		wanted = step{tag: tag}
@@ -137,7 +163,7 @@ func (o *sequencing) stepOf(order *account, delivery history.Seq, tag history.Na
 	return &wanted
 }
 
-// dateSteps gives each step that stands for a tag the times of its earliest sends.
+// dateSteps gives each step that stands for a tag the times of its earliest sends that were not rolled back.
 func (o *sequencing) dateSteps() {
 	byKey := map[history.Name][]streamID{}
 	for _, id := range o.opened {
@@ -145,7 +171,7 @@ func (o *sequencing) dateSteps() {
 	}
 	for i := range o.h.Events {
 		e, seq := &o.h.Events[i], history.Seq(i)
-		if e.Message != seq || e.Tag() == 0 {
+		if e.Message != seq || e.Tag() == 0 || o.verdicts[seq] == history.Rollback {
 			continue
 		}
 		for _, id := range byKey[e.Key] {
@@ -208,14 +234,14 @@ func (s *step) spoils(later *step) (mine, theirs use, found bool) {
 }
 
 // precedes reports whether the application sent b only once it could count on a, or just after
-// it had let go of a. A delayed message is meant to come later.
+// it had let go of a, or behind it in one batch. A delayed message is meant to come later.
 func (o *sequencing) precedes(a, b *step) bool {
 	first, second := &o.h.Events[a.sent], &o.h.Events[b.sent]
 	if a.sent == 0 || a.sent >= b.sent || first.DelayLevel() > 0 || first.Timer() > 0 {
 		return false
 	}
 	manner := first.Manner()
-	return a.assured != 0 && a.assured < b.sent || (manner.Async || manner.OneWay) && first.Thread == second.Thread
+	return a.assured != 0 && a.assured < b.sent || first.Thread == second.Thread && (manner.Async || manner.OneWay || first.At == second.At)
 }
 
 // overwrites reports whether two deliveries, each of one message, wrote the same row.

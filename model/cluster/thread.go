@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
@@ -19,9 +18,10 @@ var errNoClients = errors.New("a remote service has no RocketMQ client")
 type thread struct {
 	*world.Thread
 	process *process
+	batch   history.Batch
 }
 
-func (p *process) wrap(t *world.Thread) *thread { return &thread{t, p} }
+func (p *process) wrap(t *world.Thread) *thread { return &thread{Thread: t, process: p} }
 
 // screen aborts the run if err is a mistake in the application, so that it never
 // passes for a simulated failure.
@@ -86,7 +86,7 @@ func (t *thread) Effect(name, key string, tx app.Session) {
 	r := t.process.run
 	e := history.Event{Kind: history.Effect, Key: t.Node.Intern(key), Cause: t.Consumed}.WithName(t.Node.Intern(name))
 	if t.Consumed != 0 {
-		e.Group, e.Cause = r.History.Events[t.Consumed].Group, t.deliveryOf(&e, tx)
+		e.Group, e.Cause = r.History.Events[t.Consumed].Group, t.batch.CauseOf(r.History, &e)
 	}
 	if s, open := tx.(*session); open && s.inTransaction {
 		s.effects = append(s.effects, pendingEffect{e, t.note()})
@@ -95,28 +95,6 @@ func (t *thread) Effect(name, key string, tx app.Session) {
 	r.effects++
 	r.harness.Changed(t.Key, nil)
 	t.Record(e)
-}
-
-// deliveryOf is the message of the thread's batch that an effect is for: the first with its key
-// that lacks such an effect, or else the first with its key, or else the first of all.
-func (t *thread) deliveryOf(effect *history.Event, tx app.Session) history.Seq {
-	h := t.process.run.History
-	own := slices.DeleteFunc(h.BatchOf(t.Consumed), func(seq history.Seq) bool { return h.Events[seq].Key != effect.Key })
-	if len(own) < 2 {
-		return cmp.Or(cmp.Or(own...), t.Consumed)
-	}
-	first := own[0]
-	var pending []pendingEffect
-	if s, open := tx.(*session); open {
-		pending = s.effects
-	}
-	own = slices.DeleteFunc(own, func(delivery history.Seq) bool {
-		same := func(e history.Event) bool {
-			return e.Kind == history.Effect && e.Cause == delivery && e.Name() == effect.Name()
-		}
-		return slices.ContainsFunc(h.Events[delivery:], same) || slices.ContainsFunc(pending, func(p pendingEffect) bool { return same(p.event) })
-	})
-	return cmp.Or(cmp.Or(own...), first)
 }
 
 // note says where the application is, if the run is to be explained.
