@@ -89,13 +89,12 @@ func followsSchedule(h *history.History, record *history.Event) bool {
 	back := &h.Events[record.Cause]
 	count, level := retryAskedBy(back, &h.Events[record.Copy()])
 	dead := record.Kind == history.DeadLetter || strings.HasPrefix(h.Text(record.Topic), history.DeadLetterPrefix)
-	if record.Retries() != count || !dead && record.ScheduleLevel() != min(level, len(h.Facts.DelayLevels)) {
-		return false
-	}
-	return slices.ContainsFunc(h.Facts.Subscriptions, func(s history.Subscription) bool {
+	waits := func(level int) bool { return dead || record.ScheduleLevel() == min(level, len(h.Facts.DelayLevels)) }
+	return record.Retries() == count && slices.ContainsFunc(h.Facts.Subscriptions, func(s history.Subscription) bool {
 		// Versions differ on whether a fallback that reaches the limit is dead.
 		eitherWay := back.Outcome == history.Failed && count == s.MaxRetries
-		return s.Group == h.Text(back.Group) && (eitherWay || dead == (count > s.MaxRetries || level < 0))
+		uncounted := eitherWay && s.Orderly && waits(level+1) // a 4.9 client's last failure
+		return s.Group == h.Text(back.Group) && (waits(level) || uncounted) && (eitherWay || dead == (count > s.MaxRetries || level < 0))
 	})
 }
 

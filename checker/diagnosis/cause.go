@@ -38,7 +38,7 @@ var rules = []*rule{
 	partialCommit, undoneAfterCommit, appliedTwice, followsFromViolation,
 	// The way that it was sent or consumed.
 	sharedClientID, twoOwners, lateRepeat, halfOvertaken, queueListChanged, differentQueues, sendsOvertook,
-	repeatInBatch, notMended, queueBlocked, retryIgnored, broadcastDropped, startOffset, timerDropped, timerRefused, timerIgnored, unconfirmedSend,
+	repeatInBatch, notMended, queueBlocked, retryIgnored, broadcastDropped, startOffset, timerDropped, timerRefused, timerIgnored, delayedHalf, unconfirmedSend,
 	// The message was stored for its consumers, or should have been retried.
 	sendBackIgnored, offsetAhead, offsetReused, misdirectedEnd, mixedSubscriptions, tagNotSubscribed,
 	// The ground truth, or the wrong service, had the last word.
@@ -50,7 +50,7 @@ var rules = []*rule{
 	errorMeansRollback, replicaCheck, brokenFence, cachedCheck, racyCheck, blindCheck, mutableStatus, wrongCheck,
 	// The broker gave up on the half, or never asked.
 	tooFewInSync, immunityOutlastsChecks, firstProducerOnly, noCheckListener, lateListener, unknownForever, checkBacklog, idleSuccessor,
-	producerShutDown, outageOutlastsChecks, delayedHalf, immunityClockRace,
+	producerShutDown, outageOutlastsChecks, immunityClockRace,
 	// Nothing reached the broker.
 	lostUpstream, outboxSkipped, unforwarded, reconcilerMissed, agedOut, commitThenSend, neverSent, laterStepUnsent,
 	// Work that was left half done, or undone.

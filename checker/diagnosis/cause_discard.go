@@ -223,7 +223,7 @@ func (an *anomaly) afterLostCommit(f *explanation) *explanation {
 var delayedHalf = &rule{
 	cause:   "delayed-half",
 	kinds:   lostMessage,
-	summary: "A delay level or a timer was left on a half, which is then never checked or delivered",
+	summary: "A delay level or a timer was left on a half, which is then never delivered",
 	remedy:  "Put no delay on a transactional message. Let its consumer send the delayed one.",
 	find: func(an *anomaly) *explanation {
 		parked := an.ofKey.last(func(e event) bool { return e.Kind == history.Delayed && an.at(e.Cause).Kind == history.HalfSent })
@@ -232,9 +232,9 @@ var delayedHalf = &rule{
 		}
 		f := because("The client left delay level %d on the half. The broker parked it in the schedule topic, where no commit or check finds it.", an.at(parked.Cause).DelayLevel())
 		if parked.QueueID() == history.TimerQueue {
-			f = because("The client left a timer on the half. The broker parked it in the timer topic and forgot its real one, so no commit or check finds it.")
+			f = because("The client left a timer on the half. The broker parked it in the timer topic and forgot its real one, so a commit only makes another half of it.")
 		}
-		return f.shownBy(parked, an.tx.commit, an.ofKey.last(is(history.EndLost)), an.ofKey.last(is(history.DelayDropped))).
+		return f.shownBy(parked, an.tx.commit, an.ofKey.last(is(history.EndLost)), an.ofKey.last(is(history.DelayDropped, history.Discard))).
 			blaming(an.at(parked.Cause))
 	},
 }

@@ -62,6 +62,9 @@ var sentences = [KindCount]func(phrase) string{
 	CheckDropped: says("drops check {checks} of {key}{: text}"),
 
 	HalfStored: func(e phrase) string {
+		if e.Copy() != 0 && e.about().Kind != Discard {
+			return e.fill("stores {key} as a half again, at offset {offset}, as its timer has cost it its real topic")
+		}
 		return e.fill(either(e.about().Kind == Discard, "resumes", "stores") + " the half of {key} at offset {offset}")
 	},
 	HalfCopied: says("copies the half of {key} to offset {offset} with check count {checks}"),

@@ -67,7 +67,7 @@ const (
 	CheckDropped
 
 	// HalfStored appends a half for the real Topic and the producer Group, on a
-	// HalfSent or from a Discard that was resumed.
+	// HalfSent or from a Discard that was resumed. One that had a timer is stored again when that is due, and by each commit.
 	HalfStored
 	// HalfCopied appends a half again.
 	HalfCopied
@@ -208,6 +208,7 @@ const (
 	DroppedOtherGroup = "the client answers only for its first producer"
 	DroppedNoListener = "the producer has no listener"
 	DroppedBeforeSend = "the producer gets its listener only at its first send"
+	DroppedNoTopic    = "the half has lost its real topic"
 	DroppedInTransit  = "lost with its connection"
 )
 

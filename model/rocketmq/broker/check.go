@@ -23,6 +23,10 @@ type CheckRequest struct {
 // sendCheck is AbstractTransactionalMessageCheckListener.sendCheckMessage. It is
 // one-way: no wait for the answer, no timeout, no retry.
 func (b *Broker) sendCheck(half *store.Record) {
+	if half.Target.Topic == 0 {
+		b.dropCheck(half, history.DroppedNoTopic)
+		return
+	}
 	c := b.producerChannel(half.Producer)
 	if c == nil {
 		b.dropCheck(half, history.DroppedNoChannel)
@@ -52,7 +56,7 @@ func DroppedCheck(half *store.Record, reason history.Name) history.Event {
 
 // discard is resolveDiscardMsg. No op is written and no producer is told.
 func (b *Broker) discard(half *store.Record) {
-	b.store.Append(half.Copy(b.system.discard), history.Event{Kind: history.Discard, Topic: half.Target.Topic, Group: half.Producer}.
+	b.store.Append(half.Copy(b.system.discard), history.Event{Kind: history.Discard, Topic: half.Topic, Group: half.Producer}.
 		WithCopy(half.Seq).WithOffset(half.QueueOffset).WithChecks(int(half.Checks)))
 }
 
@@ -72,6 +76,6 @@ func (c *Channel) Resume(logOffset int64, reply remoting.Reply[struct{}]) {
 	}
 	half := discarded.Copy(b.system.half)
 	half.Checks = 0
-	b.store.Append(half, history.Event{Kind: history.HalfStored, Topic: half.Target.Topic, Group: half.Producer}.WithCopy(discarded.Seq))
+	b.store.Append(half, history.Event{Kind: history.HalfStored, Topic: half.Topic, Group: half.Producer}.WithCopy(discarded.Seq))
 	reply.Answer(struct{}{})
 }

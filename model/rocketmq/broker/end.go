@@ -66,7 +66,7 @@ func (c *Channel) End(request EndRequest) {
 // finds the half open, to be checked and delivered again.
 func (b *Broker) commit(half *store.Record, end history.Seq) {
 	e := history.Event{Kind: history.Committed, Topic: half.Target.Topic, Cause: end}.WithCopy(half.Seq)
-	switch stored := b.store.Append(half.Copy(half.Target), e); {
+	switch stored := b.appendCommitted(half, e); {
 	case stored == nil:
 	case b.master.safe(stored):
 		b.ops.settle(half)
@@ -75,10 +75,23 @@ func (b *Broker) commit(half *store.Record, end history.Seq) {
 	}
 }
 
-// endDelayed ends a half that was parked. For a delay level, a commit appends it
-// to what now passes for its real topic, the half topic, and so parks it again.
+// appendCommitted makes another half, with no real topic at all, of one whose timer has left it the half topic for that.
+func (b *Broker) appendCommitted(half *store.Record, e history.Event) *store.Record {
+	r := half.Copy(half.Target)
+	if half.Target == b.system.half {
+		r.Target, e.Kind, e.Topic, e.Group = store.QueueID{}, history.HalfStored, half.Topic, half.Producer
+	}
+	return b.store.Append(r, e)
+}
+
+// endDelayed ends a half that was parked, with no op. A commit appends it to what now
+// passes for its real topic, the half topic. A delay level then parks it again.
 func (b *Broker) endDelayed(parked *store.Record, request EndRequest) {
-	if request.Verdict == history.Commit && parked.Queue.ID != history.TimerQueue {
+	switch {
+	case request.Verdict != history.Commit:
+	case parked.Queue.ID == history.TimerQueue:
+		b.appendCommitted(parked, history.Event{Cause: request.Event}.WithCopy(parked.Seq))
+	default:
 		e := history.Event{Topic: parked.Topic, Cause: b.node.World.History.Events[parked.Seq].Cause}
 		b.park(parked.Copy(parked.Target), int(parked.Queue.ID)+1, e)
 	}

@@ -35,6 +35,15 @@ func (c *Channel) Lock(group history.Name, client ClientID, queues []store.Queue
 	reply.Answer(granted)
 }
 
+func (b *Broker) holdsLock(group history.Name) bool {
+	for at, lock := range b.locks {
+		if at.group == group && b.expiryClock()-lock.renewed <= lockLife {
+			return true
+		}
+	}
+	return false
+}
+
 // Unlock frees a queue, if that client holds it.
 func (c *Channel) Unlock(group history.Name, client ClientID, queue store.QueueID) {
 	if at := (position{group, queue}); c.broker.locks[at].owner == client {

@@ -73,7 +73,7 @@ func (b *Broker) putResent(request *SendRequest, r store.Record) *store.Record {
 	case b.profile.DeadLettersAtMax && count >= retry.MaxRetries:
 		r.Queue = b.deadLetterQueue(retry.Group) // and it keeps its delay level
 		e.Topic = r.Queue.Topic
-	case count > retry.MaxRetries:
+	case count > retry.MaxRetries, b.profile.DeadLettersIfLocked && b.holdsLock(retry.Group):
 		return b.deadLetter(r, e)
 	}
 	return b.park(r, request.DelayLevel, e)

@@ -91,7 +91,7 @@ func (b *Broker) startTimers() {
 	w.filed = min(checkpoint.records, len(records))
 	files.checkpoint.records = w.filed
 	for i, r := range records[:min(max(files.filed, w.filed), len(records))] {
-		if end := w.slotEnd(r); i >= w.filed && end > b.node.Clock() || i < w.filed && end > checkpoint.released {
+		if end := w.slotEnd(r); i >= w.filed || end > checkpoint.released {
 			w.insert(r, end)
 		}
 	}
@@ -173,7 +173,9 @@ func (w *timerWheel) release() {
 func (w *timerWheel) put(entry *timerEntry) bool {
 	b, r := w.broker, entry.record
 	switch {
-	case r.Target == b.system.half, !b.node.World.Fires(world.BrokerBusy, world.Origin{Actor: b.node.Name, Key: r.Key}):
+	case r.Target == b.system.half:
+		b.store.Append(r.Copy(r.Target), history.Event{Kind: history.HalfStored, Topic: r.Topic, Group: r.Producer}.WithCopy(r.Seq))
+	case !b.node.World.Fires(world.BrokerBusy, world.Origin{Actor: b.node.Name, Key: r.Key}):
 		b.deliverDelayed(r)
 	case entry.failures < timerTries || b.Settings.TimerEnableRetryUntilSuccess:
 		return false

@@ -122,6 +122,7 @@ func (q *processQueue) tryRelease() {
 	}
 	q.sendOffset()
 	q.awaitedUntil = c.client.node.Now() + traits.AwaitsListener
+	c.client.rebalancer.blocked(traits.AwaitsListener)
 }
 
 func (q *processQueue) release() {

@@ -134,7 +134,7 @@ func (s *orderlyService) deliver(t *world.Thread, q *processQueue, batch []*deli
 	s.listening, q.listening = slices.DeleteFunc(s.listening, func(mq messageQueue) bool { return mq == q.messageQueue }), false
 	switch {
 	case q.dropped:
-		q.passed += r.accepted // but the offset stays
+		q.passed += r.accepted // but only an empty pull can still move the offset
 		s.handOver(q)
 		return false
 	case r.err != nil && c.client.Profile.Panics:

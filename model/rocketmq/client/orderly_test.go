@@ -26,7 +26,8 @@ func refuses(answer history.Outcome, bodies *[]string) client.Listener {
 }
 
 func TestAnOrderlyListenerIsRetriedInPlaceUntilItsLimit(t *testing.T) {
-	for profile, want := range map[settings.Profile][]int{java55: {5000, 6000, 7000, 7000}, java49: {5000, 6000, 7000, 7000}, golang: {5000, 5001, 5002, 5003, 5003}} {
+	java, oldClient := []int{5000, 6000, 7000, 7000}, java55.WithClient(settings.Java, settings.V49)
+	for profile, want := range map[settings.Profile][]int{java55: java, java49: java, oldClient: java, golang: {5000, 5001, 5002, 5003, 5003}} {
 		b := newBench(t, profile, 1)
 		var bodies []string
 		b.consume("c", refuses(history.Suspend, &bodies), orderly, func(c *app.Consumer) { c.Settings.MaxReconsumeTimes = 2 })

@@ -81,6 +81,9 @@ func (p *Producer) batch(s *sending, first *app.Message) error {
 	if isDelayed(first) {
 		return errDelayedBatch
 	}
+	if p.client.Profile.BatchLosesShard {
+		s.options.Shard = ""
+	}
 	for _, m := range slices.Backward(s.options.Rest) {
 		next, err := p.sending(history.Sent, m)
 		switch {

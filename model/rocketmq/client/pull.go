@@ -85,6 +85,8 @@ func (q *processQueue) full() bool {
 
 func (q *processQueue) pulled(result broker.PullResult, err error) {
 	switch {
+	case q.leaving && err == nil && !result.Moved && len(result.Records) == 0 && q.count == q.passed:
+		q.commit(result.Next) // correctTagsOffset does not ask whether the queue was dropped
 	case q.dropped:
 	case err != nil:
 		q.consumer.updater.Wake() // the broker may have lost the offset

@@ -57,6 +57,14 @@ func (r *rebalancer) unbalanced() {
 	}
 }
 
+// blocked says that a pass has waited so long for a listener. Its period is counted from its end.
+func (r *rebalancer) blocked(d time.Duration) {
+	if due := r.due; due >= r.last+rebalancePeriod {
+		r.due = 0
+		r.schedule(due + d - r.client.node.Awake())
+	}
+}
+
 func (r *rebalancer) schedule(after time.Duration) {
 	node := r.client.node
 	if due := node.Awake() + after; r.due == 0 || due < r.due {

@@ -111,7 +111,7 @@ const asyncRetries = 2
 
 func (s *sender) triesAgain(m *sending, attempt int, err error) bool {
 	switch profile := s.client.Profile; {
-	case m.options.Mode == app.OneWay, m.options.Mode == app.Sync && m.selects() && !profile.SelectsOnEachAttempt:
+	case m.options.Mode == app.OneWay && !profile.RetriesOneWay, m.options.Mode == app.Sync && m.selects() && !profile.SelectsOnEachAttempt:
 		return false
 	case m.options.Mode == app.Async:
 		_, refused := errors.AsType[broker.Refusal](err)

@@ -36,6 +36,9 @@ func (c *Consumer) sendBack(t *world.Thread, d *delivery, level int) bool {
 // resend is the fallback: publish the whole message to the retry topic.
 func (c *Consumer) resend(t *world.Thread, d *delivery) bool {
 	retry, level := c.retryOf(d), broker.FirstRetryLevel+int(d.reconsumes)
+	if c.settings.Orderly && c.client.Profile.Ordering.ResendsUncounted {
+		retry.Reconsumes = d.reconsumes
+	}
 	event := t.Record(history.Event{Kind: history.SendBack, Group: c.Group, Outcome: history.Failed}.
 		WithCopy(d.record.Seq).WithDelayLevel(level).WithRetries(int(retry.Reconsumes)))
 	inner := sender{client: c.client, settings: settings.DefaultProducer(c.client.Profile.Client)}

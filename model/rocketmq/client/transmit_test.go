@@ -10,6 +10,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
+	"github.com/rmqsim/rmqsim/model/rocketmq/client"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/world"
 )
@@ -69,6 +70,28 @@ func TestHowOftenEachWayOfSendingTries(t *testing.T) {
 		_, err := b.send(with(c.options))
 		assert.Len(t, b.All(history.Sent), c.attempts, c.options)
 		assert.Equal(t, c.options.Mode == app.OneWay, err == nil, c.options)
+	}
+}
+
+func TestOnlyTheGoClientRetriesAOneWaySend(t *testing.T) {
+	for profile, attempts := range map[settings.Profile]int{java55: 1, golang: 4} {
+		b := newBench(t, profile, 1)
+		_, err := b.call(func(p *client.Producer, t *world.Thread) (app.SendResult, error) {
+			_, _ = p.Queues(t, "t")
+			b.brokers[0].node.Kill()
+			return p.Send(t, with(app.SendOptions{Mode: app.OneWay}))
+		})
+		require.Error(t, err)
+		assert.Len(t, b.All(history.Sent), attempts)
+	}
+}
+
+func TestAGoBatchLosesItsShardKey(t *testing.T) {
+	for profile, among := range map[settings.Profile]int{java55: 7, golang: 0} {
+		b := newBench(t, profile, 7)
+		_, err := b.send(with(app.SendOptions{Shard: "a", Rest: []*app.Message{message("next")}}))
+		require.NoError(t, err)
+		assert.Equal(t, among, b.All(history.Sent)[0].Manner().Among)
 	}
 }
 

@@ -61,15 +61,16 @@ type BrokerTraits struct {
 	TrimsConfigText     bool // text values in broker.conf lose trailing blanks
 
 	// A scenario's hash leaves these out, as its version settles them.
-	StopsServicesAfter time.Duration `json:"-"` // from the start of a clean stop
-	ExitsAfter         time.Duration `json:"-"` // from then
-	CountsAcks         bool          `json:"-"` // SYNC_MASTER waits for inSyncReplicas, and not for one slave if any is connected
-	GuardsSlaveReads   bool          `json:"-"` // a slave refuses pulls unless slaveReadEnable is set
-	RoutesSlaveAlone   bool          `json:"-"` // a NameServer takes a group's topics from a slave too
-	SlaveReconnect     time.Duration `json:"-"` // how long a slave waits once its connection has broken
-	FirstOffsetCopy    time.Duration `json:"-"` // when a fixed slave first copies its master's offsets
-	OffsetCopyPeriod   time.Duration `json:"-"`
-	HasTimers          bool          `json:"-"` // without them, a timer's properties mean nothing
+	StopsServicesAfter  time.Duration `json:"-"` // from the start of a clean stop
+	ExitsAfter          time.Duration `json:"-"` // from then
+	CountsAcks          bool          `json:"-"` // SYNC_MASTER waits for inSyncReplicas, and not for one slave if any is connected
+	GuardsSlaveReads    bool          `json:"-"` // a slave refuses pulls unless slaveReadEnable is set
+	RoutesSlaveAlone    bool          `json:"-"` // a NameServer takes a group's topics from a slave too
+	SlaveReconnect      time.Duration `json:"-"` // how long a slave waits once its connection has broken
+	FirstOffsetCopy     time.Duration `json:"-"` // when a fixed slave first copies its master's offsets
+	OffsetCopyPeriod    time.Duration `json:"-"`
+	DeadLettersIfLocked bool          `json:"-"` // a fallback send-back of a group that holds a lock is dead, whatever its count
+	HasTimers           bool          `json:"-"` // without them, a timer's properties mean nothing
 }
 
 // ClientTraits are the ways in which clients differ.
@@ -115,6 +116,8 @@ type ClientTraits struct {
 	SelectsOnEachAttempt   bool           `json:"-"` // a send with a shard key is retried, and may be transactional
 	HashesWithFNV          bool           `json:"-"` // a shard key's hash is FNV-1a, and not String.hashCode
 	RetriesAsyncSends      bool           `json:"-"` // twice, after a failure of the network
+	RetriesOneWay          bool           `json:"-"` // a one-way send that gets no connection is retried
+	BatchLosesShard        bool           `json:"-"` // the selector does not see the shard key of a batch
 	HasAckIndex            bool           `json:"-"` // a concurrent listener can accept the first part of its batch
 	Ordering               OrderingTraits `json:"-"`
 }
@@ -125,6 +128,7 @@ type OrderingTraits struct {
 	IgnoresRetryLater bool          // only the answer that suspends the queue has a message retried
 	PausesOnlyIfAsked bool          // suspendCurrentQueueTimeMillis does nothing
 	SendsBackAsDead   bool          // it gives up one delivery later, with a send-back and not an ordinary send
+	ResendsUncounted  bool          // the ordinary send by which it gives up leaves the last failure out of the count
 	FirstPullAfter    time.Duration // from taking a queue
 	UnlockedByError   bool          // a renewal that fails counts as refused
 	AwaitsListener    time.Duration // before it unlocks a queue that it gives up; with 0 it leaves the lock to expire
@@ -155,7 +159,7 @@ func NewProfile(version Version, client Client) Profile {
 		BatchesOps: five, SleepsOnEmptyOpPull: five, YoungAtLimit: five, RefusesLateEnd: five,
 		ScansAtShutdown: five, IndexesOnlyFlushed: five, SyncsOffsetFiles: five,
 		DeadLettersAtMax: !five, TrimsConfigText: five,
-		HasTimers: five, CountsAcks: five, GuardsSlaveReads: five, RoutesSlaveAlone: five, FirstOffsetCopy: 3 * time.Second, OffsetCopyPeriod: 10 * time.Second,
+		HasTimers: five, DeadLettersIfLocked: five, CountsAcks: five, GuardsSlaveReads: five, RoutesSlaveAlone: five, FirstOffsetCopy: 3 * time.Second, OffsetCopyPeriod: 10 * time.Second,
 	}}
 	if five {
 		p.StopsServicesAfter, p.ExitsAfter = 3950*time.Millisecond, 4*time.Second
@@ -175,6 +179,7 @@ func (p Profile) WithClient(client Client, version Version) Profile {
 			FixedIntervals: true, TakesAnyStatus: true, StopsAtOnce: true, RotatesNameServers: true,
 			PullHold: 20 * time.Second, PullErrorPause: 3 * time.Second, SendBackTimeout: 3 * time.Second,
 			OffsetQueryTimeout: 3 * time.Second, ReadTimeout: 120 * time.Second, SelectsOnEachAttempt: true, HashesWithFNV: true,
+			RetriesOneWay: true, BatchLosesShard: true,
 			Ordering: OrderingTraits{
 				ThreadPerQueue: true, IgnoresRetryLater: true, PausesOnlyIfAsked: true, SendsBackAsDead: true,
 				FirstPullAfter: 3 * time.Second, UnlockedByError: true,
@@ -190,7 +195,7 @@ func (p Profile) WithClient(client Client, version Version) Profile {
 		NeedsNameServerToStart: true, AvoidsFailedBroker: true, BarsBriefly: five, TriesNextNameServer: !five,
 		PullHold: 15 * time.Second, PullErrorPause: time.Second, SendBackTimeout: 5 * time.Second,
 		OffsetQueryTimeout: 5 * time.Second, RetriesAsyncSends: true, HasAckIndex: true,
-		Ordering: OrderingTraits{AwaitsListener: time.Second, DelaysUnlock: true},
+		Ordering: OrderingTraits{AwaitsListener: time.Second, DelaysUnlock: true, ResendsUncounted: true},
 	}
 	if five {
 		p.Ordering = OrderingTraits{AwaitsListener: 500 * time.Millisecond, UnlocksByForce: true}

@@ -60,11 +60,12 @@ func (r *Record) AsRead(h *history.History) *Content {
 	if r.Queue.Topic == r.Topic || !history.IsParking(h.Text(r.Queue.Topic)) {
 		return r.Content
 	}
-	read, property := *r.Content, "REAL_TOPIC"
-	if r.Reconsumes > 0 {
-		property = "RETRY_TOPIC"
+	read := *r.Content
+	if read.Topic = r.Queue.Topic; h.Text(read.Topic) != history.DiscardTopic {
+		read.Properties = app.WithProperty(r.Properties, "RETRY_TOPIC", h.Text(r.Topic))
+	} else if r.Target.Topic != 0 {
+		read.Properties = app.WithProperty(r.Properties, "REAL_TOPIC", h.Text(r.Target.Topic))
 	}
-	read.Topic, read.Properties = r.Queue.Topic, app.WithProperty(r.Properties, property, h.Text(r.Topic))
 	return &read
 }
 
