@@ -57,7 +57,7 @@ type Entry struct {
 }
 
 // Suite lists the cases that have recordings: the documented built-ins, and the folders cases and found of
-// dir, which is this package's folder. Each is run on both versions, unless it needs the controller of 5.5.
+// dir, which is this package's folder. Each is run on both versions, unless it is about a controller or timers.
 func Suite(dir string) ([]Entry, error) {
 	var suite []Entry
 	for _, group := range []string{"documented", filepath.Join(dir, "cases"), filepath.Join(dir, "found")} {
@@ -72,8 +72,8 @@ func Suite(dir string) ([]Entry, error) {
 				return nil, err
 			}
 			versions := []settings.Version{settings.V55, settings.V49}
-			if c.Scenario.Spec.Layout().Failover == settings.ControllerFailover {
-				versions = versions[:1]
+			if spec := c.Scenario.Spec; spec.Layout().Failover == settings.ControllerFailover || spec.Uses.Timers {
+				versions = []settings.Version{spec.Profile.Version}
 			}
 			for _, version := range versions {
 				suite = append(suite, Entry{

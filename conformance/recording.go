@@ -50,34 +50,36 @@ type line struct {
 	Thread  int32       `json:"thread,omitempty"`
 	Cause   history.Seq `json:"cause,omitempty"`
 
-	Copy       history.Seq   `json:"copy,omitempty"`
-	Since      history.Seq   `json:"since,omitempty"`
-	Text       string        `json:"text,omitempty"`
-	Name       string        `json:"name,omitempty"`
-	Statement  string        `json:"statement,omitempty"`
-	Tag        string        `json:"tag,omitempty"`
-	Peer       string        `json:"peer,omitempty"`
-	Via        int           `json:"via,omitempty"`
-	Attempt    int           `json:"attempt,omitempty"`
-	Index      int           `json:"index,omitempty"`
-	Checks     int           `json:"checks,omitempty"`
-	Retries    int           `json:"retries,omitempty"`
-	Count      int           `json:"count,omitempty"`
-	Rows       int           `json:"rows,omitempty"`
-	ErrorCode  int           `json:"error,omitempty"`
-	Examined   int           `json:"examined,omitempty"`
-	QueueID    int           `json:"queue,omitempty"`
-	Offset     int           `json:"offset,omitempty"`
-	OldOffset  int           `json:"old_offset,omitempty"`
-	DelayLevel int           `json:"delay_level,omitempty"`
-	StoreTime  time.Duration `json:"store_ns,omitempty"`
-	NextScan   time.Duration `json:"next_scan_ns,omitempty"`
-	Duration   time.Duration `json:"duration_ns,omitempty"`
-	Hash       uint64        `json:"hash,omitempty"`
-	Flags      history.Flags `json:"flags,omitempty"`
-	Table      string        `json:"table,omitempty"`
-	Item       string        `json:"item,omitempty"`
-	Version    int           `json:"version,omitempty"`
+	Copy       history.Seq    `json:"copy,omitempty"`
+	Since      history.Seq    `json:"since,omitempty"`
+	Text       string         `json:"text,omitempty"`
+	Name       string         `json:"name,omitempty"`
+	Statement  string         `json:"statement,omitempty"`
+	Tag        string         `json:"tag,omitempty"`
+	Peer       string         `json:"peer,omitempty"`
+	Via        int            `json:"via,omitempty"`
+	Attempt    int            `json:"attempt,omitempty"`
+	Index      int            `json:"index,omitempty"`
+	Checks     int            `json:"checks,omitempty"`
+	Retries    int            `json:"retries,omitempty"`
+	Count      int            `json:"count,omitempty"`
+	Rows       int            `json:"rows,omitempty"`
+	ErrorCode  int            `json:"error,omitempty"`
+	Examined   int            `json:"examined,omitempty"`
+	QueueID    int            `json:"queue,omitempty"`
+	Offset     int            `json:"offset,omitempty"`
+	OldOffset  int            `json:"old_offset,omitempty"`
+	DelayLevel int            `json:"delay_level,omitempty"`
+	Timer      time.Duration  `json:"timer_ns,omitempty"`
+	Manner     history.Manner `json:"manner,omitzero"`
+	StoreTime  time.Duration  `json:"store_ns,omitempty"`
+	NextScan   time.Duration  `json:"next_scan_ns,omitempty"`
+	Duration   time.Duration  `json:"duration_ns,omitempty"`
+	Hash       uint64         `json:"hash,omitempty"`
+	Flags      history.Flags  `json:"flags,omitempty"`
+	Table      string         `json:"table,omitempty"`
+	Item       string         `json:"item,omitempty"`
+	Version    int            `json:"version,omitempty"`
 }
 
 func lineOf(h *history.History, e *history.Event) line {
@@ -88,8 +90,8 @@ func lineOf(h *history.History, e *history.Event) line {
 		Statement: h.Text(e.Statement()), Tag: h.Text(e.Tag()), Peer: h.Text(e.Peer()), Via: e.Via(), Attempt: e.Attempt(),
 		Index: e.Index(), Checks: e.Checks(), Retries: e.Retries(), Count: e.Count(),
 		Rows: e.Rows(), ErrorCode: e.ErrorCode(), Examined: e.Examined(), QueueID: e.QueueID(),
-		Offset: e.Offset(), OldOffset: e.OldOffset(), DelayLevel: e.DelayLevel(), StoreTime: e.StoreTime(),
-		NextScan: e.NextScan(), Duration: e.Duration(), Hash: e.Hash(), Flags: e.Flags(),
+		Offset: e.Offset(), OldOffset: e.OldOffset(), DelayLevel: e.DelayLevel(), Timer: e.Timer(), Manner: e.Manner(),
+		StoreTime: e.StoreTime(), NextScan: e.NextScan(), Duration: e.Duration(), Hash: e.Hash(), Flags: e.Flags(),
 		Table: h.Text(e.Item().Table), Item: h.Text(e.Item().Key), Version: e.Version(),
 	}
 }
@@ -167,6 +169,8 @@ func (l *line) addTo(h *history.History) error {
 	set(&e, history.Event.WithOffset, l.Offset)
 	set(&e, history.Event.WithOldOffset, l.OldOffset)
 	set(&e, history.Event.WithDelayLevel, l.DelayLevel)
+	set(&e, history.Event.WithTimer, l.Timer)
+	set(&e, history.Event.WithManner, l.Manner)
 	set(&e, history.Event.WithStoreTime, l.StoreTime)
 	set(&e, history.Event.WithNextScan, l.NextScan)
 	set(&e, history.Event.WithDuration, l.Duration)

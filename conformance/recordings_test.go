@@ -22,6 +22,7 @@ import (
 	"github.com/rmqsim/rmqsim/conformance/rig"
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 )
 
 var listSuite = sync.OnceValues(func() ([]conformance.Entry, error) { return conformance.Suite(".") })
@@ -245,6 +246,9 @@ func TestTheManualListsWhatEachRecordingShows(t *testing.T) {
 	cells := map[string]string{}
 	for _, entry := range suite(t) {
 		_, recording := open(t, entry)
+		if entry.Version == settings.V49 && cells[entry.Name] == "" {
+			cells[entry.Name] = " - |"
+		}
 		cells[entry.Name] += " " + summary(recording.History) + " |"
 	}
 	for name, row := range cells {

@@ -44,7 +44,7 @@ func timelinesOf(h *history.History) timelines {
 		if !wire.sees(h, &e, history.Seq(i)) {
 			continue
 		}
-		if detail, compared := detailOf(h, &e); compared {
+		if detail, compared := detailOf(h, history.Seq(i), &e); compared {
 			key := h.Text(e.Key) + sideline(h, &e)
 			what := strings.TrimSpace(fmt.Sprint(h.Text(e.Actor), " ", e.Kind, " ", detail))
 			all[key] = append(all[key], step{e.At, what, e.Actor, e.Thread})
@@ -102,19 +102,26 @@ func sideline(h *history.History, e *history.Event) string {
 
 // detailOf picks the events of a message's life that can be seen from outside the real broker and client.
 // It leaves out those that merely race with the others, such as the return of a send and its delivery.
-func detailOf(h *history.History, e *history.Event) (detail string, compared bool) {
+func detailOf(h *history.History, seq history.Seq, e *history.Event) (detail string, compared bool) {
 	switch e.Kind {
 	case history.HalfStored, history.Stored, history.LocalBegin, history.LocalCommit, history.Committed,
 		history.DelayDropped, history.SendFailed, history.Promoted:
 		return "", true
 	case history.LocalAnswer, history.CheckAnswer, history.EndSent:
 		return e.Outcome.String(), true
-	case history.HalfSent, history.Sent, history.HalfCopied, history.CheckSent, history.Check, history.Discard,
-		history.Released, history.DeadLetter:
+	case history.HalfSent, history.Sent:
+		if among := e.Manner().Among; among > 0 {
+			return fmt.Sprint("#", e.Number(), " queue ", e.QueueID(), " of ", among), true
+		}
+		return fmt.Sprint("#", e.Number()), true
+	case history.HalfCopied, history.CheckSent, history.Check, history.Discard, history.Released, history.DeadLetter:
 		return fmt.Sprint("#", e.Number()), true
 	case history.Delayed:
 		return fmt.Sprint("#", e.Retries(), " level ", e.ScheduleLevel()), true
 	case history.Consumed:
+		if batch := h.BatchOf(seq); batch != nil {
+			return fmt.Sprint("#", e.Number(), " ", h.Text(e.Group), ", ", slices.Index(batch, seq)+1, " of ", len(batch)), true
+		}
 		return fmt.Sprint("#", e.Number(), " ", h.Text(e.Group)), true
 	case history.ConsumeAnswer:
 		return fmt.Sprint(e.Outcome, " ", h.Text(e.Group)), true

@@ -65,7 +65,7 @@ func trimCode(code script.Source) script.Source {
 	return code
 }
 
-var sendOption = regexp.MustCompile(`\b(shard|deliver_in|mode)\s*=|send_batch|TIMER_DEL`)
+var setsTimer = regexp.MustCompile(`deliver_in|TIMER_DEL`)
 
 func (l *loader) readScript() {
 	n := l.root.Get("app")
@@ -79,7 +79,7 @@ func (l *loader) readScript() {
 		names := l.program.Names
 		l.spec.Uses = app.Dependencies{Redis: names("redis"), Calls: names("call"), Replica: names("replica")}
 		l.spec.Uses.Immunity = strings.Contains(l.script.Text, app.ImmunityProperty)
-		l.spec.Uses.SendOptions = sendOption.MatchString(l.script.Text)
+		l.spec.Uses.Timers = setsTimer.MatchString(l.script.Text)
 	} else {
 		l.Err = cmp.Or(misplaced(l.script.File, l.script.Text, "a script"), l.Err)
 	}

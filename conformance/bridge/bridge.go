@@ -3,7 +3,7 @@
 //
 // Both sides write lines of URL-encoded fields. Each has an op and an id. The parent's "producer",
 // "consumer", "send" and "stop" are each ended by a "done" with the same id, and the child's "execute", "check" and
-// "consume" by an "answer". The child's first line is "ready".
+// "consume" by an "answer". The child's first line is "ready". The fields of a line's nth message begin with "n.".
 package bridge
 
 import (
@@ -16,7 +16,9 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"sync"
+	"time"
 )
 
 // The ops of a Question.
@@ -33,6 +35,7 @@ const (
 	Unknown  = "UNKNOW"
 	Ack      = "CONSUME_SUCCESS"
 	Retry    = "RECONSUME_LATER"
+	Suspend  = "SUSPEND_CURRENT_QUEUE_A_MOMENT"
 	Throw    = "THROW" // the listener throws, or in Go panics
 )
 
@@ -42,19 +45,40 @@ const (
 	maxLine        = 32 << 20
 )
 
+// QueuesProperty is left on a message by the selector of a shard key: how many queues it chose from.
+const QueuesProperty = "RMQSIM_QUEUES"
+
+// The modes of a Sending that is not synchronous.
+const (
+	Async  = "async"
+	OneWay = "oneway"
+)
+
 // ErrGone says that the child has ended.
 var ErrGone = errors.New("the client's process has ended")
 
 // Question is the client calling a listener.
 type Question struct {
-	Op             string
-	Group          string
-	Send           string // for Execute, the ID of the Message
-	Topic          string // the rest is what Check and Consume are handed
+	Op    string
+	Group string
+	Send  string     // for Execute, the ID of the Sending
+	Batch []Delivery // what Check and Consume are handed
+}
+
+// Delivery is a stored message as a listener sees it.
+type Delivery struct {
+	Topic          string
 	LogOffset      int64
 	StorePort      int
 	Stored         int64 // in Unix milliseconds
 	ReconsumeTimes int
+}
+
+// Answer is what a listener returns, and what it leaves in its context.
+type Answer struct {
+	Word     string
+	AckIndex int
+	Suspend  time.Duration // 0 leaves the client's own pause
 }
 
 // Client is the parent's end. Its methods block, and may be called at the same time.
@@ -64,11 +88,11 @@ type Client struct {
 	line   *line
 	ready  chan struct{}
 	gone   chan struct{}
-	listen func(Question) string
+	listen func(Question) Answer
 }
 
 // Launch has start run a child. Each Question is put to listen, on a goroutine of its own.
-func Launch(cmd *exec.Cmd, start func(*exec.Cmd) error, listen func(Question) string) (*Client, error) {
+func Launch(cmd *exec.Cmd, start func(*exec.Cmd) error, listen func(Question) Answer) (*Client, error) {
 	c := &Client{cmd: cmd, listen: listen, ready: make(chan struct{}), gone: make(chan struct{})}
 	cmd.Stderr = &c.stderr
 	in, inErr := cmd.StdinPipe()
@@ -93,12 +117,20 @@ func (c *Client) serve(fields url.Values) {
 		close(c.ready)
 		return
 	}
-	q := Question{Op: fields.Get("op"), Group: fields.Get("group"), Send: fields.Get("send"), Topic: fields.Get("topic")}
-	q.LogOffset, _ = strconv.ParseInt(fields.Get("logOffset"), 10, 64)
-	q.StorePort, _ = strconv.Atoi(fields.Get("storePort"))
-	q.Stored, _ = strconv.ParseInt(fields.Get("stored"), 10, 64)
-	q.ReconsumeTimes, _ = strconv.Atoi(fields.Get("reconsumeTimes"))
-	c.line.write(url.Values{"op": {"answer"}, "id": fields["id"], "answer": {c.listen(q)}})
+	q := Question{Op: fields.Get("op"), Group: fields.Get("group"), Send: fields.Get("send")}
+	for _, m := range messagesOf(fields) {
+		d := Delivery{Topic: m["topic"]}
+		d.LogOffset, _ = strconv.ParseInt(m["logOffset"], 10, 64)
+		d.StorePort, _ = strconv.Atoi(m["storePort"])
+		d.Stored, _ = strconv.ParseInt(m["stored"], 10, 64)
+		d.ReconsumeTimes, _ = strconv.Atoi(m["reconsumeTimes"])
+		q.Batch = append(q.Batch, d)
+	}
+	answer := c.listen(q)
+	c.line.write(url.Values{
+		"op": {"answer"}, "id": fields["id"], "answer": {answer.Word},
+		"ackIndex": {strconv.Itoa(answer.AckIndex)}, "suspend": {strconv.FormatInt(answer.Suspend.Milliseconds(), 10)},
+	})
 }
 
 // Ready waits until the child has loaded its code.
@@ -144,23 +176,35 @@ func (c *Client) StartConsumer(group, topic, tags string, settings map[string]st
 	return err
 }
 
-// Message is a message to send. Its key, tag and delay level are among its properties.
-type Message struct {
+// Sending is one call of a producer.
+type Sending struct {
 	ID            string
 	Group         string
 	Topic         string
-	Body          string
-	Properties    map[string]string
+	Batch         []Message
+	Shard         string
+	Mode          string
 	Transactional bool
 }
 
+// Message is a message to send. Its key, tag and delay level are among its properties.
+type Message struct {
+	Body       string
+	Properties map[string]string
+}
+
 // Send returns the send's status, and for a transactional message the state that the client reports.
-func (c *Client) Send(m Message) (status, state string, err error) {
-	request := url.Values{"op": {"send"}, "send": {m.ID}, "group": {m.Group}, "topic": {m.Topic}, "body": {m.Body}}
-	if m.Transactional {
+// An asynchronous one returns when its callback is called.
+func (c *Client) Send(s Sending) (status, state string, err error) {
+	request := url.Values{"op": {"send"}, "send": {s.ID}, "group": {s.Group}, "topic": {s.Topic}, "shard": {s.Shard}, "mode": {s.Mode}}
+	if s.Transactional {
 		request.Set("transactional", "true")
 	}
-	reply, err := c.request(withSection(request, propertyPrefix, m.Properties))
+	for n, m := range s.Batch {
+		request.Set(messagePrefix(n)+"body", m.Body)
+		withSection(request, messagePrefix(n)+propertyPrefix, m.Properties)
+	}
+	reply, err := c.request(request)
 	return reply.Get("status"), reply.Get("state"), err
 }
 
@@ -177,6 +221,28 @@ func withSection(fields url.Values, prefix string, section map[string]string) ur
 		fields.Set(prefix+name, value)
 	}
 	return fields
+}
+
+func sectionOf(fields url.Values, prefix string) map[string]string {
+	section := map[string]string{}
+	for field := range fields {
+		if name, ok := strings.CutPrefix(field, prefix); ok {
+			section[name] = fields.Get(field)
+		}
+	}
+	return section
+}
+
+func messagePrefix(n int) string { return strconv.Itoa(n) + "." }
+
+func messagesOf(fields url.Values) (all []map[string]string) {
+	for {
+		m := sectionOf(fields, messagePrefix(len(all)))
+		if len(m) == 0 {
+			return all
+		}
+		all = append(all, m)
+	}
 }
 
 // line is either end of the pipe: it makes calls, and hands the other end's calls to a server.

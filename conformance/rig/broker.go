@@ -2,6 +2,7 @@ package rig
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -29,6 +30,9 @@ type broker struct {
 const portsOfABroker = 10
 
 func (r *run) addBroker(group string, id int, name string, keys map[string]string) *broker {
+	if !r.spec.Uses.Timers { // an idle wheel still goes through 39 MB each second
+		keys = with(keys, "timerWheelEnable", "false")
+	}
 	s, place := r.addServer(name, stack.BrokerPort+portsOfABroker*len(r.brokers), keys)
 	b := &broker{server: s, index: len(r.brokers), Broker: stack.Broker{Server: place, Group: group, ID: id, NameServers: r.nameServers, Topics: r.topics()}}
 	s.broker, s.ports = b, b.Ports()
@@ -37,13 +41,22 @@ func (r *run) addBroker(group string, id int, name string, keys map[string]strin
 	return b
 }
 
+// with returns a copy of the settings that has that one too.
+func with(settings map[string]string, key, value string) map[string]string {
+	all := map[string]string{key: value}
+	maps.Copy(all, settings)
+	return all
+}
+
 func (r *run) topics() map[string]int {
 	topics := map[string]int{}
 	for _, p := range r.h.Facts.Producers {
 		topics[p.Topic] = app.TopicQueues
 	}
 	for _, s := range r.h.Facts.Subscriptions {
-		topics[s.Topic] = app.TopicQueues
+		if topics[s.Topic] = app.TopicQueues; history.IsParking(s.Topic) {
+			topics[s.Topic] = 1
+		}
 	}
 	delete(topics, "")
 	return topics
@@ -159,6 +172,14 @@ func (r *run) awaitScanPhase() error {
 	}
 	wait := time.Until(b.nextScan) - phase
 	r.waiting(func() { time.Sleep(wait) })
+	return nil
+}
+
+// awaitSlot has a run with timers begin with a slot of the wheel, as one in the simulator does. The scan's phase gives way.
+func (r *run) awaitSlot() error {
+	if slot := r.spec.Broker.TimerPrecisionMs.Duration(); r.spec.Uses.Timers {
+		r.waiting(func() { time.Sleep(slot - time.Duration(time.Now().UnixNano())%slot) })
+	}
 	return nil
 }
 

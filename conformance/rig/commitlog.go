@@ -5,6 +5,7 @@ package rig
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 
@@ -111,6 +112,7 @@ func (r *run) found(b *broker, stored *wire.Record) {
 		settled := max(1, bytes.Count(stored.Body, []byte(",")))
 		by.event(r, history.Event{Kind: history.OpStored}.WithCount(settled).WithStoreTime(r.sinceZero(stored.Stored)))
 	case ours:
+		fmt.Fprintln(r.Log, stored.Stored.Format("15:04:05.000"), by.name, "appends", stored.Topic, stored.QueueOffset, stored.Properties)
 		rec = &record{Record: *stored, send: r.sendNamed(id), by: by}
 		r.records[identityOf(stored)] = rec
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -51,13 +52,14 @@ type process struct {
 	life      context.Context
 	die       context.CancelFunc
 	producers map[int]func() error // each starts its producer once
+	pulling   map[position]int64   // the offset that it last asked each queue for
 	serving   bool
 	pauses    int
 	requests  chan struct{} // holds one token for each that it is handling
 }
 
 func newProcess(in *instance) *process {
-	p := &process{instance: in, producers: map[int]func() error{}, requests: make(chan struct{}, harness.RequestThreads)}
+	p := &process{instance: in, producers: map[int]func() error{}, pulling: map[position]int64{}, requests: make(chan struct{}, harness.RequestThreads)}
 	p.life, p.die = context.WithCancel(context.Background())
 	return p
 }
@@ -112,13 +114,18 @@ func (in *instance) isNamed(target string) bool {
 
 // launch starts a child process, and waits until it could start a client at once.
 func (r *run) launch(in *instance) (p *process, err error) {
-	cmd := r.RocketMQ.Java(r.Scratch, r.nameServers, stack.QuickStart, "Bridge")
+	home := r.home(in.name) // which has the offsets of a broadcast
+	cmd := r.RocketMQ.Java(home, r.nameServers, stack.QuickStart, "Bridge")
 	if r.spec.Profile.Client == settings.Go {
 		cmd = r.GoClient(r.nameServers)
+		cmd.Env = append(cmd.Environ(), "HOME="+home)
+	}
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return nil, err
 	}
 	p, in.warming = newProcess(in), true
 	defer func() { in.warming = false }()
-	if p.client, err = bridge.Launch(cmd, in.network.Start, func(q bridge.Question) string { return r.listen(p, q) }); err == nil {
+	if p.client, err = bridge.Launch(cmd, in.network.Start, func(q bridge.Question) bridge.Answer { return r.listen(p, q) }); err == nil {
 		r.waiting(func() { err = p.client.Ready() })
 	}
 	return p, err
@@ -215,10 +222,22 @@ func (r *run) startClients(p *process) (err error) {
 		}
 	}
 	for _, c := range p.service.Consumers {
-		set := consumerSettings(r.spec, &c)
+		set := p.named(consumerSettings(r.spec, &c), c.InstanceName)
 		r.waiting(func() { err = errors.Join(err, p.client.StartConsumer(c.Group, c.Topic, cmp.Or(c.Tags, "*"), set)) })
 	}
 	return err
+}
+
+// named adds an instance name to a client's settings. All machines have one address here, so where they
+// are meant to have their own, the name says which it is.
+func (in *instance) named(set map[string]string, name string) map[string]string {
+	switch {
+	case name == "":
+		return set
+	case !slices.ContainsFunc(in.service.Consumers, func(c app.Consumer) bool { return c.ClientID != "" }):
+		name = strings.ReplaceAll(in.name, "/", "-") + "-" + name
+	}
+	return with(set, "instanceName", name)
 }
 
 func (r *run) startProducer(p *process, index int) (err error) {
@@ -229,7 +248,7 @@ func (r *run) startProducer(p *process, index int) (err error) {
 			topic = producer.Topic
 		}
 		start = sync.OnceValue(func() error {
-			return p.client.StartProducer(producer.Group, topic, producer.Transactional, producerSettings(r.spec, producer))
+			return p.client.StartProducer(producer.Group, topic, producer.Transactional, p.named(producerSettings(r.spec, producer), producer.InstanceName))
 		})
 		p.producers[index] = start
 	}

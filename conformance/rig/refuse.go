@@ -51,16 +51,12 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		}
 	}
 	switch {
-	case spec.Uses.SendOptions:
-		return "a send with a shard key, a timer, a mode or a batch"
-	case len(spec.OldTopics) > 0, slices.ContainsFunc(spec.Services, consumesOtherwise):
-		return "orderly, broadcast or batch consumption, a late start, or a reader of parked messages"
+	case len(spec.OldTopics) > 0:
+		return "old topics"
 	case spec.Uses.Replica:
 		return "reading from a replica"
 	case sharesAGroup(spec):
 		return "a consumer group with several subscriptions or services"
-	case slices.ContainsFunc(spec.Services, namesInstances):
-		return "instance names"
 	case slices.ContainsFunc(spec.Services, hasLateListener):
 		return "a late listener"
 	case slices.ContainsFunc(spec.Services, func(s app.Service) bool { return s.Profile != nil }):
@@ -75,17 +71,6 @@ func firstLack(spec *app.Spec, plan *faults.Plan) string {
 		return lackingGoSetting(spec)
 	}
 	return ""
-}
-
-func namesInstances(s app.Service) bool {
-	return slices.ContainsFunc(s.Producers, func(p app.Producer) bool { return p.InstanceName != "" }) ||
-		slices.ContainsFunc(s.Consumers, func(c app.Consumer) bool { return c.InstanceName != "" })
-}
-
-func consumesOtherwise(s app.Service) bool {
-	return s.StartsAt > 0 || slices.ContainsFunc(s.Consumers, func(c app.Consumer) bool {
-		return c.Settings.Consumption != settings.DefaultConsumption || history.IsParking(c.Topic)
-	})
 }
 
 func hasLateListener(s app.Service) bool {

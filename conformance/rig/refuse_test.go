@@ -19,6 +19,7 @@ func TestWhatTheRigCannotDoIsRefusedByName(t *testing.T) {
 		{plain, "faults.script=[{do: partition, target: orders, at: 5s, for: 1s}]", "between a service and MySQL"},
 		{plain, "client=go", "the setting heartbeatBrokerInterval"},
 		{plain, "services.orders.consumers=[{group: cg-ship, topic: order-created}]", "several subscriptions"},
+		{plain, "old_topics=[order-created]", "old topics"},
 		{"pitfalls/replica-check", "faults.random=none", "replica"},
 		{"upstream/immunity-clock-race", "faults.random=none", "bugs that this release does not have"},
 	} {

@@ -7,6 +7,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -113,7 +114,7 @@ func (r *run) prepare() (err error) {
 	if r.truthConn, err = r.MySQL.Conn(context.Background()); err != nil {
 		return err
 	}
-	for _, step := range []func() error{r.startServers, r.prepareInstances, r.ageOpBatch, r.alignScans, r.awaitScanPhase} {
+	for _, step := range []func() error{r.startServers, r.prepareInstances, r.ageOpBatch, r.alignScans, r.awaitScanPhase, r.awaitSlot} {
 		if err := errors.Join(step(), r.failure); err != nil {
 			return err
 		}
@@ -132,7 +133,7 @@ func (r *run) begin() {
 		r.serverStarted(s)
 	}
 	for _, in := range r.instances {
-		r.boot(in)
+		r.work(in.service.StartsAt, func() { r.boot(in) })
 	}
 }
 
@@ -142,9 +143,9 @@ func (r *run) recording() bool { return !r.zero.IsZero() && !r.over }
 
 func (r *run) name(text string) history.Name { return r.h.Intern(text) }
 
-// Record adds an event, and sets off the faults that wait for it.
+// Record adds an event, now unless it has a time, and sets off the faults that wait for it.
 func (r *run) Record(e history.Event) history.Seq {
-	e.At = r.Now()
+	e.At = cmp.Or(e.At, r.Now())
 	seq := r.h.Add(e)
 	if changesState(&e) {
 		r.version, r.changedAt = r.version+1, e.At

@@ -13,7 +13,7 @@ import (
 // sendProperty marks each message with the index of its send, by which every frame and record is traced.
 const sendProperty = "RMQSIM_SEND"
 
-// send is one call of Send or SendInTransaction, and all that came of it.
+// send is one message of a call of Send or SendInTransaction, and all that came of it.
 type send struct {
 	app.Message
 	group  string
@@ -25,6 +25,7 @@ type send struct {
 	acked          *record // the half that the client knows of
 	asked          chan chan string
 	records        []*record
+	delivered      map[string]*record     // to each group, last
 	sendBacks      map[string]history.Seq // each group's latest
 }
 
@@ -50,16 +51,31 @@ func (r *run) message(rec *record) *app.Message {
 	m.TransactionID, m.CheckTimes, m.ReconsumeTimes = rec.Properties["UNIQ_KEY"], rec.checkTimes(), rec.ReconsumeTimes
 	m.Born, m.Stored = rec.Born.Sub(r.zero), rec.Stored.Sub(r.zero)
 	m.QueueID, m.QueueOffset, m.LogOffset = rec.Queue, rec.QueueOffset, rec.LogOffset
+	m.Options, m.Broker = nil, rec.by.Group
+	for _, name := range []string{"RETRY_TOPIC", "REAL_TOPIC"} {
+		if first := rec.Properties[name]; history.IsParking(rec.Topic) && first != "" {
+			m.Properties = app.WithProperty(m.Properties, name, first)
+		}
+	}
 	return &m
 }
 
 func (t *thread) Send(producer int, m *app.Message) (app.SendResult, error) {
-	return t.send(t.newSend(producer, m), producer, nil)
+	batch := []*send{t.newSend(producer, m)}
+	options := batch[0].Options
+	for _, next := range options.Rest {
+		batch = append(batch, t.newSend(producer, next))
+	}
+	if !options.Detached {
+		return t.send(batch, producer, nil)
+	}
+	t.run.work(0, func() { _, _ = t.send(batch, producer, nil) }) // the history has its result
+	return app.SendResult{}, t.alive()
 }
 
 func (t *thread) SendInTransaction(producer int, m *app.Message, execute listener) (app.SendResult, error) {
 	s := t.newSend(producer, m)
-	result, err := t.send(s, producer, execute)
+	result, err := t.send([]*send{s}, producer, execute)
 	if t.alive() == nil {
 		e := s.event(history.SendResult, s.first)
 		e.Outcome = result.State
@@ -72,10 +88,12 @@ type listener = func(*app.Message) (history.Outcome, error)
 
 func (t *thread) newSend(producer int, m *app.Message) *send {
 	t.run.harness.Sending(t.run.name(m.Key))
-	return &send{
+	s := &send{
 		Message: *m, group: t.process.service.Producers[producer].Group, thread: t,
-		asked: make(chan chan string, 1), sendBacks: map[string]history.Seq{},
+		asked: make(chan chan string, 1), delivered: map[string]*record{}, sendBacks: map[string]history.Seq{},
 	}
+	s.Options = cmp.Or(s.Options, &app.SendOptions{})
+	return s
 }
 
 func (s *send) event(kind history.Kind, cause history.Seq) history.Event {
@@ -84,12 +102,11 @@ func (s *send) event(kind history.Kind, cause history.Seq) history.Event {
 }
 
 // send makes the client's blocking call, and meanwhile runs the local transaction on the caller's goroutine.
-func (t *thread) send(s *send, producer int, execute listener) (app.SendResult, error) {
+func (t *thread) send(batch []*send, producer int, execute listener) (app.SendResult, error) {
 	if err := t.run.startProducer(t.process, producer); err != nil {
 		return app.SendResult{}, cmp.Or(t.alive(), err)
 	}
-	request := s.request(len(t.run.sends), execute != nil)
-	t.run.sends = append(t.run.sends, s)
+	s, request := batch[0], t.run.request(batch, execute != nil)
 	var status, state string
 	var err, fatal error
 	go func() {
@@ -109,7 +126,9 @@ func (t *thread) send(s *send, producer int, execute listener) (app.SendResult, 
 		return app.SendResult{}, fatal
 	}
 	if err != nil {
-		s.attemptFailed(err.Error())
+		for _, member := range batch {
+			member.attemptFailed(err.Error())
+		}
 		return app.SendResult{}, err
 	}
 	result := app.SendResult{Status: app.SendStatus(status), State: outcomes[state]}
@@ -119,7 +138,23 @@ func (t *thread) send(s *send, producer int, execute listener) (app.SendResult, 
 	return result, nil
 }
 
-func (s *send) request(id int, transactional bool) bridge.Message {
+var sendModes = map[app.SendMode]string{app.Async: bridge.Async, app.OneWay: bridge.OneWay}
+
+// request numbers the messages of a call, and puts it as the client takes it.
+func (r *run) request(batch []*send, transactional bool) bridge.Sending {
+	first := batch[0]
+	request := bridge.Sending{
+		ID: strconv.Itoa(len(r.sends)), Group: first.group, Topic: first.Topic,
+		Shard: first.Options.Shard, Mode: sendModes[first.Options.Mode], Transactional: transactional,
+	}
+	for _, s := range batch {
+		request.Batch = append(request.Batch, bridge.Message{Body: s.Body, Properties: s.properties(len(r.sends))})
+		r.sends = append(r.sends, s)
+	}
+	return request
+}
+
+func (s *send) properties(id int) map[string]string {
 	properties := map[string]string{sendProperty: strconv.Itoa(id), "KEYS": s.Key, "WAIT": "true"}
 	if s.Tag != "" {
 		properties["TAGS"] = s.Tag
@@ -130,9 +165,7 @@ func (s *send) request(id int, transactional bool) bridge.Message {
 	for _, p := range s.Properties {
 		properties[p.Name] = p.Value
 	}
-	return bridge.Message{
-		ID: strconv.Itoa(id), Group: s.group, Topic: s.Topic, Body: s.Body, Properties: properties, Transactional: transactional,
-	}
+	return properties
 }
 
 // executeLocally returns the listener's word for the client, and a mistake in the application if it has one.
@@ -158,7 +191,8 @@ func (t *thread) answerFor(half *record, e history.Event, outcome history.Outcom
 	}
 	e.Outcome = outcome
 	half.answers = append(half.answers, t.run.h.Last()+1)
-	return t.answer(e, err)
+	t.answer(e, err)
+	return wordFor(outcome, err)
 }
 
 // attemptFailed ends the latest attempt, if no reply has.

@@ -34,9 +34,13 @@ func (r *run) addServer(name string, port int, keys map[string]string) (*server,
 	s := &server{machine: r.newMachine(name), ports: []int{port}}
 	r.servers = append(r.servers, s)
 	return s, stack.Server{
-		Network: s.network, Home: filepath.Join(r.Scratch, strings.ReplaceAll(name, "/", "-")), Port: port,
+		Network: s.network, Home: r.home(name), Port: port,
 		Settings: keys, JVM: stack.QuickStart, Log: func(line string) { r.readLog(s, line) },
 	}
+}
+
+func (r *run) home(machine string) string {
+	return filepath.Join(r.Scratch, strings.ReplaceAll(machine, "/", "-"))
 }
 
 // startServers starts each kind once those that it needs are up, and returns when the cluster is whole.

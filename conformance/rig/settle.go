@@ -31,12 +31,19 @@ func (r *run) settle() error {
 		case now < r.harness.Until(), r.timerIsLate(now):
 		case r.harness.Settled(status):
 			return r.failure
-		case status.Calm && now >= r.harness.Deadline():
-			r.harness.CutOff(nil)
+		case r.working == 0 && now >= r.harness.Deadline() && !r.harness.AllowForTimers():
+			r.harness.CutOff(r.unsettled(pending))
 			return r.failure
 		}
 	}
 	return r.failure
+}
+
+func (r *run) unsettled(pending string) []history.Event {
+	if pending == "" {
+		return nil
+	}
+	return []history.Event{history.Event{Kind: history.Unsettled}.WithName(r.name(pending)).WithCount(1)}
 }
 
 func (r *run) lastEvents() (lines string) {
@@ -91,7 +98,7 @@ func (r *run) pendingOn(b *broker) string {
 	switch {
 	case b.cursor < b.log.halves:
 		return "halves that the scan has not passed"
-	case slices.ContainsFunc(b.log.records, func(rec *record) bool { return rec.Topic == scheduleTopic && !rec.succeeded }):
+	case slices.ContainsFunc(b.log.records, func(rec *record) bool { return rec.waits() && !rec.succeeded }):
 		return "delayed messages"
 	}
 	for _, s := range r.h.Facts.Subscriptions {
@@ -102,12 +109,22 @@ func (r *run) pendingOn(b *broker) string {
 			}
 		}
 		for at, length := range lengths {
-			if r.consumed[at] != length {
+			if !r.finished(&s, at, length) {
 				return "messages that " + s.Group + " has not finished"
 			}
 		}
 	}
 	return ""
+}
+
+// finished goes by a group's offset, or in a broadcast, which sends none, by where each member pulls.
+func (r *run) finished(s *history.Subscription, at position, length int64) bool {
+	if !s.Broadcast {
+		return r.consumed[at] == length
+	}
+	return !slices.ContainsFunc(r.instances, func(in *instance) bool {
+		return in.service.Name == s.Service && (in.current == nil || in.current.pulling[at] != length)
+	})
 }
 
 // forgetOffsets has the run wait until consumers have told a new master where they are.

@@ -15,6 +15,7 @@ const (
 	opTopic       = "RMQ_SYS_TRANS_OP_HALF_TOPIC"
 	discardTopic  = "TRANS_CHECK_MAX_TIME_TOPIC"
 	scheduleTopic = "SCHEDULE_TOPIC_XXXX"
+	timerTopic    = "rmq_sys_wheel_timer"
 )
 
 // position is that of a consumer group in a queue.
@@ -42,6 +43,12 @@ func (rec *record) checkTimes() int { return int(number(rec.Properties["TRANSACT
 // target is the topic that a half or delayed record is meant for.
 func (rec *record) target() string { return rec.Properties["REAL_TOPIC"] }
 
+// waits reports whether the record is to be released later.
+func (rec *record) waits() bool { return rec.Topic == scheduleTopic || rec.Topic == timerTopic }
+
+// leftWheel reports whether the timer wheel has released the record, or one that it was made from.
+func (rec *record) leftWheel() bool { return rec.Properties["TIMER_DEQUEUE_MS"] != "" }
+
 // about starts an event that concerns a record.
 func (r *run) about(kind history.Kind, rec *record) history.Event {
 	return rec.send.event(kind, 0).WithCopy(rec.seq)
@@ -51,6 +58,10 @@ func (r *run) appended(rec *record) {
 	e := r.classify(rec).WithStoreTime(r.sinceZero(rec.Stored))
 	if e.Kind != history.Discard {
 		e = e.WithQueueID(rec.Queue).WithOffset(int(rec.QueueOffset))
+	}
+	if rec.Topic == timerTopic {
+		timer, _ := app.TimerOf(rec.send.Properties)
+		e = e.WithQueueID(history.TimerQueue).WithTimer(timer.Delay(r.zero, r.sinceZero(rec.Stored)))
 	}
 	rec.seq = r.h.Last() + 1
 	rec.send.records = append(rec.send.records, rec)
@@ -75,11 +86,15 @@ func (r *run) classify(rec *record) history.Event {
 			e = e.WithCopy(s.succeed(rec.wasParkedAs).seq)
 		}
 		return e
-	case rec.Topic == scheduleTopic:
+	case rec.waits():
 		return r.classifyDelayed(rec)
 	case rec.Commits && !strings.HasPrefix(rec.Topic, history.RetryPrefix):
 		half := rec.by.log.at(rec.PreparedOffset)
 		return s.event(history.Committed, half.lastEnd).WithCopy(half.seq)
+	case rec.leftWheel() && rec.ReconsumeTimes == 0:
+		e := r.about(history.Released, s.succeed(rec.wasTimer))
+		e.Group = 0
+		return e
 	case rec.target() == rec.Topic:
 		parked := s.succeed(rec.wasParkedAs)
 		e := r.about(history.Released, parked).WithRetries(rec.ReconsumeTimes)
@@ -105,10 +120,15 @@ func (r *run) classifyDelayed(rec *record) history.Event {
 func (r *run) classifyHalf(rec *record) history.Event {
 	_, counted := rec.Properties["TRANSACTION_CHECK_TIMES"]
 	switch checks := rec.checkTimes(); {
+	case rec.PreparedOffset != 0: // the commit of a half that a timer has cost its real topic
+		half := rec.by.log.at(rec.PreparedOffset)
+		return rec.send.event(history.HalfStored, half.lastEnd).WithCopy(half.seq)
 	case checks > 0:
 		immunity := time.Duration(number(rec.Properties[app.ImmunityProperty])) * time.Second
-		rec.awaitsCheck = rec.Stored.Sub(rec.Born) >= immunity
+		rec.awaitsCheck = rec.Stored.Sub(rec.Born) >= immunity && rec.target() != ""
 		return r.about(history.HalfCopied, rec.send.succeed(rec.isHalfWith(checks-1))).WithChecks(checks)
+	case rec.leftWheel() && !counted:
+		return r.about(history.HalfStored, rec.send.succeed(rec.wasTimer))
 	case counted: // only resuming sets a count of 0
 		return r.about(history.HalfStored, rec.send.succeed(func(p *record) bool { return p.Topic == discardTopic }))
 	}
@@ -118,8 +138,12 @@ func (r *run) classifyHalf(rec *record) history.Event {
 // isHalfWith matches the halves of the same send attempt that have this check count.
 func (rec *record) isHalfWith(count int) func(*record) bool {
 	return func(p *record) bool {
-		return p.Topic == halfTopic && p.by.Group == rec.by.Group && p.Born.Equal(rec.Born) && p.checkTimes() == count
+		return p.Topic == halfTopic && p.by.Group == rec.by.Group && p.Born.Equal(rec.Born) && p.checkTimes() == count && p.target() == rec.target()
 	}
+}
+
+func (rec *record) wasTimer(p *record) bool {
+	return p.Topic == timerTopic && p.by.Group == rec.by.Group
 }
 
 func (rec *record) wasParkedAs(p *record) bool {

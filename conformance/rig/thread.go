@@ -15,7 +15,7 @@ import (
 
 var outcomes = map[string]history.Outcome{
 	bridge.Commit: history.Commit, bridge.Rollback: history.Rollback, bridge.Unknown: history.Unknown,
-	bridge.Ack: history.Ack, bridge.Retry: history.Retry,
+	bridge.Ack: history.Ack, bridge.Retry: history.Retry, bridge.Suspend: history.Suspend,
 }
 
 // thread is an app.Thread on the real stack.
@@ -25,7 +25,8 @@ type thread struct {
 	id       int32
 	key      string
 	local    history.Seq // the LocalBegin that it is inside
-	consumed history.Seq // the Consumed that it handles
+	consumed history.Seq // the Consumed that it handles, or the first of them
+	batch    history.Batch
 }
 
 func (r *run) newThread(p *process, key string) *thread {
@@ -74,19 +75,22 @@ func isMistake(err error) bool {
 	return is
 }
 
-// answer records a listener's answer and returns it for the client. A failure is thrown there too.
-func (t *thread) answer(e history.Event, err error) string {
-	word := bridge.Throw
-	for candidate, outcome := range outcomes {
-		if err == nil && outcome == e.Outcome {
-			word = candidate
-		}
-	}
+// answer records a listener's answer.
+func (t *thread) answer(e history.Event, err error) {
 	if err != nil {
 		e = e.WithText(t.run.name(err.Error()))
 	}
 	t.add(e)
-	return word
+}
+
+// wordFor is a listener's answer for the client. A failure is thrown there too.
+func wordFor(answer history.Outcome, err error) string {
+	for word, outcome := range outcomes {
+		if err == nil && outcome == answer {
+			return word
+		}
+	}
+	return bridge.Throw
 }
 
 func (t *thread) origin() world.Origin { return t.run.origin(t.process.instance, t.key, t.id) }
@@ -171,6 +175,7 @@ func (t *thread) Effect(name, key string, tx app.Session) {
 	delivery := &t.run.h.Events[t.consumed]
 	e := history.Event{Kind: history.Effect, Key: t.run.name(key), Cause: t.consumed, Group: delivery.Group, Topic: delivery.Topic}.
 		WithName(t.run.name(name))
+	e.Cause = t.batch.CauseOf(t.run.h, &e)
 	if s, ok := tx.(*session); ok && s.inTransaction {
 		s.effects = append(s.effects, e)
 	} else if t.alive() == nil {

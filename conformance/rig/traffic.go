@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmqsim/rmqsim/conformance/bridge"
 	"github.com/rmqsim/rmqsim/conformance/wire"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -23,7 +24,7 @@ type tap struct {
 	*run
 	in       *instance
 	broker   *broker
-	requests map[*wire.Frame]history.Seq // the event of each request, or for a pull the one before it
+	requests map[*wire.Frame]history.Seq // the first event of each request, or for a pull the one before it
 }
 
 func (t *tap) filter(f, request *wire.Frame) wire.Fate {
@@ -45,14 +46,14 @@ func (t *tap) filter(f, request *wire.Frame) wire.Fate {
 	case request.Code == wire.SendBack && f.Code != 0:
 		t.sendBackFailed(asked, f.Remark)
 	case request.Code != wire.SendBack:
-		return t.sendAnswered(f, t.sendOf(request), asked)
+		return t.sendAnswered(f, request, asked)
 	}
 	return wire.Pass
 }
 
 func (t *tap) request(f *wire.Frame) wire.Fate {
 	switch f.Code {
-	case wire.SendMessage, wire.SendMessageV2:
+	case wire.SendMessage, wire.SendMessageV2, wire.SendBatch:
 		t.sent(f)
 	case wire.EndTransaction:
 		return t.ended(f)
@@ -65,7 +66,9 @@ func (t *tap) request(f *wire.Frame) wire.Fate {
 	case wire.UpdateOffset:
 		t.offsetCommitted(f)
 	case wire.PullMessage:
-		t.requests[f] = t.h.Last()
+		if t.requests[f] = t.h.Last(); t.in.current != nil {
+			t.in.current.pulling[t.positionOf(f)] = f.Number("queueOffset")
+		}
 		if f.Number("sysFlag")&1 != 0 {
 			t.offsetCommitted(f)
 		}
@@ -86,51 +89,79 @@ func sendField(f *wire.Frame, name, letter string) string {
 	return cmp.Or(f.Fields[name], f.Fields[letter])
 }
 
-func sendProperties(f *wire.Frame) map[string]string {
-	return wire.ParseProperties(sendField(f, "properties", "i"))
+// sendProperties are those of each message of a send request.
+func sendProperties(f *wire.Frame) []map[string]string {
+	if sendField(f, "batch", "m") == "true" {
+		return wire.BatchProperties(f.Body)
+	}
+	return []map[string]string{wire.ParseProperties(sendField(f, "properties", "i"))}
 }
-
-func (t *tap) sendOf(f *wire.Frame) *send { return t.sendNamed(sendProperties(f)[sendProperty]) }
 
 func (t *tap) sent(f *wire.Frame) {
-	s, properties := t.sendOf(f), sendProperties(f)
-	level := int(number(properties["DELAY"]))
-	if group, fallback := strings.CutPrefix(sendField(f, "topic", "b"), history.RetryPrefix); fallback {
-		e := t.h.Events[s.sendBacks[group]].WithDelayLevel(level).WithRetries(int(number(properties["RECONSUME_TIME"])))
-		e.Outcome = history.Failed
-		s.sendBacks[group] = t.addClient(e)
+	batch := sendProperties(f)
+	first := t.sendNamed(batch[0][sendProperty])
+	if group, retry := strings.CutPrefix(sendField(f, "topic", "b"), history.RetryPrefix); retry {
+		t.resent(first, group, batch[0])
 		return
 	}
-	s.attemptFailed("no reply")
-	s.attempts++
-	e := s.event(history.Sent, s.first).WithTag(t.name(s.Tag)).WithAttempt(s.attempts).WithDelayLevel(level).
-		WithQueueID(int(number(sendField(f, "queueId", "e"))))
-	if properties["TRAN_MSG"] == "true" {
-		e.Kind = history.HalfSent
+	manner := history.Manner{Async: first.Options.Mode == app.Async, OneWay: first.Options.Mode == app.OneWay, Among: int(number(batch[0][bridge.QueuesProperty]))}
+	for _, properties := range batch {
+		t.sendNamed(properties[sendProperty]).attemptFailed("no reply")
 	}
-	s.attempt, s.unanswered = s.thread.add(e.WithVia(t.broker.index)), true
-	s.first = cmp.Or(s.first, s.attempt)
-	t.requests[f] = s.attempt
+	now := t.Now()
+	for _, properties := range batch {
+		s := t.sendNamed(properties[sendProperty])
+		s.attempts++
+		e := s.event(history.Sent, s.first).WithTag(t.name(s.Tag)).WithAttempt(s.attempts).WithDelayLevel(int(number(properties["DELAY"]))).
+			WithQueueID(int(number(sendField(f, "queueId", "e")))).WithManner(manner)
+		if properties["TRAN_MSG"] == "true" {
+			e.Kind = history.HalfSent
+		}
+		if timer, has := app.TimerOf(s.Properties); has && s.DelayLevel <= 0 {
+			e = e.WithTimer(timer.Delay(t.zero, now))
+		}
+		e.At = now
+		s.attempt, s.unanswered = s.thread.add(e.WithVia(t.broker.index)), true
+		s.first = cmp.Or(s.first, s.attempt)
+	}
+	t.requests[f] = first.attempt
 }
 
-func (t *tap) sendAnswered(f *wire.Frame, s *send, attempt history.Seq) wire.Fate {
+// resent is a consumer publishing a failed message to its retry topic.
+func (t *tap) resent(s *send, group string, properties map[string]string) {
+	e := t.about(history.SendBack, s.delivered[group]).WithDelayLevel(int(number(properties["DELAY"]))).WithRetries(int(number(properties["RECONSUME_TIME"])))
+	e.Group, e.Outcome = t.name(group), history.Failed
+	s.sendBacks[group] = t.addClient(e)
+}
+
+func (t *tap) sendAnswered(f, request *wire.Frame, attempt history.Seq) wire.Fate {
+	batch := sendProperties(request)
+	first := t.sendNamed(batch[0][sendProperty])
 	warning, stored := warnings[f.Code]
 	switch {
-	case attempt != s.attempt || !s.unanswered || s.thread.alive() != nil:
-	case !stored:
-		s.attemptFailed(f.Remark)
-	case t.failpoints.Fires(world.SendReplyLost, t.origin(t.in, s.Key, s.thread.id)):
+	case attempt != first.attempt || !first.unanswered || first.thread.alive() != nil:
+		return wire.Pass
+	case stored && t.failpoints.Fires(world.SendReplyLost, t.origin(t.in, first.Key, first.thread.id)):
 		return wire.Break
-	default:
-		s.acked, s.unanswered = t.sentRecord(s, f.LogOffset()), false
-		e := s.event(history.SendAcked, attempt).WithCopy(s.acked.seq)
-		if e.Outcome = history.OK; f.Code != 0 {
-			e.Outcome = history.Failed
-			e = e.WithText(t.name(string(warning)))
+	}
+	for i, properties := range batch {
+		if s := t.sendNamed(properties[sendProperty]); stored {
+			t.acknowledged(s, f.LogOffsets()[i], warning)
+		} else {
+			s.attemptFailed(f.Remark)
 		}
-		s.thread.add(e)
 	}
 	return wire.Pass
+}
+
+func (t *tap) acknowledged(s *send, logOffset int64, warning app.SendStatus) {
+	s.acked, s.unanswered = t.sentRecord(s, logOffset), false
+	e := s.event(history.SendAcked, s.attempt).WithCopy(s.acked.seq)
+	if e.Outcome = history.OK; warning != "" {
+		e.Outcome = history.Failed
+		e = e.WithText(t.name(string(warning)))
+	}
+	s.thread.add(e)
 }
 
 // sentRecord is the latest record of s at that offset in the broker's group, which may have lost it since.
@@ -215,10 +246,11 @@ func (t *tap) pulled(f, request *wire.Frame, since history.Seq) {
 	}
 }
 
-func (t *tap) offsetCommitted(f *wire.Frame) {
-	at := position{f.Fields["consumerGroup"], t.broker.Group, f.Fields["topic"], int(f.Number("queueId"))}
-	t.consumed[at] = f.Number("commitOffset")
+func (t *tap) positionOf(f *wire.Frame) position {
+	return position{f.Fields["consumerGroup"], t.broker.Group, f.Fields["topic"], int(f.Number("queueId"))}
 }
+
+func (t *tap) offsetCommitted(f *wire.Frame) { t.consumed[t.positionOf(f)] = f.Number("commitOffset") }
 
 func (t *tap) heartbeat(f *wire.Frame) {
 	var body struct{ ProducerDataSet []struct{ GroupName string } }

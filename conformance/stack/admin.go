@@ -47,7 +47,7 @@ func (b *Broker) EndOneTransaction() error {
 	}
 	_, err = b.call(wire.EndTransaction, map[string]string{
 		"producerGroup": warmUpTopic, "msgId": stored.Fields["msgId"], "commitOrRollback": "12", "fromTransactionCheck": "false",
-		"tranStateTableOffset": stored.Fields["queueOffset"], "commitLogOffset": strconv.FormatInt(stored.LogOffset(), 10),
+		"tranStateTableOffset": stored.Fields["queueOffset"], "commitLogOffset": strconv.FormatInt(stored.LogOffsets()[0], 10),
 	}, nil)
 	return err
 }

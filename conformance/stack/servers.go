@@ -86,7 +86,6 @@ func (b *Broker) placement() map[string]string {
 		"storePathCommitLog":              filepath.Dir(b.CommitLog()),
 		"mappedFileSizeCommitLog":         strconv.Itoa(256 << 20),
 		"maxHashSlotNum":                  "50000", "maxIndexNum": "2000000",
-		"timerWheelEnable": "false",
 	}
 }
 

@@ -81,6 +81,20 @@ func DecodeRecords(data []byte) []Record {
 	return records
 }
 
+// BatchProperties reads those of each message in the body of a batch send (MessageDecoder.encodeMessages).
+func BatchProperties(data []byte) (all []map[string]string) {
+	const head = 16 // the size, magic number, checksum and flag
+	for len(data) > head {
+		_, rest, ok1 := cut(data[head:], 4)
+		properties, rest, ok2 := cut(rest, 2)
+		if !ok1 || !ok2 {
+			break
+		}
+		all, data = append(all, ParseProperties(string(properties))), rest
+	}
+	return all
+}
+
 // cut splits off a field that follows its own big-endian length of width bytes.
 func cut(data []byte, width int) (field, rest []byte, ok bool) {
 	if len(data) < width {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -25,6 +26,7 @@ const (
 	CheckTransaction = 39
 	GetRoute         = 105
 	SendMessageV2    = 310
+	SendBatch        = 320
 	ResumeHalf       = 323
 )
 
@@ -53,11 +55,13 @@ func (h Header) Number(field string) int64 {
 	return n
 }
 
-// LogOffset is where the reply to a send says that the record lies: the end of its offset message id.
-func (h Header) LogOffset() int64 {
-	id := h.Fields["msgId"]
-	offset, _ := strconv.ParseInt(id[max(len(id)-16, 0):], 16, 64)
-	return offset
+// LogOffsets is where the reply to a send says that its records lie: the end of each offset message id.
+func (h Header) LogOffsets() (offsets []int64) {
+	for id := range strings.SplitSeq(h.Fields["msgId"], ",") {
+		offset, _ := strconv.ParseInt(id[max(len(id)-16, 0):], 16, 64)
+		offsets = append(offsets, offset)
+	}
+	return offsets
 }
 
 // Frame is one RemotingCommand.

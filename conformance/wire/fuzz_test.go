@@ -21,7 +21,7 @@ func FuzzWire(f *testing.F) {
 			require.NoError(t, err)
 			require.Equal(t, frame.Header, again.Header)
 			require.Equal(t, frame.Body, again.Body)
-			require.Equal(t, frame.LogOffset(), again.LogOffset())
+			require.Equal(t, frame.LogOffsets(), again.LogOffsets())
 		}
 		pulled := DecodeRecords(data)
 		for i, offset := 0, int64(0); ; i++ {

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/apache/rocketmq-client-go/v2/primitive"
+	"github.com/apache/rocketmq-client-go/v2/producer"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -128,4 +130,14 @@ func TestOnlyAWholeRecordIsRead(t *testing.T) {
 		_, _, ok = RecordAt(log, size)
 		assert.False(t, ok)
 	})
+}
+
+func TestABatchSendIsReadMessageByMessage(t *testing.T) {
+	first, second := primitive.NewMessage("t", []byte("one")), primitive.NewMessage("t", []byte("two"))
+	body := producer.MarshalMessageBatch(first.WithTag("a"), second.WithTag("b"))
+	assert.Equal(t, []map[string]string{{"TAGS": "a"}, {"TAGS": "b"}}, BatchProperties(body))
+	assert.Len(t, BatchProperties(body[:len(body)-1]), 1)
+
+	reply := Header{Fields: map[string]string{"msgId": "7F00000100002A9F0000000000000010,7F00000100002A9F00000000000000FF"}}
+	assert.Equal(t, []int64{16, 255}, reply.LogOffsets())
 }

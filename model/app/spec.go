@@ -59,7 +59,7 @@ func (s *Spec) EditBrokers(edit func(*settings.Broker)) {
 type Dependencies struct {
 	Redis, Calls, Replica bool
 	Immunity              bool // it may set ImmunityProperty
-	SendOptions           bool `json:"-"` // it may send with those, or with a timer
+	Timers                bool `json:"-"` // it may send a timer message
 }
 
 // Defaults of a Spec.

@@ -3,9 +3,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.lang.reflect.Method;
 import java.net.InetSocketAddress;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -20,12 +22,17 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
 import org.apache.rocketmq.client.consumer.listener.ConsumeConcurrentlyStatus;
+import org.apache.rocketmq.client.consumer.listener.ConsumeOrderlyStatus;
 import org.apache.rocketmq.client.consumer.listener.MessageListenerConcurrently;
+import org.apache.rocketmq.client.consumer.listener.MessageListenerOrderly;
 import org.apache.rocketmq.client.producer.LocalTransactionState;
+import org.apache.rocketmq.client.producer.MessageQueueSelector;
+import org.apache.rocketmq.client.producer.SendCallback;
 import org.apache.rocketmq.client.producer.SendResult;
 import org.apache.rocketmq.client.producer.TransactionListener;
 import org.apache.rocketmq.client.producer.TransactionMQProducer;
 import org.apache.rocketmq.client.producer.TransactionSendResult;
+import org.apache.rocketmq.client.producer.selector.SelectMessageQueueByHash;
 import org.apache.rocketmq.common.MixAll;
 import org.apache.rocketmq.common.message.Message;
 import org.apache.rocketmq.common.message.MessageAccessor;
@@ -39,9 +46,13 @@ public final class Bridge {
     private static final int WARM_UP_TRIES = 10;
     private static final PrintStream PARENT = System.out;
     private static final Map<String, TransactionMQProducer> PRODUCERS = new ConcurrentHashMap<>();
-    private static final Map<String, CompletableFuture<String>> QUESTIONS = new ConcurrentHashMap<>();
+    private static final Map<String, CompletableFuture<Properties>> QUESTIONS = new ConcurrentHashMap<>();
     private static final AtomicLong LAST_QUESTION = new AtomicLong();
     private static final List<DefaultMQPushConsumer> CONSUMERS = new CopyOnWriteArrayList<>();
+    private static final MessageQueueSelector BY_HASH = (queues, message, shard) -> {
+        message.putUserProperty("RMQSIM_QUEUES", Integer.toString(queues.size()));
+        return new SelectMessageQueueByHash().select(queues, message, shard);
+    };
 
     public static void main(String[] args) throws Exception {
         System.setOut(System.err);
@@ -58,7 +69,7 @@ public final class Bridge {
         for (String text; (text = in.readLine()) != null;) {
             Properties request = parse(text);
             if (request.get("op").equals("answer")) {
-                QUESTIONS.remove(request.getProperty("id")).complete(request.getProperty("answer"));
+                QUESTIONS.remove(request.getProperty("id")).complete(request);
             } else {
                 threads.execute(() -> serve(request));
             }
@@ -128,12 +139,12 @@ public final class Bridge {
         public LocalTransactionState executeLocalTransaction(Message message, Object send) {
             Properties question = question("execute", group);
             question.put("send", send);
-            return LocalTransactionState.valueOf(ask(question));
+            return LocalTransactionState.valueOf(ask(question).getProperty("answer"));
         }
 
         @Override
         public LocalTransactionState checkLocalTransaction(MessageExt message) {
-            return LocalTransactionState.valueOf(ask(describe("check", group, message)));
+            return LocalTransactionState.valueOf(ask(describe("check", group, List.of(message))).getProperty("answer"));
         }
     }
 
@@ -141,13 +152,50 @@ public final class Bridge {
         String group = request.getProperty("group");
         DefaultMQPushConsumer consumer = new DefaultMQPushConsumer(group);
         MixAll.properties2Object(section(request, "set."), consumer);
+        setEnums(section(request, "set."), consumer);
         consumer.subscribe(request.getProperty("topic"), request.getProperty("tags"));
-        consumer.registerMessageListener((MessageListenerConcurrently) (batch, context) -> {
-            context.setDelayLevelWhenNextConsume(Integer.parseInt(request.getProperty("set.delayLevelWhenNextConsume", "0")));
-            return ConsumeConcurrentlyStatus.valueOf(ask(describe("consume", group, batch.get(0))));
-        });
+        if (request.containsKey("set.orderly")) {
+            consumer.registerMessageListener(orderlyListener(group));
+        } else {
+            consumer.registerMessageListener(concurrentListener(group, Integer.parseInt(request.getProperty("set.delayLevelWhenNextConsume", "0"))));
+        }
         consumer.start();
         CONSUMERS.add(consumer);
+    }
+
+    /** Does what properties2Object leaves out. The enums' packages differ by version. */
+    private static void setEnums(Properties settings, Object target) throws Exception {
+        for (Method setter : target.getClass().getMethods()) {
+            for (String name : settings.stringPropertyNames()) {
+                if (setter.getName().equalsIgnoreCase("set" + name) && setter.getParameterTypes()[0].isEnum()) {
+                    setter.invoke(target, setter.getParameterTypes()[0].getField(settings.getProperty(name)).get(null));
+                }
+            }
+        }
+    }
+
+    private static MessageListenerConcurrently concurrentListener(String group, int delayLevel) {
+        return (batch, context) -> {
+            context.setDelayLevelWhenNextConsume(delayLevel);
+            Properties answer = ask(describe("consume", group, batch));
+            context.setAckIndex(Integer.parseInt(answer.getProperty("ackIndex")));
+            return ConsumeConcurrentlyStatus.valueOf(answer.getProperty("answer"));
+        };
+    }
+
+    private static MessageListenerOrderly orderlyListener(String group) {
+        return (batch, context) -> {
+            Properties answer = ask(describe("consume", group, batch));
+            long pause = Long.parseLong(answer.getProperty("suspend"));
+            if (pause > 0) {
+                context.setSuspendCurrentQueueTimeMillis(pause);
+            }
+            return switch (answer.getProperty("answer")) {
+                case "CONSUME_SUCCESS" -> ConsumeOrderlyStatus.SUCCESS;
+                case "RECONSUME_LATER" -> ConsumeOrderlyStatus.SUSPEND_CURRENT_QUEUE_A_MOMENT;
+                default -> ConsumeOrderlyStatus.valueOf(answer.getProperty("answer"));
+            };
+        };
     }
 
     private static void stop() {
@@ -156,27 +204,72 @@ public final class Bridge {
     }
 
     private static void send(Properties request, Properties reply) throws Exception {
-        Message message = new Message(request.getProperty("topic"), request.getProperty("body").getBytes(UTF_8));
-        section(request, "property.").forEach((name, value) -> MessageAccessor.putProperty(message, (String) name, (String) value));
+        List<Message> batch = new ArrayList<>();
+        while (request.containsKey(batch.size() + ".body")) {
+            Properties fields = section(request, batch.size() + ".");
+            Message message = new Message(request.getProperty("topic"), fields.getProperty("body").getBytes(UTF_8));
+            section(fields, "property.").forEach((name, value) -> MessageAccessor.putProperty(message, (String) name, (String) value));
+            batch.add(message);
+        }
         TransactionMQProducer producer = PRODUCERS.get(request.getProperty("group"));
+        String shard = request.getProperty("shard");
         SendResult result;
         if (request.containsKey("transactional")) {
-            TransactionSendResult ended = producer.sendMessageInTransaction(message, request.get("send"));
+            TransactionSendResult ended = producer.sendMessageInTransaction(batch.get(0), request.get("send"));
             reply.put("state", ended.getLocalTransactionState().name());
             result = ended;
+        } else if (batch.size() > 1) {
+            result = shard.isEmpty() ? producer.send(batch)
+                : producer.send(batch, BY_HASH.select(producer.fetchPublishMessageQueues(batch.get(0).getTopic()), batch.get(0), shard));
         } else {
-            result = producer.send(message);
+            result = sendOne(producer, batch.get(0), shard, request.getProperty("mode"));
         }
-        reply.put("status", result.getSendStatus().name());
+        reply.put("status", result == null ? "" : result.getSendStatus().name());
     }
 
-    private static Properties describe(String op, String group, MessageExt message) {
+    /** Returns null for a one-way send. */
+    private static SendResult sendOne(TransactionMQProducer producer, Message message, String shard, String mode) throws Exception {
+        if (mode.isEmpty()) {
+            return shard.isEmpty() ? producer.send(message) : producer.send(message, BY_HASH, shard);
+        }
+        Callback callback = new Callback();
+        if (mode.equals("oneway")) {
+            callback.complete(null);
+            if (shard.isEmpty()) {
+                producer.sendOneway(message);
+            } else {
+                producer.sendOneway(message, BY_HASH, shard);
+            }
+        } else if (shard.isEmpty()) {
+            producer.send(message, callback);
+        } else {
+            producer.send(message, BY_HASH, shard, callback);
+        }
+        return callback.get();
+    }
+
+    private static final class Callback extends CompletableFuture<SendResult> implements SendCallback {
+        @Override
+        public void onSuccess(SendResult result) {
+            complete(result);
+        }
+
+        @Override
+        public void onException(Throwable failure) {
+            completeExceptionally(failure);
+        }
+    }
+
+    private static Properties describe(String op, String group, List<MessageExt> batch) {
         Properties question = question(op, group);
-        question.put("topic", message.getTopic());
-        question.put("logOffset", message.getCommitLogOffset());
-        question.put("storePort", ((InetSocketAddress) message.getStoreHost()).getPort());
-        question.put("stored", message.getStoreTimestamp());
-        question.put("reconsumeTimes", message.getReconsumeTimes());
+        for (int n = 0; n < batch.size(); n++) {
+            MessageExt message = batch.get(n);
+            question.put(n + ".topic", message.getTopic());
+            question.put(n + ".logOffset", message.getCommitLogOffset());
+            question.put(n + ".storePort", ((InetSocketAddress) message.getStoreHost()).getPort());
+            question.put(n + ".stored", message.getStoreTimestamp());
+            question.put(n + ".reconsumeTimes", message.getReconsumeTimes());
+        }
         return question;
     }
 
@@ -187,8 +280,8 @@ public final class Bridge {
     }
 
     /** Blocks the client's own thread until the parent answers. An answer that is no enum name makes the listener throw. */
-    private static String ask(Properties question) {
-        CompletableFuture<String> answer = new CompletableFuture<>();
+    private static Properties ask(Properties question) {
+        CompletableFuture<Properties> answer = new CompletableFuture<>();
         QUESTIONS.put(question.getProperty("id"), answer);
         write(question);
         return answer.join();

@@ -1,0 +1,17 @@
+about: A Go orderly listener that suspends is called again at once, and once more than a Java one.
+client: go
+broker:
+  transactionCheckInterval: 4000
+schema: shop.sql
+app: delivery.star
+services:
+  orders:
+    producer: {group: pg-order, topic: order-created, transactional: false}
+  shipping:
+    consumers:
+      - {group: cg-ship, topic: order-created, orderly: true, owed: owed_steps, consume: suspend_created, maxReconsumeTimes: 1}
+workload: {service: orders, requests: 1, start: 6s, run: send_steps}
+timing: {scan_phase: 1500ms}
+faults:
+  random: none
+allow: [dead-letter]
