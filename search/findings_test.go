@@ -28,11 +28,12 @@ func causesIn(s *result.Scenario) (causes []diagnosis.Cause) {
 	return causes
 }
 
+const batches = "services.printer.consumer.consumeMessageBatchMaxSize=8"
+
 func TestAFailureInTheMiddleOfABatchIsFound(t *testing.T) {
-	const batches = "services.printer.consumer.consumeMessageBatchMaxSize=8"
 	accepting := func(index string) string {
 		return bookingsWith(functions{
-			"consume(msg)": `for i, m in enumerate(msg): |   if not attempt(db.transaction, issue, m.key).ok: return ` + index + ` if i else RETRY | return ACK`,
+			"consume(msg)": `for i, m in enumerate(msg): |   if not attempt(db.transaction, issue, m.key).ok: |     if not i: return RETRY |     return ` + index + ` | return ACK`,
 		})
 	}
 	for name, seeds := range map[string]search.Seeds{"enumerated": {First: 1, Count: 1, Depth: 1}, "drawn": {First: 1, Count: 300}} {
@@ -40,7 +41,7 @@ func TestAFailureInTheMiddleOfABatchIsFound(t *testing.T) {
 			s, err := new(search.Runner).Sweep(t.Context(), loadText(t, accepting("i"), batches, "workload.requests=20"), seeds)
 			require.NoError(t, err)
 			require.Equal(t, []diagnosis.Cause{"ack-despite-failure"}, causesIn(s))
-			assert.Contains(t, s.Violations[0].Code, "return i if")
+			assert.Equal(t, "return i", s.Violations[0].Code)
 
 			s, err = new(search.Runner).Count(t.Context(), loadText(t, accepting("i - 1"), batches, "workload.requests=20"), seeds)
 			require.NoError(t, err)
@@ -94,4 +95,15 @@ func TestARareVariantOfACommonBugGetsNoCause(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, causesIn(s), rare.Withdrawn)
 	})
+}
+
+func TestADuplicateKeyThatUndoesAWholeBatchIsNamed(t *testing.T) {
+	text := bookingsWith(functions{
+		"consume(msg)": `r = attempt(db.transaction, issue, [m.key for m in msg]) | return ACK if r.ok or r.code == 1062 else RETRY`,
+		"issue(key)":   `for k in key: |   db.exec("INSERT INTO seen VALUES (?)", k) |   ticket(k)`,
+	})
+	s, err := new(search.Runner).Sweep(t.Context(), loadText(t, text, batches, "workload.requests=20"), search.Seeds{First: 1, Count: 1, Depth: 1})
+	require.NoError(t, err)
+	require.Contains(t, causesIn(s), diagnosis.Cause("ack-despite-failure"))
+	assert.Contains(t, s.Violations[slices.Index(causesIn(s), "ack-despite-failure")].Why, "took the whole batch for a repeat")
 }

@@ -44,7 +44,7 @@ var rules = []*rule{
 	// The ground truth, or the wrong service, had the last word.
 	owedByConsumer, sharedProducerGroup,
 	// Two writers of the same data.
-	transactionLeftOpen, fallbackAfterFailure, lateCall, lostUpdate, staleSnapshot, stepsOutOfOrder, conflictIgnored, writeSkew, repeatUndid,
+	transactionLeftOpen, fallbackAfterFailure, lateCall, lostUpdate, staleSnapshot, stepsOutOfOrder, conflictIgnored, writeSkew, ordersOutOfOrder, repeatUndid,
 	// The broker was told to roll back.
 	sendStatusIgnored, ambiguousCommit, rollbackDespiteCommit,
 	errorMeansRollback, replicaCheck, brokenFence, cachedCheck, racyCheck, blindCheck, mutableStatus, wrongCheck,
@@ -56,7 +56,7 @@ var rules = []*rule{
 	// Work that was left half done, or undone.
 	repeatDiffered, cancelledTooEarly, uncheckedMessage, outsideTransaction, overwrittenEffect,
 	// The consumer.
-	jobSkipped, markBeforeEffect, ownMarkMet, markShared, ackDespiteFailure, retrySkipped,
+	jobSkipped, markBeforeEffect, ownMarkMet, markShared, duplicateInBatch, ackDespiteFailure, retrySkipped,
 	outboxOutsideTransaction, sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
 	emptyWrite, ackWithoutEffect, claimLeftBehind, outageOutlastsRetries, poisonMessage,
 	// A repeat: first the guards that had their mark and failed, then those whose mark came too late, then none.

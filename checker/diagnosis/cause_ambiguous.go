@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -41,7 +42,7 @@ func (an *anomaly) compensation(undo *write) *explanation {
 	f, owner := an.data(), an.ownerOf(undo.Thread)
 	failure := an.byThread.group(undo.Thread).before(an.at(undo.Since + 1)).last(isFailure)
 	done := lastOf(f.versions[itemOf(undo)], func(p *write) bool {
-		return p.Lasted < undo.Lasted && an.ownerOf(p.Thread) == owner && reverses(undo, p)
+		return p.Lasted < undo.Lasted && an.ownerOf(p.Thread) == owner && (reverses(undo, p) || an.Kind == checker.LostEffect && an.breaks(undo) && p.Statement != undo.Statement)
 	})
 	if !failure.found() || done == nil || !an.bearsOnBreak(undo) || !an.isOnlyAfterFailure(undo, done) {
 		return nil
@@ -51,6 +52,11 @@ func (an *anomaly) compensation(undo *write) *explanation {
 		return because("%s saw an error from a write to %s that was committed. It then took back its change to %s.",
 			capital(an.who(undo.Thread)), describeTable(applied), itemOf(undo)).
 			shownBy(an.lasting(applied)).inOrder(failure, an.lasting(undo)).blamingSite(an.callerOf(an.lasting(undo), an.siteOfWrite(undo))).involving(an.siteOfWrite(applied), an.siteOfWrite(done))
+	}
+	if again := an.deduped(done, undo); again != nil {
+		return because("%s failed, and took back its change to %s. The retry made that step again, but it met the same row and changed nothing.", capital(an.who(undo.Thread)), itemOf(undo)).
+			inOrder(failure, an.lasting(undo), an.at(again.Event)).blamingSite(an.callerOf(an.lasting(undo), an.siteOfWrite(undo))).involving(an.siteOfRead(again), an.siteOfWrite(undo)).
+			advising("Leave the step in place for the retry. Take it back only if the message is given up for good.")
 	}
 	other := firstOf(f.Writes, func(w *write) bool {
 		return w.Lasted != 0 && w.Thread != undo.Thread && an.ownerOf(w.Thread) == owner && failure.Kind == history.SQL &&
@@ -66,6 +72,13 @@ func (an *anomaly) compensation(undo *write) *explanation {
 		capital(an.who(undo.Thread)), describeTable(other), itemOf(undo)).
 		shownBy(an.lasting(other)).inOrder(failure, an.lasting(undo)).blamingSite(an.callerOf(an.lasting(undo), an.siteOfWrite(undo))).involving(an.siteOfWrite(other), an.siteOfWrite(done)).
 		advising("Leave the step in place for the retry: a delivery cannot know that no other is finishing the work.")
+}
+
+// deduped finds a repeat of the step that made done, if it came after undo and wrote nothing.
+func (x *index) deduped(done, undo *write) *read {
+	return firstOf(x.data().Reads, func(r *read) bool {
+		return r.Saw(undo) && r.Covers(undo) && isSameCall(r.Step, done.Step) && !slices.ContainsFunc(x.data().writesOf[r.Thread], func(w *write) bool { return w.Step == r.Step })
+	})
 }
 
 // wasToFollow reports whether w, by another delivery, is a write that the maker of undo never got to commit.
@@ -110,7 +123,9 @@ func (an *anomaly) bearsOnBreak(w *write) bool {
 func (an *anomaly) isOnlyAfterFailure(undo, done *write) bool {
 	for _, run := range filter([]*index{an.index, an.usualRun()}, func(run *index) bool { return run != nil }) {
 		for _, p := range run.data().Writes {
-			undone := func(u *write) bool { return u.Lasted > p.Lasted && u.Statement == undo.Statement && reverses(u, p) }
+			undone := func(u *write) bool {
+				return u.Lasted > p.Lasted && u.Statement == undo.Statement && itemOf(u) == itemOf(p) && (reverses(u, p) || !reverses(undo, done))
+			}
 			if p.Statement == done.Statement && slices.ContainsFunc(run.lastingWrites(p.Thread), undone) && !run.byThread.group(p.Thread).first(isFailure).found() {
 				return false
 			}

@@ -78,7 +78,7 @@ func (x *index) isSameStep(a, b event) bool {
 // siteOfCatch is where the application caught a failure, if that is known, or else where it met it.
 func (x *index) siteOfCatch(failure event) site {
 	if catch := x.catchOf(failure); catch != nil {
-		return site{catch.Step, failure}
+		return site{step: catch.Step, event: failure}
 	}
 	return site{event: failure}
 }

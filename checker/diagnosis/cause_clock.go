@@ -30,5 +30,5 @@ func (an *anomaly) bySkew(f *explanation) *explanation {
 		return nil
 	}
 	return because("The clock of %s was off, and %s went by the time. With true clocks the same plan does not fail. %s", an.text(skew.Actor), an.who(thread), f.why).
-		shownBy(skew).shownBy(f.evidence...).blamingSite(site{clock, noEvent}).involving(f.culprit)
+		shownBy(skew).shownBy(f.evidence...).blamingSite(site{step: clock, event: noEvent}).involving(f.culprit)
 }

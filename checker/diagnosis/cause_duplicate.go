@@ -53,7 +53,7 @@ var repeatWithoutRedelivery = &rule{
 		case first.isDelivery() && second.isDelivery():
 			return nil
 		}
-		f := because("%s applied it, and then %s did, so no redelivery is to blame.", capital(an.who(first.thread)), an.who(second.thread))
+		f := because("%s applied it, and then %s did, so no redelivery is to blame.", capital(an.who(first.thread)), an.whoElse(second.thread, first.thread))
 		if g, met := an.metMark(); met {
 			return an.wentOnPast(f, g)
 		}

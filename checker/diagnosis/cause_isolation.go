@@ -177,64 +177,6 @@ func (an *anomaly) missedEachOther(w *write) *explanation {
 	return nil
 }
 
-var stepsOutOfOrder = &rule{
-	cause:   "steps-out-of-order",
-	kinds:   undoneOrInvariant,
-	summary: "Two messages of one order were applied in another order than they were sent in",
-	remedy:  "Make each step conditional on the state or version that it follows, and answer RETRY for one that has come too early.",
-	find: func(an *anomaly) *explanation {
-		for _, w := range an.suspects {
-			if later := an.previous(w); later != nil && an.overtook(later.Thread, w.Thread) && replaces(w, later) {
-				return an.overtaking(later.Thread, w.Thread, "The older one then wrote over %s.", itemOf(w)).
-					blamingSite(an.siteOfWrite(w)).involving(an.siteOfWrite(later))
-			}
-		}
-		return an.cameTooEarly()
-	},
-}
-
-// overtook reports whether both threads are deliveries of one key, and the first was given a message that was sent after the second's.
-func (x *index) overtook(later, earlier int32) bool {
-	a, b := x.origin(later), x.origin(earlier)
-	return a.Kind == history.Consumed && b.Kind == history.Consumed && a.Key == b.Key && b.Message != 0 && a.Message > b.Message
-}
-
-func (x *index) overtaking(later, earlier int32, outcome string, of item) *explanation {
-	a, b := x.origin(later), x.origin(earlier)
-	return because("The message that was sent second was applied first. "+outcome, of).
-		inOrder(x.at(b.Message), x.at(a.Message)).shownBy(a, b)
-}
-
-// missedBy reports whether a thread looked for what another wrote, and did not see it. Two that miss each other overlap, in whichever order.
-func (x *index) missedBy(reader, writer int32) bool {
-	return slices.ContainsFunc(x.data().readsOf[reader], func(r *read) bool {
-		return slices.ContainsFunc(x.lastingWrites(writer), func(w *write) bool { return flips(r, w) && !r.Saw(w) })
-	})
-}
-
-// cameTooEarly looks for a delivery that was acknowledged with nothing done, for want of what an older message was yet to write.
-func (an *anomaly) cameTooEarly() *explanation {
-	for _, key := range an.suspectKeys() {
-		deliveries := an.byKey.of(an.h, key).all(is(history.Consumed))
-		for _, begin := range deliveries {
-			d := an.callOf(begin)
-			if d.answer.Outcome != history.Ack || an.hadEffect(d) || an.Kind == checker.LostEffect && !an.isOwn(d) {
-				continue
-			}
-			for _, older := range deliveries.all(func(e event) bool { return an.overtook(begin.Thread, e.Thread) && !an.missedBy(e.Thread, begin.Thread) }) {
-				for _, w := range an.lastingWrites(older.Thread) {
-					r := lastOf(an.data().readsOf[begin.Thread], func(r *read) bool { return flips(r, w) && r.Finds(w.After) })
-					if r != nil && !r.Saw(w) {
-						return an.overtaking(begin.Thread, older.Thread, "It looked for %s before the older one had written it, and was acknowledged.", itemOf(w)).
-							shownBy(d.answer).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w))
-					}
-				}
-			}
-		}
-	}
-	return nil
-}
-
 var overwrittenEffect = &rule{
 	cause:   "overwritten-effect",
 	kinds:   undoneOrInvariant,

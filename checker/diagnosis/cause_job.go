@@ -148,7 +148,7 @@ func (q *queued) removedBy(w *write) *explanation {
 			blamingSite(q.siteOfWrite(w)).involving(q.siteOfRead(poll)).advising("Mark or remove only what was selected and done, each by its id.")
 	case failure.found() && failure.seq <= w.Since, send != nil && send.Tick < w.Tick:
 		return because("%s failed to %s, and then took it out of the waiting work in %s all the same.", who, q.work("send it", "apply it"), q.place()).
-			shownBy(q.lasting(w)).blamingSite(q.siteOfWrite(w)).involving(site{send, failure}).
+			shownBy(q.lasting(w)).blamingSite(q.siteOfWrite(w)).involving(site{step: send, event: failure}).
 			advising("Let that write reach only the orders that succeeded, and leave the others where the job finds them again.")
 	case stale != nil:
 		return stale.involving(q.siteOfWrite(w)).as(staleSnapshot)

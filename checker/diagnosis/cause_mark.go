@@ -28,10 +28,24 @@ var markPurged = &rule{
 				itemOf(g.mark), an.who(removal.Thread), an.who(second.thread))
 			return f.as(markOverwritten).blamingSite(an.siteOfWrite(removal)).involving(an.siteOfRead(g.read), an.siteOfWrite(g.mark))
 		}
+		if moved, r := an.movedTo(removal, second); r != nil {
+			return because("%s moved the mark from %s to %s. The repeat looked in %s before that, and in %s after it, so it missed both.",
+				capital(an.who(removal.Thread)), removal.Table, moved.Table, moved.Table, removal.Table).
+				shownBy(an.lasting(removal)).blamingSite(an.siteOfRead(r)).involving(an.siteOfRead(g.read), an.siteOfWrite(removal)).
+				advising("Look in the table that marks are moved to last, with a locking read, or keep all marks in one table.")
+		}
 		return because("The mark was %s, which %s took away. Then %s looked for it, and applied the effect again.",
 			itemOf(g.mark), an.who(removal.Thread), an.who(second.thread)).
 			blamingSite(an.siteOfWrite(removal)).involving(an.siteOfRead(g.read), an.siteOfWrite(g.mark))
 	}),
+}
+
+// movedTo finds the row that took the place of a deleted mark, and a search by the repeat that missed it.
+func (an *anomaly) movedTo(removal *write, repeat *application) (*write, *read) {
+	moved := firstOf(an.lastingWrites(removal.Thread), func(w *write) bool {
+		return w.Transaction == removal.Transaction && isAddition(w) && names(w, an.Key)
+	})
+	return moved, firstOf(an.data().readsOf[repeat.thread], func(r *read) bool { return moved != nil && r.Covers(moved) && !r.Saw(moved) })
 }
 
 var checkThenAct = &rule{
@@ -54,13 +68,17 @@ var checkThenAct = &rule{
 		f := because("The second delivery looked for %s before the first had committed it.", describeMark(g.mark))
 		if !an.twice.isRedelivery() {
 			f = because("%s and %s worked on the order at once. One read %s before the other had committed its change to it, so both applied the effect.",
-				capital(an.who(first.thread)), an.who(second.thread), itemOf(g.mark)).as(repeatWithoutRedelivery)
+				capital(an.who(first.thread)), an.whoElse(second.thread, first.thread), itemOf(g.mark)).as(repeatWithoutRedelivery)
 		}
-		remedy := dedupeInTransaction
+		remedy, culprit := dedupeInTransaction, an.siteOfRead(g.read)
 		if g.mark.Before != nil && g.Table != "" {
 			remedy = "Change that row with an UPDATE whose condition is the old state, in the transaction of the effect, and skip the effect if it changes no row."
+			if own := firstOf(slices.Concat(an.data().writesOf[second.thread], an.data().Rewrites), func(w *write) bool {
+				return w.Thread == second.thread && w.Tick > g.Tick && itemOf(w) == itemOf(g.mark)
+			}); own != nil {
+				culprit = an.siteOfWrite(own)
+			}
 		}
-		culprit := an.siteOfRead(g.read)
 		if call := an.callBehind(second); call != second.site && g.Since < call.event.seq {
 			culprit = call // no query can be atomic with another call
 		}

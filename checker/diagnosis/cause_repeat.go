@@ -70,7 +70,7 @@ func (an *anomaly) differedAfter(r *read, met, w *write) *explanation {
 			f := because("The first try stored %q in %s. The repeat came with %q, which %s did not take, and stored that in %s.", was, describeTable(met), now, describeTable(met), describeTable(w)).
 				advising("Make that value from the order alone, or commit it before the first attempt, or use the one that the first try stored.")
 			if clock := lastOf(an.data().Clocks, func(s *history.Step) bool { return s.Thread == w.Thread && s.Tick < r.Tick }); clock != nil {
-				return f.blamingSite(site{clock, noEvent}).involving(caller, an.siteOfWrite(w))
+				return f.blamingSite(site{step: clock, event: noEvent}).involving(caller, an.siteOfWrite(w))
 			}
 			return f.blamingSite(caller).involving(an.siteOfWrite(w))
 		}

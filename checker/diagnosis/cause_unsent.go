@@ -56,7 +56,7 @@ var unforwarded = &rule{
 func (an *anomaly) ackedUnsent(ack call) *explanation {
 	if send := an.failedSend(ack.begin.Thread); send != nil {
 		return because("The send failed, and the listener answered ACK, so nothing sent it again.").
-			blamingSite(site{send, ack.steps.last(is(history.SendFailed))}).involving(site{event: ack.answer}).
+			blamingSite(site{step: send, event: ack.steps.last(is(history.SendFailed))}).involving(site{event: ack.answer}).
 			advising("Answer RETRY when the send fails, and send on the path that finds the work done too.")
 	}
 	g, found := an.wentBy(ack)
@@ -99,7 +99,7 @@ var commitThenSend = &rule{
 				shownBy(attempt).inOrder(commit, failure).blaming(failure).involving(site{event: an.writeBehind(commit)})
 		case an.failedSend(commit.Thread) != nil:
 			return because("The order was committed, the send failed before it reached a broker, and nothing sent it again.").
-				shownBy(commit).blamingSite(site{an.failedSend(commit.Thread), noEvent}).involving(site{event: an.writeBehind(commit)})
+				shownBy(commit).blamingSite(site{step: an.failedSend(commit.Thread), event: noEvent}).involving(site{event: an.writeBehind(commit)})
 		case !done.found() && death.found():
 			return an.blamingSend(because("The order was committed, and %s died before its message reached the broker.", an.text(death.Actor)).
 				shownBy(commit, attempt, death), attempt, commit)
@@ -149,7 +149,7 @@ func (an *anomaly) unqueued(commit event) *explanation {
 			inOrder(shown, commit).blamingSite(an.siteOfCatch(shown)).involving(site{event: shown}).advising("Let that failure roll the order back.").as(partialCommit)
 	}
 	return because("%s committed the order, and %s with no write to %s that lasted, so the job had nothing to send.", capital(an.who(commit.Thread)), how, describeTable(entry)).
-		shownBy(commit, shown).blamingSite(site{entry.Step, noEvent}).involving(site{event: an.writeBehind(commit)}).
+		shownBy(commit, shown).blamingSite(site{step: entry.Step, event: noEvent}).involving(site{event: an.writeBehind(commit)}).
 		advising("Make that write in the order's own transaction, to a table of the same database.")
 }
 

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,6 +24,7 @@ type explanation struct {
 type site struct {
 	step  *history.Step
 	event event
+	inner int // the line within an atomic step, if that is known
 }
 
 func because(format string, args ...any) *explanation {
@@ -58,7 +60,7 @@ func (f *explanation) blamingSite(culprit site) *explanation {
 // decidedAt moves the blame to the branch that led to the culprit, unless that is nil.
 func (f *explanation) decidedAt(b *history.Branch) *explanation {
 	if b != nil {
-		f.culprit, f.others = site{b.Step, noEvent}, slices.Insert(f.others, 0, f.culprit)
+		f.culprit, f.others = site{step: b.Step, event: noEvent}, slices.Insert(f.others, 0, f.culprit)
 	}
 	return f
 }
@@ -118,7 +120,7 @@ var isAnswer = is(history.LocalAnswer, history.CheckAnswer, history.ConsumeAnswe
 // takes that of the call in the evidence whose failure or result led to it.
 func (an *anomaly) lineOf(s site, evidence events) Line {
 	if s.step != nil {
-		return Line{s.step.File, s.step.Line}
+		return Line{s.step.File, cmp.Or(s.inner, s.step.Line)}
 	}
 	e, noted := s.event, func(e event) bool { return an.h.Notes[e.seq].Line > 0 }
 	switch thread := an.thread(e); {
@@ -127,15 +129,8 @@ func (an *anomaly) lineOf(s site, evidence events) Line {
 			return (isStep(call) || call.Outcome == history.Failed) && slices.Contains(evidence, call)
 		})
 		e = calls.last(func(call event) bool { return call.Outcome == history.Failed }).or(calls.last(anything))
-	case isAnswer(e) && !noted(e) && an.lastBranch(e) != nil: // an ackIndex is a number like any other
-		return Line{an.lastBranch(e).File, an.lastBranch(e).Line}
 	case !noted(e):
 		e = thread.after(e).first(noted).or(thread.last(noted))
 	}
 	return Line{an.h.Notes[e.seq].File, an.h.Notes[e.seq].Line}
-}
-
-// lastBranch is that of the thread of e before it, or nil.
-func (x *index) lastBranch(e event) *history.Branch {
-	return lastOf(x.data().Branches, func(b *history.Branch) bool { return b.Thread == e.Thread && b.Since < e.seq })
 }

@@ -188,9 +188,11 @@ func isAlphanumeric(b byte) bool {
 	return b < unicode.MaxASCII && (unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)))
 }
 
-func (x *index) siteOfRead(r *read) site { return site{r.Step, x.at(r.Event)} }
+func (x *index) siteOfRead(r *read) site { return site{step: r.Step, event: x.at(r.Event)} }
 
-func (x *index) siteOfWrite(w *write) site { return site{w.Step, x.at(cmp.Or(w.Event, w.Commit))} }
+func (x *index) siteOfWrite(w *write) site {
+	return site{step: w.Step, event: x.at(cmp.Or(w.Event, w.Commit)), inner: w.InnerLine}
+}
 
 // siteOfCommit is where a script committed the transaction of w. In real code that is a
 // proxy's doing or a bare Commit, which tell less than the write itself.

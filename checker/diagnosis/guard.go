@@ -256,6 +256,17 @@ func (an *anomaly) wentBy(c call) (guard, bool) {
 	return guard{}, false
 }
 
+// turnedOn is wentBy, if the call then left the path that it takes with no faults.
+func (an *anomaly) turnedOn(c call) (guard, bool) {
+	g, found := an.wentBy(c)
+	counts := func(own *write) bool { return itemOf(own) == itemOf(g.mark) } // as of tries
+	if !found || an.origin(g.mark.Thread).Kind != history.Consumed || slices.ContainsFunc(an.lastingWrites(g.Thread), counts) {
+		return guard{}, false
+	}
+	branch := an.branchOn(g.read)
+	return g, branch != nil && branch == an.departure(g.Thread, g.Tick, never)
+}
+
 // sharedRowSeenBy finds a row that several orders write in turn, which a delivery read and then left alone.
 func (an *anomaly) sharedRowSeenBy(ack call) (guard, bool) {
 	f, thread := an.data(), ack.begin.Thread

@@ -78,7 +78,7 @@ var jobBugs = []planted{
 		`key = redis.command("LPOP", "todo") | if key: `+insertShip+`key)`)},
 	{checker.LostEffect, "job-skipped", "failed to apply it, and then took it out", "LREM", drained("{do: sql-error, target: shipping}",
 		`for key in redis.command("LRANGE", "todo", 0, -1): |   attempt(lambda: `+insertShip+`key)) |   redis.command("LREM", "todo", 1, key)`)},
-	{checker.DuplicateEffect, "repeat-without-redelivery", "worked on the order at once", "SELECT id", shop.Shop{
+	{checker.DuplicateEffect, "repeat-without-redelivery", "worked on the order at once", "UPDATE orders", shop.Shop{
 		Set: []string{sweepEvery, briefly, "services.shipping.instances=2"},
 		Code: inOutbox(shop.Code{
 			"consume(msg)": setState + `"due", msg.key) | return ACK`,

@@ -60,6 +60,24 @@ var repeatBugs = []planted{
 	{checker.LostEffect, "mark-before-effect", "only that the work has begun", "return ACK", shop.Shop{Faults: "{do: kill, target: shipping, at: redis}", Code: shop.Code{
 		"consume(msg)": `if not redis.set(msg.key, 1, nx=True, ttl="10m"): return ACK | ` + shipKey + ` | redis.delete(msg.key) | return ACK`,
 	}}},
+	{"audit", "steps-out-of-order", "strictly greater", "UPDATE stock", audited("{do: stall, target: shipping, at: consumed, key: o-1, by: 5s}",
+		`db.value("SELECT n FROM stock") == 2`, shop.Code{"consume(msg)": `db.exec("UPDATE stock SET n = ? WHERE id = 1", int(msg.key[2:])) | return ACK`}, twoKeys)},
+	{checker.LostEffect, "undone-after-commit", "met the same row", "call(void", shop.Shop{Schema: labelTables, Faults: "{do: sql-error, target: shipping, at: consumed}", Code: shop.Code{
+		"consume(msg)": `call(label, msg.key) | if attempt(db.exec, "INSERT IGNORE INTO marks VALUES (?)", msg.key).ok: return ACK | call(void, msg.key) | return RETRY`,
+		"label(key)":   `db.exec("INSERT IGNORE INTO labels VALUES (?, 'ok')", key)`,
+		"void(key)":    `db.exec("UPDATE labels SET code = 'void' WHERE id = ?", key)`,
+		"effects(key)": `return db.value("SELECT COUNT(*) FROM labels WHERE id = ? AND code = 'ok'", key)`,
+	}}},
+	{checker.LostEffect, "mark-before-effect", "Another saw the mark", "INTO marks", shop.Shop{Faults: "{do: kill, target: shipping, at: db-commit, restart: 10s}", Code: shop.Code{
+		"consume(msg)": `if now() > 5000 and db.value("SELECT 1 FROM marks WHERE id = ?", msg.key): return ACK | ` +
+			`db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key) | ` + shipKey + ` | return ACK`,
+	}}},
+	{checker.DuplicateEffect, "mark-expired", "had expired", "ttl=", shop.Shop{Set: []string{shop.Plain}, Code: shop.With(shop.Code{
+		"request(key)": sendAgainLater,
+		"consume(msg)": `redis.atomic(once, msg.key) | return ACK`,
+		"once(key)":    `if redis.set("seen:" + key, 1, nx=True, ttl="1ms"): |   redis.incr(key)`,
+		"effects(key)": `return int(redis.get(key) or "0")`,
+	})}},
 	{"audit", "lost-update", "read again, but not that value", "n = db.value", audited("", stockAddsUp, shop.Code{
 		"consume(msg)": `n = db.value("SELECT n FROM stock WHERE id = 1") | sleep("1s") | db.begin() | db.value("SELECT id FROM stock WHERE id = 1 FOR UPDATE") | ` +
 			`db.exec("UPDATE stock SET n = ? WHERE id = 1", n - 1) | db.commit() | return ACK`,

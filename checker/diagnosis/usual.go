@@ -45,7 +45,7 @@ func (u usualStep) by() event {
 }
 
 // site has its line, and no event: those of the other run are no evidence in this one.
-func (u usualStep) site() site { return site{u.step, noEvent} }
+func (u usualStep) site() site { return site{step: u.step, event: noEvent} }
 
 // usualRun is nil if there is none. To ask for it is to ask for one.
 func (x *index) usualRun() *index {

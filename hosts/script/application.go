@@ -51,6 +51,7 @@ type application struct {
 	predeclared, globals starlark.StringDict
 	reached              []bool
 	traced               bool
+	atomic               *task // the last to run on the Redis server
 
 	procedures app.ProcedureTable[*procedure]
 	prepared   mysql.Prepared
@@ -318,6 +319,7 @@ func (t *task) consumeBatch(name string, role *Role, context *app.ConsumeContext
 		return history.None, err
 	}
 	if role == indexedBatch && starlark.AsInt(result, &context.AckIndex) == nil {
+		t.line = t.returned
 		return history.Ack, nil
 	}
 	return t.outcomeOf(result, name, role)

@@ -10,8 +10,9 @@ import (
 // A traced run tells its thread which way each condition went. Any other pays for one test of a flag.
 
 const (
-	tracedName   = "@traced"
-	branchedName = "@branched"
+	tracedName    = "@traced"
+	branchedName  = "@branched"
+	returningName = "@returning"
 	// mostBranches is how many one call reports. A loop that only computes may take millions.
 	mostBranches = 1000
 )
@@ -60,6 +61,32 @@ func traced(condition syntax.Expr, n int) syntax.Expr {
 		True:  &syntax.BinaryExpr{X: untraced, OpPos: at, Op: syntax.OR, Y: report(1)},
 		False: &syntax.BinaryExpr{X: name(tracedName), OpPos: at, Op: syntax.AND, Y: report(0)},
 	}
+}
+
+// traceReturns has a listener note the line at which it returns a number, since an ackIndex is an answer that cannot know its line.
+func (p *Program) traceReturns(def *syntax.DefStmt) {
+	var returns []*syntax.ReturnStmt
+	answers := false
+	syntax.Walk(def, func(n syntax.Node) bool {
+		if id, is := n.(*syntax.Ident); is {
+			answers = answers || p.outline.answers[placeOf(id)]
+		} else if r, is := n.(*syntax.ReturnStmt); is && r.Result != nil {
+			if id, is := r.Result.(*syntax.Ident); !is || !p.outline.answers[placeOf(id)] {
+				returns = append(returns, r)
+			}
+		}
+		return true
+	})
+	for i := 0; answers && i < len(returns); i++ { // return @traced and @returning() or result
+		r, at := returns[i], returns[i].Return
+		note := &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: returningName}, Lparen: at, Rparen: at}
+		noted := &syntax.BinaryExpr{X: &syntax.Ident{NamePos: at, Name: tracedName}, OpPos: at, Op: syntax.AND, Y: note}
+		r.Result = &syntax.BinaryExpr{X: noted, OpPos: at, Op: syntax.OR, Y: r.Result}
+	}
+	p.predeclared[returningName] = define(returningName+"()", atTopLevel|inRun, func(t *task, _ arguments) (starlark.Value, error) {
+		_, t.returned = t.Position()
+		return starlark.None, nil
+	})
 }
 
 func (t *task) branched(a arguments) (starlark.Value, error) {

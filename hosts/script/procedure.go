@@ -24,9 +24,12 @@ func (t *task) newProcedure(fn starlark.Callable, a arguments) (*procedure, app.
 
 func (a *application) RunAtomic(server app.RedisServer, id app.ProcedureID) error {
 	t := a.begin(inAtomic, nil)
-	t.server = server
+	t.server, a.atomic = server, t
 	return a.runProcedure(t, id)
 }
+
+// Position is where the procedure is that RunAtomic runs.
+func (a *application) Position() (file string, line int) { return a.atomic.Position() }
 
 func (a *application) RunRemote(thread app.Thread, id app.ProcedureID) error {
 	return a.runProcedure(a.begin(inRemote, thread), id)

@@ -75,6 +75,7 @@ func (p *Program) compile() error {
 	p.traceBranches(file)
 	for _, s := range file.Stmts {
 		if def, is := s.(*syntax.DefStmt); is {
+			p.traceReturns(def)
 			def.Body = p.markStatements(def.Name.Name, def.Body)
 		}
 	}

@@ -83,6 +83,7 @@ type call struct {
 	depth         int // how many remote calls led here
 	waits, sleeps int
 	branches      int // that it has reported
+	returned      int // the line of the last return, in a traced run
 	cancelled     error
 	slept         time.Duration
 }

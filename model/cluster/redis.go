@@ -164,6 +164,9 @@ func (r *Run) runOnRedis(t *thread, q *redisRequest) {
 	store := r.cluster.redis
 	if r.tracer != nil {
 		traced := &tracedRedis{tracer: r.tracer, step: r.tracer.newStep(t, q.Name, nil)}
+		if q.procedure != nil {
+			traced.within, _ = r.cluster.application.(app.Locator)
+		}
 		q.step, store.Observe = traced.step, traced.access
 		defer traced.end()
 	}

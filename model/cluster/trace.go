@@ -3,6 +3,7 @@ package cluster
 import (
 	"slices"
 
+	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/model/redis"
@@ -144,6 +145,7 @@ type tracedRedis struct {
 	tracer *tracer
 	step   *history.Step
 	writes []*history.Write
+	within app.Locator // of a script's atomic procedure
 }
 
 func (s *tracedRedis) access(a redis.Access) {
@@ -155,6 +157,9 @@ func (s *tracedRedis) access(a redis.Access) {
 	}
 	switch write := (&history.Write{Step: s.step, Key: a.Key, Before: rowOfKey(a.Key, a.Before), After: rowOfKey(a.Key, a.After)}); {
 	case a.Before != a.After:
+		if s.within != nil {
+			_, write.InnerLine = s.within.Position()
+		}
 		s.writes = append(s.writes, write)
 	case a.Blind:
 		s.tracer.rewritten(write)

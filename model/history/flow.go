@@ -81,6 +81,7 @@ type Write struct {
 	Before, After Row
 	Lasted        Tick // when it was committed, or 0 if it never was
 	Commit        Seq  // 0 for Redis
+	InnerLine     int  // of its command, if the step is a script's redis.atomic
 }
 
 // Finds reports whether the search would find a row.

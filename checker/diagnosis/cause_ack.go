@@ -1,0 +1,151 @@
+package diagnosis
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// The causes of a message that was acknowledged with its work undone, though no mark said that it was done.
+
+var retrySkipped = &rule{
+	cause:   "retry-skipped",
+	kinds:   []checker.Kind{checker.LostEffect},
+	summary: "The consumer failed, and then skipped the retry without asking MySQL or Redis",
+	remedy:  "Answer ACK only for work that is done. Neither the memory of a process nor the retry count proves that: keep any mark in the transaction of the effect.",
+	find: func(an *anomaly) *explanation {
+		ack := an.idleAck()
+		remembered := func(d call) bool {
+			return d.begin.Actor == ack.begin.Actor && d.begin.seq < ack.begin.seq && !an.deaths[d.begin.Actor].after(d.begin).before(ack.begin).first(anything).found()
+		}
+		onlyByCount := ack.begin.Retries() > 0 && !slices.ContainsFunc(an.deliveries, remembered)
+		for _, d := range an.deliveries {
+			sameProcess := remembered(d)
+			if d.answer.Outcome != history.Retry || d.answer.seq > ack.begin.seq || !sameProcess && !onlyByCount || !an.skippedUnasked(ack, d) {
+				continue
+			}
+			const skipped = "acknowledged the next without trying the work, and had read nothing new"
+			f := because("One delivery failed. The same process %s, so it went by its memory or by the retry count.", skipped)
+			if !sameProcess {
+				f = because("One delivery failed. Another process %s, so it went by the retry count.", skipped).
+					advising("Answer RETRY until the work is done, and let a message that keeps failing reach the dead-letter queue.")
+			}
+			failure := d.steps.first(isFailure).or(d.answer)
+			if f.inOrder(d.begin, failure, ack.begin, ack.answer); an.h.Facts.Guest && an.isGo() {
+				return f.blaming(failure) // an answer that follows no call has no line
+			}
+			return f.blaming(ack.answer).decidedAt(an.departure(ack.begin.Thread, 0, never))
+		}
+		return nil
+	},
+}
+
+// skippedUnasked reports whether a retry left out work that the failed delivery had tried, though it can have read no reason to.
+func (an *anomaly) skippedUnasked(retry, failed call) bool {
+	if !retry.steps.first(isWork).found() {
+		return true
+	}
+	leftOut := failed.steps.first(func(e event) bool {
+		return isWork(e) && !retry.steps.first(func(again event) bool { return again.Kind == e.Kind && again.Label() == e.Label() }).found()
+	})
+	f := an.data()
+	return leftOut.found() && an.traced() && !slices.ContainsFunc(f.readsOf[retry.begin.Thread], func(r *read) bool {
+		return slices.ContainsFunc(f.Writes, func(w *write) bool {
+			return w.Since >= failed.begin.seq && w.Thread != r.Thread && r.Saw(w) && r.Covers(w) && (names(w, an.Key) || an.isSharedRow(r, w))
+		})
+	})
+}
+
+var ackDespiteFailure = &rule{
+	cause:   "ack-despite-failure",
+	kinds:   []checker.Kind{checker.LostEffect},
+	summary: "The consumer acknowledged a message that it had failed to apply",
+	remedy:  "Answer RETRY, or let the failure out, unless the effect is known to be committed.",
+	find: func(an *anomaly) *explanation {
+		for _, d := range an.deliveries {
+			thrown := d.steps.first(func(e event) bool { return e.Kind == history.LocalAnswer && e.Text() != 0 })
+			if failure := an.mishandled(d).or(thrown); failure.found() && d.answer.Outcome == history.Ack && len(an.suspects) == 0 {
+				f := because("A step of the listener failed and it answered ACK, so the message was never retried.")
+				if place := an.placeInBatch(d); place != "" {
+					f = because("%s A step of the listener failed, and its answer accepted this message, which was never retried.", place).
+						advising("Answer RETRY for the whole batch. An ackIndex is the index of the last message that was applied, not of the one that failed.")
+				}
+				return an.blamingMishandling(f.shownBy(d.begin), d, failure)
+			}
+		}
+		return nil
+	},
+}
+
+// duplicateInBatch is the kind of ackDespiteFailure whose failure is another message's duplicate key.
+var duplicateInBatch = &rule{
+	kinds: []checker.Kind{checker.LostEffect},
+	find: func(an *anomaly) *explanation {
+		ack := an.idleAck()
+		refused := ack.steps.last(func(e event) bool { return e.Kind == history.SQL && e.ErrorCode() == duplicateKey })
+		r := firstOf(an.data().readsOf[refused.Thread], func(r *read) bool { return r.Event == refused.seq })
+		if r == nil || an.placeInBatch(ack) == "" || mentions(r.Step, an.Key) || ack.steps.after(refused).first(isChange).found() {
+			return nil
+		}
+		return because("%s The insert for another message met a duplicate key. The listener took the whole batch for a repeat, and acknowledged it.", an.placeInBatch(ack)).
+			inOrder(ack.begin, refused, ack.answer).blamingSite(an.siteOfRead(r)).involving(site{event: ack.answer}).
+			advising("Dedupe each message by itself, as with INSERT IGNORE, and go on with the rest of the batch.").as(ackDespiteFailure)
+	},
+}
+
+var ackWithoutEffect = &rule{
+	cause:      "ack-without-effect",
+	kinds:      []checker.Kind{checker.LostEffect},
+	summary:    "The consumer acknowledged the message, and its effect is not there",
+	needsTruth: true,
+	remedy:     "Apply the effect on every path that answers ACK, and check that the ground truth counts what the listener writes.",
+	find: func(an *anomaly) *explanation {
+		ack := an.ack()
+		if !ack.answer.found() || !an.traced() || len(an.suspects) > 0 {
+			return nil
+		}
+		u, done := an.usualStep(), ack.steps.last(isChange)
+		if u.made.found() && u.by().Kind != history.Consumed {
+			return an.leftInMemory(ack, u)
+		}
+		f := because("The listener answered ACK and committed nothing.")
+		if done.found() {
+			f = because("The listener made a change and answered ACK, but the effect is not there at the end.")
+		}
+		if place := an.placeInBatch(ack); place != "" {
+			return because("%s The listener's answer accepted it, and its effect is not there at the end.", place).shownBy(ack.begin).blaming(ack.answer).
+				advising("Apply every message of the list before you answer ACK, or leave consumeMessageBatchMaxSize at 1.")
+		}
+		f.shownBy(ack.begin, done).blaming(ack.answer)
+		if r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return mentions(r.Step, an.Key) }); r != nil {
+			f.why += an.whatItFound(r)
+			f.involving(an.siteOfRead(r))
+		}
+		if u.made.found() {
+			f.advising("Answer ACK only once the effect is there. Until it can be applied, answer RETRY.")
+		}
+		return f.involving(u.site())
+	},
+}
+
+// leftInMemory explains a delivery that stored nothing for the job that makes its effect.
+func (an *anomaly) leftInMemory(ack call, u usualStep) *explanation {
+	death := an.deathAfter(ack.answer)
+	usual := u.run.callOf(u.run.byKey.of(u.run.h, u.run.name(an.Key)).first(func(e event) bool { return e.Kind == history.Consumed && u.run.text(e.Group) == an.Group }))
+	if ack.steps.first(isChange).found() || usual.steps.first(isChange).found() || !death.found() {
+		return nil
+	}
+	return because("The listener stores nothing and answers ACK, and leaves the work to %s. Its process went down before that was done.", u.run.who(u.made.Thread)).
+		inOrder(ack.answer, death).blaming(ack.answer).involving(u.site()).advising("Apply the message, or store it in MySQL, before you acknowledge it.")
+}
+
+// whatItFound is a sentence about a search for the order, with a space before it.
+func (an *anomaly) whatItFound(r *read) string {
+	seen := lastOf(an.data().Writes, func(w *write) bool { return r.Saw(w) && r.Covers(w) && w.Step != r.Step && names(w, an.Key) })
+	if seen == nil || r.Absent || !r.Finds(seen.After) {
+		return ""
+	}
+	return fmt.Sprintf(" It had found %s as %s had left it.", itemOf(seen), an.who(seen.Thread))
+}
