@@ -66,9 +66,9 @@ func CanStall(e *history.Event) bool {
 
 // Points lists the steps of the history last read that come after its last fault, but for
 // those of the keys in skip.
-func (r *Reader) Points(skip []string) (points []Point) {
+func (r *Reader) Points(skip []string) []Point {
 	h, chosen := r.h, r.choose(skip)
-	passedBy := make([]passed, len(r.calls))
+	points, passedBy := make([]Point, 0, len(chosen)), make([]passed, len(r.calls))
 	for _, step := range r.steps {
 		e := &h.Events[step.Seq]
 		if r.serviceOf(e) != "" { // a remote service stands for something that works

@@ -66,6 +66,7 @@ func (s *Store) Truncate(master Stretch) {
 	surplus := s.disk.cut(shared)
 	s.flushTo = min(s.flushTo, s.End())
 	clear(s.queues)
+	clear(s.recent[:])
 	s.dispatched = 0
 	s.reportLost(surplus)
 	s.node.Record(history.Event{Kind: history.Truncated}.WithCount(len(surplus)))

@@ -39,6 +39,7 @@ type Disk struct {
 type Queue struct {
 	// Records is those that can be read, by queue offset.
 	Records []*Record
+	id      QueueID
 	next    int // the offset that the next append gets
 }
 
@@ -54,6 +55,7 @@ type Store struct {
 	settings *settings.Broker
 	disk     *Disk
 	queues   map[QueueID]*Queue
+	recent   [64]*Queue // some of those, to spare the hash
 	slab     []Record
 
 	dispatched  int // how many records of the log are in their queues
@@ -77,11 +79,16 @@ func Open(node *world.Node, s *settings.Broker, disk *Disk, onDispatch func(r *R
 
 // Queue returns a queue, which is empty if nothing was ever appended to it.
 func (s *Store) Queue(id QueueID) *Queue {
+	slot := &s.recent[uint(int32(id.Topic)*19+id.ID)%uint(len(s.recent))]
+	if q := *slot; q != nil && q.id == id {
+		return q
+	}
 	q := s.queues[id]
 	if q == nil {
-		q = &Queue{Records: make([]*Record, 0, 8)}
+		q = &Queue{id: id, Records: make([]*Record, 0, 8)}
 		s.queues[id] = q
 	}
+	*slot = q
 	return q
 }
 
