@@ -40,9 +40,10 @@ type settling struct {
 	judged     uint64
 	rejectedAt time.Duration
 	// lingerUntil is zero until the run has first come to rest.
-	lingerUntil  time.Duration
-	longFault    bool
-	longestTimer time.Duration // 0 until the time to settle has been up once
+	lingerUntil              time.Duration
+	lastStart, longestPeriod time.Duration // of the services, and of their jobs
+	retryTime                time.Duration // 0 until a long fault has come
+	longestTimer             time.Duration // 0 until the time to settle has been up once
 	// slowdown is 0 until hours may pass. An idle job then waits that part of the time for
 	// which changedVersion has stood, since changedAt.
 	slowdown       time.Duration
@@ -64,6 +65,10 @@ type Job struct {
 func (h *Harness) resetSettling() {
 	h.settling = settling{jobs: h.jobs[:0]}
 	for _, service := range h.spec.Services {
+		h.lastStart = max(h.lastStart, service.StartsAt)
+		for _, job := range service.Jobs {
+			h.longestPeriod = max(h.longestPeriod, job.Every)
+		}
 		for range service.Instances * len(service.Jobs) {
 			h.jobs = append(h.jobs, Job{absent: service.Standby})
 		}
@@ -105,7 +110,9 @@ func (h *Harness) RunJob(job *Job, every time.Duration, version func() uint64, r
 
 // LongFault says that hours may now pass. Jobs run ever less often while nothing changes, and
 // the latest retries get their time.
-func (h *Harness) LongFault() { h.longFault, h.slowdown = true, afterLongFault }
+func (h *Harness) LongFault() {
+	h.retryTime, h.slowdown = 2*slices.Max(h.History.Facts.DelayLevels), afterLongFault
+}
 
 // Extend keeps the run going until at least t.
 func (h *Harness) Extend(t time.Duration) { h.until = max(h.until, t) }
@@ -115,18 +122,7 @@ func (h *Harness) Until() time.Duration { return h.until }
 
 // Deadline is when the time to settle is up.
 func (h *Harness) Deadline() time.Duration {
-	var longest time.Duration
-	started := h.until
-	for _, service := range h.spec.Services {
-		for _, job := range service.Jobs {
-			longest = max(longest, job.Every)
-		}
-		started = max(started, service.StartsAt)
-	}
-	if levels := h.History.Facts.DelayLevels; h.longFault {
-		longest += 2 * slices.Max(levels)
-	}
-	return started + h.spec.Settle + longest + h.longestTimer
+	return max(h.until, h.lastStart) + h.spec.Settle + h.longestPeriod + h.retryTime + h.longestTimer
 }
 
 // AllowForTimers adds the run's longest timer to the Deadline, and reports whether that moved it.
