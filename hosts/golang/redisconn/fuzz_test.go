@@ -1,7 +1,6 @@
 package redisconn_test
 
 import (
-	"errors"
 	"io"
 	"slices"
 	"testing"
@@ -56,7 +55,7 @@ func FuzzRESP(f *testing.F) {
 
 		commands, _, parseErr := new(redis.Conn).ParseCommands(wire)
 		answers, err := echoed(t, wire, 1+int(size))
-		require.True(t, errors.Is(err, parseErr), "%v in pieces, %v whole", err, parseErr)
+		require.ErrorIs(t, err, parseErr)
 		var want []byte
 		for _, c := range commands {
 			if _, isHandshake := new(redis.Conn).Handshake(c); isHandshake {
