@@ -48,10 +48,11 @@ type application struct {
 	idle     []*task
 
 	// Its markers are its own, and so then are its functions.
-	predeclared, globals starlark.StringDict
-	reached              []bool
-	traced               bool
-	atomic               *task // the last to run on the Redis server
+	predeclared starlark.StringDict
+	globals     [branchProbes + 1]starlark.StringDict // made when first needed
+	reached     []bool
+	probes      probes // of the processes that boot from now on
+	atomic      *task  // the last to run on the Redis server
 
 	procedures app.ProcedureTable[*procedure]
 	prepared   mysql.Prepared
@@ -66,8 +67,7 @@ func (p *Program) NewApplication(spec *app.Spec, bindings *Bindings) app.Applica
 	for i := range a.reached {
 		a.predeclared[markerName(i)] = marker{reached: &a.reached[i]}
 	}
-	a.predeclared[tracedName] = flag{on: &a.traced}
-	a.globals = p.instantiateAgain(a.predeclared)
+	a.Trace(false)
 	return a
 }
 
@@ -114,11 +114,14 @@ func (a *application) Boot(service int) app.Instance {
 // memory pays for a copy of its own.
 func (a *application) processGlobals() starlark.StringDict {
 	if !a.program.Names("memory") {
-		return a.globals
+		if a.globals[a.probes] == nil {
+			a.globals[a.probes] = a.program.instantiateAgain(a.probes, a.predeclared)
+		}
+		return a.globals[a.probes]
 	}
 	predeclared := maps.Clone(a.predeclared)
 	predeclared["memory"] = new(starlark.Dict)
-	return a.program.instantiateAgain(predeclared)
+	return a.program.instantiateAgain(a.probes, predeclared)
 }
 
 // ask calls a ground-truth function.

@@ -7,26 +7,21 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 )
 
-// A traced run tells its thread which way each condition went. Any other pays for one test of a flag.
+// A traced run tells its thread which way each condition went. It has code of its own for that.
 
 const (
-	tracedName    = "@traced"
 	branchedName  = "@branched"
 	returningName = "@returning"
 	// mostBranches is how many one call reports. A loop that only computes may take millions.
 	mostBranches = 1000
 )
 
-// flag is true while a variable is.
-type flag struct {
-	starlark.NoneType
-	on *bool
-}
-
-func (f flag) Truth() starlark.Bool { return starlark.Bool(*f.on) }
-
 // Trace makes an application an app.Covered.
-func (a *application) Trace(on bool) { a.traced = on }
+func (a *application) Trace(on bool) {
+	if a.probes = statementProbes; on {
+		a.probes = branchProbes
+	}
+}
 
 // traceBranches wraps each condition of an if, be it a statement or an expression.
 func (p *Program) traceBranches(file *syntax.File) {
@@ -43,24 +38,17 @@ func (p *Program) traceBranches(file *syntax.File) {
 	for i, condition := range conditions {
 		*condition = traced(*condition, i)
 	}
-	p.predeclared[tracedName] = starlark.False
 	p.predeclared[branchedName] = define(branchedName+"(condition, holds)", atTopLevel|inRun, (*task).branched)
 }
 
-// traced is "(not @traced or @branched(n, 1)) if condition else (@traced and @branched(n, 0))".
+// traced is "@branched(n, 1) if condition else @branched(n, 0)".
 func traced(condition syntax.Expr, n int) syntax.Expr {
 	at := syntax.Start(condition)
-	name := func(name string) syntax.Expr { return &syntax.Ident{NamePos: at, Name: name} }
 	report := func(holds int64) syntax.Expr {
 		number := func(v int64) syntax.Expr { return &syntax.Literal{Token: syntax.INT, TokenPos: at, Value: v} }
-		return &syntax.CallExpr{Fn: name(branchedName), Lparen: at, Args: []syntax.Expr{number(int64(n)), number(holds)}, Rparen: at}
+		return &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: branchedName}, Lparen: at, Args: []syntax.Expr{number(int64(n)), number(holds)}, Rparen: at}
 	}
-	untraced := &syntax.UnaryExpr{OpPos: at, Op: syntax.NOT, X: name(tracedName)}
-	return &syntax.CondExpr{
-		If: at, Cond: condition, ElsePos: at,
-		True:  &syntax.BinaryExpr{X: untraced, OpPos: at, Op: syntax.OR, Y: report(1)},
-		False: &syntax.BinaryExpr{X: name(tracedName), OpPos: at, Op: syntax.AND, Y: report(0)},
-	}
+	return &syntax.CondExpr{If: at, Cond: condition, ElsePos: at, True: report(1), False: report(0)}
 }
 
 // traceReturns has a listener note the line at which it returns a number, since an ackIndex is an answer that cannot know its line.
@@ -77,11 +65,10 @@ func (p *Program) traceReturns(def *syntax.DefStmt) {
 		}
 		return true
 	})
-	for i := 0; answers && i < len(returns); i++ { // return @traced and @returning() or result
+	for i := 0; answers && i < len(returns); i++ { // return @returning() or result
 		r, at := returns[i], returns[i].Return
 		note := &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: returningName}, Lparen: at, Rparen: at}
-		noted := &syntax.BinaryExpr{X: &syntax.Ident{NamePos: at, Name: tracedName}, OpPos: at, Op: syntax.AND, Y: note}
-		r.Result = &syntax.BinaryExpr{X: noted, OpPos: at, Op: syntax.OR, Y: r.Result}
+		r.Result = &syntax.BinaryExpr{X: note, OpPos: at, Op: syntax.OR, Y: r.Result}
 	}
 	p.predeclared[returningName] = define(returningName+"()", atTopLevel|inRun, func(t *task, _ arguments) (starlark.Value, error) {
 		_, t.returned = t.Position()

@@ -39,11 +39,20 @@ type Program struct {
 	source      Source
 	schema      *mysql.Schema
 	outline     *outline
-	code        *starlark.Program
+	code        [branchProbes + 1]*starlark.Program
 	statements  []statement
 	predeclared starlark.StringDict
-	globals     starlark.StringDict // frozen, and with no memory
+	globals     starlark.StringDict // frozen, and with no memory and no probes
 }
+
+// probes is what a version of the code reports as it runs. Each has those before it too.
+type probes uint8
+
+const (
+	noProbes probes = iota // for the ground truth
+	statementProbes
+	branchProbes // for traced runs
+)
 
 // Compile checks a script, also in the branches that no run may take, and runs
 // its top level. Its error is an *app.Mistake.
@@ -57,10 +66,17 @@ func Compile(source Source, schema *mysql.Schema) (*Program, error) {
 	return p, nil
 }
 
-func (p *Program) compile() error {
+func (p *Program) compile() (err error) {
+	for with := noProbes; with <= branchProbes && err == nil; with++ {
+		p.code[with], err = p.compileWith(with)
+	}
+	return err
+}
+
+func (p *Program) compileWith(with probes) (*starlark.Program, error) {
 	file, err := p.source.parse()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	syntax.Walk(file, func(n syntax.Node) bool {
 		if id, ok := n.(*syntax.Ident); ok && p.outline.answers[placeOf(id)] {
@@ -72,15 +88,19 @@ func (p *Program) compile() error {
 		}
 		return true
 	})
-	p.traceBranches(file)
+	if with == branchProbes {
+		p.traceBranches(file)
+	}
+	p.statements = nil // each version numbers them alike
 	for _, s := range file.Stmts {
-		if def, is := s.(*syntax.DefStmt); is {
-			p.traceReturns(def)
+		if def, is := s.(*syntax.DefStmt); is && with != noProbes {
+			if with == branchProbes {
+				p.traceReturns(def)
+			}
 			def.Body = p.markStatements(def.Name.Name, def.Body)
 		}
 	}
-	p.code, err = starlark.FileProgram(file, p.predeclared.Has)
-	return err
+	return starlark.FileProgram(file, p.predeclared.Has)
 }
 
 // locateAnswer gives one mention of an answer a name and a value of its own, which
@@ -112,21 +132,21 @@ func locateLoop(loop *syntax.WhileStmt) {
 }
 
 func (p *Program) initialize() (err error) {
-	p.globals, err = p.instantiate(p.predeclared)
+	p.globals, err = p.instantiate(noProbes, p.predeclared)
 	return err
 }
 
 // instantiate runs the top level.
-func (p *Program) instantiate(predeclared starlark.StringDict) (starlark.StringDict, error) {
+func (p *Program) instantiate(with probes, predeclared starlark.StringDict) (starlark.StringDict, error) {
 	t := newTask(nil)
-	globals, err := p.code.Init(&t.interpreter, predeclared)
+	globals, err := p.code[with].Init(&t.interpreter, predeclared)
 	globals.Freeze()
 	return globals, err
 }
 
 // instantiateAgain is for a top level that has run before, and so cannot fail.
-func (p *Program) instantiateAgain(predeclared starlark.StringDict) starlark.StringDict {
-	globals, err := p.instantiate(predeclared)
+func (p *Program) instantiateAgain(with probes, predeclared starlark.StringDict) starlark.StringDict {
+	globals, err := p.instantiate(with, predeclared)
 	if err != nil {
 		panic("script: a top level that ran once has failed: " + err.Error())
 	}
