@@ -146,10 +146,9 @@ func (db *Database) newRecord(x *index, key []byte) *record {
 	if !ok {
 		r = new(record)
 	}
-	memory := r.key
-	if *r = (record{index: x}); len(key) <= len(r.room) {
-		memory = r.room[:]
+	if *r = (record{key: r.key, index: x}); len(key) <= len(r.room) {
+		r.key = r.room[:]
 	}
-	r.key = append(memory[:0], key...)
+	r.key = append(r.key[:0], key...)
 	return r
 }
