@@ -2,11 +2,8 @@ package search
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -23,9 +20,6 @@ import (
 	"github.com/rmqsim/rmqsim/scenarios/document"
 	"github.com/rmqsim/rmqsim/search/result"
 )
-
-// FailureEnding ends the name of each failure file that a Runner writes.
-const FailureEnding = ".failure.yaml"
 
 const (
 	failureFormat = 2
@@ -72,7 +66,7 @@ var (
 
 // isFailure tells a failure file from a scenario, even if it was renamed.
 func isFailure(path string, data []byte) bool {
-	return strings.HasSuffix(path, FailureEnding) || planKey.Match(data) && formatKey.Match(data)
+	return strings.HasSuffix(path, result.FailureEnding) || planKey.Match(data) && formatKey.Match(data)
 }
 
 // ParseFailure reads a failure file of this or an earlier release.
@@ -195,22 +189,5 @@ func (f *Failure) write(dir, scenario string) (string, error) {
 	if f.Scenario == nil {
 		header = goFailureHeader
 	}
-	sum, text := sha256.Sum256(body), header+string(body)
-	stem := filepath.Join(dir, fmt.Sprintf("%s-%s-%x", result.Slug(scenario), result.Slug(string(f.Violation.Kind)), sum[:5]))
-	path := stem + FailureEnding
-	for n := 2; holdsOther(path, text); n++ {
-		path = fmt.Sprint(stem, "-", n, FailureEnding)
-	}
-	return filepath.ToSlash(path), result.WriteFile(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
-}
-
-func holdsOther(path, text string) bool {
-	if _, err := os.Stat(path); err != nil {
-		return false
-	}
-	held, err := os.ReadFile(path)
-	return err != nil || strings.ReplaceAll(string(held), "\r\n", "\n") != text // git may have changed its line ends
+	return result.WriteFailure(filepath.Join(dir, result.FailureName(scenario, f.Violation.Kind, body)), header+string(body))
 }

@@ -23,7 +23,7 @@ import (
 const formatOne = "testdata/format-1/"
 
 func TestFailuresOfFormatOneReplayAsTheyWereFound(t *testing.T) {
-	paths, _ := filepath.Glob(formatOne + "*" + search.FailureEnding)
+	paths, _ := filepath.Glob(formatOne + "*" + result.FailureEnding)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -92,7 +92,7 @@ func TestAFailureKeepsItsDateUnlessTheScenarioSetsOne(t *testing.T) {
 	stored, err := os.ReadFile(formatOne + "cached-check-lost-message.failure.yaml")
 	require.NoError(t, err)
 	yearOf := func(header string, set ...string) (int, error) {
-		path := filepath.Join(t.TempDir(), "f"+search.FailureEnding)
+		path := filepath.Join(t.TempDir(), "f"+result.FailureEnding)
 		require.NoError(t, os.WriteFile(path, bytes.Replace(stored, []byte("format: 1"), []byte(header), 1), 0o600))
 		jobs, err := new(search.Runner).LoadRecorded([]string{path}, scenarios.Options{Set: set})
 		if err != nil {

@@ -54,7 +54,7 @@ func (r *Runner) Load(names []string, o scenarios.Options) ([]*Job, error) {
 	}
 	if r.Out != "" && !slices.ContainsFunc(names, func(name string) bool { return within(name, r.Out) }) {
 		sources = slices.DeleteFunc(sources, func(s scenarios.Source) bool {
-			return !s.Builtin && strings.HasSuffix(s.Path, FailureEnding) && within(s.Path, r.Out)
+			return !s.Builtin && strings.HasSuffix(s.Path, result.FailureEnding) && within(s.Path, r.Out)
 		})
 	}
 	if len(sources) == 0 {

@@ -192,7 +192,7 @@ const dedupeInInstance = "Make the effect safe to repeat, as setting an entry of
 
 // inBroadcast reports whether each instance of the violation's group is meant to apply the message.
 func (an *anomaly) inBroadcast() bool {
-	return slices.ContainsFunc(an.h.Facts.Subscriptions, func(s history.Subscription) bool { return s.Broadcast && s.Group == an.Group })
+	return an.h.Facts.Broadcasts(an.Group)
 }
 
 // placeInBatch is a sentence that says where a delivery stood in its batch, or empty if it came alone.

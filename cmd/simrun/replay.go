@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -73,9 +72,9 @@ file holds its whole scenario, so it needs no other file.`,
 }
 
 // moved lets the command from a CI log work inside the folder that was downloaded, whatever that
-// is called now. A failure file's name has a hash of its content, so a namesake is the same failure.
+// is called now. Only a name that simrun gave has a hash, which makes a namesake the same failure.
 func moved(path string) string {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && strings.HasSuffix(path, search.FailureEnding) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && result.IsFailureName(path) {
 		if _, err := os.Stat(filepath.Base(path)); err == nil {
 			return filepath.Base(path)
 		}

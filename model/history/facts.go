@@ -1,6 +1,7 @@
 package history
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -143,3 +144,8 @@ const (
 	// EffectsRecorded means by the Effect events.
 	EffectsRecorded
 )
+
+// Broadcasts reports whether each member of a consumer group gets every message.
+func (f *Facts) Broadcasts(group string) bool {
+	return slices.ContainsFunc(f.Subscriptions, func(s Subscription) bool { return s.Broadcast && s.Group == group })
+}

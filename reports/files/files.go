@@ -33,12 +33,14 @@ func findingPage(dir string, f *result.Finding) error {
 	if f.Run == nil || f.File == "" {
 		return nil
 	}
-	failure := filepath.Base(f.File)
-	if err := failureFile.copy(f.File, filepath.Join(dir, failure)); err != nil { // a test keeps it with its code
+	failure, err := copyFailure(f.File, dir) // a test keeps it with its code
+	if err != nil {
 		return err
 	}
-	name := strings.TrimSuffix(strings.TrimSuffix(failure, ".yaml"), ".failure") + ".html"
-	err := runPage.write(filepath.Join(dir, name), func(w io.Writer) error { return page.Finding(w, f, reportName) })
+	name := strings.TrimSuffix(filepath.Base(failure), result.FailureEnding) + ".html"
+	shown := *f
+	shown.File = failure
+	err = runPage.write(filepath.Join(dir, name), func(w io.Writer) error { return page.Finding(w, &shown, reportName) })
 	if err == nil {
 		f.Page = name
 	}

@@ -5,9 +5,9 @@ package files
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/rmqsim/rmqsim/search/result"
@@ -18,54 +18,54 @@ import (
 func (o *Outputs) Gather(suite *result.Suite, replay func(file string) string) error {
 	var failures []error
 	for f := range suite.Findings() {
-		if f.Page != "" {
-			_, err := o.fetch(runPage, f.Page)
-			failures = append(failures, err)
+		if from := o.find(runPage, f.Page); from != "" {
+			failures = append(failures, copyPage(from, o.Dir))
 		}
-		if f.File == "" {
-			continue
-		}
-		path, err := o.fetch(failureFile, f.File)
-		if failures = append(failures, err); path != "" && strings.HasPrefix(f.Replay, result.ReplayPrefix) {
-			f.File, f.Replay = path, replay(path)
+		if from := o.find(failureFile, f.File); from != "" && result.IsFailureName(from) {
+			path, err := copyFailure(from, o.Dir)
+			if failures = append(failures, err); err == nil && strings.HasPrefix(f.Replay, result.ReplayPrefix) {
+				f.File, f.Replay = path, replay(path)
+			}
 		}
 	}
 	return errors.Join(failures...)
 }
 
-// fetch returns where the file is in the folder, or "" if it was not found.
-func (o *Outputs) fetch(k kind, file string) (path string, err error) {
-	name := filepath.Base(file)
-	path = filepath.Join(o.Dir, name)
-	for _, input := range o.Inputs {
-		if from := filepath.Join(filepath.Dir(input), name); k.holds(from) {
-			err = k.copy(from, path)
-			break
+// find looks for a file of that kind and name beside the Inputs, and then in the folder. It may return "".
+func (o *Outputs) find(k kind, file string) string {
+	for _, beside := range append(slices.Clone(o.Inputs), o.Report()) {
+		path := filepath.Join(filepath.Dir(beside), filepath.Base(file))
+		if head, _ := headOf(path); head != "" && k.wrote(path, head) {
+			return path
 		}
 	}
-	if !k.holds(path) {
-		return "", err
-	}
-	return filepath.ToSlash(path), err
+	return ""
 }
 
-// holds reports whether path is a file of this kind.
-func (k kind) holds(path string) bool {
-	head, _ := headOf(path)
-	return head != "" && k.wrote(path, head)
-}
-
-// copy replaces nothing: the name has a hash of the failure, and a person may have edited the file.
-func (k kind) copy(from, to string) error {
-	if _, err := os.Lstat(to); !errors.Is(err, fs.ErrNotExist) {
-		return k.check(to)
+func copyPage(from, dir string) error {
+	to := filepath.Join(dir, filepath.Base(from))
+	if sameFile(from, to) {
+		return nil
 	}
-	data, err := os.ReadFile(from)
+	page, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
-	return k.write(to, func(w io.Writer) error {
-		_, err := w.Write(data)
+	return runPage.write(to, func(w io.Writer) error {
+		_, err := w.Write(page)
 		return err
 	})
+}
+
+// copyFailure returns the path of the copy, which has a number if a namesake differs.
+func copyFailure(from, dir string) (string, error) {
+	to := filepath.Join(dir, filepath.Base(from))
+	if sameFile(from, to) {
+		return filepath.ToSlash(to), nil
+	}
+	text, err := os.ReadFile(from)
+	if err != nil {
+		return "", err
+	}
+	return result.WriteFailure(to, string(text))
 }

@@ -54,4 +54,10 @@ func (f finding) RaceBegins() int {
 	return slices.IndexFunc(f.Evidence, func(s result.Step) bool { return s.Side != 0 && len(f.Sides) == 2 })
 }
 
+// ByAnother reports whether a step on a side is not that of the process which heads the column,
+// as with a fault of MySQL or the statement of a remote call.
+func (f finding) ByAnother(s result.Step) bool {
+	return !strings.HasSuffix(f.Sides[min(max(s.Side, 1), 2)-1], " "+s.Actor)
+}
+
 func failureName(f *result.Finding) string { return filepath.Base(f.File) }

@@ -68,6 +68,15 @@ func TestTheSidesOfARaceStandNextToEachOther(t *testing.T) {
 	}`))
 }
 
+func TestAStepOfAnotherProcessNamesItInARace(t *testing.T) {
+	b := openSuite(t, &result.Suite{Scenarios: []*result.Scenario{{Tally: result.Tally{Violations: []result.Finding{{
+		Kind: "lost-message", Standing: result.Unexpected, Enumerated: 5, Sides: []string{"a request for o-1 on shop/1", "a check of o-1 on shop/2"},
+		Evidence: []result.Step{{Actor: "mysql", Text: "suffers pause", Side: 1}, {Actor: "shop/2", Text: "answers", Side: 2}, {Actor: "shop/1", Text: "commits", Side: 1}},
+	}}}}}})
+	assert.Equal(t, []string{"mysql suffers pause", "answers", "commits"}, b.texts("span.side-1, span.side-2"))
+	assert.Contains(t, b.texts("#verdicts dd")[0], " in 5 enumerated runs, unexpected")
+}
+
 func TestOnlyWhatIsInTheFolderIsLinked(t *testing.T) {
 	var html strings.Builder
 	scenario := &result.Scenario{Tally: result.Tally{Violations: []result.Finding{

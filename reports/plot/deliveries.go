@@ -16,8 +16,11 @@ import (
 type recipient struct {
 	name     string
 	member   bool
-	messages map[[2]history.Name]int // how often it got each, by topic and tag
+	messages map[message]int // how often it got each
 }
+
+// message is what a repeat has in common with the first delivery. An instance may be in several groups.
+type message struct{ group, topic, tag history.Name }
 
 func (st *story) recipients() (all []recipient) {
 	h := st.History
@@ -26,15 +29,15 @@ func (st *story) recipients() (all []recipient) {
 		if e.Kind != history.Consumed {
 			continue
 		}
-		to := recipient{name: h.Text(e.Group), messages: map[[2]history.Name]int{}}
-		if slices.ContainsFunc(h.Facts.Subscriptions, func(s history.Subscription) bool { return s.Group == to.name && s.Broadcast }) {
+		to := recipient{name: h.Text(e.Group), messages: map[message]int{}}
+		if h.Facts.Broadcasts(to.name) {
 			to.name, to.member = h.Text(e.Actor), true
 		}
 		i := slices.IndexFunc(all, func(r recipient) bool { return r.name == to.name })
 		if i < 0 {
 			i, all = len(all), append(all, to)
 		}
-		all[i].messages[[2]history.Name{st.event(e.Message).Topic, h.TagOf(e)}]++
+		all[i].messages[message{e.Group, st.event(e.Message).Topic, h.TagOf(e)}]++
 	}
 	slices.SortFunc(all, func(a, b recipient) int { return strings.Compare(a.name, b.name) })
 	return all

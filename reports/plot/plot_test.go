@@ -177,6 +177,25 @@ app: |
 	}
 }
 
+func TestTwoBroadcastsToOneInstanceAreNoRepeat(t *testing.T) {
+	scenario, err := scenarios.Parse("caches.yaml", []byte(`
+schema: CREATE TABLE unused (id INT PRIMARY KEY)
+services:
+  api: {producer: {group: pg, topic: t1, transactional: false}}
+  web:
+    consumers:
+      - {group: cg1, topic: t1, messageModel: BROADCASTING, owed: none, effects: none}
+      - {group: cg2, topic: t1, messageModel: BROADCASTING, owed: none, effects: none}
+workload: {service: api, requests: 1}
+faults: {random: none}
+app: |
+  def request(key): mq.send("t1", key)
+  def consume(msg): return ACK
+`), scenarios.Options{})
+	require.NoError(t, err)
+	assert.Contains(t, read(t, plot.Timing(replayJob(t, &search.Job{Scenario: scenario}, 1), "")), "o-1 delivered as 2 messages to web/1")
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	run := replay(t, "documented/1-commit", `workload.keys=["</svg>&'\"../订单\a"]`, "measured=[]", "counts={}")
 	run.Name, run.About = "<script>\x00\u202e\xff", strings.Repeat("很长的说明", 2000)

@@ -16,7 +16,7 @@ type thread struct {
 // Evidence puts events into words. If two calls into the application that they tell of ran
 // at the same time, sides names those two, and each of their steps says whose it is.
 func Evidence(h *history.History, seqs []history.Seq) (steps []Step, sides []string) {
-	pair := overlapping(threadsOf(h, seqs))
+	pair := overlapping(h, threadsOf(h, seqs))
 	for _, seq := range seqs {
 		step := StepOf(h, seq)
 		step.Side = 1 + slices.IndexFunc(pair, func(t thread) bool { return t.id == h.Events[seq].Thread })
@@ -50,16 +50,32 @@ func threadsOf(h *history.History, seqs []history.Seq) (threads []thread) {
 
 // overlapping looks for a thread that took a step after a later one had taken one of its own.
 // Of several such pairs it picks that with the most steps.
-func overlapping(threads []thread) (pair []thread) {
+func overlapping(h *history.History, threads []thread) (pair []thread) {
 	most := 0
 	for i, a := range threads {
 		for _, b := range threads[i+1:] {
-			if steps := len(a.steps) + len(b.steps); slices.Min(b.steps) < slices.Max(a.steps) && steps > most {
+			if steps := len(a.steps) + len(b.steps); slices.Min(b.steps) < slices.Max(a.steps) && steps > most && !unrelated(h, a, b) {
 				pair, most = []thread{a, b}, steps
 			}
 		}
 	}
 	return pair
+}
+
+// unrelated reports whether two threads are deliveries to different members of a broadcast, and
+// the evidence does not have both at the data. They run at once by design, and share nothing else.
+func unrelated(h *history.History, a, b thread) bool {
+	first, second := &h.Events[a.began], &h.Events[b.began]
+	members := first.Kind == history.Consumed && second.Kind == history.Consumed &&
+		first.Group == second.Group && first.Actor != second.Actor && h.Facts.Broadcasts(h.Text(first.Group))
+	return members && (!a.usesData(h) || !b.usesData(h))
+}
+
+func (t thread) usesData(h *history.History) bool {
+	return slices.ContainsFunc(t.steps, func(seq history.Seq) bool {
+		e := &h.Events[seq]
+		return (e.Kind == history.SQL || e.Kind == history.Redis || e.Kind == history.DBCommit) && e.Outcome != history.Failed
+	})
 }
 
 func (t thread) name(h *history.History) string {

@@ -26,3 +26,28 @@ func TestOnlyStepsThatOvertakeAreSides(t *testing.T) {
 	assert.Empty(t, sides, "that the request went on is no part of this evidence")
 	assert.Zero(t, steps[0].Side+steps[1].Side)
 }
+
+func TestMembersOfABroadcastRaceOnlyForData(t *testing.T) {
+	for name, c := range map[string]struct {
+		broadcast bool
+		second    string
+		outcome   history.Outcome
+		sides     int
+	}{
+		"members that fail alike":     {true, "web/2", history.Failed, 0},
+		"members that write one row":  {true, "web/2", history.OK, 2},
+		"one member, twice":           {true, "web/1", history.Failed, 2},
+		"two owners of the one queue": {false, "web/2", history.Failed, 2},
+	} {
+		h := history.New(history.Facts{Subscriptions: []history.Subscription{{Group: "cg", Broadcast: c.broadcast}}})
+		var evidence []history.Seq
+		for _, kind := range []history.Kind{history.Consumed, history.SQL} {
+			for i, actor := range []string{"web/1", c.second} {
+				h.Events = append(h.Events, history.Event{Kind: kind, Thread: int32(i + 1), Actor: h.Intern(actor), Group: h.Intern("cg"), Outcome: c.outcome})
+				evidence = append(evidence, h.Last())
+			}
+		}
+		_, sides := result.Evidence(h, evidence)
+		assert.Len(t, sides, c.sides, name)
+	}
+}

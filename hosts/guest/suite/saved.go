@@ -25,7 +25,7 @@ func within(dir, test string) string {
 func (s *subject) savedThenSeeds() (*result.Scenario, error) {
 	dir := within(s.SavedFolder, s.Name)
 	s.runner.Out, s.runner.OnlyNew = dir, true
-	paths, _ := filepath.Glob(filepath.Join(dir, "*"+search.FailureEnding)) // a slug is no bad pattern
+	paths, _ := filepath.Glob(filepath.Join(dir, "*"+result.FailureEnding)) // a slug is no bad pattern
 	for _, path := range paths {
 		job, err := s.load(filepath.ToSlash(path))
 		if err != nil {
