@@ -32,6 +32,7 @@ type DryRun struct {
 	calls    int
 	watched  time.Duration // for how long those were counted
 	period   time.Duration
+	polls    bool // some of that work goes on for good
 
 	mu   sync.Mutex
 	uses app.Dependencies
@@ -47,7 +48,7 @@ func newDryRun(b *Definition) *DryRun {
 
 // complete adds what a scenario file has no words for.
 func (r *DryRun) complete(s *scenarios.Scenario) {
-	s.UsesChance, s.Spec.GuestPolls = true, r.period > 0
+	s.UsesChance, s.Spec.GuestPolls = true, r.polls
 	instances := 1
 	for _, service := range s.Spec.Services {
 		inventory := r.Inventories[service.Name]
@@ -87,15 +88,17 @@ func (r *DryRun) subscriptions() (count int) {
 func (r *DryRun) AllBooted() bool { return r != nil && len(r.boots) == len(r.Inventories) }
 
 // NotePeriod hears of a ticker that is due after d, and may have made no call yet.
-func (r *DryRun) NotePeriod(d time.Duration) { r.period = max(r.period, d+margin) }
+func (r *DryRun) NotePeriod(d time.Duration) { r.period, r.polls = max(r.period, d+margin), true }
 
 // NoteBackground hears of a call by code that has outlived the handler or the boot that started
 // it, which ended at since. The period is the longest that any line waits to make its next call.
 // An error ends the run.
 func (r *DryRun) NoteBackground(where Position, since, now time.Duration) error {
 	r.period, r.lastCall[where] = max(r.period, now-max(since, r.lastCall[where])+margin), now
-	if r.calls++; r.calls > dryRunCalls {
-		r.watched = max(now, time.Second)
+	r.calls++
+	r.polls = r.polls || now > dryRunTime/2
+	if r.calls > dryRunCalls {
+		r.watched, r.polls = max(now, time.Second), true
 		return errSeenEnough
 	}
 	return nil

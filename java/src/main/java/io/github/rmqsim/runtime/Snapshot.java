@@ -121,7 +121,7 @@ final class Snapshot {
   private static Field[] declaredFields(Class<?> type) {
     try {
       return type.getDeclaredFields();
-    } catch (NoClassDefFoundError absentOptionalLibrary) {
+    } catch (LinkageError unusableOptionalLibrary) {
       return new Field[0];
     }
   }
