@@ -29,6 +29,7 @@ type flow struct {
 	wantsUsual bool                                      // it was asked for in vain
 	followed   map[checker.Violation][]checker.Violation // by sort: those that have trails
 	entries    map[string][]*write                       // by key, once they are asked for
+	gists      []gist                                    // once they are asked for
 	shapes     map[string]string                         // by statement
 }
 

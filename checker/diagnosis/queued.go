@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rmqsim/rmqsim/checker"
@@ -48,13 +49,43 @@ func (an *anomaly) queuedAs(entry *write, feeds []string) *queued {
 // entries is the writes that made a row for the order, or put it into a Redis value.
 func (an *anomaly) entries() []*write {
 	f := an.data()
-	if _, known := f.entries[an.Key]; !known {
-		f.entries[an.Key] = filter(f.Writes, func(w *write) bool {
-			ownRow := w.Table != "" && w.Before == nil && an.text(an.origin(w.Thread).Key) == an.Key
-			return w.Lasted != 0 && (ownRow || holds(w.After, an.Key) && !holds(w.Before, an.Key))
-		})
+	entries, known := f.entries[an.Key]
+	if known {
+		return entries
 	}
-	return f.entries[an.Key]
+	for _, w := range an.gists() {
+		if w.isNew && w.madeFor == an.Key || strings.Contains(w.text, an.Key) && holds(w.After, an.Key) && !holds(w.Before, an.Key) {
+			entries = append(entries, w.write)
+		}
+	}
+	f.entries[an.Key] = entries
+	return entries
+}
+
+// gist is a write that lasted, in a form that is quick to search for a key.
+type gist struct {
+	*write
+	text    string // all of its values
+	isNew   bool   // it made a row
+	madeFor string // the key of the thread that did
+}
+
+func (x *index) gists() []gist {
+	f := x.data()
+	if f.gists != nil {
+		return f.gists
+	}
+	for _, w := range f.Writes {
+		if w.Lasted == 0 {
+			continue
+		}
+		var text strings.Builder
+		for _, v := range w.After {
+			text.WriteString(v.Text())
+		}
+		f.gists = append(f.gists, gist{w, text.String(), w.Table != "" && w.Before == nil, x.text(x.origin(w.Thread).Key)})
+	}
+	return f.gists
 }
 
 // leadsToWrite reports whether a search is an UPDATE, or was once followed by a write to its table.
