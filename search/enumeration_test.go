@@ -204,6 +204,15 @@ func TestALoopThatOutlastsALongFaultIsGivenUpAndSaidSo(t *testing.T) {
 	assert.Zero(t, s.RidesOut.Dependency)
 }
 
+func TestAnOrderlyQueueThatWaitsOutALongFaultIsJudged(t *testing.T) {
+	// The concurrent group's retries make the fault last for hours.
+	s := enumerated(t, 1, bookingsWith(functions{"glance(msg)": `owed(msg.key) | return ACK`}),
+		"services.printer.consumer.orderly=true", "services.printer.consumer.suspendCurrentQueueTimeMillis=400",
+		"services.audit={consumer: {group: cg-audit, topic: booked, consume: glance, effects: none}}")
+	assert.Zero(t, s.Abandoned)
+	assert.True(t, s.Exhaustive.Complete)
+}
+
 func TestHarshSaysWhichFindingsOnlyPowerLossCauses(t *testing.T) {
 	s := enumerated(t, 1, bookingsWith(functions{"issue(key)": "ticket(key)"}), "faults.random=harsh", "faults.max_outage=1m", fewRetries)
 	only := map[checker.Kind]bool{}

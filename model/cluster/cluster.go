@@ -4,6 +4,7 @@
 package cluster
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rmqsim/rmqsim/faults"
@@ -155,14 +156,19 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 }
 
 // A run with a long fault gets this many events, and more for each request. Code that
-// tries again and again, with little pause, would need millions.
+// tries again and again, with little pause, would need millions. An orderly consumer
+// is tried each second by its client, on each queue, which is no fault of the code.
 const (
 	longRunEvents        = 100_000
 	longRunEventsPerCall = 200
+	longRunEventsOrderly = 1_000_000
 )
 
 func (r *Run) allowForLongFaults() {
 	r.EventLimit = longRunEvents + longRunEventsPerCall*history.Seq(r.cluster.Spec.Requests())
+	if slices.ContainsFunc(r.History.Facts.Subscriptions, func(s history.Subscription) bool { return s.Orderly }) {
+		r.EventLimit += longRunEventsOrderly
+	}
 	r.Watch(history.Fault, func(seq history.Seq) {
 		if r.History.Events[seq].Has(history.Long) {
 			r.harness.LongFault()
