@@ -71,6 +71,9 @@ func (w *worker) shrinkFinding(f *result.Finding, patience time.Duration) (fault
 	if err != nil {
 		return plan, err
 	}
+	if patience > 0 {
+		plan = w.withoutLinger(plan, wanted)
+	}
 	first, violation, err := w.reproduce(&plan, wanted, false)
 	if err == nil && f.Kind != result.WrongCount { // without its faults, any count is wrong for a duller reason
 		var minimal bool

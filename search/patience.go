@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -66,6 +67,17 @@ func (p *pool) growPatience(findings []result.Finding) (grown bool, err error) {
 		p.patience = 0
 	}
 	return grown, err
+}
+
+// withoutLinger spares each step of shrinking hours of ticks, unless the violation needs them.
+func (w *worker) withoutLinger(plan faults.Plan, wanted class) faults.Plan {
+	if brief := plan; plan.Linger > 0 {
+		brief.Linger = 0
+		if o, err := w.play(&brief, false); err == nil && o.shows(wanted) {
+			return brief
+		}
+	}
+	return plan
 }
 
 // plenty is how many failing runs end a guest's sweep: each costs several that pass, and the verdict
