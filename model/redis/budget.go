@@ -69,6 +69,9 @@ func (in *interpreter) meterLibraries() {
 		if !formatSyntax.MatchString(l.CheckString(1)) {
 			l.RaiseError("invalid option, width or precision to 'format'")
 		}
+		for i := range min(l.GetTop()-1, strings.Count(strings.ReplaceAll(l.ToString(1), "%%", ""), "%")) {
+			l.CheckString(i + 2) // as Lua does; gopher-lua would print a table's address
+		}
 	})
 	cjson := l.GetGlobal("cjson").(*lua.LTable)
 	wrap(cjson, "decode", func(l *lua.LState) { in.spend(&in.tables, 2*slotSize*len(l.CheckString(1))) })

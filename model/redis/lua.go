@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -100,6 +101,9 @@ func toNumber(l *lua.LState) int {
 	l.Call(l.GetTop()-1, 1)
 	return 1
 }
+
+// address is how gopher-lua's errors name a key that is no string. It differs from run to run.
+var address = regexp.MustCompile(`(table|function|userdata): 0x[0-9a-f]+`)
 
 // textOf rounds a number as Lua does, and leaves out the address of a table or a function.
 func textOf(v lua.LValue) string {
@@ -231,7 +235,7 @@ func (in *interpreter) run(server step, db int, code *lua.FunctionProto, keys, a
 	}
 	reply, err := unfold(fromLua(result, 0))
 	if failed && err == nil {
-		return Reply{}, Error("ERR " + oneLine(textOf(result)))
+		return Reply{}, Error("ERR " + oneLine(address.ReplaceAllString(textOf(result), "$1")))
 	}
 	return reply, err
 }

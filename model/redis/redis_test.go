@@ -192,6 +192,16 @@ func TestAnAssignmentEvaluatesAllBeforeItAssigns(t *testing.T) {
 	}
 }
 
+func TestNoAnswerHasAnAddress(t *testing.T) {
+	for source, want := range map[string]string{
+		"return ('%d%% %s'):format(1, {})": "string expected",
+		"return ('%s'):format(tostring)":   "string expected",
+		"local none return none[{}]":       "with key 'table'",
+	} {
+		assert.Contains(t, newClient().do("EVAL {"+source+"} 0"), want, source)
+	}
+}
+
 func TestATableThatHoldsItselfIsAnError(t *testing.T) {
 	for _, use := range []string{"t", "cjson.encode(t)"} {
 		assert.Contains(t, newClient().do("EVAL {local t = {} t[1], t[2] = t, t return "+use+"} 0"), "ERR ")
