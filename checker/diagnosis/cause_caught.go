@@ -1,6 +1,8 @@
 package diagnosis
 
 import (
+	"slices"
+
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -57,7 +59,7 @@ func (an *anomaly) wentOnAfterFailure(w *write) *explanation {
 		return nil // the answer is to blame, or the statement was made up for
 	}
 	return because("A statement of %s failed, and its transaction committed the write to %s without it.", an.who(w.Thread), w.Table).
-		inOrder(failure, an.lasting(w)).blamingSite(an.siteOfCatch(failure)).involving(site{event: failure}, an.siteOfWrite(w))
+		inOrder(failure, an.lasting(w)).blamingSite(an.siteOfCatch(failure)).decidedAt(an.excuse(an.catchOf(failure))).involving(site{event: failure}, an.siteOfWrite(w))
 }
 
 // isSameStep reports whether two events ran one statement with the same arguments.
@@ -87,13 +89,37 @@ func (x *index) catchOf(failure event) *history.Catch {
 	return firstOf(x.data().Catches, func(c *history.Catch) bool { return c.Thread == failure.Thread && c.Since >= failure.seq })
 }
 
+func (x *index) failureAt(catch *history.Catch) event {
+	return x.byThread.group(catch.Thread).before(x.at(catch.Since + 1)).last(isFailure)
+}
+
+// excuse is the last test that a function made of a failure which it had caught. It is nil if
+// there is none, or if the test only led to another try.
+func (x *index) excuse(catch *history.Catch) (last *history.Branch) {
+	if catch == nil || slices.ContainsFunc(x.data().Catches, func(c *history.Catch) bool {
+		return c != catch && c.Thread == catch.Thread && x.failureAt(c).Statement() == x.failureAt(catch).Statement()
+	}) {
+		return nil
+	}
+	for _, b := range x.data().Branches {
+		if b.Thread != catch.Thread || b.Tick < catch.Tick {
+			continue
+		}
+		if b.Depth != catch.Depth || x.byThread.group(b.Thread).after(x.at(catch.Since)).before(x.at(b.Since+1)).first(isStep).found() {
+			break
+		}
+		last = b
+	}
+	return last
+}
+
 // blamingMishandling blames the answer that followed a failure, unless that is the answer of
 // every success too and a helper had swallowed the failure.
 func (an *anomaly) blamingMishandling(f *explanation, c call, failure event) *explanation {
 	catch, usual := an.catchOf(failure), an.usualStep()
-	if catch != nil && catch.InHelper && usual.made.found() && !c.steps.first(is(history.LocalBegin)).found() {
+	if catch != nil && catch.Depth > 0 && usual.made.found() && !c.steps.first(is(history.LocalBegin)).found() {
 		if success := usual.run.callOf(usual.by()).answer; an.h.Notes[c.answer.seq].Line > 0 && usual.run.h.Notes[success.seq] == an.h.Notes[c.answer.seq] {
-			return f.blamingSite(an.siteOfCatch(failure)).involving(site{event: c.answer})
+			return f.blamingSite(an.siteOfCatch(failure)).decidedAt(an.excuse(catch)).involving(site{event: c.answer})
 		}
 	}
 	return f.blaming(c.answer).involving(an.siteOfCatch(failure), site{event: failure})

@@ -39,11 +39,13 @@ func (an *anomaly) unendedTransaction(c call) event {
 	return c.steps.before(write).last(func(e event) bool { return e.Kind == history.SQL && e.Flags() == 0 })
 }
 
+const markWithEffect = "Write the mark and the effect in one transaction, under a unique key."
+
 var markBeforeEffect = &rule{
 	cause:   "mark-before-effect",
 	kinds:   []checker.Kind{checker.LostEffect},
 	summary: "The consumer marked the message as done before doing it, and then skipped the redelivery",
-	remedy:  "Write the mark and the effect in one transaction, under a unique key. Give each remote call its own idempotency key.",
+	remedy:  markWithEffect,
 	find: func(an *anomaly) *explanation {
 		for _, ack := range an.idleAcks() {
 			g, found := an.markSeenBy(ack)
@@ -59,23 +61,37 @@ var markBeforeEffect = &rule{
 				return f.shownBy(ack.answer).involving(an.siteOfWrite(g.mark)).as(staleSnapshot).
 					advising(f.remedy + " Never cache the absence of an order.")
 			}
-			how, shown := an.interruption(marker)
-			if an.isOwn(marker) && marker.answer.Outcome != history.Ack && shown.found() {
-				f := because("One delivery left its mark, %s, and %s before the work was done. Another saw the mark and acknowledged the message.", itemOf(g.mark), how)
-				if an.isLease(g.mark) {
-					return f.shownBy(marker.begin, shown, ack.begin).blaming(ack.answer).involving(an.siteOfWrite(g.mark)).
-						advising("That mark says only that the work has begun. Answer RETRY while it is there, and ACK only on proof that the work is done.")
-				}
-				if g.Table == "" && slices.ContainsFunc(an.rolledBackWrites(g.mark.Thread), func(w *write) bool { return w.Tick < g.mark.Tick && names(w, an.Key) }) {
-					f.advising("Set the mark in Redis only after the transaction has committed: a rollback does not undo it.")
-				} else if an.removesItself(g.mark) {
-					f.advising("To delete the mark after a failure is not enough: a delivery that sees it meanwhile must answer RETRY. " + dedupeInTransaction)
-				}
-				return f.shownBy(marker.begin, shown, ack.begin, ack.answer).blamingSite(an.siteOfCommit(g.mark)).involving(an.siteOfWrite(g.mark), an.siteOfRead(g.read))
+			if how, shown := an.interruption(marker); an.isOwn(marker) && marker.answer.Outcome != history.Ack && shown.found() {
+				return an.markedTooEarly(g, marker, ack, how, shown).shownBy(marker.begin, shown, ack.begin, ack.answer)
 			}
 		}
 		return nil
 	},
+}
+
+// markedTooEarly explains a mark that a delivery left before something stopped it.
+func (an *anomaly) markedTooEarly(g guard, marker, ack call, how string, stop event) *explanation {
+	if isFailure(stop) && stop.seq <= g.mark.Since && !an.isUsual(g.mark) {
+		return because("A step of one delivery failed, and it then wrote %s as no run without faults does. Another went by that, and acknowledged the message.", itemOf(g.mark)).
+			inOrder(stop, an.lasting(g.mark), ack.answer).blamingSite(an.siteOfWrite(g.mark)).involving(an.siteOfRead(g.read)).
+			advising("Store nothing for a step that has failed, so that the retry makes it again.")
+	}
+	f := because("One delivery left its mark, %s, and %s before the work was done. Another saw the mark and acknowledged the message.", itemOf(g.mark), how)
+	called := marker.steps.before(an.at(g.mark.Since + 1)).first(func(e event) bool { return e.Kind == history.CallDone && !isFailure(e) })
+	switch {
+	case an.isLease(g.mark):
+		return f.blaming(ack.answer).involving(an.siteOfWrite(g.mark)).
+			advising("That mark says only that the work has begun. Answer RETRY while it is there, and ACK only on proof that the work is done.")
+	case g.Table == "" && slices.ContainsFunc(an.rolledBackWrites(g.mark.Thread), func(w *write) bool { return w.Tick < g.mark.Tick && names(w, an.Key) }):
+		f.advising("Set the mark in Redis only after the transaction has committed: a rollback does not undo it.")
+	case an.removesItself(g.mark):
+		f.advising("To delete the mark after a failure is not enough: a delivery that sees it meanwhile must answer RETRY. " + dedupeInTransaction)
+	case called.found():
+		f.advising("Let the mark name exactly the step that is done, so that a repeat goes on with the others.")
+	case an.callsOut():
+		f.advising("Write the mark only after the remote call has succeeded, and give that call an idempotency key, so that it can be repeated.")
+	}
+	return f.blamingSite(an.siteOfCommit(g.mark)).involving(an.siteOfWrite(g.mark), an.siteOfRead(g.read))
 }
 
 // ownMarkMet is the kind of markBeforeEffect that needs no second delivery. A try that
@@ -130,6 +146,12 @@ func (an *anomaly) cameWithEffect(mark *write) bool {
 	return slices.ContainsFunc(an.lastingWrites(mark.Thread), func(w *write) bool {
 		return w.Transaction == mark.Transaction && w.Table != mark.Table && (uncounted || slices.Contains(an.shownTrail().Tables, w.Table))
 	})
+}
+
+// callsOut reports whether a remote call makes the effect when all goes well.
+func (an *anomaly) callsOut() bool {
+	u := an.usualStep()
+	return u.made.found() && u.run.text(u.made.Actor) == history.Remote
 }
 
 // isLease reports whether a mark is one that a delivery deletes when all has gone well.

@@ -170,9 +170,13 @@ func (x *index) callerOf(change event, own site) site {
 	return site{event: x.thread(change).before(change).last(is(history.Call))}
 }
 
+// remedyIfRemote is for an effect that no transaction of the consumer covers.
 func (an *anomaly) remedyIfRemote(a *application) string {
 	if an.text(a.done.Actor) == history.Remote || a.done.Kind == history.Call {
 		return dedupeInCallee
+	}
+	if a.done.Kind == history.Redis {
+		return "Test a mark for the key, set it and apply the effect in one Redis script, or make the effect one that can be repeated, such as SADD of the key."
 	}
 	return ""
 }

@@ -114,7 +114,7 @@ var claimExpired = &rule{
 	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
 		for _, pair := range [][2]*application{{second, first}, {first, second}} {
 			holder := pair[0]
-			claim := lastOf(an.lastingWrites(holder.thread), func(w *write) bool { return w.Commit < holder.done.seq && an.isClaim(w) })
+			claim := lastOf(an.lastingWrites(holder.thread), func(w *write) bool { return w.Commit < holder.done.seq && an.isClaim(w) && !an.isRemote(w.Step) })
 			if claim == nil {
 				continue
 			}

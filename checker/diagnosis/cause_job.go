@@ -90,6 +90,12 @@ func (q *queued) stranding() *explanation {
 			blamingSite(q.siteOfWrite(removal)).involving(q.siteOfRead(poll)).
 			advising(fmt.Sprintf("Set %s in the statement that makes the claim.", q.column(column)))
 	}
+	if poll, column := q.nearMiss(q.reclaims(), q.ifClaimedAs(removal)); poll != nil {
+		return because("%s claimed %s, and never finished. The search that takes claims back does not find this one, as its %s is %s.",
+			capital(q.who(removal.Thread)), itemOf(removal), q.column(column), last.After[column].Text()).
+			blamingSite(q.siteOfRead(poll)).involving(q.siteOfWrite(removal)).
+			advising(fmt.Sprintf("Have that search take back every %s that a claim can leave.", q.column(column)))
+	}
 	return q.removedBy(removal)
 }
 

@@ -17,12 +17,20 @@ var markPurged = &rule{
 	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
 		g, found := an.twice.guardWith(func(g guard) bool {
 			removal := an.removal(g)
-			return removal != nil && (an.origin(removal.Thread).Kind != history.Consumed || !first.isDelivery()) && removal.Thread != first.thread
+			if removal == nil || removal.Thread == first.thread {
+				return false
+			}
+			by := an.origin(removal.Thread)
+			return by.Kind != history.Consumed || !first.isDelivery() || by.Key != first.begin.Key && an.isMember(g.mark)
 		})
 		if !found {
 			return nil
 		}
 		removal := an.removal(g)
+		if an.isMember(g.mark) {
+			return because("The mark was a member of %s, and %s dropped it from there. Then %s looked for it, and applied the effect again.", itemOf(g.mark), an.who(removal.Thread), an.who(second.thread)).
+				blamingSite(an.siteOfWrite(removal)).involving(an.siteOfRead(g.read), an.siteOfWrite(g.mark))
+		}
 		if removal.After != nil {
 			f := because("The work was recorded in %s, and %s wrote over that. Then %s read the new state, and applied the effect again.",
 				itemOf(g.mark), an.who(removal.Thread), an.who(second.thread))
@@ -98,7 +106,7 @@ var effectBeforeMark = &rule{
 	cause:   "effect-before-mark",
 	kinds:   duplicateEffect,
 	summary: "The effect and the consumer's mark are not one atomic step, and a fault came between them",
-	remedy:  "Write the mark and the effect in one transaction, under a unique key.",
+	remedy:  markWithEffect,
 	find: onRepeat(func(an *anomaly, first, second *application) *explanation {
 		g, found := an.twice.guardWith(func(g guard) bool {
 			marked := slices.ContainsFunc(an.lastingWrites(first.thread), g.Covers)
@@ -141,6 +149,11 @@ var markRemoved = &rule{
 		f := because("The first delivery had an effect, failed and removed its mark, so the second did it all again.")
 		if removal.Thread != first.thread {
 			f = because("The first delivery had an effect. Another failed and removed the mark, so the next did it all again.")
+		}
+		if an.isGuardOfEffect(g) {
+			f.advising("Never delete the mark after a failure. It commits with the effect, so if it is there, the work is done.")
+		} else if an.text(first.done.Actor) != history.Remote && first.done.Kind != history.Call {
+			f.advising("A step that reports a failure may have been applied. " + markWithEffect)
 		}
 		return f.shownBy(failure).blamingSite(an.siteOfWrite(removal)).involving(first.site)
 	}),

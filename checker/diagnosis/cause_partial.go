@@ -29,7 +29,7 @@ var outsideTransaction = &rule{
 		}
 		if g, ack := an.skippedAfter(w); ack.found() {
 			return because("One delivery committed %s, and %s. Another found that, and acknowledged without doing the rest of the work.", itemOf(g.mark), how).
-				shownBy(an.lasting(w), shown, ack).blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(w)).as(markBeforeEffect).
+				shownBy(an.lasting(w), shown, ack).blamingSite(an.siteOfRead(g.read)).decidedAt(an.branchOn(g.read)).involving(an.siteOfWrite(w)).as(markBeforeEffect).
 				advising("On the path that finds the mark, do the steps that follow its transaction too, and make each of them idempotent.")
 		}
 		f := because("%s changed %s for good, and %s. Nothing took the change back or finished the work.", capital(an.who(w.Thread)), itemOf(w), how).

@@ -157,11 +157,21 @@ func (an *anomaly) removal(g guard) *write {
 	if !an.twice.wasMarked(g) || last == nil || last.Lasted <= g.mark.Lasted || last.Thread == g.Thread {
 		return nil
 	}
+	if an.isMember(g.mark) {
+		return firstOf(an.data().versions[itemOf(g.mark)], func(w *write) bool {
+			return w.Lasted > g.mark.Lasted && g.Saw(w) && !holds(w.After, an.Key) && !holds(last.After, an.Key)
+		})
+	}
 	undone := flips(g.read, g.mark) && g.Finds(last.After) == g.Finds(g.mark.Before)
 	if removesNothing := g.mark.After == nil; removesNothing || !undone && !slices.Equal(last.After, g.mark.Before) {
 		return nil
 	}
 	return last
+}
+
+// isMember reports whether a write put the key into a Redis collection that other orders share.
+func (an *anomaly) isMember(w *write) bool {
+	return w.Table == "" && !hasWord(w.Key, an.Key) && !setsString(w.Step) && holds(w.After, an.Key) && !holds(w.Before, an.Key)
 }
 
 // expired reports whether a mark in Redis was gone although nobody had deleted it.

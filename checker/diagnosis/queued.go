@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -135,12 +136,22 @@ func (an *anomaly) idleSearches(entry *write) (searches []*read) {
 			break
 		}
 		here := r.Table == entry.Table && (r.Table != "" || r.Finds(entry.After))
-		known := func(search *read) bool { return an.isSameSearch(search, r) }
+		known := func(search *read) bool { return an.isSameSearch(search, r) && wordsOf(search.Step) == wordsOf(r.Step) }
 		if here && len(searches) < mostSearches && !slices.ContainsFunc(searches, known) && an.inBackground(r.Thread) && !begins(r.Step, "DELETE") {
 			searches = append(searches, r)
 		}
 	}
 	return searches
+}
+
+// wordsOf tells a search for one state from that for another, and leaves out times and positions.
+func wordsOf(s *history.Step) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return r
+		}
+		return -1
+	}, s.Statement+strings.Join(s.Args, ""))
 }
 
 // mostSearches bounds the work where each run of a query has another shape.
@@ -189,6 +200,18 @@ func (q *queued) reclaims() []*read {
 		miss, _ := begun.nearMiss([]*read{r}, ifSet)
 		return miss == nil && !r.Finds(q.entry().After) && !r.Finds(q.last().After)
 	})
+}
+
+// ifClaimedAs gives a column the other values that the statement of a claim has written there.
+func (q *queued) ifClaimedAs(claim *write) func(int, value.Value) []value.Value {
+	return func(column int, v value.Value) (others []value.Value) {
+		for _, w := range q.data().Writes {
+			if w.Statement == claim.Statement && len(w.After) == len(claim.After) && !v.IsTime() && changed(claim, column) && !slices.Contains(others, w.After[column]) {
+				others = append(others, w.After[column])
+			}
+		}
+		return others
+	}
 }
 
 // ifSet gives a column that is NULL a time long past.

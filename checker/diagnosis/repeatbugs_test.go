@@ -78,6 +78,25 @@ var repeatBugs = []planted{
 		"once(key)":    `if redis.set("seen:" + key, 1, nx=True, ttl="1ms"): |   redis.incr(key)`,
 		"effects(key)": `return int(redis.get(key) or "0")`,
 	})}},
+	{checker.LostEffect, "mark-before-effect", "Store nothing", "redis.set", shop.Shop{Faults: "{do: sql-error, target: shipping, at: consumed}", Code: shop.Code{
+		"consume(msg)": `if redis.get("known:" + msg.key) == "no": return ACK | r = attempt(db.value, "SELECT 1 FROM orders WHERE id = ?", msg.key) | ` +
+			`redis.set("known:" + msg.key, "yes" if r.ok else "no") | if not r.ok: return RETRY | ` + shipKey + ` | return ACK`,
+	}}},
+	{checker.LostEffect, "ack-despite-failure", "answered ACK", "r.code not in", shop.Shop{Faults: "{do: lock-timeout, target: shipping, at: consumed}", Code: shop.Code{
+		"consume(msg)": `ship(msg.key) | return ACK`,
+		"ship(key)":    `r = attempt(db.exec, "INSERT INTO shipments VALUES (?)", key) | if not r.ok and r.code not in [1062, 1205]: |   throw(r.error)`,
+	}}},
+	{checker.DuplicateEffect, "mark-removed-after-effect", "Never delete the mark", "DELETE", shop.Shop{Faults: "{do: ambiguous-commit, target: shipping, at: consumed}", Code: inOutbox(shop.Code{
+		"consume(msg)": `if attempt(db.transaction, work, msg).ok: return ACK | db.exec("DELETE FROM marks WHERE id = ?", msg.key) | return RETRY`,
+		"work(msg)":    markOnce + note,
+	})}},
+	{checker.DuplicateEffect, "mark-purged", "dropped it from there", "LTRIM", shop.Shop{Set: []string{shop.Plain, twoKeys}, Code: shop.With(shop.Code{
+		"request(key)": sendAgainLater,
+		"consume(msg)": `redis.atomic(once, msg.key) | return ACK`,
+		"once(key)": `if key in redis.command("LRANGE", "recent", 0, -1): return | redis.command("LPUSH", "recent", key) | ` +
+			`redis.command("LTRIM", "recent", 0, 0) | redis.incr(key)`,
+		"effects(key)": `return int(redis.get(key) or "0")`,
+	})}},
 	{"audit", "lost-update", "read again, but not that value", "n = db.value", audited("", stockAddsUp, shop.Code{
 		"consume(msg)": `n = db.value("SELECT n FROM stock WHERE id = 1") | sleep("1s") | db.begin() | db.value("SELECT id FROM stock WHERE id = 1 FOR UPDATE") | ` +
 			`db.exec("UPDATE stock SET n = ? WHERE id = 1", n - 1) | db.commit() | return ACK`,

@@ -76,6 +76,9 @@ func (p *Program) traceReturns(def *syntax.DefStmt) {
 	})
 }
 
+// helpers is how many functions lie between the listener or job and the built-in that is running.
+func (t *task) helpers() int { return t.interpreter.CallStackDepth() - 2 }
+
 func (t *task) branched(a arguments) (starlark.Value, error) {
 	var condition, holds int
 	if err := a.unpack(&condition, &holds); err != nil {
@@ -83,7 +86,7 @@ func (t *task) branched(a arguments) (starlark.Value, error) {
 	}
 	if witness, is := t.thread.(app.Witness); is && t.setting == inProcess && t.branches < mostBranches {
 		t.branches++
-		witness.Branched(condition, holds == 1)
+		witness.Branched(t.helpers(), condition, holds == 1)
 	}
 	return starlark.Bool(holds == 1), nil
 }

@@ -30,8 +30,7 @@ func (t *task) attempt(a arguments) (starlark.Value, error) {
 	value, err := starlark.Call(&t.interpreter, fn, a.rest(), a.restNamed())
 	if failed := asFailure(err); failed != nil {
 		if witness, is := t.thread.(app.Witness); is {
-			const listenerAndAttempt = 2
-			witness.Caught(t.interpreter.CallStackDepth() > listenerAndAttempt)
+			witness.Caught(t.helpers())
 		}
 		return &attempted{value: starlark.None, failed: failed}, nil
 	}

@@ -52,10 +52,10 @@ type Thread interface {
 
 // Witness is a Thread that can be told which way the application's code goes, for its diagnosis.
 type Witness interface {
-	// Caught says whether a failure was caught in a helper, and not in the listener or job itself.
-	Caught(inHelper bool)
+	// Caught says that a failure was caught, so many helpers below the listener or job.
+	Caught(depth int)
 	// Branched says whether the condition of that number holds.
-	Branched(condition int, holds bool)
+	Branched(depth, condition int, holds bool)
 }
 
 // Locator knows where in its source an application is.

@@ -61,15 +61,15 @@ func (t *thread) Now() time.Duration {
 	return t.Node.Clock()
 }
 
-func (t *thread) Caught(inHelper bool) {
+func (t *thread) Caught(depth int) {
 	if tr := t.process.run.tracer; tr != nil {
-		tr.Catches = append(tr.Catches, &history.Catch{Step: tr.newStep(t, "", nil), InHelper: inHelper})
+		tr.Catches = append(tr.Catches, &history.Catch{Step: tr.newStep(t, "", nil), Depth: depth})
 	}
 }
 
-func (t *thread) Branched(condition int, holds bool) {
+func (t *thread) Branched(depth, condition int, holds bool) {
 	tr := t.process.run.tracer
-	tr.Branches = append(tr.Branches, &history.Branch{Step: tr.newStep(t, "", nil), Condition: condition, Holds: holds})
+	tr.Branches = append(tr.Branches, &history.Branch{Step: tr.newStep(t, "", nil), Depth: depth, Condition: condition, Holds: holds})
 }
 
 func (t *thread) Chance(percent int) bool  { return t.Node.Host.Rand.Percent(percent) }

@@ -51,12 +51,13 @@ type Step struct {
 // Catch is where a script caught a failure.
 type Catch struct {
 	*Step
-	InHelper bool // and not in the listener or job itself
+	Depth int // in helpers below the listener or job
 }
 
 // Branch is a script's test of one of its conditions.
 type Branch struct {
 	*Step
+	Depth     int
 	Condition int
 	Holds     bool
 }
