@@ -100,7 +100,7 @@ func (an *anomaly) ignoredConflict(w *write, relevant func(*read) bool) *explana
 			continue
 		}
 		return because("%s had changed %s, so a conditional write by %s found no row. Its transaction still committed its write to %s.",
-			capital(an.who(other.Thread)), itemOf(other), an.who(w.Thread), w.Table).
+			capital(an.who(other.Thread)), itemOf(other), an.whoElse(w.Thread, other.Thread), w.Table).
 			inOrder(an.lasting(other), an.at(r.Event), an.lasting(w)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w), an.siteOfWrite(other))
 	}
 	return nil

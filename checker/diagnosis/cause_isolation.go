@@ -130,7 +130,7 @@ func (an *anomaly) staleRead(r *read, writes []*write) *explanation {
 	if an.at(r.Event).Has(history.Replica) {
 		source, remedy = "a replica that was behind", "Run that query on the primary."
 	}
-	return because("%s had committed %s. After that, %s read %s, and decided without it.", capital(an.who(missed.Thread)), itemOf(missed), an.who(r.Thread), source).
+	return because("%s had committed %s. After that, %s read %s, and decided without it.", capital(an.who(missed.Thread)), itemOf(missed), an.whoElse(r.Thread, missed.Thread), source).
 		inOrder(an.lasting(missed), an.at(r.Event)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(missed)).advising(remedy)
 }
 
@@ -149,7 +149,7 @@ var writeSkew = &rule{
 				continue
 			}
 			f := because("%s read without %s, which %s then committed. It went on to write %s, so no row lock stood between the two.",
-				capital(an.who(w.Thread)), itemOf(other), an.who(other.Thread), itemOf(w)).
+				capital(an.who(w.Thread)), itemOf(other), an.whoElse(other.Thread, w.Thread), itemOf(w)).
 				shownBy(an.lasting(other), an.lasting(w)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w))
 			if theirs := an.readBefore(other, func(r *read) bool { return r.Covers(w) }); theirs != nil {
 				f.involving(an.siteOfRead(theirs))
@@ -170,7 +170,7 @@ func (an *anomaly) missedEachOther(w *write) *explanation {
 	for _, other := range slices.Backward(an.shownTrail().Writes) {
 		r, theirs := miss(w, other), miss(other, w)
 		if other.Thread != w.Thread && other.Lasted < w.Lasted && itemOf(other) != itemOf(w) && r != nil && theirs != nil {
-			return because("%s and %s each wrote a row, and each read without the other's, which was not committed yet.", capital(an.who(other.Thread)), an.who(w.Thread)).
+			return because("%s and %s each wrote a row, and each read without the other's, which was not committed yet.", capital(an.who(other.Thread)), an.whoElse(w.Thread, other.Thread)).
 				shownBy(an.lasting(other), an.lasting(w)).blamingSite(an.siteOfRead(r)).involving(an.siteOfRead(theirs), an.siteOfWrite(w))
 		}
 	}

@@ -84,7 +84,8 @@ func (an *anomaly) cameTooEarly() *explanation {
 			for _, older := range deliveries.all(func(e event) bool { return an.overtook(begin.Thread, e.Thread) && !an.missedBy(e.Thread, begin.Thread) }) {
 				for _, w := range an.lastingWrites(older.Thread) {
 					r := lastOf(an.data().readsOf[begin.Thread], func(r *read) bool { return flips(r, w) && r.Finds(w.After) })
-					if r != nil && w.Tick > r.Tick && !an.isRepeatOf(begin.Thread, older.Thread) {
+					alike := slices.ContainsFunc(an.lastingWrites(begin.Thread), func(own *write) bool { return own.Statement == w.Statement }) // in either order
+					if r != nil && !r.Saw(w) && !alike && !an.isRepeatOf(begin.Thread, older.Thread) {
 						return an.overtaking(begin.Thread, older.Thread, "It looked for %s before the older one had written it, and was acknowledged.", itemOf(w)).
 							shownBy(d.answer).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w)).
 							advising("Answer RETRY for a step that has come too early, or have it leave a row that the older step then respects.")
