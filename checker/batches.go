@@ -55,7 +55,7 @@ type placement struct {
 	effects []placing
 	has     map[unitEffect]int
 	served  map[unit]int
-	due     map[unit]bool
+	due     []unit
 	strictness
 	steps int
 }
@@ -83,7 +83,7 @@ func (l *ledger) placeEffects() {
 }
 
 // readPlacings lists the effects of each stream that is consumed in batches.
-func (l *ledger) readPlacings() map[streamID][]placing {
+func (l *ledger) readPlacings() (streams [][]placing) {
 	type call struct {
 		thread int32
 		key    history.Name
@@ -96,7 +96,7 @@ func (l *ledger) readPlacings() map[streamID][]placing {
 			accepted[e.Cause] = true
 		}
 	}
-	streams := map[streamID][]placing{}
+	numbers := map[streamID]int{}
 	for _, seq := range l.effects {
 		e := &l.h.Events[seq]
 		cause := &l.h.Events[e.Cause]
@@ -105,7 +105,12 @@ func (l *ledger) readPlacings() map[streamID][]placing {
 		}
 		if order := l.accountOf(cause); order != nil && l.subscriptions[order.subscription].Batches {
 			id := l.streamOf(order, cause)
-			streams[id] = append(streams[id], placing{effect: e, candidates: l.candidates(order, e, given[call{cause.Thread, e.Key}], accepted)})
+			n, known := numbers[id]
+			if !known {
+				n, streams = len(streams), append(streams, nil)
+				numbers[id] = n
+			}
+			streams[n] = append(streams[n], placing{effect: e, candidates: l.candidates(order, e, given[call{cause.Thread, e.Key}], accepted)})
 		}
 	}
 	return streams
@@ -134,8 +139,8 @@ func (l *ledger) candidates(order *account, effect *history.Event, batch []histo
 
 // place chooses a candidate for each effect.
 func place(effects []placing) []placing {
-	p := placement{effects: effects, has: map[unitEffect]int{}, served: map[unit]int{}, due: map[unit]bool{}}
-	doubtful, left := 0, map[int32]int{}
+	p := placement{effects: effects, has: map[unitEffect]int{}, served: map[unit]int{}}
+	doubtful, left, listed := 0, map[int32]int{}, map[unit]bool{}
 	for i := range slices.Backward(effects) {
 		e := &effects[i]
 		if len(e.candidates) == 1 {
@@ -146,7 +151,9 @@ func place(effects []placing) []placing {
 		left[e.effect.Thread]++
 		e.left = left[e.effect.Thread]
 		for _, c := range e.candidates {
-			p.due[c.unit] = c.due
+			if c.due && !listed[c.unit] {
+				listed[c.unit], p.due = true, append(p.due, c.unit)
+			}
 		}
 	}
 	for !p.from(0, doubtful) {
@@ -183,8 +190,8 @@ func (p *placement) from(i, doubtful int) bool {
 }
 
 func (p *placement) unserved() (n int) {
-	for u, due := range p.due {
-		if due && p.served[u] == 0 {
+	for _, u := range p.due {
+		if p.served[u] == 0 {
 			n++
 		}
 	}

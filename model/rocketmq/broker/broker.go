@@ -102,7 +102,7 @@ type Broker struct {
 	scanner     scanner
 	delays      delayService
 	timers      *timerWheel // nil until there is a timer message
-	locks       map[position]queueLock
+	locks       []queueLock
 }
 
 type systemQueues struct {

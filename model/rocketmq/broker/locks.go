@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/history"
@@ -15,6 +16,7 @@ import (
 const lockLife = time.Minute
 
 type queueLock struct {
+	position
 	owner   ClientID
 	renewed time.Duration
 }
@@ -22,31 +24,29 @@ type queueLock struct {
 // Lock takes or renews each queue that no other client holds, and answers with those.
 func (c *Channel) Lock(group history.Name, client ClientID, queues []store.QueueID, reply remoting.Reply[[]store.QueueID]) {
 	b := c.broker
-	if b.locks == nil {
-		b.locks = map[position]queueLock{}
-	}
 	var granted []store.QueueID
 	for _, queue := range queues {
-		at := position{group, queue}
-		if lock, held := b.locks[at]; !held || lock.owner == client || b.expiryClock()-lock.renewed > lockLife {
-			b.locks[at], granted = queueLock{client, b.expiryClock()}, append(granted, queue)
+		wanted := queueLock{position{group, queue}, client, b.expiryClock()}
+		switch i := slices.IndexFunc(b.locks, func(l queueLock) bool { return l.position == wanted.position }); {
+		case i < 0:
+			b.locks = append(b.locks, wanted)
+		case b.locks[i].owner == client || b.hasLapsed(b.locks[i]):
+			b.locks[i] = wanted
+		default:
+			continue
 		}
+		granted = append(granted, queue)
 	}
 	reply.Answer(granted)
 }
 
+func (b *Broker) hasLapsed(l queueLock) bool { return b.expiryClock()-l.renewed > lockLife }
+
 func (b *Broker) holdsLock(group history.Name) bool {
-	for at, lock := range b.locks {
-		if at.group == group && b.expiryClock()-lock.renewed <= lockLife {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(b.locks, func(l queueLock) bool { return l.group == group && !b.hasLapsed(l) })
 }
 
 // Unlock frees a queue, if that client holds it.
 func (c *Channel) Unlock(group history.Name, client ClientID, queue store.QueueID) {
-	if at := (position{group, queue}); c.broker.locks[at].owner == client {
-		delete(c.broker.locks, at)
-	}
+	c.broker.locks = slices.DeleteFunc(c.broker.locks, func(l queueLock) bool { return l.position == position{group, queue} && l.owner == client })
 }
