@@ -107,3 +107,21 @@ func TestADuplicateKeyThatUndoesAWholeBatchIsNamed(t *testing.T) {
 	require.Contains(t, causesIn(s), diagnosis.Cause("ack-despite-failure"))
 	assert.Contains(t, s.Violations[slices.Index(causesIn(s), "ack-despite-failure")].Why, "took the whole batch for a repeat")
 }
+
+func TestFaultsThatOnlyAnEarlierOneMakesMatterAreEnumerated(t *testing.T) {
+	for cause, code := range map[diagnosis.Cause]functions{
+		"ack-despite-failure": {
+			"ticket(key)": `for _ in range(5): |   r = attempt(db.exec, "INSERT INTO tickets (booking) VALUES (?)", key) |   if r.ok: return |   if r.code != 1205: throw(r.error)`,
+		},
+		"replica-check": {
+			"check(msg)": `db.exec("INSERT IGNORE INTO bookings (id, state) VALUES (?, 'void')", msg.key) | r = attempt(owed, msg.key) | ` +
+				`return COMMIT if (r.value if r.ok else replica.value("SELECT state FROM bookings WHERE id = ?", msg.key) == "made") else ROLLBACK`,
+		},
+	} {
+		t.Run(string(cause), func(t *testing.T) {
+			s, err := new(search.Runner).Count(t.Context(), loadText(t, bookingsWith(code), "workload.requests=1"), search.Seeds{First: 1, Count: 1, Depth: 2})
+			require.NoError(t, err)
+			assert.Equal(t, []diagnosis.Cause{cause}, causesIn(s))
+		})
+	}
+}

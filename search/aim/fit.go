@@ -193,6 +193,30 @@ func (p *Point) Hold(by time.Duration) faults.Fault {
 	return fault
 }
 
+// Persisting has a step that has just failed go on failing in that way, until a loop of retries gives up.
+func (r *Rules) Persisting(p *Point) []faults.Fault {
+	const lockWaitTimeout = 1205
+	f := fitting{Rules: r, Point: p}
+	persist := func(kind faults.Kind) {
+		fault := p.At
+		fault.Do, fault.For = kind, r.Outage
+		f.keep(fault)
+	}
+	switch e := p.Event; {
+	case e.Outcome != history.Failed || p.Service == "" || p.Faults == 0:
+	case e.Kind == history.SQL && e.ErrorCode() == lockWaitTimeout:
+		persist(faults.LockTimeout)
+	case e.Kind == history.SQL:
+		persist(faults.SQLError)
+	case e.Kind == history.Redis:
+		persist(faults.RedisError)
+	case e.Kind == history.CallDone:
+		persist(faults.CallError)
+		persist(faults.CallTimeout)
+	}
+	return f.found
+}
+
 func (f *fitting) failStep() {
 	switch e := f.Event; e.Kind {
 	case history.SQL:

@@ -38,6 +38,7 @@ func NewTree(rules *aim.Rules, h *history.History, run Run) *Tree {
 	for _, order := range slices.Clone(b.Roots[1:min(1+mostRacing, len(b.Roots))]) {
 		if order.Role == Order {
 			b.addTogether(order)
+			b.addLagging(order)
 			b.addPair(order)
 			b.addRaces(order)
 		}
@@ -226,6 +227,16 @@ func (b *builder) lastNewStep(plan *faults.Plan, rest time.Duration) (after time
 		seen[step.Signature] = true
 	}
 	return after
+}
+
+// addLagging is for a replica that is read only after other faults. Its lag must have begun before them.
+func (b *builder) addLagging(order Root) {
+	if b.Allows(faults.ReplicaLag) {
+		lag := faults.Fault{Do: faults.ReplicaLag, Target: history.MySQL, For: b.Outage, By: b.Outage, Drawn: true}
+		lag.At.Time = b.requestsFor(order.Key)[0].at
+		order.Role, order.Plan.Faults = Lagging, append(slices.Clip(order.Plan.Faults), lag)
+		b.Roots = append(b.Roots, order)
+	}
 }
 
 // addPair has an order and the next one, which may share rows, a batch or a cursor.

@@ -45,6 +45,7 @@ const (
 	Crowded              // one order that needs many others, for single faults only
 	Together             // one order whose requests come at once
 	Pair                 // two orders, for single faults only
+	Lagging              // one order, with a replica that is behind from the start
 	Backlog              // orders that have waited for a consumer of batches, for single faults only
 	Race                 // a request that is held back; its children let it come at each step of the others
 )
@@ -102,8 +103,8 @@ func (t *Tree) Children(p Path, plan *faults.Plan, reader *aim.Reader) (family F
 		return family
 	}
 	for i := range points {
-		fitting := t.Fitting(&points[i])
-		if root.Role != Order && aim.CanStall(points[i].Event) && t.Allows(faults.Stall) { // for the other request to overtake it
+		fitting := append(t.Fitting(&points[i]), t.Persisting(&points[i])...)
+		if root.Role != Order && root.Role != Lagging && aim.CanStall(points[i].Event) && t.Allows(faults.Stall) { // for the other request to overtake it
 			fitting = append(fitting, points[i].Hold(t.Blip))
 		}
 		for _, f := range fitting {
