@@ -35,7 +35,7 @@ func (p *pool) explainAll(scenario *result.Scenario, extent result.Extent) error
 	err = p.eachFinding(troubles, func(w *worker, i int) error {
 		f := &findings[i]
 		wanted := class{f.Kind, f.Cause}
-		if extent != result.OneShard && shrunk.Overshadows(f) || p.job.Failure != nil && p.job.Failure.withdrawn() == wanted {
+		if extent != result.OneShard && shrunk.Overshadows(f) {
 			f.Withdraw()
 		}
 		return w.explain(f, plans[i], wanted, p.patience)

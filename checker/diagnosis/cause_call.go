@@ -122,7 +122,7 @@ var fallbackAfterFailure = &rule{
 			begun := an.callBehind(fallback).event.or(fallback.done)
 			failure := fallback.steps.before(begun).first(func(e event) bool { return isFailure(e) && e.Kind == history.CallDone })
 			alike := other.steps.before(other.done).first(func(e event) bool { return e.Kind == history.Call && e.Label() == an.at(failure.Cause).Label() })
-			if !failure.found() || !alike.found() || an.text(other.done.Actor) != history.Remote || an.isUsual(fallback.writes[0]) {
+			if !failure.found() || !alike.found() || an.text(other.done.Actor) != history.Remote || !an.isUnusual(fallback.writes[0]) {
 				continue
 			}
 			w, failed := fallback.writes[0], lastOf(an.data().Catches, func(c *history.Catch) bool { return c.Thread == fallback.thread && c.Since == failure.seq })

@@ -71,7 +71,7 @@ var markBeforeEffect = &rule{
 
 // markedTooEarly explains a mark that a delivery left before something stopped it.
 func (an *anomaly) markedTooEarly(g guard, marker, ack call, how string, stop event) *explanation {
-	if isFailure(stop) && stop.seq <= g.mark.Since && !an.isUsual(g.mark) {
+	if isFailure(stop) && stop.seq <= g.mark.Since && an.isUnusual(g.mark) {
 		return because("A step of one delivery failed, and it then wrote %s as no run without faults does. Another went by that, and acknowledged the message.", itemOf(g.mark)).
 			inOrder(stop, an.lasting(g.mark), ack.answer).blamingSite(an.siteOfWrite(g.mark)).involving(an.siteOfRead(g.read)).
 			advising("Store nothing for a step that has failed, so that the retry makes it again.")

@@ -32,7 +32,7 @@ func (x *index) isRepeatOf(thread, other int32) bool {
 		return false
 	}
 	tag := x.h.TagOf(a.Event)
-	return a.Message == b.Message || tag == x.h.TagOf(b.Event) && (tag != 0 || x.sameSender(a, b))
+	return a.Message == b.Message || tag == x.h.TagOf(b.Event) && x.data().Bodies[thread] == x.data().Bodies[other] && (tag != 0 || x.sameSender(a, b))
 }
 
 // sameSender reports whether the messages of two deliveries were sent for one request, or by background work.
@@ -47,11 +47,15 @@ var repeatDiffered = &rule{
 	summary: "A repeat met what its first try had done, and then wrote something else than that try would have",
 	remedy:  "Take \"already done\" for a success, and go on with the result of the first try.",
 	find: onSuspect(func(an *anomaly, w *write) *explanation {
+		key := an.origin(w.Thread).Key
 		for _, r := range an.data().readsOf[w.Thread] {
-			met := firstOf(an.data().Writes, func(p *write) bool {
-				return p.Statement == r.Statement && isAddition(p) && r.Saw(p) && r.Covers(p) && (an.isRepeatOf(w.Thread, p.Thread) || p.Thread == w.Thread && an.ownerOf(p.Thread).key != 0)
+			if key == 0 || r.Tick >= w.Tick {
+				break
+			}
+			met := firstOf(an.data().created[r.Table], func(p *write) bool {
+				return p.Statement == r.Statement && r.Saw(p) && r.Covers(p) && (an.isRepeatOf(w.Thread, p.Thread) || p.Thread == w.Thread)
 			})
-			if met == nil || r.Tick > w.Tick || r.Step == w.Step || slices.ContainsFunc(an.lastingWrites(met.Thread), func(p *write) bool { return p != w && p.Statement == w.Statement }) {
+			if met == nil || slices.ContainsFunc(an.lastingWrites(met.Thread), func(p *write) bool { return p != w && p.Statement == w.Statement }) {
 				continue
 			}
 			if f := an.differedAfter(r, met, w); f != nil {
@@ -76,7 +80,7 @@ func (an *anomaly) differedAfter(r *read, met, w *write) *explanation {
 		}
 	}
 	branch := an.departure(w.Thread, r.Tick, w.Tick)
-	if branch == nil || an.isUsual(w) {
+	if branch == nil || !an.isUnusual(w) {
 		return nil
 	}
 	return because("The first try had written %s. The repeat met that, took a branch that no run without faults takes, and wrote %s as if the step had been refused.", itemOf(met), itemOf(w)).

@@ -202,11 +202,11 @@ func (q *queued) reclaims() []*read {
 	})
 }
 
-// ifClaimedAs gives a column the other values that the statement of a claim has written there.
+// ifClaimedAs gives a column the other values that the statement of a claim has written to this row.
 func (q *queued) ifClaimedAs(claim *write) func(int, value.Value) []value.Value {
 	return func(column int, v value.Value) (others []value.Value) {
-		for _, w := range q.data().Writes {
-			if w.Statement == claim.Statement && len(w.After) == len(claim.After) && !v.IsTime() && changed(claim, column) && !slices.Contains(others, w.After[column]) {
+		for _, w := range q.versions[:min(len(q.versions), mostSuspects)] {
+			if w.Statement == claim.Statement && len(w.After) == len(claim.After) && !v.IsTime() && changed(claim, column) {
 				others = append(others, w.After[column])
 			}
 		}

@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
@@ -112,8 +113,16 @@ func (x *index) departure(thread int32, from, until history.Tick) *history.Branc
 // never is later than every tick.
 const never = history.Tick(math.MaxInt)
 
-// isUsual reports whether the run with no faults makes that very write.
-func (x *index) isUsual(w *write) bool {
+// isUnusual reports whether the run with no faults has the order of w, and makes no such write.
+func (x *index) isUnusual(w *write) bool {
 	run := x.usualRun()
-	return run != nil && slices.ContainsFunc(run.data().Writes, func(u *write) bool { return u.Lasted != 0 && u.Table == w.Table && isSameCall(u.Step, w.Step) })
+	if run == nil || x.origin(w.Thread).Key != 0 && run.name(x.text(x.origin(w.Thread).Key)) == 0 {
+		return false
+	}
+	alike := func(a, b string) bool { return a == b || timeOrID.MatchString(a) && timeOrID.MatchString(b) }
+	return !slices.ContainsFunc(run.data().Writes, func(u *write) bool {
+		return u.Lasted != 0 && u.Statement == w.Statement && slices.EqualFunc(u.Args, w.Args, alike)
+	})
 }
+
+var timeOrID = regexp.MustCompile(`\d\d\d|\d\D+\d\D+\d`)

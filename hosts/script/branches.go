@@ -54,27 +54,28 @@ func traced(condition syntax.Expr, n int) syntax.Expr {
 // traceReturns has a listener note the line at which it returns a number, since an ackIndex is an answer that cannot know its line.
 func (p *Program) traceReturns(def *syntax.DefStmt) {
 	var returns []*syntax.ReturnStmt
-	answers := false
 	syntax.Walk(def, func(n syntax.Node) bool {
-		if id, is := n.(*syntax.Ident); is {
-			answers = answers || p.outline.answers[placeOf(id)]
-		} else if r, is := n.(*syntax.ReturnStmt); is && r.Result != nil {
+		if r, is := n.(*syntax.ReturnStmt); is && r.Result != nil {
 			if id, is := r.Result.(*syntax.Ident); !is || !p.outline.answers[placeOf(id)] {
 				returns = append(returns, r)
 			}
 		}
 		return true
 	})
-	for i := 0; answers && i < len(returns); i++ { // return @returning() or result
-		r, at := returns[i], returns[i].Return
+	for _, r := range returns { // return @returning() or result
+		at := r.Return
 		note := &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: returningName}, Lparen: at, Rparen: at}
 		r.Result = &syntax.BinaryExpr{X: note, OpPos: at, Op: syntax.OR, Y: r.Result}
 	}
 	p.predeclared[returningName] = define(returningName+"()", atTopLevel|inRun, func(t *task, _ arguments) (starlark.Value, error) {
-		_, t.returned = t.Position()
+		if t.helpers() == 0 {
+			_, t.returned = t.Position()
+		}
 		return starlark.None, nil
 	})
 }
+
+func (t *task) isTraced() bool { return t.application != nil && t.application.probes == branchProbes }
 
 // helpers is how many functions lie between the listener or job and the built-in that is running.
 func (t *task) helpers() int { return t.interpreter.CallStackDepth() - 2 }

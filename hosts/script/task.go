@@ -100,7 +100,7 @@ func newTask(a *application) *task {
 
 func (t *task) lookForRunaway(thread *starlark.Thread) {
 	switch {
-	case thread.Steps >= maxSteps:
+	case thread.Steps >= maxSteps && !t.isTraced(): // an untraced run has come first, with fewer steps
 		t.cancel(fmt.Errorf("this call is over the limit of %d steps: is the loop endless?", maxSteps))
 	case thread.CallStackDepth() > maxStackDepth:
 		t.cancel(fmt.Errorf("functions are nested over the limit of %d deep: is the recursion endless?", maxStackDepth))

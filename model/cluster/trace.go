@@ -33,7 +33,7 @@ type tracedCommit struct {
 }
 
 func (r *Run) trace(questions []history.Question) {
-	r.History.Flow = &history.Flow{Columns: map[string][]string{}, MessageIDs: map[int32]string{}, Trails: map[history.Question]*history.Trail{}}
+	r.History.Flow = &history.Flow{Columns: map[string][]string{}, MessageIDs: map[int32]string{}, Bodies: map[int32]string{}, Trails: map[history.Question]*history.Trail{}}
 	r.tracer = &tracer{Flow: r.History.Flow, run: r, sessions: map[*session]*tracedSession{}}
 	r.cluster.database.Trace(r.tracer)
 	r.tracer.watch(questions)

@@ -17,8 +17,8 @@ type Flow struct {
 	FailedSends []*Step
 	// Columns has their names, for each table that was searched.
 	Columns map[string][]string
-	// MessageIDs has, by thread, the id of the message that a listener was given.
-	MessageIDs map[int32]string
+	// MessageIDs and Bodies have, by thread, those of the message that a listener was given.
+	MessageIDs, Bodies map[int32]string
 	// Trails lacks those that took too long to follow.
 	Trails map[Question]*Trail
 	// Usual is a traced run with no faults of the orders that went wrong, or nil.

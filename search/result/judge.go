@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -83,7 +84,7 @@ func (s *Scenario) Judge(extent Extent) {
 	}
 	for i := range s.Violations {
 		f := &s.Violations[i]
-		f.Standing = s.Terms.Standing(f.Kind, f.Cause)
+		f.Standing = s.Terms.Standing(f.Kind, cmp.Or(f.Withdrawn, f.Cause))
 	}
 	var failures, gaps []string
 	switch {
