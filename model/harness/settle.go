@@ -12,6 +12,9 @@ import (
 // over. One that takes a lock or writes a heartbeat never does.
 const mostJobRuns = 20
 
+// mostTimerLinks is how long a chain of timers, each set by the listener of the last, is waited for. One may never end.
+const mostTimerLinks = 20
+
 // mostPaces is the most that an idle job is put off.
 const mostPaces = 15
 
@@ -43,7 +46,9 @@ type settling struct {
 	lingerUntil              time.Duration
 	lastStart, longestPeriod time.Duration // of the services, and of their jobs
 	retryTime                time.Duration // 0 until a long fault has come
-	longestTimer             time.Duration // 0 until the time to settle has been up once
+	// timerTime is what timers have added to the time to settle, in so many links, the last at timersSeen.
+	timerTime, timersSeen time.Duration
+	timerLinks            int
 	// slowdown is 0 until hours may pass. An idle job then waits that part of the time for
 	// which changedVersion has stood, since changedAt.
 	slowdown       time.Duration
@@ -122,18 +127,19 @@ func (h *Harness) Until() time.Duration { return h.until }
 
 // Deadline is when the time to settle is up.
 func (h *Harness) Deadline() time.Duration {
-	return max(h.until, h.lastStart) + h.spec.Settle + h.longestPeriod + h.retryTime + h.longestTimer
+	return max(h.until, h.lastStart) + h.spec.Settle + h.longestPeriod + h.retryTime + h.timerTime
 }
 
-// AllowForTimers adds the run's longest timer to the Deadline, and reports whether that moved it.
+// AllowForTimers adds the longest timer since its last call to the Deadline, and reports whether that moved it.
 func (h *Harness) AllowForTimers() bool {
-	before := h.longestTimer
-	for i := range h.History.Events {
+	var longest time.Duration
+	for i := len(h.History.Events) - 1; i >= 0 && h.History.Events[i].At >= h.timersSeen && h.timerLinks < mostTimerLinks; i-- {
 		if e := &h.History.Events[i]; e.Kind == history.Delayed {
-			h.longestTimer = max(h.longestTimer, e.Timer())
+			longest = max(longest, e.Timer())
 		}
 	}
-	return h.longestTimer > before
+	h.timerTime, h.timersSeen, h.timerLinks = h.timerTime+longest, h.System.Now(), h.timerLinks+1
+	return longest > 0
 }
 
 // Settled records the ground truth and reports true, if the run is over.

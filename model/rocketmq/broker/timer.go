@@ -158,7 +158,8 @@ func (w *timerWheel) release() {
 				kept++
 			}
 		}
-		w.waiting = slices.Delete(w.waiting, kept, size)
+		copy(w.waiting[size-kept:], w.waiting[:kept]) // the later slots stay where they are
+		w.waiting = w.waiting[size-kept:]
 		if w.saver.Wake(); kept > 0 {
 			break
 		}
