@@ -64,18 +64,38 @@ func TestAnEffectInABatchGoesToTheMessageThatExplainsIt(t *testing.T) {
 	}
 }
 
+func TestACopyThatTheListenerSkipsTakesNoEffectOfAnother(t *testing.T) {
+	for _, c := range []struct {
+		sent    string
+		orderly bool
+	}{{"a b c d b e", true}, {"a b b e", false}} {
+		s := batchShop(c.sent, "fresh(msg) and apply(msg)", "")
+		s.Set = append(s.Set, "services.shipping.consumers[0].consumeMessageBatchMaxSize=2", fmt.Sprint("services.shipping.consumers[0].orderly=", c.orderly))
+		s.Code["owed(key)"] = fmt.Sprintf("return sorted({tag: 1 for tag in %q.split()})", c.sent)
+		s.Code["apply(msg)"] = `if msg.tag == "b": sleep("50ms") | effect("log" if msg.tag in "ae" else "mail", msg.key) | same(msg)`
+		assert.Empty(t, kindsIn(t, s), c.sent)
+	}
+}
+
 func TestAListenerThatAppliesEachMessageOnceIsNeverBlamed(t *testing.T) {
-	steps := []string{"created", "paid", "packed", "shipped"}
 	rapid.Check(t, func(r *rapid.T) {
-		names := "{"
-		for _, step := range steps {
-			own := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"post", "log", "mail"}), 1, 3, rapid.ID).Draw(r, step)
+		var steps, sent []string
+		names, pool := "{", strings.Fields("post log mail a b c d e f g h i")[:rapid.IntRange(3, 12).Draw(r, "names")]
+		for i := range rapid.IntRange(4, 24).Draw(r, "steps") {
+			step := fmt.Sprint("step", i)
+			own := rapid.SliceOfNDistinct(rapid.SampledFrom(pool), 1, 3, rapid.ID).Draw(r, step)
 			names += fmt.Sprintf("%q: %q.split(), ", step, strings.Join(own, " "))
+			steps, sent = append(steps, step), append(sent, step)
+			if rapid.IntRange(0, 9).Draw(r, "copy") == 9 {
+				sent = append(sent, rapid.SampledFrom(steps).Draw(r, "of"))
+			}
 		}
-		s := batchShop(strings.Join(steps, " "), "db.transaction(apply, msg)", "{do: kill, target: shipping, at: consume-answer}")
-		s.Set = append(s.Set, "timing={}", fmt.Sprint("services.shipping.consumers[0].consumeMessageBatchMaxSize=", rapid.IntRange(2, 4).Draw(r, "size")))
+		s := batchShop(strings.Join(sent, " "), "db.transaction(apply, msg)", "{do: kill, target: shipping, at: consume-answer}")
+		s.Set = append(s.Set, "timing={}",
+			fmt.Sprint("services.shipping.consumers[0].consumeMessageBatchMaxSize=", rapid.IntRange(2, 24).Draw(r, "size")),
+			fmt.Sprint("services.shipping.consumers[0].orderly=", rapid.Bool().Draw(r, "orderly")))
 		s.Code["owed(key)"] = fmt.Sprintf("return %q.split()", strings.Join(steps, " "))
-		s.Code["apply(msg)"] = `if chance(30): throw("not now") | if fresh(msg): |   for name in ` + names + `}[msg.tag]: effect(name, msg.key)`
+		s.Code["apply(msg)"] = `if msg.reconsume_times < 5 and chance(15): throw("not now") | if fresh(msg): |   for name in ` + names + `}[msg.tag]: effect(name, msg.key)`
 		assert.Empty(r, checker.New().Judge(s.Open(t, false)(rapid.Uint64().Draw(r, "seed"))).Violations)
 	})
 }

@@ -40,9 +40,9 @@ type receiptID struct {
 }
 
 type receipt struct {
-	delivered, repeated history.Seq
+	delivered, repeated history.Seq // the latest, and the first
 	acked, mended       bool
-	effects             []history.Name
+	effects             map[history.Name]history.Seq // the first of each name
 }
 
 // appendBroadcast judges each member by itself, where the group as a whole has done what it should.
@@ -51,10 +51,16 @@ func (l *ledger) appendBroadcast(found []Violation) []Violation {
 		return found
 	}
 	b := l.readBroadcasts()
-	b.readMendings()
-	for a := range l.all {
-		if s := l.subscriptions[a.subscription]; s.Broadcast && a.scope != restOfOrder {
-			found = b.judgeMembers(found, a, s)
+	for i, s := range l.subscriptions {
+		if !s.Broadcast {
+			continue
+		}
+		b.readEffects(i)
+		members := membersOf(&l.h.Facts, s.Subscription)
+		for a := range l.all {
+			if int(a.subscription) == i && a.scope != restOfOrder {
+				found = b.judgeMembers(found, a, members)
+			}
 		}
 	}
 	return found
@@ -82,39 +88,63 @@ func (l *ledger) readBroadcasts() *broadcasts {
 			if a := l.messageOf(l.subject(e)); a != nil && e.Outcome == history.Ack {
 				b.receipt(a, e.Actor).acked = true
 			}
-		case history.Effect:
-			b.postEffect(e, seq)
 		}
 	}
 	return b
 }
 
-func (b *broadcasts) postEffect(e *history.Event, seq history.Seq) {
-	for i, s := range b.subscriptions {
-		if !s.Broadcast || s.Effects == history.EffectsOff || !b.isOf(e, s) {
-			continue
-		}
-		r := b.receipt(b.accountOfEffect(e, i), b.h.Events[e.Cause].Actor)
-		if slices.Contains(r.effects, e.Name()) {
-			earliest(&r.repeated, seq)
-		}
-		r.effects = append(r.effects, e.Name())
+// readEffects gives each member the effects of its listener, and then those that its jobs supplied.
+func (b *broadcasts) readEffects(index int) {
+	if len(b.effects) == 0 {
+		return
 	}
-}
-
-// readMendings finds the effects that a member's jobs supplied in place of its listener.
-func (b *broadcasts) readMendings() {
-	for i, s := range b.subscriptions {
-		if !s.Broadcast || len(b.effects) == 0 {
-			continue
+	s := b.subscriptions[index]
+	for _, seq := range b.effects {
+		if e := &b.h.Events[seq]; s.Effects != history.EffectsOff && b.isOf(e, s) {
+			b.receipt(b.accountOfEffect(e, index), b.h.Events[e.Cause].Actor).add(e.Name(), seq)
 		}
-		b.findOwn(i)
-		for _, seq := range b.effects {
-			if e := &b.h.Events[seq]; b.groupOf(e) == 0 && b.own[e.Name()] {
-				b.receipt(b.accountOfEffect(e, i), e.Actor).mended = true
+	}
+	b.findOwn(index)
+	for _, seq := range b.effects {
+		if e := &b.h.Events[seq]; b.groupOf(e) == 0 && b.own[e.Name()] {
+			r := b.servedBy(e, index)
+			if r.mended = true; s.Effects != history.EffectsOff {
+				r.add(e.Name(), seq)
 			}
 		}
 	}
+}
+
+// servedBy is the receipt that a job's effect goes to: of a due message that its own member lacks it for, if there is one.
+func (b *broadcasts) servedBy(effect *history.Event, index int) *receipt {
+	order, name := b.account(effect.Key, index), effect.Name()
+	if order.scope == restOfOrder && !b.isTag(name, order.subscription) {
+		for _, a := range b.due(order) {
+			if r := b.receipt(a, effect.Actor); r.effects[name] == 0 && b.inDelivery[effectID{messageID{0, a.tag, a.subscription}, name}] {
+				return r
+			}
+		}
+	}
+	return b.receipt(b.accountOfEffect(effect, index), effect.Actor)
+}
+
+func (r *receipt) add(name history.Name, effect history.Seq) {
+	if first := r.effects[name]; first != 0 {
+		earliest(&r.repeated, max(first, effect))
+		return
+	}
+	if r.effects == nil {
+		r.effects = map[history.Name]history.Seq{}
+	}
+	r.effects[name] = effect
+}
+
+// changedFor reports whether a delivery changed something. In a batch that may be for another message, unless
+// this one's effect is counted once for each member.
+func (b *broadcasts) changedFor(delivery history.Seq, a *account) bool {
+	applied := &b.h.Events[a.applied]
+	byAll := applied.Kind == history.FinalEffects && applied.Count() >= b.subscriptions[a.subscription].copies
+	return b.changed[b.h.Events[delivery].Thread] && (byAll || b.h.BatchOf(delivery) == nil)
 }
 
 func (b *broadcasts) receipt(a *account, member history.Name) *receipt {
@@ -127,11 +157,12 @@ func (b *broadcasts) receipt(a *account, member history.Name) *receipt {
 
 // judgeMembers reports the first member that shows each kind. One answers for a message
 // if it is up at the end, and had first started before any other was given it.
-func (b *broadcasts) judgeMembers(found []Violation, a *account, s subscription) []Violation {
+func (b *broadcasts) judgeMembers(found []Violation, a *account, members []string) []Violation {
+	s := b.subscriptions[a.subscription]
 	_, lostByAll := b.judgeOutcome(a)
 	due := b.owedNow(a) == history.Yes && a.delivered != 0 && lostByAll == 0
 	reported := map[Kind]bool{DuplicateEffect: a.repeated != 0}
-	for _, instance := range membersOf(&b.h.Facts, s.Subscription) {
+	for _, instance := range members {
 		member, _ := b.h.Lookup(instance)
 		report := func(kind Kind, at history.Seq) {
 			if at != 0 && !reported[kind] {
@@ -146,7 +177,7 @@ func (b *broadcasts) judgeMembers(found []Violation, a *account, s subscription)
 		case !due || started == 0 || started > a.delivered || b.down[member] || r.mended:
 		case r.delivered == 0:
 			report(LostMessage, a.owedNow)
-		case s.Effects == history.EffectsRecorded && r.effects == nil, !r.acked && r.effects == nil && !b.changed[b.h.Events[r.delivered].Thread]:
+		case s.Effects == history.EffectsRecorded && r.effects == nil, !r.acked && r.effects == nil && !b.changedFor(r.delivered, a):
 			report(LostEffect, a.owedNow)
 		}
 		report(DuplicateEffect, r.repeated)

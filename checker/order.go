@@ -1,7 +1,10 @@
 package checker
 
 import (
+	"cmp"
+	"iter"
 	"slices"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -17,6 +20,7 @@ type sequencing struct {
 	rows     map[int32][]history.Item        // by thread: what it wrote
 	batched  map[int32]int                   // by thread: how many messages it was given
 	writing  map[int32]bool                  // by subscription: whether its listener ever commits
+	steps    map[stepID]*step
 	streams  map[streamID][]*step
 	opened   []streamID
 }
@@ -37,11 +41,15 @@ func (l *ledger) streamOf(order *account, delivery *history.Event) streamID {
 
 // step is one message of a stream. Where the order is owed tags, it is all those with one tag.
 type step struct {
-	tag      history.Name
 	sent     history.Seq // first
 	assured  history.Seq // first
 	accepted use         // first, or applied if that was sooner
 	applied  []use       // in order
+}
+
+type stepID struct {
+	streamID
+	unit
 }
 
 // use is a delivery, and the event at which it took hold.
@@ -59,7 +67,7 @@ func (l *ledger) appendDisorder(found []Violation) []Violation {
 	o := &sequencing{
 		ledger: l, sends: map[history.Seq]history.Seq{}, commits: map[int32]history.Seq{}, rows: map[int32][]history.Item{},
 		verdicts: map[history.Seq]history.Outcome{}, acked: map[history.Seq]bool{},
-		batched: map[int32]int{}, writing: map[int32]bool{}, streams: map[streamID][]*step{},
+		batched: map[int32]int{}, writing: map[int32]bool{}, steps: map[stepID]*step{}, streams: map[streamID][]*step{},
 	}
 	o.readThreads()
 	o.readUses()
@@ -147,20 +155,18 @@ func (o *sequencing) readUses() {
 
 func (o *sequencing) stepOf(order *account, delivery history.Seq, tag history.Name) *step {
 	e := &o.h.Events[delivery]
-	id := o.streamOf(order, e)
-	wanted := step{sent: e.Message, assured: o.sends[e.Message]}
+	id := stepID{o.streamOf(order, e), unit{message: e.Message}}
 	if order.scope == restOfOrder && tag != 0 {
-		wanted = step{tag: tag}
+		id.unit = unit{tag: tag}
 	}
-	steps := o.streams[id]
-	if i := slices.IndexFunc(steps, func(s *step) bool { return s.tag == wanted.tag && s.sent == wanted.sent }); i >= 0 {
-		return steps[i]
+	if o.steps[id] == nil {
+		if o.streams[id.streamID] == nil {
+			o.opened = append(o.opened, id.streamID)
+		}
+		o.steps[id] = &step{sent: id.message, assured: o.sends[id.message]}
+		o.streams[id.streamID] = append(o.streams[id.streamID], o.steps[id])
 	}
-	if steps == nil {
-		o.opened = append(o.opened, id)
-	}
-	o.streams[id] = append(steps, &wanted)
-	return &wanted
+	return o.steps[id]
 }
 
 // dateSteps gives each step that stands for a tag the times of its earliest sends that were not rolled back.
@@ -175,11 +181,9 @@ func (o *sequencing) dateSteps() {
 			continue
 		}
 		for _, id := range byKey[e.Key] {
-			for _, s := range o.streams[id] {
-				if s.tag == e.Tag() && e.Topic == o.subscriptions[id.subscription].topic {
-					earliest(&s.sent, seq)
-					earliest(&s.assured, o.sends[seq])
-				}
+			if s := o.steps[stepID{id, unit{tag: e.Tag()}}]; s != nil && e.Topic == o.subscriptions[id.subscription].topic {
+				earliest(&s.sent, seq)
+				earliest(&s.assured, o.sends[seq])
 			}
 		}
 	}
@@ -203,49 +207,87 @@ func (s *step) apply(u use) {
 // inversion finds the delivery of a message that was first applied after a later one was accepted,
 // or that was applied again over a later one.
 func (o *sequencing) inversion(steps []*step, s subscription) (late, early history.Seq) {
-	for _, a := range steps {
-		for _, b := range steps {
-			if a.applied == nil || !o.precedes(a, b) {
-				continue
-			}
-			if b.accepted.before(a.applied[0]) {
+	slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(a.sent, b.sent) })
+	soonest := soonestAccepted(steps)
+	for i, a := range steps {
+		if a.applied == nil || !o.mayPrecede(a) {
+			continue
+		}
+		for j := i + 1; soonest[j].before(a.applied[len(a.applied)-1]); j++ {
+			switch b := steps[j]; {
+			case !o.precedes(a, b):
+			case b.accepted.before(a.applied[0]):
 				return a.applied[0].delivery, b.accepted.delivery
-			}
-			if mine, theirs, found := a.spoils(b); found && (s.Effects == history.EffectsRecorded || o.overwrites(mine, theirs)) {
-				return mine.delivery, theirs.delivery
+			default:
+				for mine, theirs := range a.repeatsOver(b) {
+					if s.Effects == history.EffectsRecorded || o.overwrites(mine.delivery, theirs.delivery) {
+						return mine.delivery, theirs.delivery
+					}
+				}
 			}
 		}
 	}
 	return 0, 0
 }
 
-// spoils finds a use of s that came after one of a later step, and either ran beside it or had
+// soonestAccepted has, for each place in steps and for their end, the first use of any step from there on.
+func soonestAccepted(steps []*step) []use {
+	soonest := make([]use, len(steps)+1)
+	for i, s := range slices.Backward(steps) {
+		if soonest[i] = soonest[i+1]; !soonest[i].before(s.accepted) {
+			soonest[i] = s.accepted
+		}
+	}
+	return soonest
+}
+
+// repeatsOver yields each use of s that came after one of a later step, and either ran beside it or had
 // the last word. A queue that is read again from an old offset does neither.
-func (s *step) spoils(later *step) (mine, theirs use, found bool) {
-	for i, mine := range s.applied {
-		for j, theirs := range later.applied {
-			lastWord := i == len(s.applied)-1 && j == len(later.applied)-1
-			if theirs.before(mine) && (lastWord || mine.delivery < theirs.delivery) {
-				return mine, theirs, true
+func (s *step) repeatsOver(later *step) iter.Seq2[use, use] {
+	return func(yield func(mine, theirs use) bool) {
+		for i, mine := range s.applied {
+			for j, theirs := range later.applied {
+				lastWord := i == len(s.applied)-1 && j == len(later.applied)-1
+				if theirs.before(mine) && (lastWord || mine.delivery < theirs.delivery) && !yield(mine, theirs) {
+					return
+				}
 			}
 		}
 	}
-	return use{}, use{}, false
+}
+
+// mayPrecede is false for a delayed message, which is meant to come later.
+func (o *sequencing) mayPrecede(s *step) bool {
+	send := &o.h.Events[s.sent]
+	return s.sent != 0 && send.DelayLevel() <= 0 && send.Timer() <= 0
 }
 
 // precedes reports whether the application sent b only once it could count on a, or just after
-// it had let go of a, or behind it in one batch. A delayed message is meant to come later.
+// it had let go of a, or behind it in one batch.
 func (o *sequencing) precedes(a, b *step) bool {
 	first, second := &o.h.Events[a.sent], &o.h.Events[b.sent]
-	if a.sent == 0 || a.sent >= b.sent || first.DelayLevel() > 0 || first.Timer() > 0 {
-		return false
-	}
 	manner := first.Manner()
-	return a.assured != 0 && a.assured < b.sent || first.Thread == second.Thread && (manner.Async || manner.OneWay || first.At == second.At)
+	together := manner.Batch && second.Manner().Batch && first.At == second.At
+	return a.assured != 0 && a.assured < b.sent || first.Thread == second.Thread && (manner.Async || manner.OneWay || together)
 }
 
-// overwrites reports whether two deliveries, each of one message, wrote the same row.
-func (o *sequencing) overwrites(a, b use) bool {
-	mine, theirs := o.h.Events[a.delivery].Thread, o.h.Events[b.delivery].Thread
-	return o.batched[mine] == 1 && slices.ContainsFunc(o.rows[mine], func(row history.Item) bool { return slices.Contains(o.rows[theirs], row) })
+// overwrites reports whether a repeat wrote a row that the delivery of a later message had written. In a batch,
+// the write may be for another message: for one of another order, unless the row has this order's key.
+func (o *sequencing) overwrites(repeat, later history.Seq) bool {
+	mine, theirs, mixed := &o.h.Events[repeat], &o.h.Events[later], false
+	for _, seq := range o.h.BatchOf(repeat) {
+		if other := &o.h.Events[seq]; other.Key != mine.Key {
+			mixed = true
+		} else if seq != repeat && other.Message >= theirs.Message {
+			return false
+		}
+	}
+	return slices.ContainsFunc(o.rows[mine.Thread], func(row history.Item) bool {
+		return slices.Contains(o.rows[theirs.Thread], row) && (!mixed || o.hasKey(row, mine.Key))
+	})
+}
+
+// hasKey reports whether an order's key is a part of a row's primary key.
+func (o *sequencing) hasKey(row history.Item, key history.Name) bool {
+	return slices.ContainsFunc(strings.Split(o.h.Text(row.Key), ","), func(part string) bool { return strings.EqualFold(part, o.h.Text(key)) })
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/internal/shop"
+	"github.com/rmqsim/rmqsim/model/history"
 )
 
 const owedSteps = `return ["created", "paid"] if db.value("SELECT 1 FROM orders WHERE id = ?", key) else []`
@@ -38,6 +39,19 @@ func TestTheMessagesOfABatchSendAreInOrder(t *testing.T) {
 		s.Code["consume(batch)"] = "for msg in " + listener + ": effect(msg.tag, msg.key) | return ACK"
 		assert.Equal(t, want, kindsIn(t, s), listener)
 	}
+}
+
+func TestSendsThatMerelyBeginTogetherHaveNoOrder(t *testing.T) {
+	s := batchShop("", "", "")
+	s.Code["request(key)"] = `place(key) | mq.send_batch("orders", [{"key": key, "tag": "created"}, {"key": key, "tag": "paid"}])`
+	s.Code["consume(batch)"] = "for msg in reversed(batch): effect(msg.tag, msg.key) | return ACK"
+	h := s.Open(t, false)(1)
+	for i, e := range h.Events { // as two goroutines of one request send them
+		if e.Kind == history.Sent {
+			h.Events[i] = e.WithManner(history.Manner{})
+		}
+	}
+	assert.Empty(t, checker.New().Judge(h).Violations)
 }
 
 func TestAnEffectThatIsNamedAfterATagIsThatMessages(t *testing.T) {

@@ -104,7 +104,10 @@ func (t *tap) sent(f *wire.Frame) {
 		t.resent(first, group, batch[0])
 		return
 	}
-	manner := history.Manner{Async: first.Options.Mode == app.Async, OneWay: first.Options.Mode == app.OneWay, Among: int(number(batch[0][bridge.QueuesProperty]))}
+	manner := history.Manner{
+		Async: first.Options.Mode == app.Async, OneWay: first.Options.Mode == app.OneWay,
+		Batch: len(batch) > 1, Among: int(number(batch[0][bridge.QueuesProperty])),
+	}
 	for _, properties := range batch {
 		t.sendNamed(properties[sendProperty]).attemptFailed("no reply")
 	}

@@ -184,6 +184,7 @@ const holdUnit = 100 * time.Millisecond
 // Manner is how a message is sent.
 type Manner struct {
 	Async, OneWay bool
+	Batch         bool `json:",omitempty"` // it is one of several in one request
 	// Among is how many queues its shard key or its sender chose from, or 0 if it takes the next in turn.
 	Among int
 }
@@ -191,8 +192,10 @@ type Manner struct {
 // Manner is that of an attempt to send.
 func (e *Event) Manner() Manner {
 	bits := get(e, hasManner, e.ref)
-	return Manner{Async: bits&1 != 0, OneWay: bits&2 != 0, Among: int(bits >> 2)}
+	return Manner{Async: bits&1 != 0, OneWay: bits&2 != 0, Batch: bits&batchBit != 0, Among: int(bits &^ batchBit >> 2)}
 }
+
+const batchBit = 1 << 30
 
 // StoreTime is that of an append, on the broker's clock.
 func (e *Event) StoreTime() time.Duration { return time.Duration(get(e, hasStoreTime, e.wide)) }

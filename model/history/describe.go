@@ -108,7 +108,7 @@ var sentences = [KindCount]func(phrase) string{
 	},
 	Pulled: func(e phrase) string { return e.fill("pulls {key} from {place}") + e.via(" on ") },
 	Consumed: func(e phrase) string {
-		return e.fill("consumes {key}") + e.shardedTag() + e.fill(unless(e.Retries() == 0, " (retry {retries})")) + e.placeInBatch()
+		return e.fill("consumes {key}") + e.orderedTag() + e.fill(unless(e.Retries() == 0, " (retry {retries})")) + e.placeInBatch()
 	},
 	ConsumeAnswer: says("answers {outcome} for {key}{: text}"),
 	SendBack: func(e phrase) string {
@@ -260,10 +260,10 @@ func (e phrase) sendDetail() string {
 		unless(e.Attempt() <= 1, fmt.Sprintf(" (attempt %d)", e.Attempt()))
 }
 
-// shardedTag tells apart the messages of a key that were sent to keep their order.
-func (e phrase) shardedTag() string {
+// orderedTag tells apart the messages of a key that were sent or consumed so as to keep their order.
+func (e phrase) orderedTag() string {
 	send := &e.h.Events[e.Message]
-	return unless(send.Tag() == 0 || send.Manner().Among == 0, " with tag "+e.line(send.Tag()))
+	return unless(send.Tag() == 0 || send.Manner().Among == 0 && !e.h.Facts.IsOrderly(e.h.Text(e.Group)), " with tag "+e.line(send.Tag()))
 }
 
 func (e phrase) placeInBatch() string {

@@ -149,3 +149,8 @@ const (
 func (f *Facts) Broadcasts(group string) bool {
 	return slices.ContainsFunc(f.Subscriptions, func(s Subscription) bool { return s.Broadcast && s.Group == group })
 }
+
+// IsOrderly reports whether a consumer group takes each queue in order.
+func (f *Facts) IsOrderly(group string) bool {
+	return slices.ContainsFunc(f.Subscriptions, func(s Subscription) bool { return s.Orderly && s.Group == group })
+}

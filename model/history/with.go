@@ -63,5 +63,8 @@ func (e Event) WithManner(v Manner) Event {
 	if v.OneWay {
 		e.ref |= 2
 	}
+	if v.Batch {
+		e.ref |= batchBit
+	}
 	return e
 }

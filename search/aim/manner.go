@@ -1,8 +1,6 @@
 package aim
 
 import (
-	"slices"
-
 	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -10,7 +8,7 @@ import (
 // byManner has the faults that only orderly consumers, shard keys and timers can suffer from.
 func (f *fitting) byManner() {
 	switch e := f.Event; {
-	case e.Kind == history.Consumed && f.isOrderly():
+	case e.Kind == history.Consumed && f.facts.IsOrderly(f.history.Text(e.Group)):
 		// Its lock runs out, and another instance takes the queue while this one still has the message.
 		f.add(f.At, faults.Pause, f.Outage, f.Longest)
 	case e.Kind == history.Stored && f.history.Events[e.Message].Manner().Among > 0 && len(f.facts.Groups) > 1:
@@ -22,8 +20,4 @@ func (f *fitting) byManner() {
 		f.add(due, faults.BrokerBusy, f.Outage)
 		f.add(due, faults.Kill, f.Outage)
 	}
-}
-
-func (f *fitting) isOrderly() bool {
-	return slices.ContainsFunc(f.facts.Subscriptions, func(s history.Subscription) bool { return s.Orderly && s.Group == f.history.Text(f.Event.Group) })
 }

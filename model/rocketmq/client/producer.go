@@ -127,7 +127,7 @@ func (p *Producer) sending(kind history.Kind, m *app.Message) (sending, error) {
 	}
 	if m.Options != nil {
 		s.options = *m.Options
-		s.event = s.event.WithManner(history.Manner{Async: s.options.Mode == app.Async, OneWay: s.options.Mode == app.OneWay})
+		s.event = s.event.WithManner(history.Manner{Async: s.options.Mode == app.Async, OneWay: s.options.Mode == app.OneWay, Batch: len(s.options.Rest) > 0})
 	}
 	return s, nil
 }
