@@ -216,7 +216,7 @@ func checksOff(spec *app.Spec) (off []string) {
 			off = append(off, fmt.Sprintf("lost, phantom and early messages for %s on %s (owed: none)", c.Group, c.Topic))
 		}
 		if c.Effects == history.EffectsOff {
-			off = append(off, fmt.Sprintf("lost and duplicate effects for %s on %s (effects: none)", c.Group, c.Topic))
+			off = append(off, fmt.Sprintf("lost and duplicate effects for %s on %s, once it has accepted a message (effects: none)", c.Group, c.Topic))
 		}
 		if c.Keys == app.KeysOff {
 			off = append(off, fmt.Sprintf("keys that were neither requested nor sent, for %s on %s (keys: none)", c.Group, c.Topic))

@@ -37,7 +37,10 @@ func (x *index) open(v checker.Violation) *anomaly {
 	if member := x.name(v.Instance); member != 0 {
 		an.ofKey = slices.DeleteFunc(an.ofKey, func(e event) bool {
 			begin := x.origin(e.Thread)
-			return begin.Kind == history.Consumed && begin.Group == an.group && begin.Actor != member
+			if begin.Kind == history.Consumed {
+				return begin.Group == an.group && begin.Actor != member
+			}
+			return e.Kind == history.Effect && e.Actor != member
 		})
 	}
 	if v.Group != "" && !an.ofKey.first(is(history.Request)).found() {

@@ -37,7 +37,7 @@ var rules = []*rule{
 	// Behind a broken invariant, something that went wrong for one key.
 	partialCommit, undoneAfterCommit, appliedTwice, followsFromViolation,
 	// The way that it was sent or consumed.
-	sharedClientID, twoOwners, lateRepeat, halfOvertaken, queueListChanged, differentQueues, sendsOvertook,
+	sharedClientID, listenerReordered, twoOwners, lateRepeat, lateRetry, halfOvertaken, queueListChanged, differentQueues, sendsOvertook,
 	repeatInBatch, notMended, queueBlocked, retryIgnored, broadcastDropped, startOffset, timerDropped, timerRefused, timerIgnored, delayedHalf, unconfirmedSend,
 	// The message was stored for its consumers, or should have been retried.
 	sendBackIgnored, offsetAhead, offsetReused, misdirectedEnd, mixedSubscriptions, tagNotSubscribed,

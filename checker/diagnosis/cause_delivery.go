@@ -142,7 +142,7 @@ func (an *anomaly) blockers() events {
 			continue
 		}
 		seen[record] = true
-		if e.Outcome == history.Retry && slices.ContainsFunc(an.h.Facts.Subscriptions, func(s history.Subscription) bool { return s.Orderly && s.Group == an.text(e.Group) }) {
+		if e.Outcome == history.Retry && an.h.Facts.IsOrderly(an.text(e.Group)) {
 			found = append(found, e)
 		}
 	}
@@ -152,15 +152,28 @@ func (an *anomaly) blockers() events {
 // onAbandoned explains a message whose last delivery was given up on for that reason.
 func onAbandoned(reason, why string) func(*anomaly) *explanation {
 	return func(an *anomaly) *explanation {
-		last := an.lastRefusal()
-		gone := last.steps.first(func(e event) bool {
-			return e.Cause == last.begin.seq && e.Kind == history.Abandoned && an.text(e.Text()) == reason
-		})
+		last := an.refusalShown()
+		gone := an.abandonment(last, reason)
 		if !gone.found() || an.ack().answer.found() {
 			return nil
 		}
 		return because("%s", why).shownBy(last.begin, last.steps.first(isFailure), gone).blaming(last.answer)
 	}
+}
+
+// refusalShown is the delivery at which the violation shows, or else the last that failed.
+func (an *anomaly) refusalShown() call {
+	if an.shown.Kind == history.Abandoned {
+		return an.callOf(an.at(an.shown.Cause))
+	}
+	return an.lastRefusal()
+}
+
+// abandonment is where the client gave up on a delivery for that reason.
+func (x *index) abandonment(d call, reason string) event {
+	return d.steps.first(func(e event) bool {
+		return e.Kind == history.Abandoned && e.Cause == d.begin.seq && x.text(e.Text()) == reason
+	})
 }
 
 var retryIgnored = &rule{
@@ -178,7 +191,7 @@ var broadcastDropped = &rule{
 	remedy:  "Make the consumer orderly, so that it retries in place, or retry inside the listener.",
 	find: func(an *anomaly) *explanation {
 		f := onAbandoned(history.AbandonedInBroadcast, "The listener failed. A broadcast group has no retry topic, so the client logged that and moved on.")(an)
-		failures := an.lastRefusal().steps.all(isFailure)
+		failures := an.refusalShown().steps.all(isFailure)
 		if f == nil || len(failures.all(func(e event) bool { return e.Label() == failures[0].Label() })) < 2 {
 			return f
 		}
@@ -210,9 +223,10 @@ var startOffset = &rule{
 	summary: "A consumer found no offset for a queue, and began past the message",
 	remedy:  "Set consumeFromWhere to CONSUME_FROM_FIRST_OFFSET, and dedupe. Keep a broadcast consumer's offset file and address through a deploy.",
 	find: func(an *anomaly) *explanation {
-		record := an.stranded()
-		if an.Kind == checker.LostEffect && !an.ack().answer.found() && len(an.deliveries) > 0 { // its process died over it
-			record = an.at(an.deliveries[0].begin.Copy())
+		record, unfinished := an.stranded(), noEvent
+		if an.Kind == checker.LostEffect && !an.ack().answer.found() && len(an.deliveries) > 0 {
+			unfinished = an.deliveries[len(an.deliveries)-1].begin
+			record = an.at(unfinished.Copy())
 		}
 		skip := an.queueing.after(record).last(func(e event) bool {
 			return e.Kind == history.Skipped && e.Group == an.group && an.sameQueue(e, record) && e.Offset() > record.Offset() &&
@@ -221,8 +235,12 @@ var startOffset = &rule{
 		if !skip.found() {
 			return nil
 		}
-		return because("The message had offset %d. %s took that queue with no offset stored, and consumeFromWhere had it begin at %d.", record.Offset(), an.text(skip.Actor), skip.Offset()).
-			inOrder(record, skip).blamingSetting("consumeFromWhere")
+		f := because("The message had offset %d. %s took that queue with no offset stored, and consumeFromWhere had it begin at %d.", record.Offset(), an.text(skip.Actor), skip.Offset())
+		if death := an.deathAfter(unfinished); death.found() && death.seq < skip.seq {
+			f.why = an.text(death.Actor) + " went down before it had accepted the message. " + f.why
+			f.shownBy(death)
+		}
+		return f.inOrder(record, skip).shownBy(unfinished).blamingSetting("consumeFromWhere")
 	},
 }
 

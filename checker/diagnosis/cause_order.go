@@ -53,10 +53,10 @@ func (x *index) lockBehind(p passage) event {
 	})
 }
 
-// changeOf is the first thing that lasts of a delivery, or else its answer.
+// changeOf is a delivery's own effect, or else the first thing that lasts of its call, or else its answer.
 func (x *index) changeOf(p passage) event {
 	c := x.callOf(p.delivery)
-	return c.steps.first(isLasting).or(c.answer)
+	return c.steps.first(isEffectOf(p.delivery)).or(c.steps.first(isLasting)).or(c.answer)
 }
 
 var twoOwners = &rule{
@@ -74,24 +74,94 @@ var twoOwners = &rule{
 	}),
 }
 
+// deliveredBefore is the deliveries of the late message that came before the one that overtook it.
+func (an *anomaly) deliveredBefore(late, early passage) []call {
+	tag := an.h.TagOf(late.delivery.Event)
+	return filter(an.deliveries, func(d call) bool {
+		same := d.begin.Message == late.delivery.Message || tag != 0 && an.h.TagOf(d.begin.Event) == tag && tag != an.h.TagOf(early.delivery.Event)
+		return same && d.begin.seq < early.delivery.seq && d.begin != late.delivery
+	})
+}
+
+// tookHold reports whether a delivery made a change that lasts, and that was not for another message of its batch.
+func (x *index) tookHold(d call) bool {
+	committed := d.steps.first(isCommit).found() && (d.answer.Outcome == history.Ack || x.h.BatchOf(d.begin.seq) == nil)
+	return committed || d.steps.first(isEffectOf(d.begin)).found()
+}
+
+func isEffectOf(delivery event) test {
+	return func(e event) bool { return e.Kind == history.Effect && e.Cause == delivery.seq }
+}
+
+var listenerReordered = &rule{
+	cause:   "listener-reordered",
+	kinds:   outOfOrder,
+	summary: "One call of the listener applied a later message of the order before an earlier one",
+	remedy:  "Apply a batch, or the steps that a listener catches up on, from the first to the last, on one thread.",
+	find: onInversion(func(an *anomaly, late, early passage) *explanation {
+		thread := an.thread(late.delivery)
+		first, second := thread.first(isEffectOf(early.delivery)), thread.last(isEffectOf(late.delivery))
+		if !first.found() || second.seq <= first.seq || late.delivery.seq > early.delivery.seq {
+			return nil
+		}
+		f := because("The listener was given both in one batch, in their order, and applied the later one first.")
+		if late.delivery == early.delivery {
+			f = because("The listener applied several steps for one message, and a later one first.")
+		}
+		return f.shownBy(first).blaming(second)
+	}),
+}
+
 var lateRepeat = &rule{
 	cause:   "late-repeat",
 	kinds:   outOfOrder,
 	summary: "A message came again after a later one, and was applied over it",
 	remedy:  guardByVersion,
 	find: onInversion(func(an *anomaly, late, early passage) *explanation {
-		tag := an.h.TagOf(late.delivery.Event)
-		i := slices.IndexFunc(an.deliveries, func(d call) bool {
-			same := d.begin.Message == late.delivery.Message || tag != 0 && an.h.TagOf(d.begin.Event) == tag && tag != an.h.TagOf(early.delivery.Event)
-			return same && d.begin.seq < early.delivery.seq && d.begin != late.delivery && d.steps.first(isLasting).found()
-		})
-		if i < 0 {
+		applied := filter(an.deliveredBefore(late, early), an.tookHold)
+		if len(applied) == 0 {
 			return nil
 		}
-		source, shown := an.sourceOfRepeat(an.deliveries[i], an.callOf(late.delivery))
+		source, shown := an.sourceOfRepeat(applied[0], an.callOf(late.delivery))
 		return because("Both had been applied in order. Then the earlier one came again, because %s.", source).
-			shownBy(an.deliveries[i].begin).shownBy(shown...).blaming(an.changeOf(late))
+			shownBy(applied[0].begin).shownBy(shown...).blaming(an.changeOf(late))
 	}),
+}
+
+var lateRetry = &rule{
+	cause:   "late-retry",
+	kinds:   outOfOrder,
+	summary: "A message was passed over or lost, and came again only after a later one of its order",
+	remedy:  "Have the consumer answer a step that comes early by reading the earlier ones from the order, and skip a step that it has applied.",
+	find: onInversion(func(an *anomaly, late, early passage) *explanation {
+		for _, d := range slices.Backward(an.deliveredBefore(late, early)) {
+			if f := an.passedOver(d); f != nil {
+				source, shown := an.sourceOfRepeat(d, an.callOf(late.delivery))
+				f.why += fmt.Sprintf(" The queue went on to the later one. Then the earlier came again, because %s.", source)
+				return f.shownBy(d.begin).shownBy(shown...).blaming(d.answer)
+			}
+		}
+		if late.delivery.Message < early.delivery.Message {
+			return nil
+		}
+		return because("The first send of the earlier message had not reached the listener. The application sent it again, after the later one.").
+			shownBy(early.send).blaming(late.send)
+	}),
+}
+
+// passedOver says why an orderly queue did not wait for a delivery that applied nothing, if it did not.
+func (an *anomaly) passedOver(d call) *explanation {
+	ignored := an.abandonment(d, history.AbandonedRetryLater)
+	switch sentBack := d.steps.first(func(e event) bool { return e.Kind == history.SendBack && e.Copy() == d.begin.Copy() }); {
+	case ignored.found():
+		return because("The listener answered ConsumeRetryLater for the earlier message, which an orderly Go client ignores.").shownBy(ignored).advising(retryIgnored.remedy)
+	case sentBack.found():
+		return because("The earlier message used up maxReconsumeTimes.").shownBy(sentBack).blamingSetting("maxReconsumeTimes")
+	case d.answer.Outcome == history.Ack:
+		return because("The listener accepted the earlier message, and did not apply it.").shownBy(d.steps.first(isFailure)).
+			advising("Answer ACK only for a message that is applied, and otherwise suspend the queue.")
+	}
+	return nil
 }
 
 var halfOvertaken = &rule{
@@ -136,12 +206,18 @@ var differentQueues = &rule{
 		if !late.record.found() || an.sameQueue(late.record, early.record) {
 			return nil
 		}
-		f, culprit := because("Both sends chose their queues, and chose differently: by two shard keys, or by two hashes."), early.send
-		if early.send.Manner().Among == 0 || late.send.Manner().Among == 0 {
-			f = because("A send with no shard key takes the next queue in turn, and each queue is consumed by itself.")
-		}
+		f, culprit := because("A send with no shard key takes the next queue in turn, and each queue is consumed by itself."), early.send
 		if early.send.Manner().Among > 0 && late.send.Manner().Among == 0 {
 			culprit = late.send
+		}
+		switch manner := culprit.Manner(); {
+		case manner.Among > 0 && len(an.h.Facts.Groups) > 1:
+			f = because("Both sends chose their queues, and chose differently: by two shard keys, by two hashes, or from the queues of different broker groups.")
+		case manner.Among > 0:
+			f = because("Both sends chose their queues, and chose differently: by two shard keys, or by two hashes.")
+		case manner.Batch && an.isGo():
+			f = because("The Go client sends a batch with no shard key, whatever its messages have, and each queue is consumed by itself.").
+				advising("Send an order's messages one by one, with its id as the shard key.")
 		}
 		return f.shownBy(late.record, early.record).blaming(culprit)
 	}),

@@ -56,6 +56,34 @@ app: |
   def first_again(key):
       two_sharded(key)
       request(key, tag="created", shard=key)
+  def batch_first(key):
+      db.exec("INSERT INTO orders VALUES (?)", key)
+      mq.send_batch("paid", [{"key": key, "tag": "created"}, {"key": "other", "tag": "created"}], shard=key)
+      mq.send("paid", key, tag="paid", shard=key)
+  def first_is_lost(key):
+      request(key, tag="created", shard=key, mode="oneway")
+      sleep("1s")
+      for tag in reversed(both(key)):
+          mq.send("paid", key, tag=tag, shard=key)
+  def two_requests(key):
+      db.exec("INSERT INTO orders VALUES (?)", key)
+      mq.send("paid", key)
+      sleep("3s")
+      db.exec("INSERT INTO orders VALUES (?)", key + " paid")
+      mq.send("paid", key)
+  def staged_steps(key):
+      steps = both(key) if owed(key + " paid") else ["created"]
+      return {step: db.value("SELECT COUNT(*) FROM stages WHERE id = ?", step) for step in steps}
+  def next_step(msg):
+      db.exec("INSERT IGNORE INTO stages VALUES (?, '')", "paid" if owed(msg.key + " paid") else "created")
+      return ACK
+  def in_four_links(key): request(key, deliver_in="48h", body="3")
+  def for_ever(key): request(key, deliver_in="1h", body="-1")
+  def link(msg):
+      if msg.body == "0":
+          return consume(msg)
+      mq.send("paid", msg.key, deliver_in="48h", body=str(int(msg.body) - 1))
+      return ACK
   def both(key): return ["created", "paid"]
   def commit(msg):
       db.exec("INSERT IGNORE INTO orders VALUES (?)", msg.key)
@@ -105,6 +133,43 @@ app: |
   def stage(msg):
       db.exec("INSERT INTO stages VALUES (?, ?) ON DUPLICATE KEY UPDATE stage = ?", msg.key, msg.tag, msg.tag)
       return ACK
+  def stage_each(msgs): return [stage(msg) for msg in msgs][0]
+  def stage_once(msgs):
+      for msg in msgs:
+          if db.exec("INSERT IGNORE INTO orders VALUES (?)", msg.key + msg.tag):
+              db.exec("INSERT INTO stages VALUES ('all', ?) ON DUPLICATE KEY UPDATE stage = ?", msg.key + msg.tag, msg.key + msg.tag)
+      return ACK
+  def again_in_batch(key):
+      two_sharded(key)
+      sleep("5s")
+      mq.send_batch("paid", [{"key": k, "tag": "created"} for k in ["x", key, "y", "z"]], shard=key)
+  def both_of_first(key): return both(key) if key == "o-1" else None
+  def stage_paid_first(msg): return stage(msg) if msg.tag == "paid" or db.value("SELECT 1 FROM stages") else RETRY
+  def stage_or_not(msg):
+      attempt(stage, msg)
+      return ACK
+  def by_tag(msg):
+      effect(msg.tag, msg.key)
+      return ACK
+  def backwards(msgs): return [by_tag(msg) for msg in reversed(msgs)][0]
+  def catch_up_backwards(msg):
+      for step in reversed(both(msg.key)) if msg.tag == "paid" else []:
+          effect(step, msg.key)
+      return ACK
+  def read_each(msgs):
+      for msg in msgs:
+          db.exec("INSERT IGNORE INTO stages VALUES (?, '')", msg.key + str(now()))
+          if msg.key == "b" and db.exec("INSERT IGNORE INTO stages VALUES ('failed', '')"):
+              return RETRY
+      return ACK
+  def refresh():
+      if owed("o-1") and not memory.get("refreshed"):
+          memory["refreshed"] = True
+          effect("ship", "o-1")
+  def redrive_late(msg):
+      sleep("5s")
+      mq.send("paid", msg.key, tag=msg.tag)
+      return ACK
   def redrive(msg):
       mq.send(msg.properties["RETRY_TOPIC"], msg.key, tag="again")
       return ACK
@@ -118,8 +183,12 @@ app: |
 `
 
 const (
-	staged    = "orderly: true, consume: stage, effects: none"
-	broadcast = "messageModel: BROADCASTING"
+	staged          = "orderly: true, consume: stage, effects: none"
+	stagedInPairs   = "orderly: true, consumeMessageBatchMaxSize: 2, consume: stage_each, effects: none, owed: none"
+	paidFirst       = "orderly: true, consume: stage_paid_first, effects: none"
+	broadcast       = "messageModel: BROADCASTING"
+	linking         = "services.ship.producer={group: pl, topic: paid, transactional: false}"
+	killAfterCommit = "{do: kill, target: ship, at: db-commit, after: 10ms}"
 )
 
 func reader(topic, more string) string {
@@ -144,6 +213,17 @@ var deliveryCases = []struct {
 	{"a group leaves the route", "two_apart", staged, []string{"cluster.groups=2", script("{do: kill, target: broker, at: stored, after: 1us, restart: 1m}")}, "out-of-order queue-list-changed"},
 	{"an owner that outlives its lock", "two_sharded", staged, []string{"services.ship.instances=2", script("{do: pause, target: ship, at: consumed, for: 5m}")}, "out-of-order two-owners"},
 	{"the first is sent again", "first_again", staged + ", owed: both", nil, "out-of-order late-repeat"},
+	{"an owner of a batch that outlives its lock", "batch_first", stagedInPairs, []string{"services.ship.instances=2", "services.ship.starts_at=5s", script("{do: pause, target: ship, at: consumed, for: 5m}")},
+		"out-of-order two-owners"},
+	{"the first comes again in a batch", "again_in_batch", "orderly: true, effects: none, consumeMessageBatchMaxSize: 4, consume: stage_each, owed: both_of_first", nil, "out-of-order late-repeat"},
+	{"a batch skips it, and writes a row of all orders", "again_in_batch", "orderly: true, effects: none, consumeMessageBatchMaxSize: 4, consume: stage_once, owed: both_of_first", nil, ""},
+	{"a batch in reverse", "two_sharded", "orderly: true, consumeMessageBatchMaxSize: 2, consume: backwards, owed: both", []string{"services.ship.starts_at=5s"}, "out-of-order listener-reordered"},
+	{"catching up in reverse", "two_sharded", "orderly: true, consume: catch_up_backwards, owed: both", nil, "out-of-order listener-reordered"},
+	{"an ignored retry that a restart makes up for", "two_sharded", paidFirst, []string{"client=go", "workload.start=10s", script(killAfterCommit)}, "out-of-order late-retry"},
+	{"a dead letter that is sent again late", "two_sharded", paidFirst + ", maxReconsumeTimes: 1, owed: both", []string{reader("%DLQ%cg", "consume: redrive_late")}, "out-of-order late-retry"},
+	{"a failure that is accepted, and read again", "two_sharded", "orderly: true, effects: none, consume: stage_or_not",
+		[]string{"services.ship.starts_at=5s", script("{do: sql-error, target: ship}, " + killAfterCommit)}, "out-of-order late-retry"},
+	{"a lost message that is sent again late", "first_is_lost", staged + ", owed: both", []string{script("{do: broker-busy}")}, "out-of-order late-retry"},
 	{"a queue that is read again", "two_sharded", staged, []string{script("{do: kill, target: ship, at: 4s}")}, ""},
 	{"a poison message blocks its queue", "by_shard", "orderly: true, consume: refuse", []string{"workload.requests=2"},
 		"lost-effect queue-blocked, lost-message queue-blocked, unsettled queue-blocked"},
@@ -156,6 +236,9 @@ var deliveryCases = []struct {
 	{"a cache is not filled", "request", broadcast + ", consume: read, effects: none", []string{"services.ship.instances=2", script("{do: sql-error, target: ship/2}")}, "lost-effect broadcast-dropped"},
 	{"a cache is filled again", "request", broadcast + ", effects: none", []string{"services.ship.instances=2", script("{do: kill, target: ship/2, at: 4s}")}, ""},
 	{"one instance applies it again", "request", broadcast, []string{"services.ship.instances=2", script("{do: kill, target: ship/2, at: 4s}")}, "duplicate-effect no-dedupe"},
+	{"a job applies it again", "request", broadcast, []string{"services.ship.instances=2", "services.ship.jobs=[{run: refresh, every: 5s}]"}, "duplicate-effect repeat-without-redelivery"},
+	{"one instance drops the rest of a batch", "in_batch", broadcast + ", consumeMessageBatchMaxSize: 3, consume: read_each, effects: none, consumeFromWhere: CONSUME_FROM_FIRST_OFFSET",
+		[]string{"services.ship.instances=2", "services.ship.starts_at=5s"}, "lost-effect broadcast-dropped"},
 	{"one instance is replaced", "request", broadcast, []string{"services.ship.instances=2", script("{do: deploy, target: ship/2, at: 1500ms, restart: 5s}")}, "lost-message start-offset"},
 	{"one instance restarts with its file", "request", broadcast, []string{"services.ship.instances=2", script("{do: kill, target: ship/2, at: 1500ms, restart: 5s}")}, ""},
 
@@ -171,6 +254,8 @@ var deliveryCases = []struct {
 	{"one name at two addresses", "request", "instanceName: x", []string{"services.ship.instances=2", "workload.requests=4", "services.ship.own_ip=true"}, ""},
 
 	{"a timer that outlasts settle", "by_long_timer", "", nil, ""},
+	{"a chain of timers", "in_four_links", "consume: link", []string{linking}, ""},
+	{"a chain that never ends", "for_ever", "consume: link, effects: none", []string{linking}, "unsettled still-pending"},
 	{"a timer on 4.9", "by_timer", "", []string{`rocketmq="4.9"`}, "early-delay timer-ignored"},
 	{"a kill while a timer waits", "by_timer", "", []string{script("{do: kill, target: broker, at: 4s}")}, ""},
 	{"a kill as it is released", "by_timer", "", []string{script("{do: kill, target: broker, at: released}")}, "duplicate-effect delay-replay"},
@@ -234,6 +319,11 @@ func TestAnExplanationFitsTheWayOfDelivery(t *testing.T) {
 		{"an ackIndex that is one too high", "in_batch", batches + "index_of_failed", []string{late, script("{do: sql-error, target: ship}")},
 			[]string{"number 1 in a batch of 3", "An ackIndex is"}},
 		{"a batch that is retried", "in_batch", batches + "each_then_refuse", []string{late}, []string{"was not acknowledged, and was retried"}},
+		{"a Go batch has no shard key", "batch_first", staged + ", owed: none", []string{"client=go"}, []string{"Go client sends a batch with no shard key", "consumes o-1 with tag created"}},
+		{"a replaced instance was at work on it", "request", broadcast + ", consume: read, effects: none", []string{two, script("{do: slow-sql, target: ship/2, by: 1m}, {do: deploy, target: ship/2, at: 3s, restart: 1s}")},
+			[]string{"handed to ship/2 of cg, which never accepted it", "ship/2 went down before", "ship/2 consumes o-1"}},
+		{"a later step is skipped", "two_requests", broadcast + ", consume: next_step, effects: staged_steps, keys: none", []string{script("{do: deploy, target: ship, at: 3s, restart: 10s}")},
+			[]string{"no message has reached cg since", "with no offset stored"}},
 		{"sharded messages show their tags", "two_async", staged, nil, []string{"consumes o-1 with tag paid"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -250,6 +340,16 @@ func TestAnExplanationFitsTheWayOfDelivery(t *testing.T) {
 			assert.Positive(t, told)
 		})
 	}
+}
+
+func TestABroadcastThatAllDropIsToldOfOneMember(t *testing.T) {
+	replayDelivery(t, "request", broadcast+", consume: refuse, effects: none", []string{"services.ship.instances=3"}, func(h *history.History, verdict checker.Verdict) {
+		require.Len(t, verdict.Violations, 1)
+		evidence := diagnosis.Explain(h, verdict.Violations[0]).Evidence
+		for _, seq := range evidence {
+			assert.Equal(t, h.Events[evidence[0]].Actor, h.Events[seq].Actor)
+		}
+	})
 }
 
 func TestAVerdictSaysWhereOrderWasNotJudged(t *testing.T) {

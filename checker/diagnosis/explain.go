@@ -116,6 +116,9 @@ func (an *anomaly) story() string {
 	}
 	switch an.Kind {
 	case checker.OutOfOrder:
+		if an.At == an.Overtaker {
+			return fmt.Sprintf("%s applied the steps of order %s out of order, in one delivery", an.Group, an.Key)
+		}
 		return fmt.Sprintf("%s applied %s of order %s after %s", an.Group, an.messageName(an.shown, "a message"), an.Key, an.messageName(an.at(an.Overtaker), "a later one"))
 	case checker.LostMessage:
 		if an.tx.commit.found() {
@@ -130,7 +133,7 @@ func (an *anomaly) story() string {
 	case checker.EarlyMessage:
 		return fmt.Sprintf("%s could be consumed by %s before it was committed", order, an.Group)
 	case checker.LostEffect:
-		return fmt.Sprintf("%s was delivered to %s and %s is missing", order, an.Group, an.effectShown())
+		return an.lackStory(order)
 	case checker.PhantomEffect:
 		return fmt.Sprintf("%s has %s, and was never owed to %s", order, an.effectShown(), an.Group)
 	case checker.LeakedTransaction:
@@ -156,6 +159,19 @@ func (an *anomaly) story() string {
 		return fmt.Sprintf("the invariant %s does not hold: %s", an.Kind, why)
 	}
 	return fmt.Sprintf("the invariant %s does not hold", an.Kind)
+}
+
+func (an *anomaly) lackStory(order string) string {
+	uncounted := slices.ContainsFunc(an.h.Facts.Subscriptions, func(s history.Subscription) bool {
+		return s.Group == an.text(an.group) && s.Topic == an.Topic && s.Effects == history.EffectsOff
+	})
+	switch {
+	case an.later && len(an.deliveries) == 0:
+		return fmt.Sprintf("%s lacks %s, and no message has reached %s since the step that called for it", order, an.effectShown(), an.Group)
+	case uncounted && !an.ack().answer.found():
+		return fmt.Sprintf("%s was handed to %s, which never accepted it", order, an.Group)
+	}
+	return fmt.Sprintf("%s was delivered to %s and %s is missing", order, an.Group, an.effectShown())
 }
 
 func (an *anomaly) effectShown() string {
