@@ -136,6 +136,17 @@ func TestAPassSaysWhatItCovers(t *testing.T) {
 	assert.True(t, strings.HasSuffix(s.Unreached[0], fmt.Sprint("bookings.yaml:", line)), s.Unreached)
 }
 
+func TestWhatTheTopLevelRunsIsReachedWhateverTheWorkers(t *testing.T) {
+	text := bookingsWith(functions{
+		"pick(first)":  `if first: return 1 | return 2`,
+		"consume(msg)": `pick(True) | db.transaction(issue, msg.key) | return ACK`,
+	}) + "  SECOND = pick(False)\n"
+	for workers := 1; workers <= 2; workers++ {
+		s := sweep(t, &search.Runner{Workers: workers}, jobOf(t, text, fewRetries), 100)
+		assert.Empty(t, s.Unreached, "%d workers", workers)
+	}
+}
+
 func TestAReconcilerRidesOutEverything(t *testing.T) {
 	s := enumerated(t, 1, bookingsWith(reconciler), nightly, fewRetries)
 	assert.Equal(t, result.Pass, s.Verdict, "%v %v", s.Reasons, s.Doubts)

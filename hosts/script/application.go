@@ -49,7 +49,7 @@ type application struct {
 
 	// Its markers are its own, and so then are its functions.
 	predeclared starlark.StringDict
-	globals     [branchProbes + 1]starlark.StringDict // made when first needed
+	globals     [branchProbes + 1]starlark.StringDict
 	reached     []bool
 	probes      probes // of the processes that boot from now on
 	atomic      *task  // the last to run on the Redis server
@@ -63,9 +63,9 @@ type application struct {
 // but only one may run at a time: they take turns inside a Thread or a Session.
 func (p *Program) NewApplication(spec *app.Spec, bindings *Bindings) app.Application {
 	a := &application{program: p, spec: spec, bindings: bindings, topics: topicsOf(spec), maxWaits: baseWaits + waitsPerRequest*spec.Requests()}
-	a.predeclared, a.reached = maps.Clone(p.predeclared), make([]bool, len(p.statements))
-	for i := range a.reached {
-		a.predeclared[markerName(i)] = marker{reached: &a.reached[i]}
+	a.predeclared, a.reached = p.markers()
+	for with := statementProbes; with <= branchProbes; with++ { // now, or the first run would reach what the top level does
+		a.globals[with] = p.instantiateAgain(with, a.predeclared)
 	}
 	a.Trace(false)
 	return a
@@ -114,9 +114,6 @@ func (a *application) Boot(service int) app.Instance {
 // memory pays for a copy of its own.
 func (a *application) processGlobals() starlark.StringDict {
 	if !a.program.Names("memory") {
-		if a.globals[a.probes] == nil {
-			a.globals[a.probes] = a.program.instantiateAgain(a.probes, a.predeclared)
-		}
 		return a.globals[a.probes]
 	}
 	predeclared := maps.Clone(a.predeclared)

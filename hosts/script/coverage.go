@@ -2,6 +2,7 @@ package script
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 
 	"go.starlark.net/starlark"
@@ -29,6 +30,15 @@ func (m marker) Truth() starlark.Bool {
 }
 
 func markerName(index int) string { return "@" + strconv.Itoa(index) }
+
+// markers returns the predeclared names with markers of their own, and what those set.
+func (p *Program) markers() (predeclared starlark.StringDict, reached []bool) {
+	predeclared, reached = maps.Clone(p.predeclared), make([]bool, len(p.statements))
+	for i := range reached {
+		predeclared[markerName(i)] = marker{reached: &reached[i]}
+	}
+	return predeclared, reached
+}
 
 // markStatements puts "if marker: pass" before each statement of a function.
 func (p *Program) markStatements(function string, block []syntax.Stmt) (marked []syntax.Stmt) {
@@ -66,15 +76,18 @@ func isDocString(s syntax.Stmt) bool {
 // Reached makes an application an app.Covered.
 func (a *application) Reached() []bool { return a.reached }
 
-// Statements has the file:line of each of those in Reached, or "" for one that only the ground truth runs.
+// Statements has the file:line of each of those in Reached, or "" for one that needs no run to
+// reach it: the top level runs it, or only the ground truth does.
 func (p *Program) Statements(spec *app.Spec, bindings *Bindings) []string {
 	deployed := map[string]bool{}
 	for _, function := range bindings.handlers(spec) {
 		p.outline.reaches(function, "", deployed)
 	}
+	predeclared, byTopLevel := p.markers()
+	p.instantiateAgain(statementProbes, predeclared)
 	places := make([]string, len(p.statements))
 	for i, s := range p.statements {
-		if deployed[s.function] {
+		if deployed[s.function] && !byTopLevel[i] {
 			places[i] = fmt.Sprintf("%s:%d", p.source.File, s.line)
 		}
 	}
