@@ -3,6 +3,7 @@ package mysql
 import (
 	"time"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/mysql/plan"
 	"github.com/rmqsim/rmqsim/model/mysql/value"
 	"github.com/rmqsim/rmqsim/sim"
@@ -34,10 +35,10 @@ type Database struct {
 	ready    []*connection // have a statement that can go on
 	settling bool
 
-	retired      []*connection // their last Result may still be in use
-	spare        []*connection
-	spareRecords []*record
-	scratch      []Value
+	retired []*connection // their last Result may still be in use
+	spare   []*connection
+	records reuse.Arena[record]
+	scratch []Value
 }
 
 // NewDatabase returns one that holds the schema's rows.
@@ -75,6 +76,7 @@ func (db *Database) Reset() {
 		t.reset()
 	}
 	db.used = db.used[:0]
+	db.records.Reset()
 	if db.catalog != db.schema.catalog {
 		db.restoreTables()
 	}

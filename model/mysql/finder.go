@@ -54,7 +54,7 @@ func (x *index) forget(v *version) {
 	r := x.own.find(t.key)
 	if r.uses--; r.uses == 0 {
 		x.own.remove(r)
-		t.db.spareRecords = append(t.db.spareRecords, r)
+		t.db.records.Free(r)
 	}
 }
 

@@ -128,24 +128,17 @@ func (x *index) remove(r *record) {
 		x.table.db.locks.inheritToGap(r, x.pin(x.ceiling(r.key)))
 	}
 	if !r.inBase {
-		x.table.db.spareRecords = append(x.table.db.spareRecords, r)
+		x.table.db.records.Free(r)
 	}
 }
 
 func (x *index) reset() {
-	for r := range x.own.all() {
-		x.table.dropVersions(r.newest)
-		x.table.db.spareRecords = append(x.table.db.spareRecords, r)
-	}
 	x.own.clear()
 	x.size, x.supremum = x.base.len(), record{key: supremumKey, index: x}
 }
 
 func (db *Database) newRecord(x *index, key []byte) *record {
-	r, ok := pop(&db.spareRecords)
-	if !ok {
-		r = new(record)
-	}
+	r := db.records.Take()
 	if *r = (record{key: r.key, index: x}); len(key) <= len(r.room) {
 		r.key = r.room[:]
 	}

@@ -3,6 +3,7 @@ package mysql
 import (
 	"math"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/mysql/plan"
 )
 
@@ -35,17 +36,17 @@ func (r *record) visible(view uint64, reader *transaction) *version {
 // table is a table's rows in one run.
 type table struct {
 	*plan.Table
-	label   string // for the observer
-	db      *Database
-	base    *baseTable
-	indexes []*index
-	finders []*index // see finder.go
-	gate    record   // carries the table's locks
-	lastID  int64    // given by AUTO_INCREMENT
-	lastRow int64    // hidden row id
-	used    bool     // it is in db.used
-	spare   []*version
-	key     []byte
+	label    string // for the observer
+	db       *Database
+	base     *baseTable
+	indexes  []*index
+	finders  []*index // see finder.go
+	gate     record   // carries the table's locks
+	lastID   int64    // given by AUTO_INCREMENT
+	lastRow  int64    // hidden row id
+	used     bool     // it is in db.used
+	versions reuse.Arena[version]
+	key      []byte
 }
 
 func newTable(db *Database, base *baseTable) *table {
@@ -58,11 +59,8 @@ func newTable(db *Database, base *baseTable) *table {
 }
 
 func (t *table) reset() {
-	finders := t.finders
 	t.finders = nil
-	for _, x := range finders {
-		x.reset()
-	}
+	t.versions.Reset()
 	for _, x := range t.indexes {
 		x.reset()
 	}
@@ -71,10 +69,7 @@ func (t *table) reset() {
 
 // push makes values the row's newest version. Nil values delete it.
 func (t *table) push(row *record, values []Value, commit uint64) {
-	v, ok := pop(&t.spare)
-	if !ok {
-		v = new(version)
-	}
+	v := t.versions.Take()
 	*v = version{values: append(v.values[:0], values...), deleted: values == nil, commit: commit, older: row.newest}
 	row.newest = v
 	for _, finder := range t.finders {
@@ -88,7 +83,7 @@ func (t *table) dropVersions(v *version) {
 		for _, finder := range t.finders {
 			finder.forget(v)
 		}
-		t.spare = append(t.spare, v)
+		t.versions.Free(v)
 	}
 }
 
