@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
@@ -100,8 +101,29 @@ func (p *Program) compileWith(with probes) (*starlark.Program, error) {
 			def.Body = p.markStatements(def.Name.Name, def.Body)
 		}
 	}
+	copyToGlobals(file)
 	return starlark.FileProgram(file, p.predeclared.Has)
 }
+
+// copyToGlobals has the top level copy what compileWith has named. Starlark finds a global by
+// its index, and hashes the name of anything predeclared at each use.
+func copyToGlobals(file *syntax.File) {
+	var copies []syntax.Stmt
+	copied := map[string]bool{}
+	syntax.Walk(file, func(n syntax.Node) bool {
+		if id, ok := n.(*syntax.Ident); ok && strings.ContainsAny(id.Name, "@.") {
+			original := *id
+			if id.Name = copyPrefix + id.Name; !copied[id.Name] {
+				copied[id.Name] = true
+				copies = append(copies, &syntax.AssignStmt{LHS: new(*id), OpPos: id.NamePos, Op: syntax.EQ, RHS: &original})
+			}
+		}
+		return true
+	})
+	file.Stmts = append(copies, file.Stmts...)
+}
+
+const copyPrefix = "="
 
 // locateAnswer gives one mention of an answer a name and a value of its own, which
 // knows its line. Reports can then point at it, at no cost to the run.
@@ -140,6 +162,7 @@ func (p *Program) initialize() (err error) {
 func (p *Program) instantiate(with probes, predeclared starlark.StringDict) (starlark.StringDict, error) {
 	t := newTask(nil)
 	globals, err := p.code[with].Init(&t.interpreter, predeclared)
+	maps.DeleteFunc(globals, func(name string, _ starlark.Value) bool { return strings.HasPrefix(name, copyPrefix) })
 	globals.Freeze()
 	return globals, err
 }
