@@ -66,6 +66,7 @@ const (
 	nightly    = "services.printer.jobs=[{run: nightly, every: 5m}]"
 	noFaults   = "faults.random=none"
 	overdue    = `for b in db.query("SELECT id FROM bookings WHERE %s AND at < NOW() - INTERVAL %d MINUTE"): %s`
+	booked     = `db.value("SELECT 1 FROM bookings WHERE id = ?", key)`
 	secondHalf = "services.mailer={consumer: {group: cm, topic: booked, %s}}"
 )
 
@@ -93,6 +94,14 @@ type verdictCase struct {
 
 func with(code ...functions) []functions { return code }
 
+// owedLater has orders that are never sent, and not owed when they are first looked at.
+func owedLater(change, condition string) verdictCase {
+	return verdictCase{finds: "lost-message", set: []string{plainSends, noFaults}, code: with(functions{
+		"request(key)": `book(key) | sleep("1m") | ` + change,
+		"owed(key)":    "return " + condition,
+	})}
+}
+
 var verdictCases = map[string]verdictCase{
 	"the design as it is": {},
 
@@ -108,6 +117,11 @@ var verdictCases = map[string]verdictCase{
 		"nightly()": `attempt(db.exec, "INSERT INTO numbers VALUES (1), (1)")`})},
 	"a quick job with a late bug": {finds: "duplicate-effect", set: []string{noFaults, "services.printer.jobs=[{run: nightly, every: 50ms}]"}, code: with(functions{
 		"nightly()": fmt.Sprintf(overdue, "1 = (SELECT COUNT(*) FROM tickets WHERE booking = bookings.id)", 300, `ticket(b["id"])`)})},
+
+	"an order that its row makes owed later": owedLater(`db.exec("UPDATE bookings SET state = 'late' WHERE id = ?", key)`, `db.value("SELECT state FROM bookings WHERE id = ?", key) == "late"`),
+	"one that another table does":            owedLater(`db.exec("INSERT INTO seen VALUES (?)", key)`, `db.value("SELECT COUNT(*) FROM seen WHERE id = ?", key) == `+booked),
+	"one that Redis does":                    owedLater(`redis.set(key, 1)`, `int(redis.get(key) != None) == `+booked),
+	"one that the clock does":                owedLater(`pass`, `int(now() > 30000) == `+booked),
 
 	"an own key that is never sent": {finds: "lost-message", set: []string{plainSends, noFaults}, code: with(functions{
 		"request(key)": `book("B" + key) | if key != "o-3": mq.send("booked", "B" + key)`})},

@@ -19,6 +19,7 @@ type Application interface {
 	Procedures
 	// Boot makes the memory of a new process. It takes no time.
 	Boot(service int) Instance
+	// Owed must go by truth alone, unless the application is a guest.
 	Owed(truth Truth, service, consumer int, key string) (Due, error)
 	// Effects calls count for each effect that the key should have, in a fixed order.
 	Effects(truth Truth, service, consumer int, key string, count func(name string, n int)) error

@@ -76,7 +76,10 @@ func (h *Harness) isKey(g *watchedGroup, value unsentValue) bool {
 	case err != nil, now.Outcome == history.Either:
 		return false
 	case now.Outcome == history.No:
-		return value.firsthand && (g.Effects != history.EffectsAsked || h.application.Effects(h.State, g.Service, g.Index, value.text, func(string, int) {}) == nil)
+		if value.firsthand && g.Effects == history.EffectsAsked {
+			_, err = h.effects(h.State, g, value.text)
+		}
+		return value.firsthand && err == nil
 	}
 	initial := h.initialState()
 	before, err := h.application.Owed(initial, g.Service, g.Index, value.text)
@@ -105,7 +108,7 @@ func (h *Harness) recordKey(g *watchedGroup, key history.Name) {
 }
 
 func (h *Harness) recordFinalOwed(g *watchedGroup, key history.Name) app.Due {
-	due, err := h.owed(g, h.History.Text(key))
+	due, err := h.owedKey(g, key)
 	var flags history.Flags
 	if g.owedEarlier.has(key) {
 		flags |= history.OwedEarlier
@@ -136,10 +139,11 @@ func (h *Harness) recordFinalOwed(g *watchedGroup, key history.Name) app.Due {
 func (h *Harness) recordEffects(g *watchedGroup, key history.Name, due app.Due) {
 	e, from := history.Event{Kind: history.FinalEffects, Key: key, Group: g.group, Topic: g.topic}, h.History.Last()
 	undue, unnamed := false, false
-	err := h.application.Effects(h.State, g.Service, g.Index, h.History.Text(key), func(name string, n int) {
-		undue, unnamed = undue || n > 0 && isUndue(name, due), name == ""
-		h.System.Record(e.WithName(h.History.Intern(name)).WithCount(min(n, 1<<30)))
-	})
+	counts, err := h.effects(h.State, g, h.History.Text(key))
+	for _, c := range counts {
+		undue, unnamed = undue || c.n > 0 && isUndue(c.name, due), c.name == ""
+		h.System.Record(e.WithName(h.History.Intern(c.name)).WithCount(min(c.n, 1<<30)))
+	}
 	if unnamed && len(due.Tags) > 1 {
 		err = fmt.Errorf("%s is owed the messages %q for %s, and one count cannot say which were applied: return a count for each tag",
 			g.Group, due.Tags, h.History.Text(key))

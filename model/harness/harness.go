@@ -62,6 +62,7 @@ type Harness struct {
 // New returns a harness for that deployment of the application.
 func New(spec *app.Spec, application app.Application) *Harness {
 	h := &Harness{spec: spec, application: application}
+	h.addCount = func(name string, n int) { h.counts = append(h.counts, effectCount{name, n}) }
 	for _, judged := range spec.Judged() {
 		h.groups = append(h.groups, watchedGroup{Judged: judged})
 	}

@@ -3,6 +3,7 @@ package harness
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/model/redis"
@@ -59,6 +60,13 @@ type trackedState struct {
 	State
 	reads *reads
 	key   string
+	looks int         // at MySQL, Redis or the clock
+	basis mysql.Basis // of the last query
+}
+
+func (s *trackedState) Now() time.Duration {
+	s.looks++
+	return s.State.Now()
 }
 
 func (s *trackedState) Query(sql string, args []mysql.Value) (*mysql.Result, error) {
@@ -70,10 +78,15 @@ func (s *trackedState) Query(sql string, args []mysql.Value) (*mysql.Result, err
 			}
 		}
 	}
-	return s.State.Query(sql, args)
+	result, err := s.State.Query(sql, args)
+	if s.looks++; err == nil {
+		s.basis = result.Basis
+	}
+	return result, err
 }
 
 func (s *trackedState) Redis(c redis.Command) (redis.Reply, error) {
+	s.looks++
 	s.notePatterns(collection{}, c.Keys())
 	if kind, asks := kindAskedBy[strings.ToUpper(c.Name)]; asks && len(c.Args) > 1 {
 		s.notePatterns(collection{kind, c.Args[0], c.Conn.Database()}, c.Args[1:])

@@ -31,6 +31,8 @@ type truth struct {
 	touched     []history.Name // since the last recheck
 	jobsChanged bool           // the same
 	tracked     trackedState
+	counts      []effectCount
+	addCount    func(name string, n int) // to counts
 }
 
 // watchedGroup is a group's subscription to a topic.
@@ -38,6 +40,7 @@ type watchedGroup struct {
 	app.Judged
 	group, topic history.Name
 
+	answers    []answer // by key
 	consumable nameSet
 	tags       map[history.Name][]history.Name // of the consumable messages of each key, if they have tags
 	byTag      nameSet                         // the keys for which owed has listed tags
@@ -49,10 +52,13 @@ type watchedGroup struct {
 
 func (h *Harness) resetTruth() {
 	h.keys.reset(h.History)
-	h.failed, h.touched, h.tracked = false, h.touched[:0], trackedState{State: h.State}
+	h.failed, h.touched = false, h.touched[:0]
 	for i := range h.groups {
 		g := &h.groups[i]
-		*g = watchedGroup{Judged: g.Judged, group: h.History.Intern(g.Group), topic: h.History.Intern(g.Topic), consumable: g.consumable[:0]}
+		*g = watchedGroup{
+			Judged: g.Judged, group: h.History.Intern(g.Group), topic: h.History.Intern(g.Topic),
+			consumable: g.consumable[:0], answers: g.answers[:0],
+		}
 	}
 }
 
@@ -111,7 +117,7 @@ func (h *Harness) recheck() {
 			if !g.mayMiss(key) {
 				continue
 			}
-			if due, err := h.owed(g, h.History.Text(key)); err != nil || due.Outcome == history.No {
+			if due, err := h.owedKey(g, key); err != nil || due.Outcome == history.No {
 				continue
 			}
 			g.owedEarlier.add(key)
@@ -121,11 +127,6 @@ func (h *Harness) recheck() {
 		}
 	}
 	h.touched = h.touched[:0]
-}
-
-func (h *Harness) owed(g *watchedGroup, key string) (app.Due, error) {
-	h.tracked.reads, h.tracked.key = &g.owedReads, key
-	return h.application.Owed(&h.tracked, g.Service, g.Index, key)
 }
 
 // Visible asks each group that can now consume a message for the first time whether it should.
@@ -167,7 +168,7 @@ func (g *watchedGroup) addTag(key, tag history.Name) (isNew bool) {
 }
 
 func (h *Harness) recordOwed(g *watchedGroup, e history.Event, first bool) {
-	due, err := h.owed(g, h.History.Text(e.Key))
+	due, err := h.owedKey(g, e.Key)
 	if e.Outcome = due.Outcome; due.Tags != nil {
 		g.byTag.add(e.Key)
 		e = h.forTag(e, e.Tag(), due)
@@ -189,14 +190,14 @@ func (h *Harness) forTag(e history.Event, tag history.Name, due app.Due) history
 // lacksEffect goes by the tag's own count, if the key is owed tags and there is one. It
 // takes a function that fails this early for one that finds nothing.
 func (h *Harness) lacksEffect(g *watchedGroup, key, tag history.Name) bool {
-	some, missing, ofTag := false, false, false
-	err := h.application.Effects(h.State, g.Service, g.Index, h.History.Text(key), func(name string, n int) {
-		if some = true; g.byTag.has(key) && name == h.History.Text(tag) {
-			ofTag, missing = true, n == 0
-		}
-		missing = missing || !ofTag && n == 0
-	})
-	return err != nil || missing || !some
+	counts, err := h.effects(h.State, g, h.History.Text(key))
+	if err != nil || len(counts) == 0 {
+		return true
+	}
+	if i := slices.IndexFunc(counts, func(c effectCount) bool { return c.name == h.History.Text(tag) }); i >= 0 && g.byTag.has(key) {
+		return counts[i].n == 0
+	}
+	return slices.ContainsFunc(counts, func(c effectCount) bool { return c.n == 0 })
 }
 
 func (h *Harness) record(e history.Event, err error) {

@@ -122,6 +122,7 @@ func (db *Database) Peek(st *Statement, args []Value, now time.Duration) (*Resul
 	if err := c.step(); err != nil {
 		return nil, err
 	}
+	c.result.Basis = c.basis()
 	return &c.result, nil
 }
 

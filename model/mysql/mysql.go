@@ -141,4 +141,5 @@ type Result struct {
 	Examined     int64         // rows that a real server would have read
 	Stale        bool          // a snapshot or replica read missed a newer commit
 	Waited       time.Duration // time spent waiting for locks
+	Basis        Basis         // of a Peek
 }

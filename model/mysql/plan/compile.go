@@ -21,6 +21,7 @@ type compiler struct {
 	tables   []string
 	checks   []Expr
 	slots    int
+	calls    bool
 	deriving int     // how many subqueries in FROM it is inside
 	uses     slotSet // by the expression being compiled
 	compiled map[ast.ExprNode]operand
@@ -79,7 +80,7 @@ func CountParams(sql string) (count int, err error) {
 func (c *compiler) statement() *Statement {
 	c.requireWritable()
 	kind, action := c.action()
-	return &Statement{Params: len(c.params), Kind: kind, Catalog: c.catalog, Tables: c.tables, Slots: c.slots, Checks: c.checks, Action: action}
+	return &Statement{Params: len(c.params), Kind: kind, Catalog: c.catalog, Tables: c.tables, Slots: c.slots, Checks: c.checks, Calls: c.calls, Action: action}
 }
 
 func (c *compiler) action() (Kind, Action) {

@@ -105,6 +105,7 @@ func nullIf(c call) value.Value {
 }
 
 func (c *compiler) call(n *ast.FuncCallExpr) operand {
+	c.calls = true
 	c.refuse(n.Schema.O != "", "a stored function")
 	name := n.FnName.L
 	if synonym, ok := synonyms[name]; ok {

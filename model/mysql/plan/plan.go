@@ -31,6 +31,7 @@ type Statement struct {
 	Tables  []string // the labels of those that it uses
 	Slots   int      // the length of Env.Rows that it needs; they must start as nil
 	Checks  []Expr   // fail if an argument is invalid, before any row is read
+	Calls   bool     // it calls a function, which may go by the clock or by chance
 	Action  Action
 }
 
