@@ -170,9 +170,10 @@ func (r *Runner) Replay(job *Job, seed uint64) (*result.Run, error) {
 	err := r.alone(job, func(w *worker) error {
 		run := &result.Run{Scenario: *job.blank(seed), History: history.New(job.Scenario.Spec.Facts())}
 		run.Seeds = 1
+		var refusal error
 		trouble := w.attempt(func() error {
 			plan, err := w.plan(seed)
-			if err != nil {
+			if refusal = r.refuseTooLarge(job); err != nil || refusal != nil {
 				return err
 			}
 			o, err := w.playTwice(&plan, true)
@@ -183,7 +184,7 @@ func (r *Runner) Replay(job *Job, seed uint64) (*result.Run, error) {
 			return err
 		})
 		explained = run
-		return w.note(&run.Tally, seed, trouble)
+		return cmp.Or(refusal, w.note(&run.Tally, seed, trouble))
 	})
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func projectEvents(spec *app.Spec, h *history.History) int64 {
 			events += float64(len(spec.Workload[load].Keys)) / float64(made[load])
 		case e.Message != 0: // it goes under a key of its own
 			events += more
-		case e.Thread != 0 && e.At <= lastRequest: // background work goes on as long as requests come
+		case e.At <= lastRequest: // jobs and the brokers' own work go on as long as requests come
 			events += longer
 		default:
 			events++
@@ -49,22 +49,22 @@ func projectEvents(spec *app.Spec, h *history.History) int64 {
 // heapMiB is about what one worker needs.
 func (b *baseline) heapMiB() uint64 { return 1 + uint64(b.events*heapPerEvent>>20) }
 
-// refuseTooLarge keeps a sweep from running for minutes only to meet a limit.
-func (p *pool) refuseTooLarge() error {
-	b, requests := &p.job.baseline, int64(p.job.Scenario.Spec.Requests())
+// refuseTooLarge keeps a job that has been surveyed from running for minutes only to meet a limit.
+func (r *Runner) refuseTooLarge(job *Job) error {
+	b, requests := &job.baseline, int64(job.Scenario.Spec.Requests())
 	room := int64(mostProjectedEvents)
-	if p.Watchdog.HeapMiB > 0 {
-		room = min(room, int64(p.Watchdog.HeapMiB<<20/heapPerEvent))
+	if r.Watchdog.HeapMiB > 0 {
+		room = min(room, int64(r.Watchdog.HeapMiB<<20/heapPerEvent))
 	}
 	if !b.partial || b.events <= room {
 		return nil
 	}
 	problem, remedy := fmt.Sprintf("%d events, and a run may record %d, with those of its faults", b.events, world.MaxEvents), ""
 	if b.events <= mostProjectedEvents {
-		problem, remedy = fmt.Sprintf("%d MiB if a run has to be explained, and the heap may have %d", b.heapMiB(), p.Watchdog.HeapMiB), ", or raise --max-heap"
+		problem, remedy = fmt.Sprintf("%d MiB if a run has to be explained, and the heap may have %d", b.heapMiB(), r.Watchdog.HeapMiB), ", or raise --max-heap"
 	}
 	return fmt.Errorf("%s: its %d requests would take about %s\nuse at most %d requests%s",
-		p.job.Name(), requests, problem, twoDigits(requests*room/b.events), remedy)
+		job.Name(), requests, problem, twoDigits(requests*room/b.events), remedy)
 }
 
 // twoDigits rounds down.

@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"fmt"
 	"sync/atomic"
 	"testing"
 
@@ -16,14 +17,30 @@ func TestAWorkloadThatCannotFitIsRefusedBeforeItRuns(t *testing.T) {
 		"by its requests": load(t, "safe/fence", "workload.requests=1000000", "faults.random=none"),
 		"by its jobs":     load(t, "safe/reconciled", "workload.requests=100000", "workload.every=5m", "services.orders.jobs.0.every=10s"),
 	} {
-		_, err := meddling(func(_ uint64, h *history.History) error {
+		runner := meddling(func(_ uint64, h *history.History) error {
 			_, ranOn := h.Lookup("o-1001")
 			assert.False(t, ranOn, name)
 			return nil
-		}).Sweep(t.Context(), job, search.Seeds{First: 1})
+		})
+		_, err := runner.Sweep(t.Context(), job, search.Seeds{First: 1})
 		require.Error(t, err, name)
 		assert.Regexp(t, `requests would take about \d+ events, and a run may record 16000000.*\nuse at most \d\d0+ requests`, err.Error(), name)
+		_, inReplay := runner.Replay(job, 1)
+		assert.Equal(t, err, inReplay, name)
 	}
+}
+
+func TestTheReckoningHasTheBrokersOwnEvents(t *testing.T) {
+	spaced := func(requests string) *search.Job {
+		return load(t, "safe/fence", "workload.requests="+requests, "workload.every=1m", "faults.random=none")
+	}
+	perThousand := sweep(t, new(search.Runner), spaced("1000"), 1).Events
+	_, err := new(search.Runner).Replay(spaced("510000"), 1)
+	require.Error(t, err)
+	var events int64
+	_, err = fmt.Sscanf(err.Error(), "safe/fence: its 510000 requests would take about %d events", &events)
+	require.NoError(t, err)
+	assert.InEpsilon(t, 510*perThousand, events, 0.01)
 }
 
 func TestAWorkloadThatOutgrowsTheHeapIsRefusedToo(t *testing.T) {

@@ -56,7 +56,7 @@ func (p *pool) count(ctx context.Context, seeds Seeds) (*result.Scenario, result
 		scenario.Setup.Failing, err = p.failingRoutines()
 	}
 	if err == nil {
-		if err = p.refuseTooLarge(); err != nil {
+		if err = p.refuseTooLarge(job); err != nil {
 			return scenario, result.CutShort, err
 		}
 	}
