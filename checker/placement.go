@@ -9,10 +9,11 @@ import (
 // This file finds the placement of a batch's effects that does the listener most justice, on one
 // assumption: that it goes through a batch in order. The search backtracks.
 
-// These bound each search.
+// These bound each search. A step that looks for a matching costs as much as several.
 const (
 	placementSteps = 10_000
 	stepsPerEffect = 100
+	matchingSteps  = 16
 )
 
 type unitEffect struct {
@@ -37,6 +38,7 @@ type placement struct {
 	served  map[unit]int
 	due     []unit
 	offers  map[unit][]offer
+	tried   map[progress]bool
 	strictness
 	steps int // that are left
 }
@@ -44,9 +46,15 @@ type placement struct {
 // offer is a doubtful effect, and one of its candidates.
 type offer struct{ effect, candidate int }
 
+// progress is an offer that was taken, how many effects its unit then had, and how many units had any.
+type progress struct {
+	offer
+	effects, units int
+}
+
 // place chooses a candidate for each effect.
 func place(effects []placing) []placing {
-	p := placement{effects: effects, has: map[unitEffect]int{}, served: map[unit]int{}, offers: map[unit][]offer{}}
+	p := placement{effects: effects, has: map[unitEffect]int{}, served: map[unit]int{}, offers: map[unit][]offer{}, tried: map[progress]bool{}}
 	left := map[int32]int{}
 	for i := range slices.Backward(effects) {
 		e := &effects[i]
@@ -73,7 +81,9 @@ func place(effects []placing) []placing {
 func (p *placement) count(e *placing, n int) {
 	u := e.choice().unit
 	p.has[unitEffect{u, e.effect.Name()}] += n
-	p.served[u] += n
+	if p.served[u] += n; p.served[u] == 0 {
+		delete(p.served, u)
+	}
 }
 
 // from places the effects from the ith on.
@@ -91,7 +101,7 @@ func (p *placement) from(i int) bool {
 	}
 	e := &p.effects[i]
 	for _, e.chosen = range p.choices(i) {
-		if p.count(e, 1); !p.goesBack(i) && p.from(i+1) {
+		if p.count(e, 1); !p.goesBack(i) && !p.triedAlready(i) && p.from(i+1) {
 			return true
 		}
 		p.count(e, -1)
@@ -104,9 +114,22 @@ func (p *placement) goesBack(i int) bool {
 	return p.strictness == inTurn && (turn < p.effects[i].passed || i > 0 && turn < p.effects[i-1].choice().turn)
 }
 
+// triedAlready keeps the search for inTurn polynomial: what can follow depends only on the progress so far.
+func (p *placement) triedAlready(i int) bool {
+	if p.strictness != inTurn {
+		return false
+	}
+	e := &p.effects[i]
+	now := progress{offer{i, e.chosen}, p.served[e.choice().unit], len(p.served)}
+	tried := p.tried[now]
+	p.tried[now] = true
+	return tried
+}
+
 // canServeAll reports whether each due unit that has no effect can be matched with one of its own, from the ith on.
 // That spares the search nearly all its dead ends.
 func (p *placement) canServeAll(i int) bool {
+	p.steps -= matchingSteps
 	reached := map[int32]int{} // by thread
 	for _, e := range p.effects[:i] {
 		reached[e.effect.Thread] = max(reached[e.effect.Thread], e.chosen)
@@ -155,8 +178,10 @@ func (p *placement) choices(i int) []int {
 	if waiting != nil {
 		last = waiting[0]
 	}
-	if n := slices.IndexFunc(e.candidates[first:], func(c candidate) bool { return c.due && p.served[c.unit] == 0 }); n >= 0 && p.strictness == inTurn {
-		last = first + n
+	if n := slices.IndexFunc(e.candidates[first:], func(c candidate) bool { return c.due && p.served[c.unit] == 0 }); n >= 0 {
+		if resumed = min(resumed, first+n); p.strictness == inTurn {
+			last = first + n
+		}
 	}
 	var choices []int
 	for step := range last - first + 1 {
