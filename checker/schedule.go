@@ -61,8 +61,8 @@ func DelayOf(h *history.History, record *history.Event) (waited, due time.Durati
 		return 0, levelDelay(h, parent.DelayLevel())
 	case history.Delayed:
 		waited = record.StoreTime() - parent.StoreTime()
-		if parent.QueueID() == history.TimerQueue {
-			return waited, parent.Timer()
+		if parent.QueueID() == history.TimerQueue { // the clock may go back between a slot's end and the append
+			return max(waited, record.At-parent.At), parent.Timer()
 		}
 		if clockWentBack := waited < record.At-parent.At; clockWentBack && waited < clockGrain {
 			return 0, 0 // ScheduleMessageService releases at once what was stored in its future

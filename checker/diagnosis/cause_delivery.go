@@ -191,13 +191,34 @@ var broadcastDropped = &rule{
 	remedy:  "Make the consumer orderly, so that it retries in place, or retry inside the listener.",
 	find: func(an *anomaly) *explanation {
 		f := onAbandoned(history.AbandonedInBroadcast, "The listener failed. A broadcast group has no retry topic, so the client logged that and moved on.")(an)
+		if f == nil {
+			return an.sentBackInBroadcast()
+		}
 		failures := an.refusalShown().steps.all(isFailure)
-		if f == nil || len(failures.all(func(e event) bool { return e.Label() == failures[0].Label() })) < 2 {
+		if len(failures.all(func(e event) bool { return e.Label() == failures[0].Label() })) < 2 {
 			return f
 		}
 		f.why += " The listener's own retries had run out."
 		return f.advising("Make the consumer orderly, so that it retries in place for as long as the failure lasts.")
 	},
+}
+
+// sentBackInBroadcast explains a message that an instance handed back to the broker, from which no broadcast gets it again.
+func (an *anomaly) sentBackInBroadcast() *explanation {
+	last := an.lastRefusal()
+	back := an.ofKey.after(last.begin).first(func(e event) bool {
+		return e.Kind == history.SendBack && e.Actor == last.begin.Actor && e.Copy() == last.begin.Copy()
+	})
+	if !an.inBroadcast() || !back.found() || an.ack().answer.found() {
+		return nil
+	}
+	f := because("The listener failed and the client kept the message, to send it back after consumeTimeout. A broadcast group reads no retry topic.").
+		advising("Recover in the listener, and retry there.")
+	if an.h.Facts.IsOrderly(an.Group) {
+		f = because("The listener failed until maxReconsumeTimes was used up. The client then sent the message back, and moved on.").
+			blamingSetting("maxReconsumeTimes").advising("Leave maxReconsumeTimes unset, so that the consumer retries in place for as long as the failure lasts.")
+	}
+	return f.shownBy(last.begin, last.steps.first(isFailure), back).blaming(last.answer)
 }
 
 const dedupeInInstance = "Make the effect safe to repeat, as setting an entry of a cache is, or keep a lasting mark for each instance. " +
