@@ -56,8 +56,8 @@ var rules = []*rule{
 	// Work that was left half done, or undone.
 	repeatDiffered, cancelledTooEarly, uncheckedMessage, outsideTransaction, overwrittenEffect,
 	// The consumer.
-	jobSkipped, markBeforeEffect, ownMarkMet, markShared, duplicateInBatch, ackDespiteFailure, retrySkipped,
-	outboxOutsideTransaction, sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
+	jobSkipped, markBeforeEffect, ownMarkMet, duplicateInBatch, markShared, ackDespiteFailure, retrySkipped,
+	owedNoLonger, outboxOutsideTransaction, sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
 	emptyWrite, ackWithoutEffect, claimLeftBehind, outageOutlastsRetries, poisonMessage,
 	// A repeat: first the guards that had their mark and failed, then those whose mark came too late, then none.
 	twoGroups, dedupeKeyChanged, dedupeByMessageID, claimExpired, markPurged, markOverwritten, lockOutlived, markExpired,

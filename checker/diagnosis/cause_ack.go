@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -79,20 +80,39 @@ var ackDespiteFailure = &rule{
 	},
 }
 
-// duplicateInBatch is the kind of ackDespiteFailure whose failure is another message's duplicate key.
+// duplicateInBatch is the kind of ackDespiteFailure that ends a batch at another message's mark.
 var duplicateInBatch = &rule{
 	kinds: []checker.Kind{checker.LostEffect},
 	find: func(an *anomaly) *explanation {
 		ack := an.idleAck()
-		refused := ack.steps.last(func(e event) bool { return e.Kind == history.SQL && e.ErrorCode() == duplicateKey })
-		r := firstOf(an.data().readsOf[refused.Thread], func(r *read) bool { return r.Event == refused.seq })
-		if r == nil || an.placeInBatch(ack) == "" || mentions(r.Step, an.Key) || ack.steps.after(refused).first(isChange).found() {
+		if an.placeInBatch(ack) == "" {
 			return nil
 		}
-		return because("%s The insert for another message met a duplicate key. The listener took the whole batch for a repeat, and acknowledged it.", an.placeInBatch(ack)).
-			inOrder(ack.begin, refused, ack.answer).blamingSite(an.siteOfRead(r)).involving(site{event: ack.answer}).
-			advising("Dedupe each message by itself, as with INSERT IGNORE, and go on with the rest of the batch.").as(ackDespiteFailure)
+		r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return an.metMarkInBatch(r, ack) })
+		if r == nil || ack.steps.after(an.at(r.Event)).first(isChange).found() {
+			return nil
+		}
+		f := because("%s The insert for another message met a duplicate key. The listener took the whole batch for a repeat, and acknowledged it.", an.placeInBatch(ack)).
+			inOrder(ack.begin, an.at(r.Event), ack.answer).blamingSite(an.siteOfRead(r)).involving(site{event: ack.answer}).as(ackDespiteFailure)
+		if an.at(r.Event).ErrorCode() == duplicateKey {
+			return f.advising("Dedupe each message by itself, as with INSERT IGNORE, and go on with the rest of the batch.")
+		}
+		if slices.ContainsFunc(an.data().readsOf[r.Thread], func(own *read) bool { return own.Tick > r.Tick && mentions(own.Step, an.Key) }) {
+			return nil
+		}
+		f.why = an.placeInBatch(ack) + " The listener found that an earlier one was done already, went no further, and acknowledged the whole batch."
+		return f.decidedAt(cmp.Or(an.departure(r.Thread, r.Tick, never), an.lastBranch(r.Thread))).advising("Skip only the message that is a repeat, and go on with the rest of the batch.").as(ackWithoutEffect)
 	},
+}
+
+// metMarkInBatch reports whether r found the mark of another message of its batch.
+func (an *anomaly) metMarkInBatch(r *read, c call) bool {
+	return !mentions(r.Step, an.Key) && slices.ContainsFunc(an.h.BatchOf(c.begin.seq), func(other history.Seq) bool {
+		key := an.text(an.at(other).Key)
+		return mentions(r.Step, key) && slices.ContainsFunc(an.data().created[r.Table], func(w *write) bool {
+			return an.origin(w.Thread).Group == an.group && names(w, key) && r.Saw(w) && r.Covers(w) && w.Step != r.Step
+		})
+	})
 }
 
 var ackWithoutEffect = &rule{

@@ -194,7 +194,7 @@ var markShared = &rule{
 			other, remedy = "the same message by "+an.text(marker.begin.Actor), dedupeInInstance
 		}
 		return because("The listener found %s, which had been written for %s, and acknowledged its own message with nothing done.", itemOf(g.mark), other).
-			advising(remedy).shownBy(marker.begin, ack.begin, ack.answer).blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark))
+			advising(remedy).shownBy(marker.begin, ack.begin, ack.answer).blamingSite(an.siteOfRead(g.read)).goingBackTo(an.building(g.Thread, g.mark.Key)).involving(an.siteOfWrite(g.mark))
 	},
 }
 

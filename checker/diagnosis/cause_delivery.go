@@ -327,6 +327,9 @@ var unconfirmedSend = &rule{
 	remedy:  "Send it synchronously from a local message table, or as a transactional message.",
 	find: func(an *anomaly) *explanation {
 		send := an.ofKey.last(func(e event) bool { return isSend(e) && e.Topic == an.topic })
+		if !send.found() {
+			return an.unstarted()
+		}
 		manner := send.Manner()
 		if !manner.Async && !manner.OneWay || an.ofKey.first(func(e event) bool { return e.Kind.IsAppend() && e.Message == send.Message }).found() {
 			return nil
@@ -335,6 +338,24 @@ var unconfirmedSend = &rule{
 		if manner.OneWay {
 			f = because("The send was one-way, and the broker never stored it. Such a send has no reply, and is not retried.")
 		}
-		return f.shownBy(an.ofKey.after(send).first(is(history.SendFailed))).blaming(send)
+		return an.advisingRelay(f).shownBy(an.ofKey.after(send).first(is(history.SendFailed))).blaming(send)
 	},
+}
+
+// unstarted explains a send whose caller went on, and that never came to an attempt.
+func (an *anomaly) unstarted() *explanation {
+	send := an.sendWith(func(s *history.Send) bool { return s.Unawaited })
+	if send == nil {
+		return nil
+	}
+	f := because("The caller did not wait for the send, which never reached a broker.")
+	return an.advisingRelay(f).shownBy(an.origin(send.Thread)).blamingSite(site{step: send, event: noEvent})
+}
+
+// advisingRelay is for code that sends from a table already.
+func (an *anomaly) advisingRelay(f *explanation) *explanation {
+	if an.queuedFor() != nil {
+		f.advising("Send synchronously, and mark the row as sent only once the broker has acknowledged its message.")
+	}
+	return f
 }

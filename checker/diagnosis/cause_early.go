@@ -27,6 +27,30 @@ var owedByConsumer = &rule{
 	},
 }
 
+// owedNoLonger is for a message that was rightly sent, and whose order was changed while it was on its way.
+var owedNoLonger = &rule{
+	kinds: []checker.Kind{checker.PhantomMessage},
+	find: func(an *anomaly) *explanation {
+		trail, release := an.trail(owedQuestion(an.h, an.Violation)), an.releaseBefore(an.shown)
+		turn := lastTurn(trail)
+		if turn == nil || turn.Answer != 0 || len(trail.Turns) < 3 || len(turn.Writes) == 0 {
+			return nil
+		}
+		due := &trail.Turns[len(trail.Turns)-2]
+		if due.Answer != 1 || due.After > release.seq || due.Thread == turn.Thread {
+			return nil
+		}
+		changed := *an
+		changed.turn, changed.suspects = turn, turn.Writes
+		if f := lostUpdate.find(&changed); f != nil {
+			f.why = "The order was owed when it was committed. " + f.why
+			return f.as(lostUpdate)
+		}
+		return because("The order was owed when it was committed, and %s changed it before the message could be consumed. Either that write is wrong, or the ground truth goes by a state that may change.", an.who(turn.Thread)).
+			inOrder(an.eventOf(due), an.eventOf(turn)).blamingSite(an.siteOfTurn(turn)).involving(an.siteOfTurn(due)).as(unknownCause)
+	},
+}
+
 var sendThenCommit = &rule{
 	cause:   "send-then-commit",
 	kinds:   unowedKinds,
@@ -151,6 +175,12 @@ var checkWithoutOrder = &rule{
 			f = because("The half was an orphan: it was stored but its send failed, so no local transaction ran for it. The check answered COMMIT.")
 		}
 		f.shownBy(half, an.undoing(an.at(half.Cause))).blaming(answer).involving(site{event: check.steps.last(isFailure).or(an.lookup(check))})
+		if !check.steps.first(isWork).found() {
+			f.why += " It had read nothing from MySQL or Redis."
+			if branch := an.lastBranch(answer.Thread); branch != nil {
+				return f.decidedAt(branch).advising("Answer COMMIT only on finding a row that the local transaction wrote. Neither the message nor the memory of a process proves that it committed.")
+			}
+		}
 		if g, found := an.wentBy(check); found {
 			f.why += an.whatItFound(g.read)
 			if send := an.at(check.begin.Message); send.found() && an.origin(g.mark.Thread).Kind == history.Request && g.mark.Thread != send.Thread {

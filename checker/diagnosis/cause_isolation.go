@@ -20,7 +20,7 @@ var lostUpdate = &rule{
 	summary: "A step wrote a row or key by what it had read, and another had changed it in between",
 	remedy:  "Put the condition and the arithmetic into the UPDATE and act on its row count, or read with FOR UPDATE in the same transaction.",
 	find: func(an *anomaly) *explanation {
-		for _, w := range slices.Concat(an.suspects, an.rewrites) {
+		for _, w := range slices.Concat(an.suspects, an.rewrites, an.committedWithBreak()) {
 			other := an.previous(w)
 			if other == nil || other.Thread == w.Thread || !replaces(w, other) && !an.breaks(w) && !an.countsOnce(w, other) {
 				continue
@@ -45,6 +45,17 @@ var lostUpdate = &rule{
 		}
 		return nil
 	},
+}
+
+// committedWithBreak is what the change that broke an invariant wrote to its tables, even to rows that it does not read.
+func (an *anomaly) committedWithBreak() []*write {
+	w := firstOf(an.suspects, an.breaks)
+	if w == nil || w.Table == "" || an.Kind.BuiltIn() {
+		return nil
+	}
+	return filter(an.lastingWrites(w.Thread), func(own *write) bool {
+		return own.Transaction == w.Transaction && slices.Contains(an.shownTrail().Tables, own.Table)
+	})
 }
 
 // basisOf is the last read on which w could be based, among those that depend on the other write.
@@ -148,7 +159,7 @@ var writeSkew = &rule{
 			if other.Thread == w.Thread || other.Lasted > w.Lasted || itemOf(other) == itemOf(w) || r == nil || r.Saw(other) {
 				continue
 			}
-			f := because("%s read without %s, which %s then committed. It went on to write %s, so no row lock stood between the two.",
+			f := because("%s read without %s, which %s then committed. It went on to write %s, and held no lock that would have kept the other out.",
 				capital(an.who(w.Thread)), itemOf(other), an.whoElse(other.Thread, w.Thread), itemOf(w)).
 				shownBy(an.lasting(other), an.lasting(w)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w))
 			if theirs := an.readBefore(other, func(r *read) bool { return r.Covers(w) }); theirs != nil {

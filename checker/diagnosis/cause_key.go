@@ -88,7 +88,7 @@ func (an *anomaly) explainRenamed(r *read, old, now *write, second *application)
 	}
 	if before != id && hasWord(was, before) && hasWord(is, id) {
 		return because("The first delivery left its mark under its message id. The second had another id, and looked only for that.").
-			shownBy(an.siteOfWrite(old).event).blamingSite(culprit).involving(an.siteOfWrite(now), second.site).as(dedupeByMessageID)
+			shownBy(an.siteOfWrite(old).event).blamingSite(culprit).goingBackTo(an.building(now.Thread, is)).involving(an.siteOfWrite(now), second.site).as(dedupeByMessageID)
 	}
 	f := because("%s should have stopped the repeat, but it was %q once and %q the other time.", what, was, is).shownBy(an.siteOfWrite(old).event)
 	if stored := firstOf(an.rolledBackWrites(old.Thread), func(w *write) bool { return w.Tick < old.Tick && names(w, was) }); stored != nil {
@@ -107,9 +107,14 @@ func (an *anomaly) explainRenamed(r *read, old, now *write, second *application)
 			advising("Give that table a unique key on the order, so that a request which is repeated finds the first row.")
 	}
 	if send := an.at(second.begin.Message); second.begin.Message != an.origin(old.Thread).Message && an.knew(send, is) {
-		return f.blaming(send).involving(culprit, second.site)
+		return f.blaming(send).goingBackTo(an.building(send.Thread, is)).involving(culprit, second.site)
 	}
-	return f.blamingSite(culprit).involving(an.siteOfWrite(now), second.site)
+	return f.blamingSite(culprit).goingBackTo(an.building(now.Thread, is)).involving(an.siteOfWrite(now), second.site)
+}
+
+// building is where a thread first put together one of those strings, or nil.
+func (x *index) building(thread int32, texts ...string) *history.Step {
+	return firstOf(x.data().Strings, func(s *history.Step) bool { return s.Thread == thread && slices.Contains(texts, s.Args[0]) })
 }
 
 // toleratesDuplicate reports whether an INSERT is written to meet its own row. The key of any other may be a mere row id.

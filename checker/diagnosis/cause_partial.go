@@ -24,7 +24,11 @@ var outsideTransaction = &rule{
 			return later.Lasted > w.Lasted && an.ownerOf(later.Thread) == an.ownerOf(w.Thread)
 		})
 		how, shown := an.cutShortAfter(w)
-		if completed || !shown.found() || an.cameLate(w) || !an.leftUndone(w, shown) {
+		missing := an.usualMend(w)
+		if reply := an.replyTo(an.lasting(w)); missing != nil && !shown.found() && isFailure(reply) {
+			how, shown = "was told that this had failed", reply
+		}
+		if !shown.found() || an.cameLate(w) || an.heldAfter(w) || missing == nil && (completed || !an.leftUndone(w, shown)) {
 			return nil
 		}
 		if g, ack := an.skippedAfter(w); ack.found() {
@@ -34,7 +38,9 @@ var outsideTransaction = &rule{
 		}
 		f := because("%s changed %s for good, and %s. Nothing took the change back or finished the work.", capital(an.who(w.Thread)), itemOf(w), how).
 			shownBy(begin, an.lasting(w), shown).blamingSite(an.siteOfWrite(w))
-		if lost := an.rolledBackWrites(w.Thread); lost != nil {
+		if missing != nil {
+			f.involving(site{step: missing.Step, event: noEvent})
+		} else if lost := an.rolledBackWrites(w.Thread); lost != nil {
 			f.involving(an.siteOfWrite(lost[0]))
 		} else if isFailure(shown) {
 			f.involving(site{event: shown})
@@ -44,6 +50,33 @@ var outsideTransaction = &rule{
 		}
 		return f
 	}),
+}
+
+// heldAfter reports whether the invariant held at some time with w in force, and another change broke it.
+func (an *anomaly) heldAfter(w *write) bool {
+	return w.Lasted < an.turn.Tick && an.ownerOf(w.Thread) != an.ownerOf(an.turn.Thread)
+}
+
+// usualMend is for a write that breaks the invariant in a run with no faults too. It is the write
+// of that run with which the same thread mends it at once, if the thread of w did not go on with that.
+func (an *anomaly) usualMend(w *write) *write {
+	run := an.usualRun()
+	if run == nil || !an.breaks(w) || an.ownerOf(w.Thread).key != 0 {
+		return nil
+	}
+	trail := run.data().Trails[shownQuestion(an.h, an.Violation)]
+	for i := 1; trail != nil && i < len(trail.Turns); i++ {
+		broke, mended := &trail.Turns[i-1], &trail.Turns[i]
+		if mended.Answer != 1 || mended.Thread != broke.Thread || len(mended.Writes) == 0 ||
+			!slices.ContainsFunc(broke.Writes, func(u *write) bool { return u.Statement == w.Statement }) {
+			continue
+		}
+		next := firstOf(an.shownTrail().Writes, func(later *write) bool { return later.Thread == w.Thread && later.Lasted > w.Lasted })
+		if next == nil || next.Statement != mended.Writes[0].Statement {
+			return mended.Writes[0]
+		}
+	}
+	return nil
 }
 
 // cameLate reports whether a callee made w after its caller had seen a call fail.

@@ -117,7 +117,18 @@ var commitThenSend = &rule{
 
 // failedSend is a thread's last send of the key that failed, with or without an attempt, or nil.
 func (an *anomaly) failedSend(thread int32) *history.Step {
-	return lastOf(an.data().FailedSends, func(s *history.Step) bool { return s.Thread == thread && s.Args[0] == an.Key })
+	return an.sendWith(func(s *history.Send) bool { return s.Thread == thread && s.Failed })
+}
+
+// sendWith is the last plain send of the violation's message that passes the test, or nil.
+func (an *anomaly) sendWith(wanted func(*history.Send) bool) *history.Step {
+	send := lastOf(an.data().Sends, func(s *history.Send) bool {
+		return s.Key == an.Key && (an.Kind != checker.LostMessage || s.Topic == an.Topic && (an.Tag == "" || s.Tag == an.Tag)) && wanted(s)
+	})
+	if send == nil {
+		return nil
+	}
+	return send.Step
 }
 
 // blamingSend blames the attempt, or else the send that never ran, which was to follow that step.

@@ -201,7 +201,7 @@ var invariantBugs = []planted{
 	{"audit", "lost-update", "one command or one script", "redis.set", audited("", `int(redis.get("sold") or "0") == db.value("SELECT COUNT(*) FROM orders")`, shop.Code{
 		"consume(msg)": `n = int(redis.get("sold") or "0") | sleep("1s") | redis.set("sold", n + 1) | return ACK`,
 	}, twoKeys)},
-	{"audit", "write-skew", "no row lock", "SELECT COUNT", audited("", `db.value("SELECT COUNT(*) FROM orders") <= 1`, shop.Code{
+	{"audit", "write-skew", "held no lock", "SELECT COUNT", audited("", `db.value("SELECT COUNT(*) FROM orders") <= 1`, shop.Code{
 		"execute(msg)": `if db.value("SELECT COUNT(*) FROM orders"): return ROLLBACK | sleep("1s") | place(msg.key) | return COMMIT`,
 	}, twoKeys)},
 	{"audit", "stale-snapshot", "a replica", "replica.value", audited("{do: replica-lag, at: 1s, for: 1m, by: 30s}", `db.value("SELECT COUNT(*) FROM orders") <= 1`, shop.Code{

@@ -59,8 +59,16 @@ func (f *explanation) blamingSite(culprit site) *explanation {
 
 // decidedAt moves the blame to the branch that led to the culprit, unless that is nil.
 func (f *explanation) decidedAt(b *history.Branch) *explanation {
-	if b != nil {
-		f.culprit, f.others = site{step: b.Step, event: noEvent}, slices.Insert(f.others, 0, f.culprit)
+	if b == nil {
+		return f
+	}
+	return f.goingBackTo(b.Step)
+}
+
+// goingBackTo moves the blame to an earlier line that the culprit went by, unless that is nil.
+func (f *explanation) goingBackTo(s *history.Step) *explanation {
+	if s != nil {
+		f.culprit, f.others = site{step: s, event: noEvent}, slices.Insert(f.others, 0, f.culprit)
 	}
 	return f
 }

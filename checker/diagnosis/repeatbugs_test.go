@@ -101,4 +101,40 @@ var repeatBugs = []planted{
 		"consume(msg)": `n = db.value("SELECT n FROM stock WHERE id = 1") | sleep("1s") | db.begin() | db.value("SELECT id FROM stock WHERE id = 1 FOR UPDATE") | ` +
 			`db.exec("UPDATE stock SET n = ? WHERE id = 1", n - 1) | db.commit() | return ACK`,
 	}, twoKeys)},
+	{checker.DuplicateEffect, "dedupe-key-changed", `"o-1-0" once`, "reconsume_times", shop.Shop{Faults: timeOut, Code: inOutbox(shop.Code{
+		"consume(msg)":     `call(ship, token(msg), msg) | return ACK`,
+		"token(msg)":       `return "%s-%d" % (msg.key, msg.reconsume_times)`,
+		"ship(token, msg)": `db.begin() | if db.exec("INSERT IGNORE INTO marks VALUES (?)", token): ` + note + ` | db.commit()`,
+	})}},
+	{checker.LostEffect, "ack-without-effect", "went no further", "if not fresh", shop.Shop{
+		Set: []string{"services.shipping.consumers=[{group: cg-ship, topic: orders, consumeMessageBatchMaxSize: 9}]", "services.shipping.starts_at=5s", shop.Plain, twoKeys},
+		Code: shop.With(shop.Code{
+			"request(key)":  `place(key) | for _ in range(2): mq.send("orders", key, shard="all")`,
+			"consume(msgs)": `for msg in msgs: |   fresh = ` + shipKey + ` |   if not fresh: |     break | return ACK`, "consume(msg)": "",
+		}),
+	}},
+	{"audit", "effect-outside-transaction", "was told that this had failed", "INTO marks", audited("{do: ambiguous-commit, target: shipping, at: job}",
+		`db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM marks") == 10`, shop.Code{
+			"sweep()": `if db.exec("INSERT IGNORE INTO marks VALUES ('swept')"): |   ` + takeOne,
+		}, sweepEvery, briefly)},
+	{checker.LostMessage, "unconfirmed-send", "mark the row as sent only once", "async", shop.Shop{
+		Set: []string{shop.Plain, briefly, "services.orders.producer.declares_topic=false", "services.orders.jobs=[{run: relay, every: 2s}]"}, Faults: "{do: kill, target: broker, at: db-commit, restart: 10s}",
+		Code: shop.With(shop.Code{
+			"request(key)": `db.begin() | place(key) | db.exec("INSERT INTO outbox (id) VALUES (?)", key) | db.commit()`,
+			"relay()":      `for row in db.query("SELECT id FROM outbox"): |   mq.send("orders", row["id"], mode="async") |   db.exec("DELETE FROM outbox WHERE id = ?", row["id"])`,
+		}),
+	}},
+	{checker.PhantomMessage, "lost-update", "was owed when it was committed", "'void'", shop.Shop{
+		Set: []string{"services.shipping.jobs=[{run: sweep, every: 500ms}]", briefly}, Faults: "{do: lose-end}",
+		Code: fenced(shop.Code{
+			"request(key)": `db.exec("INSERT INTO orders VALUES (?, 'open')", key) | sleep("1s") | mq.send_in_transaction("orders", key)`,
+			"execute(msg)": `return COMMIT if db.exec("UPDATE orders SET state = 'new' WHERE id = ? AND state = 'open'", msg.key) else ROLLBACK`,
+			"check(msg)":   `return COMMIT`,
+			"sweep()":      `for row in db.query("SELECT id FROM orders WHERE state = 'open'"): |   sleep("1500ms") |   db.exec("UPDATE orders SET state = 'void' WHERE id = ?", row["id"])`,
+		}),
+	}},
+	{checker.PhantomMessage, "check-without-order", "the memory of a process", "in memory", shop.Shop{Faults: "{do: sql-error, target: orders}", Code: fenced(shop.Code{
+		"execute(msg)": `memory[msg.key] = True | place(msg.key) | return COMMIT`,
+		"check(msg)":   `if msg.key in memory: |   return COMMIT | ` + fence,
+	})}},
 }

@@ -56,7 +56,7 @@ func owedQuestion(h *history.History, v checker.Violation) history.Question {
 	asked := slices.ContainsFunc(h.Facts.Subscriptions, func(s history.Subscription) bool {
 		return s.Group == v.Group && s.Topic == v.Topic && s.ChecksOwed
 	})
-	if !asked || v.Kind != checker.LostMessage && v.Kind != checker.EarlyMessage {
+	if !asked || v.Kind != checker.LostMessage && v.Kind != checker.EarlyMessage && v.Kind != checker.PhantomMessage {
 		return history.Question{}
 	}
 	return history.Question{Like: history.FinalOwed, Key: v.Key, Tag: v.Tag, Group: v.Group, Topic: v.Topic}

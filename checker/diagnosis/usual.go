@@ -110,6 +110,11 @@ func (x *index) departure(thread int32, from, until history.Tick) *history.Branc
 	})
 }
 
+// lastBranch is nil if a thread has none, as in real code.
+func (x *index) lastBranch(thread int32) *history.Branch {
+	return lastOf(x.data().Branches, func(b *history.Branch) bool { return b.Thread == thread })
+}
+
 // never is later than every tick.
 const never = history.Tick(math.MaxInt)
 

@@ -12,8 +12,8 @@ import (
 const (
 	branchedName  = "@branched"
 	returningName = "@returning"
-	// mostBranches is how many one call reports. A loop that only computes may take millions.
-	mostBranches = 1000
+	// mostReports is how many branches and strings one call reports. A loop that only computes may take millions.
+	mostReports = 1000
 )
 
 // Trace makes an application an app.Covered.
@@ -85,9 +85,13 @@ func (t *task) branched(a arguments) (starlark.Value, error) {
 	if err := a.unpack(&condition, &holds); err != nil {
 		return nil, err
 	}
-	if witness, is := t.thread.(app.Witness); is && t.setting == inProcess && t.branches < mostBranches {
-		t.branches++
-		witness.Branched(t.helpers(), condition, holds == 1)
-	}
+	t.report(func(w app.Witness) { w.Branched(t.helpers(), condition, holds == 1) })
 	return starlark.Bool(holds == 1), nil
+}
+
+func (t *task) report(to func(app.Witness)) {
+	if witness, is := t.thread.(app.Witness); is && t.setting == inProcess && t.reports < mostReports {
+		t.reports++
+		to(witness)
+	}
 }

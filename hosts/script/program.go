@@ -90,6 +90,7 @@ func (p *Program) compileWith(with probes) (*starlark.Program, error) {
 		return true
 	})
 	if with == branchProbes {
+		p.traceStrings(file)
 		p.traceBranches(file)
 	}
 	p.statements = nil // each version numbers them alike

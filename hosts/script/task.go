@@ -82,7 +82,7 @@ type call struct {
 	callLine      int // where it is while no function of the script is on its stack
 	depth         int // how many remote calls led here
 	waits, sleeps int
-	branches      int // that it has reported
+	reports       int // of branches and strings
 	returned      int // the line of the last return, in a traced run
 	cancelled     error
 	slept         time.Duration

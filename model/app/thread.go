@@ -56,6 +56,8 @@ type Witness interface {
 	Caught(depth int)
 	// Branched says whether the condition of that number holds.
 	Branched(depth, condition int, holds bool)
+	// Built says that a string was put together from parts, as the name of a mark is.
+	Built(text string)
 }
 
 // Locator knows where in its source an application is.

@@ -72,6 +72,11 @@ func (t *thread) Branched(depth, condition int, holds bool) {
 	tr.Branches = append(tr.Branches, &history.Branch{Step: tr.newStep(t, "", nil), Depth: depth, Condition: condition, Holds: holds})
 }
 
+func (t *thread) Built(text string) {
+	tr := t.process.run.tracer
+	tr.Strings = append(tr.Strings, tr.newStep(t, "", []string{text}))
+}
+
 func (t *thread) Chance(percent int) bool  { return t.Node.Host.Rand.Percent(percent) }
 func (t *thread) Locate(where app.Locator) { t.Where = where }
 
@@ -118,11 +123,9 @@ func (t *thread) beforeSend(m *app.Message) error {
 
 func (t *thread) Send(producer int, m *app.Message) (_ app.SendResult, err error) {
 	if tr := t.process.run.tracer; tr != nil {
-		defer func() {
-			if err != nil && !t.Node.Dead() {
-				tr.FailedSends = append(tr.FailedSends, tr.newStep(t, "", []string{m.Key}))
-			}
-		}()
+		send := &history.Send{Step: tr.newStep(t, "", nil), Topic: m.Topic, Key: m.Key, Tag: m.Tag, Unawaited: m.Options != nil && m.Options.Mode != app.Sync}
+		tr.Sends = append(tr.Sends, send)
+		defer func() { send.Failed = err != nil && !t.Node.Dead() }()
 	}
 	if err := t.beforeSend(m); err != nil {
 		return app.SendResult{}, err

@@ -39,9 +39,9 @@ type settling struct {
 	until time.Duration // when the last request has come and the last fault has healed
 	calm  bool          // at the last look
 	jobs  []Job
-	// judged is the version of the state that Holds last rejected. It first did so at rejectedAt, or never if that is 0.
-	judged     uint64
-	rejectedAt time.Duration
+	// judged is the version of the state that Holds last rejected, at judgedAt. It first did so at rejectedAt, or never if that is 0.
+	judged               uint64
+	rejectedAt, judgedAt time.Duration
 	// lingerUntil is zero until the run has first come to rest.
 	lingerUntil              time.Duration
 	lastStart, longestPeriod time.Duration // of the services, and of their jobs
@@ -147,7 +147,7 @@ func (h *Harness) Settled(s Status) bool {
 	h.calm = s.Calm
 	jobs, guest := h.jobsFinished(s.Version), h.guestFinished(s.Version)
 	impatient := h.rejectedAt > 0 && h.Patience > 0 && h.System.Now() >= h.rejectedAt+h.Patience
-	if !s.Calm || s.InFlight || !jobs || !guest || h.rejectedAt > 0 && h.judged == s.Version && !impatient {
+	if !s.Calm || s.InFlight || !jobs || !guest || h.staysRejected(s.Version) && !impatient {
 		return false
 	}
 	if h.Linger > 0 && h.lingerUntil == 0 {
@@ -165,7 +165,15 @@ func (h *Harness) Settled(s Status) bool {
 	h.History.Events = h.History.Events[:before]
 	h.System.After(h.spec.Settle, func() {}) // a simulation skips idle time only on the way to an event
 	h.rejectedAt, h.judged, h.slowdown = cmp.Or(h.rejectedAt, h.System.Now()), s.Version, cmp.Or(h.slowdown, awaitingReconciler)
+	h.judgedAt = h.System.Now()
 	return false
+}
+
+// staysRejected reports whether it is too soon to ask Holds again. That reads the whole history, so while
+// a job changes something in each of its runs, the pauses grow with the wait.
+func (h *Harness) staysRejected(version uint64) bool {
+	const waitPerPause = 8
+	return h.rejectedAt > 0 && (h.judged == version || h.System.Now() < h.judgedAt+(h.judgedAt-h.rejectedAt)/waitPerPause)
 }
 
 // CutOff ends a run that has reached its Deadline, with an Unsettled event for each

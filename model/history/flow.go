@@ -13,8 +13,8 @@ type Flow struct {
 	Clocks   []*Step // where the application read its clock
 	Catches  []*Catch
 	Branches []*Branch
-	// FailedSends has the message's key for its one argument. One that found no route has no event.
-	FailedSends []*Step
+	Strings  []*Step // where a script put one together, with that for its one argument
+	Sends    []*Send
 	// Columns has their names, for each table that was searched.
 	Columns map[string][]string
 	// MessageIDs and Bodies have, by thread, those of the message that a listener was given.
@@ -60,6 +60,14 @@ type Branch struct {
 	Depth     int
 	Condition int
 	Holds     bool
+}
+
+// Send is a call of a plain send. One that found no route has no event.
+type Send struct {
+	*Step
+	Topic, Key, Tag string
+	Failed          bool
+	Unawaited       bool // it is asynchronous or one-way
 }
 
 // Row is a row's content, or a Redis key and its value. It is nil if there is none.
