@@ -101,7 +101,7 @@ var producerBugs = []planted{
 	{checker.LostMessage, "unknown-forever", "All 3 checks gave UNKNOWN", "memory", shop.Shop{
 		Faults: shop.LoseEnd, Code: shop.Code{"check(msg)": `return COMMIT if msg.key in memory else UNKNOWN`},
 	}},
-	{checker.LostMessage, "outbox-skipped", "position of the job relay in n was past this row", "outbox", shop.Shop{
+	{checker.LostMessage, "outbox-skipped", "had moved past this row", "outbox", shop.Shop{
 		Set: []string{shop.Plain, "workload.requests=2", "services.orders.jobs=[{run: relay, every: 1s}]"},
 		Code: shop.With(shop.Code{
 			"request(key)": `db.begin() | place(key) | db.exec("INSERT INTO outbox (id) VALUES (?)", key) | if key == "o-1": sleep("3s") | db.commit()`,

@@ -37,6 +37,34 @@ var jobSkipped = &rule{
 	},
 }
 
+// leftWaiting is the kind of jobSkipped that only an invariant shows.
+var leftWaiting = &rule{
+	kinds: []checker.Kind{anyInvariant},
+	find: func(an *anomaly) *explanation {
+		if u := an.usualStep(); !u.made.found() || !u.run.inBackground(u.made.Thread) {
+			return nil
+		}
+		for _, key := range an.suspectKeys() {
+			order := *an
+			order.Key, order.ofKey = an.text(key), an.byKey.of(an.h, key)
+			q := order.queuedFor()
+			if q == nil || an.origin(q.entry().Thread).Kind != history.Consumed || q.isFinished() {
+				continue
+			}
+			if f := q.stranding(); f != nil {
+				return f.shownBy(q.lasting(q.entry())).as(cmp.Or(f.rule, jobSkipped))
+			}
+		}
+		return nil
+	},
+}
+
+// isFinished reports whether the order got the write that, with no faults, makes the invariant hold again.
+func (q *queued) isFinished() bool {
+	mend := q.usualStep().step
+	return mend == nil || slices.ContainsFunc(q.data().Writes, func(w *write) bool { return w.Lasted != 0 && w.Statement == mend.Statement && names(w, q.Key) })
+}
+
 var agedOut = &rule{
 	cause:   "aged-out",
 	summary: "No message was sent, and the order grew too old for the job that looks for such orders",
@@ -125,7 +153,8 @@ func (q *queued) passedBy() *explanation {
 		return because("The send failed, and %s moved its position in %s past the row.", q.who(poll.Thread), q.column(column)).
 			blaming(failure).involving(q.siteOfRead(poll)).advising("Move past a row only after the broker has acknowledged its message. " + byStatus)
 	case !slices.ContainsFunc(q.data().Reads, selected):
-		return because("The position of %s in %s was past this row before any run of its query could find the row, so none ever did.", q.who(poll.Thread), q.column(column)).
+		poll = cmp.Or(firstOf(q.data().Reads, func(r *read) bool { return q.isSameSearch(r, poll) && r.Saw(entry) }), poll)
+		return because("The query of %s goes by a position in the column %s. That had moved past this row before the query could find it, so it never did.", q.who(poll.Thread), q.column(column)).
 			blamingSite(q.siteOfRead(poll)).involving(q.siteOfWrite(entry)).advising(byStatus + " Rows are not committed in that order, and several may have one value.")
 	default:
 		return because("%s moved its position in %s past the row, and had not %s.", capital(q.who(poll.Thread)), q.column(column), q.work("sent it", "applied it")).

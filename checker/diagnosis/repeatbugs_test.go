@@ -137,4 +137,14 @@ var repeatBugs = []planted{
 		"execute(msg)": `memory[msg.key] = True | place(msg.key) | return COMMIT`,
 		"check(msg)":   `if msg.key in memory: |   return COMMIT | ` + fence,
 	})}},
+	{"audit", "job-skipped", "Nothing put it back", "'taken'", func() shop.Shop {
+		s := audited("{do: call-error}", `db.value("SELECT COUNT(*) FROM tasks WHERE state <> 'done'") == 0`, shop.Code{
+			"consume(msg)": `db.exec("INSERT IGNORE INTO tasks VALUES (?, 'open')", msg.key) | return ACK`,
+			"ship(key)":    insertShip + "key)",
+			"sweep()": `for row in db.query("SELECT id FROM tasks WHERE state = 'open'"): |   db.exec("UPDATE tasks SET state = 'taken' WHERE id = ?", row["id"]) | ` +
+				`  call(ship, row["id"]) |   db.exec("UPDATE tasks SET state = 'done' WHERE id = ?", row["id"])`,
+		}, sweepEvery, briefly)
+		s.Schema = "CREATE TABLE tasks (id VARCHAR(32) PRIMARY KEY, state VARCHAR(16));"
+		return s
+	}()},
 }
