@@ -153,7 +153,7 @@ func (p *process) producer(n int) *client.Producer {
 func (p *process) listener(answer func(app.Thread, int, *app.Message) (history.Outcome, error), n int) client.Listener {
 	return func(t *world.Thread, m *app.Message) (history.Outcome, error) {
 		if tr := p.run.tracer; tr != nil {
-			tr.MessageIDs[t.ID], tr.Bodies[t.ID] = m.TransactionID, string(m.Body)
+			tr.MessageIDs[t.ID], tr.Bodies[t.ID] = m.TransactionID, m.Body
 		}
 		own := p.wrap(t)
 		outcome, err := answer(own, n, m)
