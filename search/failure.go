@@ -27,7 +27,7 @@ const (
 #   simrun replay FILE   shows it again, and needs no other file
 #   simrun run FILE      tries its plan on the scenario as it is today
 `
-	goFailureHeader = "# A failure that a Go test found. Commit it: that test now tries this plan first.\n"
+	guestFailureHeader = "# A failure that a test found. Commit it: that test now tries this plan first.\n"
 )
 
 // formatOneDate is when every run of the first release began.
@@ -187,7 +187,7 @@ func (f *Failure) write(dir, scenario string) (string, error) {
 	}
 	header := failureHeader
 	if f.Scenario == nil {
-		header = goFailureHeader
+		header = guestFailureHeader
 	}
 	return result.WriteFailure(filepath.Join(dir, result.FailureName(scenario, f.Violation.Kind, body)), header+string(body))
 }

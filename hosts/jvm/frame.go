@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 
 	"github.com/rmqsim/rmqsim/hosts/guest"
 )
@@ -156,7 +157,12 @@ type link struct {
 	out    io.Writer
 	buffer []byte
 	broken error // why the JVM takes no more turns
+	turns  int
 }
+
+// yieldEvery keeps Go's monitor thread asleep. It takes a goroutine that only ever waits in system
+// calls for one that hogs its processor, and then wakes every 20 µs.
+const yieldEvery = 32
 
 func (l *link) write(now int64, f frames) error {
 	l.buffer = append(frames(binary.BigEndian.AppendUint32(l.buffer[:0], uint32(8+len(f)))).number(now), f...)
@@ -189,6 +195,9 @@ func (l *link) read() (t turn, more bool, err error) {
 
 // exchange takes a turn, and waits for the JVM's.
 func (l *link) exchange(now int64, f frames) (t turn, more bool, err error) {
+	if l.turns++; l.turns%yieldEvery == 0 {
+		runtime.Gosched()
+	}
 	if l.broken == nil {
 		l.broken = l.write(now, f)
 	}

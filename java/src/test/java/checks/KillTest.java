@@ -7,9 +7,11 @@ import io.github.rmqsim.Simulation;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -54,6 +56,10 @@ class KillTest {
     static final Map<String, String> WEAK = new WeakHashMap<>();
   }
 
+  private static final class Wrapped {
+    static final Set<String> WEAK = Collections.newSetFromMap(new WeakHashMap<>());
+  }
+
   private static final class Started {
     static final DefaultMQProducer PRODUCER = new DefaultMQProducer("pg");
 
@@ -72,13 +78,14 @@ class KillTest {
     for (Simulation.Handler<DataSource> handler :
         List.<Simulation.Handler<DataSource>>of(
             (database, key) -> seen.add(Late.WEAK.put("last", key) == null),
+            (database, key) -> seen.add(Wrapped.WEAK.add("last")),
             (database, key) ->
                 seen.add(Started.PRODUCER.send(new Message("t", new byte[1])) != null))) {
       Plain plain = new Plain(handler);
       plain.workload.requests(2).every(Duration.ofSeconds(10)).exact();
       plain.killedAt("5s").run();
     }
-    assertThat(seen).containsExactly(true, true, true, true);
+    assertThat(seen).containsExactly(true, true, true, true, true, true);
   }
 
   @Test

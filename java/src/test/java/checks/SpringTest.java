@@ -11,17 +11,23 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import shop.Chores;
+import shop.Keepsakes;
 import shop.Orders;
 import shop.Shop;
 
 class SpringTest {
   static Simulation shop(int instances, String... profiles) {
+    return shop(Orders::place, instances, profiles);
+  }
+
+  private static Simulation shop(
+      Simulation.Handler<Orders> handler, int instances, String... profiles) {
     Simulation shop = new Simulation().schema("shop.sql");
     shop.service("orders", instances, Shop.OrderApplication.class)
         .profiles(profiles)
         .property("rocketmq.producer.group", "pg-order");
     shop.service("shipping", 1, Shop.ShippingApplication.class);
-    shop.workload("orders", Orders.class, Orders::place);
+    shop.workload("orders", Orders.class, handler);
     shop.owed("cg-ship", "SELECT 1 FROM orders WHERE id = ?");
     return shop.effect("cg-ship", "shipment", "SELECT COUNT(*) FROM shipments WHERE order_id = ?");
   }
@@ -37,6 +43,33 @@ class SpringTest {
     assertThat(found)
         .extracting(Finding::where)
         .contains(Lines.holding("shop.MemoryListener", "COMMIT : ROLLBACK;"));
+  }
+
+  @Test
+  void aTransactionThatAProxyBeginsIsAtItsMethod() {
+    List<Finding> found =
+        shop((orders, key) -> orders.placeInTransaction(key), 1).seeds(20).depth(0).search();
+    assertThat(found)
+        .filteredOn(finding -> finding.cause().equals("commit-before-commit"))
+        .extracting(Finding::where)
+        .containsOnly(Lines.marked(Orders.class, "the listener joins this"));
+  }
+
+  @Test
+  void aKillResetsWhatOnlyAClientOrSpringHolds() {
+    List<String> diary = new ArrayList<>();
+    Simulation kept = new Simulation().schema("shop.sql").seeds(2).depth(0).twice();
+    kept.service("desk", 1, Keepsakes.class).bean(Keepsakes.Diary.class, () -> diary::add);
+    kept.workload("desk", Keepsakes.Desk.class, Keepsakes.Desk::serve)
+        .requests(3)
+        .every(Duration.ofSeconds(60))
+        .exact();
+    kept.owed("cg", "SELECT 1 FROM DUAL WHERE ? <> ''");
+    kept.effect("cg", "mark", "SELECT COUNT(*) FROM shipped WHERE order_id = ?");
+    kept.invariant(
+        "remembers-too-much", truth -> diary.get(diary.size() - 1).equals("[1, 1, o-3]"));
+    kept.set("faults.random=none", "faults.script=[{do: kill, target: desk, at: 90s}]").run();
+    assertThat(diary).containsExactly("[1, 1, o-1]", "[2, 2, o-1]", "[1, 1, o-3]");
   }
 
   private static List<String> diary(String... profiles) {

@@ -27,6 +27,11 @@ public class Orders implements CommandLineRunner {
   }
 
   @Transactional
+  public void placeInTransaction(String id) { // the listener joins this
+    place(id);
+  }
+
+  @Transactional
   public void save(String id) {
     jdbc.update("INSERT INTO outcomes VALUES (?, TRUE)", id);
     jdbc.update("INSERT INTO orders VALUES (?)", id);

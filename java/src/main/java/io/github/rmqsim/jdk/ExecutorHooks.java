@@ -39,13 +39,18 @@ public final class ExecutorHooks {
 
   @Before
   public static void execute(ThreadPoolExecutor self, Runnable task) {
-    Threads.submitted(task);
+    Threads.submitted(self, task);
+  }
+
+  @Before(overloads = true)
+  public static void addWorker(ThreadPoolExecutor self) {
+    Threads.uses(self);
   }
 
   @Before
   public static void delayedExecute(
       ScheduledThreadPoolExecutor self, RunnableScheduledFuture<?> task) {
-    Threads.submitted(task);
+    Threads.submitted(self, task);
     reExecutePeriodic(self, task);
   }
 

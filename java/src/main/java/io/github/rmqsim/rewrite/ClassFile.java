@@ -2,9 +2,15 @@ package io.github.rmqsim.rewrite;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.net.JarURLConnection;
 import java.net.URL;
+import java.util.Arrays;
+import java.util.Optional;
 import java.util.jar.Manifest;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.LineNumberNode;
 
 /**
  * Where the test's own class path has a class.
@@ -47,6 +53,25 @@ public record ClassFile(URL url, String root) {
     try (InputStream in = url.openStream()) {
       return in.readAllBytes();
     }
+  }
+
+  /** Where a method's first statement is. */
+  public record Start(String file, int line) {}
+
+  /** Empty if the class does not declare that method, or has no line numbers. */
+  public Optional<Start> startOf(String method, String descriptor) {
+    ClassNode type = new ClassNode();
+    try {
+      new ClassReader(read()).accept(type, ClassReader.SKIP_FRAMES);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return type.methods.stream()
+        .filter(m -> m.name.equals(method) && m.desc.equals(descriptor))
+        .flatMap(m -> Arrays.stream(m.instructions.toArray()))
+        .filter(LineNumberNode.class::isInstance)
+        .map(number -> new Start(type.sourceFile, ((LineNumberNode) number).line))
+        .findFirst();
   }
 
   /** Null if it has none. */

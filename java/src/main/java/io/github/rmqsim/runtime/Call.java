@@ -24,11 +24,9 @@ public final class Call {
     SimThread self = Current.thread();
     Session session = self.process.session;
     session.scheduler.admit(self);
-    if (session.locates) {
-      self.last = session.sources.here(self.last);
-    }
+    Position where = session.locates ? session.sources.ofCall(self) : Position.UNKNOWN;
     Call call = new Call(self);
-    session.link.report(kind).number(call.id).number(self.scope).position(self.last).append(fields);
+    session.link.report(kind).number(call.id).number(self.scope).position(where).append(fields);
     session.scheduler.block(self, true);
     return call;
   }

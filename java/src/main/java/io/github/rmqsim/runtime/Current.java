@@ -89,8 +89,7 @@ public final class Current {
     if (Simulator.showsLogs()) {
       new Throwable(why).printStackTrace(System.out);
     }
-    return stop(
-        self, Report.REFUSE, self.process.session.sources.here(Position.UNKNOWN), why + library);
+    return stop(self, Report.REFUSE, self.process.session.sources.here(), why + library);
   }
 
   /** Ends the process, which its supervisor then starts again. Throw the result. */
@@ -140,7 +139,10 @@ public final class Current {
 
   /** The order that the test says a message belongs to, or empty. */
   public static String keyOf(String topic, byte[] body, Map<String, String> properties) {
-    return process().session.blueprint.keyOf.of(topic, body, properties);
+    Session session = process().session;
+    String key = session.blueprint.keyOf.of(topic, body, properties);
+    session.noteKey(key.isEmpty() ? properties.getOrDefault("KEYS", "") : key);
+    return key;
   }
 
   /** Has a frame sent, whichever thread's turn it is, if the process dies while it is wanted. */
@@ -154,7 +156,7 @@ public final class Current {
     SimThread self = thread();
     Session session = self.process.session;
     if (session.firstUse(redis, calls)) {
-      Position where = session.sources.here(Position.UNKNOWN);
+      Position where = session.sources.here();
       session.link.report(Report.USE).number(self.scope).position(where).flag(redis).flag(calls);
     }
   }

@@ -118,7 +118,7 @@ final class Image {
   void spoil(String deed) {
     if (!spoiled) {
       SimThread self = Current.thread();
-      spoil(deed, self.process.session, self.process.session.sources.here(Position.UNKNOWN));
+      spoil(deed, self.process.session, self.process.session.sources.here());
     }
   }
 

@@ -15,9 +15,10 @@ import java.util.regex.Pattern;
  */
 final class LibraryStatics {
   /** Other keys may be among a library's constants by chance. */
-  private static final Pattern UNMISTAKABLE = Pattern.compile("(?=.*\\p{Alpha})(?=.*\\d).{3,}");
+  private static final Pattern UNMISTAKABLE =
+      Pattern.compile("(?=.*\\p{Alpha})(?=.*\\d).{3,}|\\d{15,}");
 
-  private static final int MOST_KEYS = 20;
+  private static final int MOST_KEYS = 40;
   private static final Queue<Class<?>> INITIALIZED = new ConcurrentLinkedQueue<>();
 
   private LibraryStatics() {}
@@ -41,8 +42,8 @@ final class LibraryStatics {
     Snapshot reached =
         new Snapshot(
             object -> {
-              if (object instanceof String text) {
-                texts.add(text);
+              if (object instanceof String || object instanceof Long) {
+                texts.add(object.toString());
               }
               return object.getClass().getClassLoader() instanceof InstanceLoader;
             });

@@ -57,7 +57,7 @@ final class Session {
   Session(Blueprint blueprint, Class<?> test, LibraryLoader libraries, Link link) {
     this.blueprint = blueprint;
     this.link = link;
-    sources = new Sources(link, test);
+    sources = new Sources(link);
     blueprint.captured.forEach(world::add);
     List<Class<?>> applications =
         blueprint.services.stream()
@@ -199,10 +199,14 @@ final class Session {
     enter(callee, scope, callee == remote ? prepared(procedure) : procedure);
   }
 
-  private void request(SimProcess process, int scope, String handler, String key) {
+  void noteKey(String key) {
     if (runs < INSPECTED_RUNS) {
       keys.add(key);
     }
+  }
+
+  private void request(SimProcess process, int scope, String handler, String key) {
+    noteKey(key);
     Blueprint.Handler handles = blueprint.handlers.get(Integer.parseInt(handler));
     enter(process, scope, () -> handles.handle(process.image.beans, key));
   }

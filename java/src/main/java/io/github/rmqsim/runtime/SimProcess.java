@@ -3,12 +3,14 @@ package io.github.rmqsim.runtime;
 import io.github.rmqsim.rewrite.InstanceLoader;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.Executor;
 
 /** One life of an instance of a service, or that of the remote service in one run. */
 final class SimProcess {
@@ -24,6 +26,7 @@ final class SimProcess {
   final Set<SimThread> threads = new LinkedHashSet<>();
   final Monitors monitors;
   final IdentityHashMap<Runnable, Integer> scopesOfTasks = new IdentityHashMap<>();
+  final Set<Executor> pools = new HashSet<>();
   final List<Listener> listeners = new ArrayList<>();
   final Map<Object, Object> locals = new HashMap<>();
   final List<Runnable> onDeath = new ArrayList<>();

@@ -170,17 +170,24 @@ final class Snapshot {
 
   private void follow(Field field, Object object) {
     Object value = Reflection.get(field, object);
-    boolean container =
-        value instanceof Map || value instanceof Collection || value instanceof Buffer;
-    if (container && stopsAt(value) && InstanceLoader.fileOf(field.getDeclaringClass()) != null) {
+    Class<?> holder = field.getDeclaringClass().getNestHost(); // a lambda's has a name
+    Object inner = InstanceLoader.fileOf(holder) == null ? null : unwrap(value);
+    if ((inner instanceof Map || inner instanceof Collection || inner instanceof Buffer)
+        && stopsAt(inner)) {
       lacks =
-          "the %s in %s.%s"
-              .formatted(
-                  value.getClass().getSimpleName(),
-                  field.getDeclaringClass().getSimpleName(),
-                  field.getName());
+          "the %s %s in %s"
+              .formatted(inner.getClass().getSimpleName(), field.getName(), holder.getSimpleName());
     }
     reach(value);
+  }
+
+  /** Sees through such as Collections.synchronizedMap and newSetFromMap. */
+  private static Object unwrap(Object value) {
+    if (value == null || !value.getClass().getName().startsWith("java.util.Collections$")) {
+      return value;
+    }
+    Object map = Reflection.read(value, "m");
+    return unwrap(map != null ? map : Reflection.read(value, "c"));
   }
 
   private void saveArray(Object array) {

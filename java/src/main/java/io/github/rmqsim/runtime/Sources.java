@@ -1,19 +1,20 @@
 package io.github.rmqsim.runtime;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.github.rmqsim.rewrite.ClassFile;
 import io.github.rmqsim.rewrite.InstanceLoader;
 import io.github.rmqsim.rewrite.RewritingLoader;
+import java.io.IOException;
 import java.lang.StackWalker.StackFrame;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Finds the application's own lines in stacks, and tells the simulator where their files are. */
 final class Sources {
@@ -24,36 +25,79 @@ final class Sources {
       List.of("src/main/java", "src/test/java", "src/main/kotlin", "src/test/kotlin");
 
   private final Link link;
-  private final String testClass;
   private final Map<String, String> names = new HashMap<>(); // by root and path
-  private final Set<String> taken = new HashSet<>();
+  private final Map<String, String> paths = new HashMap<>(); // by name
+  private final Map<List<Object>, Position> declarations = new HashMap<>();
 
-  Sources(Link link, Class<?> test) {
+  Sources(Link link) {
     this.link = link;
-    testClass = test.getName();
   }
 
-  /**
-   * The innermost line that led here. A proxy that commits for the test's own call is taken to be
-   * where the thread last was.
-   */
-  Position here(Position last) {
-    return WALKER.walk(
-        frames -> {
-          boolean proxied = false;
-          for (Iterator<StackFrame> all = frames.iterator(); all.hasNext(); ) {
-            StackFrame frame = all.next();
-            Class<?> type = frame.getDeclaringClass();
-            if (InstanceLoader.fileOf(type) == null || frame.getLineNumber() <= 0) {
-              proxied |= type.getName().contains("$$");
-            } else if (proxied && type.getName().equals(testClass) && last.line() > 0) {
-              return last;
-            } else {
-              return at(type, frame.getFileName(), frame.getLineNumber());
-            }
-          }
-          return last;
-        });
+  /** The innermost line that led here. */
+  Position here() {
+    return innermost().map(this::lineOf).orElse(Position.UNKNOWN);
+  }
+
+  /** The same for a thread's call. A proxy that commits does not hide where a listener returned. */
+  Position ofCall(SimThread caller) {
+    Optional<StackFrame> frame = innermost();
+    Position where = frame.map(this::lineOf).orElse(caller.last);
+    if (frame.filter(Sources::isOwn).isPresent()) {
+      caller.last = where;
+    }
+    return where;
+  }
+
+  private Optional<StackFrame> innermost() {
+    return WALKER.walk(frames -> frames.filter(frame -> lineOf(frame).line() > 0).findFirst());
+  }
+
+  private static boolean isOwn(StackFrame frame) {
+    return InstanceLoader.fileOf(frame.getDeclaringClass()) != null;
+  }
+
+  /** What a proxy does around a method, as for Transactional, is at that method's declaration. */
+  private Position lineOf(StackFrame frame) {
+    Class<?> type = frame.getDeclaringClass();
+    if (isOwn(frame)) {
+      return at(type, frame.getFileName(), frame.getLineNumber());
+    }
+    boolean isProxy = type.getName().contains("CGLIB$$");
+    return isProxy
+        ? declarationOf(type.getSuperclass(), frame.getMethodName(), frame.getDescriptor())
+        : Position.UNKNOWN;
+  }
+
+  private Position declarationOf(Class<?> type, String method, String descriptor) {
+    ClassFile file = InstanceLoader.fileOf(type);
+    if (file == null) {
+      return Position.UNKNOWN;
+    }
+    Position found =
+        declarations.computeIfAbsent(
+            List.of(file.root(), type.getName(), method, descriptor),
+            unused ->
+                file.startOf(method, descriptor)
+                    .map(start -> backTo(method, at(type, start.file(), start.line())))
+                    .orElse(Position.UNKNOWN));
+    return found.line() > 0 ? found : declarationOf(type.getSuperclass(), method, descriptor);
+  }
+
+  /** A class file has only the lines of statements. With no source, the first must do. */
+  private Position backTo(String method, Position first) {
+    List<String> source;
+    try {
+      source = Files.readAllLines(Path.of(paths.getOrDefault(first.file(), "")), ISO_8859_1);
+    } catch (IOException absent) {
+      return first;
+    }
+    Pattern declares = Pattern.compile("\\s" + Pattern.quote(method) + "\\s*\\(");
+    for (int line = Math.min(first.line(), source.size()); line > 0; line--) {
+      if (declares.matcher(source.get(line - 1)).find()) {
+        return new Position(first.file(), line);
+      }
+    }
+    return first;
   }
 
   /** The innermost frame that is neither the JDK's nor ours. */
@@ -93,7 +137,8 @@ final class Sources {
     String name = names.get(file.root() + path);
     if (name == null) {
       String found = find(file.root(), path);
-      name = taken.add(fileName) ? fileName : found;
+      name = paths.containsKey(fileName) ? found : fileName;
+      paths.put(name, found);
       names.put(file.root() + path, name);
       link.report(Report.SOURCE_FILE).text(name).text(found);
     }

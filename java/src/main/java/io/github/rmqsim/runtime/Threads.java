@@ -3,6 +3,7 @@ package io.github.rmqsim.runtime;
 import io.github.rmqsim.rewrite.RewritingLoader;
 import java.lang.reflect.Field;
 import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.AbstractOwnableSynchronizer;
 import java.util.function.BooleanSupplier;
@@ -184,9 +185,21 @@ public final class Threads {
   }
 
   /** Remembers for whom a pool's task works. */
-  public static void submitted(Runnable task) {
+  public static void submitted(ThreadPoolExecutor pool, Runnable task) {
+    uses(pool);
     SimThread self = Current.thread();
     self.process.scopesOfTasks.put(task, self.scope);
+  }
+
+  /** Work that went to another process's threads, or waited in its queue, would outlive a kill. */
+  public static void uses(ThreadPoolExecutor pool) {
+    if (Current.thread().process.pools.add(pool)
+        && pool.getLargestPoolSize() > 0
+        && (pool.getPoolSize() > 0 || !pool.getQueue().isEmpty())) {
+      throw Current.refuse(
+          "this uses a pool that has threads or tasks of another process: if a library keeps it in a"
+              + " static field, name that package in Simulation.isolate, and otherwise make it a bean");
+    }
   }
 
   /** Runs a pool's task on behalf of whoever submitted it. */

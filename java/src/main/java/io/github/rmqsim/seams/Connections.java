@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -52,6 +53,11 @@ final class Connections {
       String initSql) {
     static Pool none(String url, Properties properties) {
       return new Pool(url, heeded(properties), 0, 0, true, -1, false, null);
+    }
+
+    /** Equal for pools whose connections are alike. A record's own methods are far slower. */
+    List<Object> kindIn(String service) {
+      return Arrays.asList(service, url, properties, autoCommit, isolation, readOnly, initSql);
     }
   }
 
@@ -141,7 +147,7 @@ final class Connections {
     if (!demand.acquire(id, pool)) {
       return null;
     }
-    Deque<Physical> spare = Current.shared(List.of(Current.service(), pool), ArrayDeque::new);
+    Deque<Physical> spare = Current.shared(pool.kindIn(Current.service()), ArrayDeque::new);
     Lease lease =
         all.new Lease(id, demand, pool, spare, spare.isEmpty() ? connect(pool) : spare.pop());
     all.leased.add(lease);

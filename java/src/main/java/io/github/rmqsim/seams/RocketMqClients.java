@@ -1,5 +1,6 @@
 package io.github.rmqsim.seams;
 
+import io.github.rmqsim.runtime.Action;
 import io.github.rmqsim.runtime.Current;
 import io.github.rmqsim.runtime.Fields;
 import io.github.rmqsim.runtime.Frames;
@@ -47,6 +48,14 @@ final class RocketMqClients {
 
   static RocketMqClients current() {
     return Current.local(RocketMqClients.class, RocketMqClients::new);
+  }
+
+  /** It may be that no bean has the client, and that only the client has its listener. */
+  static void start(ClientConfig client, Action start) {
+    if (Current.isBuilding()) {
+      Current.keep(client, true);
+    }
+    Current.postpone(start);
   }
 
   /**

@@ -50,7 +50,7 @@ public final class RocketMqConsumerSeam {
     }
     Validators.checkGroup(self.getConsumerGroup());
     Map<String, Object> settings = settingsOf(self);
-    Current.postpone(() -> join(self, tagsByTopic(self), settings));
+    RocketMqClients.start(self, () -> join(self, tagsByTopic(self), settings));
   }
 
   private static Error refuse(DefaultMQPushConsumer consumer, String feature) {

@@ -77,7 +77,7 @@ public final class RocketMqProducerSeam {
   @Replaces
   public static void start(DefaultMQProducer self) {
     Map<String, Object> settings = settingsOf(self);
-    Current.postpone(() -> start(self, settings));
+    RocketMqClients.start(self, () -> start(self, settings));
   }
 
   private static Map<String, Object> settingsOf(DefaultMQProducer producer) {

@@ -37,7 +37,28 @@ import org.springframework.context.support.DefaultLifecycleProcessor;
       "org.aspectj.",
       "org.hibernate.",
       "org.mybatis.",
-      "org.springframework."
+      SpringSeam.SPRING + "aop.",
+      SpringSeam.SPRING + "beans.",
+      SpringSeam.SPRING + "boot.",
+      SpringSeam.SPRING + "cache.annotation.",
+      SpringSeam.SPRING + "cache.interceptor.CacheOperation",
+      SpringSeam.SPRING + "cglib.",
+      SpringSeam.SPRING + "cloud.",
+      SpringSeam.SPRING + "context.",
+      SpringSeam.SPRING + "core.",
+      SpringSeam.SPRING + "dao.",
+      SpringSeam.SPRING + "data.",
+      SpringSeam.SPRING + "expression.",
+      SpringSeam.SPRING + "format.",
+      SpringSeam.SPRING + "http.",
+      SpringSeam.SPRING + "jdbc.",
+      SpringSeam.SPRING + "messaging.",
+      SpringSeam.SPRING + "objenesis.",
+      SpringSeam.SPRING + "orm.",
+      SpringSeam.SPRING + "transaction.",
+      SpringSeam.SPRING + "util.",
+      SpringSeam.SPRING + "validation.",
+      SpringSeam.SPRING + "web."
     },
     stateful = {
       "com.alibaba.fastjson.JSONArray",
@@ -47,18 +68,19 @@ import org.springframework.context.support.DefaultLifecycleProcessor;
       "com.fasterxml.jackson.databind.node.",
       "com.google.gson.Json",
       "com.google.gson.internal.LinkedTreeMap",
-      "org.springframework.cache.caffeine.",
-      "org.springframework.cache.concurrent.",
-      "org.springframework.cache.support.",
-      "org.springframework.cache.transaction.",
-      "org.springframework.context.support.DefaultLifecycleProcessor",
-      "org.springframework.core.task.",
-      "org.springframework.scheduling.",
-      "org.springframework.util.Linked",
-      "org.springframework.util.MultiValueMapAdapter",
-      "org.springframework.util.function."
-    })
+      SpringSeam.SPRING + "context.support.DefaultLifecycleProcessor",
+      SpringSeam.SPRING + "core.task.",
+      SpringSeam.SPRING + "data.map.",
+      SpringSeam.SPRING + "util.ConcurrentLruCache",
+      SpringSeam.SPRING + "util.Linked",
+      SpringSeam.SPRING + "util.MultiValueMapAdapter",
+      SpringSeam.SPRING + "util.function."
+    },
+    isolates = "org.ehcache.")
 public final class SpringSeam {
+  /** Only its infrastructure is opaque: Integration, Retry and the like have stores. */
+  static final String SPRING = "org.springframework.";
+
   private static final String LISTENERS = "org.springframework.boot.SpringApplicationRunListeners";
 
   private SpringSeam() {}
