@@ -208,18 +208,24 @@ func describe(plan []faults.Fault) (lines []string) {
 }
 
 func checksOff(spec *app.Spec) (off []string) {
+	by := func(key string) string {
+		if spec.HasGuests() { // which have no scenario file
+			return ""
+		}
+		return " (" + key + ": none)"
+	}
 	for _, c := range spec.Judged() {
 		if history.IsParking(c.Topic) { // it is judged by what it does for other groups
 			continue
 		}
 		if !c.ChecksOwed {
-			off = append(off, fmt.Sprintf("lost, phantom and early messages for %s on %s (owed: none)", c.Group, c.Topic))
+			off = append(off, fmt.Sprintf("lost, phantom and early messages for %s on %s", c.Group, c.Topic)+by("owed"))
 		}
 		if c.Effects == history.EffectsOff {
-			off = append(off, fmt.Sprintf("lost and duplicate effects for %s on %s, once it has accepted a message (effects: none)", c.Group, c.Topic))
+			off = append(off, fmt.Sprintf("lost and duplicate effects for %s on %s, once it has accepted a message", c.Group, c.Topic)+by("effects"))
 		}
 		if c.Keys == app.KeysOff {
-			off = append(off, fmt.Sprintf("keys that were neither requested nor sent, for %s on %s (keys: none)", c.Group, c.Topic))
+			off = append(off, fmt.Sprintf("keys that were neither requested nor sent, for %s on %s", c.Group, c.Topic)+by("keys"))
 		}
 	}
 	return off

@@ -71,6 +71,13 @@ func TestAFailureIsSavedReplayedAndTriedFirst(t *testing.T) {
 	assert.Contains(t, replayed.output, "INSERT INTO orders")
 	assert.False(t, record(t, shop{}, calm...).failed)
 
+	assert.NotContains(t, replayed.output, "another test")
+
+	moved := filepath.Join("testdata", "simtest", "TestShop", filepath.Base(command[1]))
+	require.NoError(t, os.Link(command[1], moved))
+	t.Setenv("RMQSIM_REPLAY", moved)
+	assert.Contains(t, record(t, shop{}, calm...).output, "saved by another test")
+
 	t.Setenv("RMQSIM_REPLAY", "")
 	require.NoError(t, os.WriteFile(command[1], []byte("plan: ["), 0o600))
 	damaged := record(t, shop{}, calm...)
@@ -113,6 +120,14 @@ func TestExpect(t *testing.T) {
 	gone := record(t, shop{}, known...)
 	assert.True(t, gone.failed)
 	assert.Contains(t, gone.output, "expected and not found")
+}
+
+func TestAPassSaysThatNothingWasEnumerated(t *testing.T) {
+	t.Setenv("RMQSIM_DEPTH", "0")
+	assert.Contains(t, record(t, shop{}, append(lostEnds, simtest.Depth(1))...).output, "only seeds were run")
+	assert.NotContains(t, record(t, shop{}, calm...).output, "only seeds were run")
+	t.Setenv("RMQSIM_DEPTH", "9")
+	assert.Contains(t, record(t, shop{}).output, `RMQSIM_DEPTH="9"`)
 }
 
 func TestTheEnvironmentWinsOverOptions(t *testing.T) {

@@ -12,8 +12,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/apache/rocketmq-client-go/v2/primitive"
@@ -167,7 +165,7 @@ func (s *System) Invariant(name string, check func(db *sql.DB) error) {
 // Exists makes a function for [System.Owed] from a query, whose one ? is the key.
 // The key is owed if there is a row.
 func Exists(query string) func(db *sql.DB, key string) (bool, error) {
-	alwaysTrue := aggregates(query)
+	alwaysTrue := guest.Aggregates(query)
 	return func(db *sql.DB, key string) (bool, error) {
 		if alwaysTrue {
 			return false, errors.New("simtest.Exists asks whether there is a row, and this query always gives one: write SELECT 1 FROM")
@@ -178,15 +176,6 @@ func Exists(query string) func(db *sql.DB, key string) (bool, error) {
 		}
 		return rows.Next(), rows.Close()
 	}
-}
-
-// aggregates reports whether a query sums up all its rows in one.
-func aggregates(query string) bool {
-	query = strings.ToUpper(query)
-	head, _, _ := strings.Cut(query, "(")
-	words := strings.Fields(head)
-	return len(words) == 2 && slices.Contains([]string{"COUNT", "EXISTS", "SUM", "MAX", "MIN"}, words[1]) &&
-		!strings.Contains(query, "GROUP") && !strings.Contains(query, "HAVING")
 }
 
 // Count makes a function for [System.Effect] from a query, whose one ? is the key

@@ -1,6 +1,13 @@
 package guest
 
-import "github.com/rmqsim/rmqsim/model/app"
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/model/app"
+	"github.com/rmqsim/rmqsim/model/mysql"
+)
 
 // GroundTruth is the part of an app.Application that a Definition answers. A function
 // that fails is a mistake in the test.
@@ -52,5 +59,18 @@ func failed(where Site, err error) error {
 	if err == nil {
 		return nil
 	}
-	return where.Position().Mistake("the ground truth failed: %v", err)
+	cause := err.Error()
+	if inSQL, is := errors.AsType[*mysql.Mistake](err); is && inSQL.Line == 1 {
+		cause = inSQL.Cause
+	}
+	return where.Position().Mistake("the ground truth failed: %s", cause)
+}
+
+// Aggregates reports whether a query sums up all its rows in one, and so always has a row.
+func Aggregates(query string) bool {
+	query = strings.ToUpper(query)
+	head, _, _ := strings.Cut(query, "(")
+	words := strings.Fields(head)
+	return len(words) == 2 && slices.Contains([]string{"COUNT", "EXISTS", "SUM", "MAX", "MIN"}, words[1]) &&
+		!strings.Contains(query, "GROUP") && !strings.Contains(query, "HAVING")
 }

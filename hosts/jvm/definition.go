@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rmqsim/rmqsim/hosts/guest"
@@ -35,7 +36,7 @@ func (h *host) define(what string, where site, words []string) {
 			MayFail: words[5] == "true", Exact: words[6] == "true", Keys: words[7:],
 		})
 	case "owed":
-		guest.Declare(&d.Owed, name, where, perKey(h.question(words[1:]), owed))
+		guest.Declare(&d.Owed, name, where, perKey(h.existence(words[1:]), owed))
 	case "owedTags":
 		guest.Declare(&d.Owed, name, where, perKey(h.question(words[1:]), func(tags []string) (app.Due, error) { return app.DueTags(tags), nil }))
 	case "effect":
@@ -45,7 +46,7 @@ func (h *host) define(what string, where site, words []string) {
 	case "mayIdle":
 		guest.Declare(&d.Idle, name, where, true)
 	case "invariant":
-		guest.Declare(&d.Invariants, name, where, invariant(h.question(words[1:])))
+		guest.Declare(&d.Invariants, name, where, invariant(h.existence(words[1:])))
 	default:
 		panic("jvm: unknown declaration " + what)
 	}
@@ -74,6 +75,28 @@ func (h *host) question(words []string) question {
 		}
 	}
 	return nil
+}
+
+// existence is a question whose query is asked only whether it has a row. It spells the first.
+func (h *host) existence(words []string) question {
+	if words[0] != "query" {
+		return h.question(words)
+	}
+	always := guest.Aggregates(words[1])
+	return func(truth app.Truth, key ...string) ([]string, error) {
+		if always {
+			return nil, errors.New("this asks whether there is a row, and the query always gives one: write SELECT 1 FROM")
+		}
+		result, err := truth.Query(words[1], texts(key))
+		if err != nil || len(result.Rows) == 0 {
+			return nil, err
+		}
+		cells := make([]string, len(result.Columns))
+		for i, name := range result.Columns {
+			cells[i] = name + " = " + result.Rows[0][i].Text()
+		}
+		return []string{strings.Join(cells, ", ")}, nil
+	}
 }
 
 func texts(list []string) []mysql.Value {

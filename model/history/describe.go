@@ -108,7 +108,7 @@ var sentences = [KindCount]func(phrase) string{
 	},
 	Pulled: func(e phrase) string { return e.fill("pulls {key} from {place}") + e.via(" on ") },
 	Consumed: func(e phrase) string {
-		return e.fill("consumes {key}") + e.orderedTag() + e.fill(unless(e.Retries() == 0, " (retry {retries})")) + e.placeInBatch()
+		return e.fill("consumes {key}") + e.orderedTag() + e.fill(unless(e.Retries() == 0, " (retry {retries})")) + e.whichGroup() + e.placeInBatch()
 	},
 	ConsumeAnswer: says("answers {outcome} for {key}{: text}"),
 	SendBack: func(e phrase) string {
@@ -264,6 +264,18 @@ func (e phrase) sendDetail() string {
 func (e phrase) orderedTag() string {
 	send := &e.h.Events[e.Message]
 	return unless(send.Tag() == 0 || send.Manner().Among == 0 && !e.h.Facts.IsOrderly(e.h.Text(e.Group)), " with tag "+e.line(send.Tag()))
+}
+
+// whichGroup names it only if its service has another on the same topic.
+func (e phrase) whichGroup() string {
+	group, all := e.h.Text(e.Group), e.h.Facts.Subscriptions
+	for _, own := range all {
+		rival := func(s Subscription) bool { return s.Service == own.Service && s.Topic == own.Topic && s.Group != group }
+		if own.Group == group && slices.ContainsFunc(all, rival) {
+			return " in " + e.line(e.Group)
+		}
+	}
+	return ""
 }
 
 func (e phrase) placeInBatch() string {

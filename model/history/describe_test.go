@@ -21,6 +21,15 @@ func TestEveryKindHasASentence(t *testing.T) {
 	}
 }
 
+func TestADeliveryNamesItsGroupIfItsServiceHasAnotherOnTheTopic(t *testing.T) {
+	h := New(Facts{Subscriptions: []Subscription{
+		{Service: "loyalty", Group: "cg-points", Topic: "paid"}, {Service: "loyalty", Group: "cg-mail", Topic: "paid"}, {Service: "shipping", Group: "cg-ship", Topic: "paid"},
+	}})
+	for group, want := range map[string]string{"cg-mail": "consumes o-1 in cg-mail", "cg-ship": "consumes o-1"} {
+		assert.Equal(t, want, h.Describe(h.Add(Event{Kind: Consumed, Key: h.Intern("o-1"), Group: h.Intern(group)})))
+	}
+}
+
 func TestSentences(t *testing.T) {
 	h := New(Facts{DelayLevels: []time.Duration{time.Second, 5 * time.Second}})
 	key := h.Intern("o-{key}")

@@ -14,6 +14,7 @@ import (
 // The environment variables, which win over options.
 const (
 	seedsVariable  = "RMQSIM_SEEDS"
+	depthVariable  = "RMQSIM_DEPTH"
 	seedVariable   = "RMQSIM_SEED"
 	ReplayVariable = "RMQSIM_REPLAY"
 	outVariable    = "RMQSIM_OUT"
@@ -62,6 +63,11 @@ func (o *Options) readEnvironment(getenv func(string) string) (err error) {
 	if text := getenv(seedsVariable); text != "" {
 		if o.Seeds.Count, err = strconv.ParseInt(text, 10, 64); err != nil || o.Seeds.Count < 1 {
 			return fmt.Errorf("%s=%q: write how many seeds to run, from 1", seedsVariable, text)
+		}
+	}
+	if text := getenv(depthVariable); text != "" {
+		if o.Seeds.Depth, err = strconv.Atoi(text); err != nil || o.Seeds.Depth < 0 || o.Seeds.Depth > search.MostDepth {
+			return fmt.Errorf("%s=%q: write how many faults to enumerate together, 0 to %d", depthVariable, text, search.MostDepth)
 		}
 	}
 	switch text := getenv(seedVariable); text {

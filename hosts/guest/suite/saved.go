@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rmqsim/rmqsim/faults"
 	"github.com/rmqsim/rmqsim/scenarios"
 	"github.com/rmqsim/rmqsim/search"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -37,6 +38,9 @@ func (s *subject) savedThenSeeds() (*result.Scenario, error) {
 		}
 	}
 	scenario, err := s.sweep(s.job)
+	if err == nil && passes(scenario) && s.Seeds.Depth == 0 && s.own.Scenario.Faults.Mix != faults.None {
+		scenario.Setup.Notices = append(scenario.Setup.Notices, "at depth 0 only seeds were run: a bug that needs one fault at one step may be missed")
+	}
 	if err == nil && len(paths) > 0 {
 		scenario.Setup.Notices = append(scenario.Setup.Notices, fmt.Sprintf("saved failures that were tried first: %d, in %s", len(paths), dir))
 	}

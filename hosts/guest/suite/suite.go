@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,6 +70,7 @@ func (t Test) Run(getenv func(string) string) (report string, passed bool, err e
 	if what := getenv(ReplayVariable); what != "" {
 		return s.replay(what)
 	}
+	defer showProgress(os.Stderr, s.Name, s.Seeds, s.runner.Runs)()
 	scenario, err := s.savedThenSeeds()
 	if scenario == nil {
 		return "", false, refuse(err)
@@ -95,6 +97,7 @@ func (t Test) Search() ([]result.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer showProgress(os.Stderr, s.Name, s.Seeds, s.runner.Runs)()
 	scenario, err := s.sweep(s.job)
 	if err != nil {
 		return nil, err
@@ -147,10 +150,7 @@ func (s *subject) newSimulator(scenario *scenarios.Scenario) search.Simulator {
 }
 
 func (s *subject) sweep(job *search.Job) (*result.Scenario, error) {
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	go showProgress(ctx, os.Stderr, s.Name, s.runner.Runs)
-	scenario, err := s.runner.Sweep(ctx, job, s.Seeds)
+	scenario, err := s.runner.Sweep(context.Background(), job, s.Seeds)
 	if scenario != nil { // as it is if only a file could not be written
 		s.annotate(scenario)
 	}
@@ -194,6 +194,9 @@ func (s *subject) replay(what string) (report string, passed bool, err error) {
 		return "", false, err
 	}
 	s.annotate(&run.Scenario)
+	if dir := filepath.Dir(what); strings.HasPrefix(dir, filepath.Clean(s.SavedFolder)) && dir != within(s.SavedFolder, s.Name) {
+		run.Setup.Notices = append(run.Setup.Notices, "this file was saved by another test than "+s.Name+": does the command lack an option of your own?")
+	}
 	var text strings.Builder
 	err = reports.Terminal{}.Timeline(&text, run, reports.Filter{Brief: true})
 	return text.String(), passes(&run.Scenario), err

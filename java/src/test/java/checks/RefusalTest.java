@@ -83,6 +83,13 @@ class RefusalTest {
   }
 
   @Test
+  void countWhereOnlyARowIsAskedFor() {
+    Plain plain = new Plain((database, key) -> {});
+    plain.simulation.invariant("counted", "SELECT COUNT(*) FROM orders"); // count
+    refused(plain, "count", "the ground truth failed: this asks whether there is a row");
+  }
+
+  @Test
   void waitThatNothingEnds() {
     refused(
         (database, key) -> {

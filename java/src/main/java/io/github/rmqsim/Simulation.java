@@ -283,7 +283,7 @@ public final class Simulation {
     declare("command", test.command().toArray());
     Map<String, String> environment = TestRun.environment();
     environment.forEach((name, value) -> declare("environment", name, value));
-    blueprint.logs = environment.containsKey("RMQSIM_LOG");
+    blueprint.logs = environment.containsKey("RMQSIM_LOGS");
     Verdict verdict = Simulator.run(blueprint, test.type());
     if (!verdict.trouble().isEmpty()) {
       throw new NoVerdictException("\n" + verdict.report() + verdict.trouble());

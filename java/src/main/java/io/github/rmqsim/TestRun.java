@@ -11,7 +11,8 @@ import java.util.Optional;
 
 /** The test method that is running, and what its build tool was told. */
 record TestRun(Class<?> type, String method) {
-  private static final List<String> VARIABLES = List.of("seeds", "seed", "replay", "out", "log");
+  private static final List<String> VARIABLES =
+      List.of("seeds", "depth", "seed", "replay", "out", "logs");
 
   /** The outermost method on the stack that JUnit would run, or else the caller. */
   static TestRun of(Class<?> caller) {
