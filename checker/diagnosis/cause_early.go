@@ -188,7 +188,7 @@ var checkWithoutOrder = &rule{
 				f.others = nil
 				return f.blamingSite(an.siteOfRead(firstOf(an.data().readsOf[g.Thread], func(r *read) bool { return r.Covers(g.mark) }))).
 					involving(site{event: send}, an.siteOfWrite(g.mark)).
-					advising("Give each message a row of its own, and have the message carry all that the check needs to name that row.")
+					advising("Do not answer COMMIT from this query, whose rows another message can have written. Look only for a row of this message's own transaction.")
 			}
 			f.involving(an.siteOfRead(g.read), an.siteOfWrite(g.mark)).
 				advising("Answer COMMIT only on finding what this message's local transaction alone writes, and commits together with the order.")

@@ -164,13 +164,17 @@ var markExpired = &rule{
 	kinds:   duplicateEffect,
 	summary: "The consumer's mark in Redis was gone when the message came again",
 	remedy:  "Keep the mark for longer than any redelivery can take, best in MySQL with the effect.",
-	find: onRepeat(func(an *anomaly, _, _ *application) *explanation {
-		if g, found := an.twice.guardWith(an.expired); found {
-			set := an.lastSeen(g.read, itemOf(g.mark))
-			return because("The mark %s had expired when it was looked for again, %v after it was set.", set.Key, between(an.at(set.Since), an.at(g.Event))).
-				blamingSite(an.siteOfWrite(set)).involving(an.siteOfRead(g.read))
+	find: onRepeat(func(an *anomaly, first, _ *application) *explanation {
+		g, found := an.twice.guardWith(an.expired)
+		if !found {
+			return nil
 		}
-		return nil
+		set := an.lastSeen(g.read, itemOf(g.mark))
+		f := because("The mark %s had expired when it was looked for again, %v after it was set.", set.Key, between(an.at(set.Since), an.at(g.Event)))
+		if first.done.Kind == history.Redis {
+			f.advising("Keep the mark for as long as the effect itself, or for longer than any redelivery can take.")
+		}
+		return f.blamingSite(an.siteOfWrite(set)).involving(an.siteOfRead(g.read))
 	}),
 }
 

@@ -72,7 +72,7 @@ var repeatBugs = []planted{
 		"consume(msg)": `if now() > 5000 and db.value("SELECT 1 FROM marks WHERE id = ?", msg.key): return ACK | ` +
 			`db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key) | ` + shipKey + ` | return ACK`,
 	}}},
-	{checker.DuplicateEffect, "mark-expired", "had expired", "ttl=", shop.Shop{Set: []string{shop.Plain}, Code: shop.With(shop.Code{
+	{checker.DuplicateEffect, "mark-expired", "as long as the effect itself", "ttl=", shop.Shop{Set: []string{shop.Plain}, Code: shop.With(shop.Code{
 		"request(key)": sendAgainLater,
 		"consume(msg)": `redis.atomic(once, msg.key) | return ACK`,
 		"once(key)":    `if redis.set("seen:" + key, 1, nx=True, ttl="1ms"): |   redis.incr(key)`,
