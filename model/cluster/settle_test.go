@@ -59,3 +59,23 @@ func TestAReconcilerGetsItsChance(t *testing.T) {
 		assert.Equal(t, waits, checker.New().TruthHolds(h))
 	}
 }
+
+func TestAReconcilerThatWritesInEachRunIsJudgedEverLessOften(t *testing.T) {
+	scenario := shop.Shop{
+		Request: `db.exec("INSERT INTO orders VALUES (?)", key)`,
+		Set:     []string{"services.shipping.jobs=[{run: reconcile, every: 5s}]"},
+		More: "def reconcile():\n    if redis.incr(\"runs\") == 4200:\n" +
+			"        db.exec(\"INSERT INTO shipments SELECT id FROM orders\")",
+	}.Scenario(t)
+	c := cluster.New(scenario.Spec, scenario.NewApplication())
+	defer c.Close()
+	plan, judged := draw.Plan(scenario.Spec, &scenario.Faults, 1), 0
+	plan.Linger, plan.Pace = 0, 0
+	h, err := c.Run(&plan, cluster.Options{Holds: func(h *history.History) bool {
+		judged++
+		return checker.New().TruthHolds(h)
+	}})
+	require.NoError(t, err)
+	assert.Empty(t, checker.New().Judge(h).Violations, "it mends in the last minutes of the time to settle")
+	assert.Less(t, judged, 100)
+}
