@@ -21,6 +21,7 @@ import (
 	"github.com/rmqsim/rmqsim/hosts/guest"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/mysql/plan"
 )
 
 // System is the services under test, their workload and their ground truth.
@@ -165,7 +166,7 @@ func (s *System) Invariant(name string, check func(db *sql.DB) error) {
 // Exists makes a function for [System.Owed] from a query, whose one ? is the key.
 // The key is owed if there is a row.
 func Exists(query string) func(db *sql.DB, key string) (bool, error) {
-	alwaysTrue := guest.Aggregates(query)
+	alwaysTrue := plan.AlwaysHasRow(query)
 	return func(db *sql.DB, key string) (bool, error) {
 		if alwaysTrue {
 			return false, errors.New("simtest.Exists asks whether there is a row, and this query always gives one: write SELECT 1 FROM")

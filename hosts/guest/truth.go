@@ -2,8 +2,6 @@ package guest
 
 import (
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/mysql"
@@ -64,13 +62,4 @@ func failed(where Site, err error) error {
 		cause = inSQL.Cause
 	}
 	return where.Position().Mistake("the ground truth failed: %s", cause)
-}
-
-// Aggregates reports whether a query sums up all its rows in one, and so always has a row.
-func Aggregates(query string) bool {
-	query = strings.ToUpper(query)
-	head, _, _ := strings.Cut(query, "(")
-	words := strings.Fields(head)
-	return len(words) == 2 && slices.Contains([]string{"COUNT", "EXISTS", "SUM", "MAX", "MIN"}, words[1]) &&
-		!strings.Contains(query, "GROUP") && !strings.Contains(query, "HAVING")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
+	"github.com/rmqsim/rmqsim/model/mysql/plan"
 	"github.com/rmqsim/rmqsim/model/redis"
 )
 
@@ -82,7 +83,7 @@ func (h *host) existence(words []string) question {
 	if words[0] != "query" {
 		return h.question(words)
 	}
-	always := guest.Aggregates(words[1])
+	always := plan.AlwaysHasRow(words[1])
 	return func(truth app.Truth, key ...string) ([]string, error) {
 		if always {
 			return nil, errors.New("this asks whether there is a row, and the query always gives one: write SELECT 1 FROM")
