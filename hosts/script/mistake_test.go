@@ -186,3 +186,17 @@ func TestGroundTruthOnlyReads(t *testing.T) {
 		assertMistake(t, err, 101, "effects must return a count", expression)
 	}
 }
+
+func TestProbesDoNotCountAgainstTheTopLevelsSteps(t *testing.T) {
+	application := deploy(t, `
+def count():
+    n = 0
+    while n < 500000:
+        n = n + 1
+    return n
+N = count()
+def owed(key): return N == 500000`)
+	due, err := application.Owed(nil, 0, 0, "o-1")
+	require.NoError(t, err)
+	assert.Equal(t, app.DueIf(true), due)
+}

@@ -162,6 +162,7 @@ func (p *Program) initialize() (err error) {
 // instantiate runs the top level.
 func (p *Program) instantiate(with probes, predeclared starlark.StringDict) (starlark.StringDict, error) {
 	t := newTask(nil)
+	t.repeatsTopLevel = with != noProbes
 	globals, err := p.code[with].Init(&t.interpreter, predeclared)
 	maps.DeleteFunc(globals, func(name string, _ starlark.Value) bool { return strings.HasPrefix(name, copyPrefix) })
 	globals.Freeze()

@@ -58,6 +58,8 @@ type task struct {
 	interpreter starlark.Thread
 	call
 
+	repeatsTopLevel bool
+
 	params       [1]starlark.Value
 	sqlArgs      []mysql.Value
 	redisArgs    []string
@@ -100,7 +102,7 @@ func newTask(a *application) *task {
 
 func (t *task) lookForRunaway(thread *starlark.Thread) {
 	switch {
-	case thread.Steps >= maxSteps && !t.isTraced(): // an untraced run has come first, with fewer steps
+	case thread.Steps >= maxSteps && !t.isTraced() && !t.repeatsTopLevel: // either has ended before, with fewer probes
 		t.cancel(fmt.Errorf("this call is over the limit of %d steps: is the loop endless?", maxSteps))
 	case thread.CallStackDepth() > maxStackDepth:
 		t.cancel(fmt.Errorf("functions are nested over the limit of %d deep: is the recursion endless?", maxStackDepth))
