@@ -9,7 +9,7 @@ type Basis struct {
 
 // Stands reports whether that Peek would still get the same result. It must not be asked after a Reset.
 func (b Basis) Stands() bool {
-	return b.row != nil && b.row.commit == b.commit && b.db.catalog == b.db.schema.catalog && len(b.db.replaced) == 0
+	return b.row != nil && b.row.commit == b.commit && b.db.catalog == b.db.schema.catalog
 }
 
 // basis is that of a query which has found a row by its primary key, and has looked at nothing else.

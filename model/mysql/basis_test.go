@@ -33,16 +33,20 @@ func TestABasisStandsUntilItsRowChanges(t *testing.T) {
 }
 
 func TestAPeekGetsTheSameResultWhileItsBasisStands(t *testing.T) {
-	schema := parse(t, "CREATE TABLE t (id INT PRIMARY KEY, v INT, KEY (v)); CREATE TABLE u (id INT PRIMARY KEY); INSERT INTO t VALUES (1, 1);")
+	schema := parse(t, "CREATE TABLE t (id INT PRIMARY KEY, v INT, KEY (v)); CREATE TABLE u (id INT PRIMARY KEY); INSERT INTO t VALUES (1, 1);"+
+		"CREATE TABLE line (id VARCHAR(9) PRIMARY KEY, u INT, FOREIGN KEY (u) REFERENCES u (id) ON DELETE SET NULL); INSERT INTO u VALUES (1);")
 	queries := []string{
 		"SELECT v FROM t WHERE id = #", "SELECT COUNT(*) FROM t WHERE id = # AND v = 2", "SELECT EXISTS (SELECT 1 FROM t WHERE id = #)",
 		"SELECT v FROM t WHERE id IN (#, 3)", "SELECT v FROM t WHERE id >= #", "SELECT id FROM t WHERE v = #", "SELECT v FROM t WHERE id = # LIMIT 0",
 		"SELECT NOW() FROM t WHERE id = #", "SELECT CURRENT_TIMESTAMP FROM t WHERE id = #", "SELECT RAND() FROM t WHERE id = #",
 		"SELECT (SELECT COUNT(*) FROM u) FROM t WHERE id = #", "SELECT id FROM u UNION SELECT v FROM t WHERE id = #",
+		"SELECT * FROM line WHERE id = 'k#'", "SELECT * FROM line WHERE id = 0",
 	}
 	changes := []string{
 		"BEGIN", "COMMIT", "ROLLBACK", "INSERT INTO t VALUES (#, 1)", "REPLACE INTO t VALUES (#, 2)", "REPLACE INTO t VALUES (#, 3)",
 		"UPDATE t SET v = v + 1 WHERE id = #", "UPDATE t SET id = 4 - id WHERE id = #", "DELETE FROM t WHERE id = #", "INSERT INTO u VALUES (#)", "TRUNCATE t",
+		"SAVEPOINT s", "ROLLBACK TO s", "INSERT INTO t VALUES (#, 1) ON DUPLICATE KEY UPDATE v = v + 1", "ALTER TABLE t MODIFY v DECIMAL(9, 1)",
+		"INSERT INTO line VALUES ('k#', 1)", "INSERT INTO line VALUES ('K#', 1)", "UPDATE line SET id = UPPER(id)", "DELETE FROM u",
 	}
 	type peeked struct {
 		sql, answer string
