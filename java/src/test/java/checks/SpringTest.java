@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import shop.Chores;
+import shop.Errands;
 import shop.Keepsakes;
 import shop.Orders;
 import shop.Shop;
@@ -67,9 +68,33 @@ class SpringTest {
     kept.owed("cg", "SELECT 1 FROM DUAL WHERE ? <> ''");
     kept.effect("cg", "mark", "SELECT COUNT(*) FROM shipped WHERE order_id = ?");
     kept.invariant(
-        "remembers-too-much", truth -> diary.get(diary.size() - 1).equals("[1, 1, o-3]"));
+        "remembers-too-much", truth -> diary.get(diary.size() - 1).equals("[1, 1, 1, o-3]"));
     kept.set("faults.random=none", "faults.script=[{do: kill, target: desk, at: 90s}]").run();
-    assertThat(diary).containsExactly("[1, 1, o-1]", "[2, 2, o-1]", "[1, 1, o-3]");
+    assertThat(diary).containsExactly("[1, 1, 1, o-1]", "[2, 2, 2, o-1]", "[1, 1, 1, o-3]");
+  }
+
+  private static List<String> errands(Simulation.Handler<Errands.Desk> handler) {
+    List<String> diary = new ArrayList<>();
+    Simulation errands = new Simulation().schema("shop.sql").seeds(2).depth(0).twice();
+    errands.service("desk", 1, Errands.class).bean(Errands.Diary.class, () -> diary::add);
+    errands
+        .workload("desk", Errands.Desk.class, handler)
+        .requests(2)
+        .every(Duration.ofSeconds(60))
+        .exact();
+    errands.invariant("some-done", truth -> truth.count("SELECT COUNT(*) FROM orders") > 0);
+    errands.set("faults.random=none", "faults.script=[{do: kill, target: desk, at: 10s}]").run();
+    return diary;
+  }
+
+  @Test
+  void aKillEmptiesThePoolOfAsyncMethods() {
+    assertThat(errands(Errands.Desk::call)).containsExactly("o-1a", "o-2a", "o-2b", "o-2c");
+  }
+
+  @Test
+  void aKillEmptiesThePoolOfEvents() {
+    assertThat(errands(Errands.Desk::publish)).containsExactly("o-1a", "o-2a", "o-2b", "o-2c");
   }
 
   private static List<String> diary(String... profiles) {

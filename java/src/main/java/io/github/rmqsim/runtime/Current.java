@@ -202,10 +202,12 @@ public final class Current {
     }
   }
 
-  /** Has each boot put back the state of an object, unless its class is opaque. */
+  /** Has each boot put back the state of an object or, if it is opaque, of what it was given. */
   public static void keep(Object root, boolean evenIfOpaque) {
     if (evenIfOpaque || !Snapshot.stopsAt(root)) {
       process().image.keep(root);
+    } else {
+      Snapshot.stateGivenTo(root).forEach(process().image::keep);
     }
   }
 

@@ -15,7 +15,9 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The fields of all that some objects reach, which can be put back in place. */
 final class Snapshot {
@@ -79,6 +81,22 @@ final class Snapshot {
 
   static boolean stopsAt(Object object) {
     return SHAPES.get(object.getClass()).opaque;
+  }
+
+  /** The executors, and the application's own objects, in the fields of an opaque object. */
+  static List<Object> stateGivenTo(Object holder) {
+    if (holder.getClass().getModule().isNamed()) {
+      return List.of();
+    }
+    Shape shape = shapeOf(holder.getClass(), false);
+    return Stream.concat(shape.mutable.stream(), shape.constant.stream())
+        .map(field -> Reflection.get(field, holder))
+        .filter(value -> value instanceof Executor || (isOwn(value) && !stopsAt(value)))
+        .toList();
+  }
+
+  private static boolean isOwn(Object value) {
+    return value != null && Chance.isOfInstance(value.getClass());
   }
 
   private static boolean isOpaque(Class<?> type) {
