@@ -88,7 +88,7 @@ var duplicateInBatch = &rule{
 		if an.placeInBatch(ack) == "" {
 			return nil
 		}
-		r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return an.metMarkInBatch(r, ack) })
+		r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return an.metMarkInBatch(r, ack) || an.undidOwnWork(r) })
 		if r == nil || ack.steps.after(an.at(r.Event)).first(isChange).found() {
 			return nil
 		}
@@ -103,6 +103,12 @@ var duplicateInBatch = &rule{
 		f.why = an.placeInBatch(ack) + " The listener found that an earlier one was done already, went no further, and acknowledged the whole batch."
 		return f.decidedAt(cmp.Or(an.departure(r.Thread, r.Tick, never), an.lastBranch(r.Thread))).advising("Skip only the message that is a repeat, and go on with the rest of the batch.").as(ackWithoutEffect)
 	},
+}
+
+// undidOwnWork reports whether r met a duplicate key, in a transaction that had written for the order and was then rolled back.
+func (an *anomaly) undidOwnWork(r *read) bool {
+	return an.at(r.Event).ErrorCode() == duplicateKey &&
+		slices.ContainsFunc(an.rolledBackWrites(r.Thread), func(w *write) bool { return w.Transaction == r.Transaction && w.Step != r.Step && names(w, an.Key) })
 }
 
 // metMarkInBatch reports whether r found the mark of another message of its batch.

@@ -49,9 +49,13 @@ func (an *anomaly) compensation(undo *write) *explanation {
 	}
 	applied := firstOf(an.lastingWrites(undo.Thread), func(w *write) bool { return w.Step != undo.Step && an.replyTo(an.lasting(w)) == failure })
 	if applied != nil {
-		return because("%s saw an error from a write to %s that was committed. It then took back its change to %s.",
+		account := because("%s saw an error from a write to %s that was committed. It then took back its change to %s.",
 			capital(an.who(undo.Thread)), describeTable(applied), itemOf(undo)).
 			shownBy(an.lasting(applied)).inOrder(failure, an.lasting(undo)).blamingSite(an.callerOf(an.lasting(undo), an.siteOfWrite(undo))).involving(an.siteOfWrite(applied), an.siteOfWrite(done))
+		if failure.Kind == history.CallDone {
+			account.decidedAt(an.excuse(an.catchOf(failure))).advising(ambiguousCall.remedy)
+		}
+		return account
 	}
 	if again := an.deduped(done, undo); again != nil {
 		return because("%s failed, and took back its change to %s. The retry made that step again, but it met the same row and changed nothing.", capital(an.who(undo.Thread)), itemOf(undo)).

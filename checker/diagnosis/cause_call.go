@@ -75,6 +75,31 @@ var cancelledTooEarly = &rule{
 	}),
 }
 
+var ambiguousCall = &rule{
+	cause:   "ambiguous-call",
+	kinds:   []checker.Kind{anyInvariant},
+	summary: "A remote call took effect and was reported as failed, and its caller went on as if it had been refused",
+	remedy:  "Tell a refusal from a failure. After a failure, repeat the very same call until its outcome is known.",
+	find: onSuspect(func(an *anomaly, w *write) *explanation {
+		if !an.isRemote(w.Step) {
+			return nil
+		}
+		failure := an.replyTo(an.lasting(w))
+		repeated := an.byKey.of(an.h, failure.Key).after(failure).first(func(e event) bool {
+			return e.Kind == history.CallDone && !isFailure(e) && an.at(e.Cause).Label() == an.at(failure.Cause).Label()
+		})
+		instead := firstOf(an.lastingWrites(w.Thread), func(next *write) bool {
+			return isFailure(failure) && next.Since >= failure.seq && !an.isRemote(next.Step) && slices.Contains(an.shownTrail().Tables, next.Table) && an.isUnusual(next)
+		})
+		if instead == nil || failure.Key == 0 || repeated.found() {
+			return nil
+		}
+		return because("A remote call by %s was reported as failed, and its write to %s was committed all the same. The caller did not repeat it, and wrote %s as if it had been refused.",
+			an.who(w.Thread), describeTable(w), itemOf(instead)).
+			shownBy(an.lasting(w)).inOrder(failure, an.lasting(instead)).blamingSite(an.siteOfCatch(failure)).decidedAt(an.excuse(an.catchOf(failure))).involving(an.siteOfWrite(instead), an.siteOfWrite(w))
+	}),
+}
+
 // isRemote reports whether a callee took a step.
 func (x *index) isRemote(s *history.Step) bool { return x.text(x.at(s.Event).Actor) == history.Remote }
 

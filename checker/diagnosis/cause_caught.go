@@ -41,7 +41,7 @@ func (an *anomaly) committedBehind() []*write {
 // wentOnAfterFailure explains a write to MySQL that failed inside the transaction of w.
 func (an *anomaly) wentOnAfterFailure(w *write) *explanation {
 	steps := an.byThread.group(w.Thread).before(an.at(w.Commit))
-	steps = steps.after(steps.before(an.at(w.Event)).last(func(e event) bool { return e.Kind == history.SQL && e.Flags() == 0 && !isFailure(e) }))
+	steps = steps.after(steps.before(an.at(w.Event)).last(isBoundary))
 	failure := steps.last(func(e event) bool {
 		return e.Kind == history.SQL && isFailure(e) && e.Has(history.Writes) && !e.Has(history.Commits) && (an.Kind.BuiltIn() || an.truthReads(e))
 	})
@@ -58,6 +58,13 @@ func (an *anomaly) wentOnAfterFailure(w *write) *explanation {
 	if an.Kind.BuiltIn() || steps.after(failure).first(func(e event) bool { return sqlWith(history.Writes)(e) && e.Statement() == failure.Statement() }).found() {
 		return nil // the answer is to blame, or the statement was made up for
 	}
+	return an.withoutFailed(failure, w)
+}
+
+// isBoundary reports whether e begins or rolls back a transaction.
+func isBoundary(e event) bool { return e.Kind == history.SQL && e.Flags() == 0 && !isFailure(e) }
+
+func (an *anomaly) withoutFailed(failure event, w *write) *explanation {
 	return because("A statement of %s failed, and its transaction committed the write to %s without it.", an.who(w.Thread), w.Table).
 		inOrder(failure, an.lasting(w)).blamingSite(an.siteOfCatch(failure)).decidedAt(an.excuse(an.catchOf(failure))).involving(site{event: failure}, an.siteOfWrite(w))
 }

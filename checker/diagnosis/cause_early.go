@@ -182,6 +182,9 @@ var checkWithoutOrder = &rule{
 			}
 		}
 		if g, found := an.wentBy(check); found {
+			if refused := an.committedThoughRefused(g); refused != nil {
+				return refused.shownBy(answer)
+			}
 			f.why += an.whatItFound(g.read)
 			if send := an.at(check.begin.Message); send.found() && an.origin(g.mark.Thread).Kind == history.Request && g.mark.Thread != send.Thread {
 				f.why += " That was the transaction of another message."
@@ -195,6 +198,25 @@ var checkWithoutOrder = &rule{
 		}
 		return f
 	}),
+}
+
+// committedThoughRefused explains a check that went by what a listener had committed for an order that it turned down.
+func (an *anomaly) committedThoughRefused(g guard) *explanation {
+	local := an.callOf(an.byThread.group(g.mark.Thread).before(an.lasting(g.mark)).last(is(history.LocalBegin)))
+	setback := local.steps.before(an.lasting(g.mark)).after(an.at(g.mark.Event)).last(isSetback)
+	f := because("The listener answered ROLLBACK, but its transaction had committed %s.", itemOf(g.mark)).inOrder(an.lasting(g.mark), local.answer)
+	switch {
+	case an.commitMeansUndo():
+		return nil
+	case local.answer.Outcome == history.Rollback:
+	case setback.found() && setback.Outcome != history.Failed && !local.steps.after(setback).first(sqlWith(history.Writes)).found():
+		f = because("The listener's last write changed no row, and its transaction committed %s without the order.", itemOf(g.mark)).inOrder(setback, an.lasting(g.mark))
+	default:
+		return nil
+	}
+	f.why += " The check took that for a success, and answered COMMIT."
+	return f.shownBy(setback).blamingSite(an.siteOfWrite(g.mark)).involving(site{event: local.answer}, an.siteOfRead(g.read)).as(rollbackDespiteCommit).
+		advising("Roll the database transaction back on each path that ends in ROLLBACK, or make that write only once the order has succeeded.")
 }
 
 // onUnowed applies find where the key was not owed when it became consumable, and

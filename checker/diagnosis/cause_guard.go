@@ -95,8 +95,18 @@ func (an *anomaly) ignoredConflict(w *write, relevant func(*read) bool) *explana
 		madeUp := func(own *write) bool {
 			return own.Transaction == r.Transaction && (own.Step == r.Step || own.Table == r.Table && own.Tick > r.Tick)
 		}
+		if slices.ContainsFunc(f.writesOf[w.Thread], madeUp) || slices.ContainsFunc(f.Rewrites, madeUp) {
+			continue
+		}
+		like := firstOf(an.suspects, func(own *write) bool {
+			return own.Transaction == r.Transaction && own.Statement == r.Statement && own.Tick < r.Tick && an.breaks(own) && !begins(r.Step, "INSERT")
+		})
+		if like != nil {
+			return because("A conditional write by %s changed %s. For the next row its condition was false, and the transaction still committed the first change.", an.who(w.Thread), itemOf(like)).
+				inOrder(an.at(like.Event), an.at(r.Event), an.lasting(like)).blamingSite(an.siteOfRead(r)).decidedAt(an.branchOn(r))
+		}
 		other := lastOf(f.Writes, func(o *write) bool { return o.Thread != w.Thread && r.Saw(o) && flips(r, o) })
-		if other == nil || !r.Finds(other.Before) || slices.ContainsFunc(f.writesOf[w.Thread], madeUp) || slices.ContainsFunc(f.Rewrites, madeUp) {
+		if other == nil || !r.Finds(other.Before) {
 			continue
 		}
 		return because("%s had changed %s, so a conditional write by %s found no row. Its transaction still committed its write to %s.",

@@ -179,7 +179,7 @@ func (q *queued) removedBy(w *write) *explanation {
 	}
 	switch stale := q.staleIn(poll, w); {
 	case !q.selected(poll):
-		return because("%s selected its work without this order, which came a moment later. Its write to %s took in this order too.", who, q.place()).
+		return because("%s selected its work a moment before this entry of the order was there. Its write to %s took in that entry too.", who, q.place()).
 			blamingSite(q.siteOfWrite(w)).involving(q.siteOfRead(poll)).advising("Mark or remove only what was selected and done, each by its id.")
 	case failure.found() && failure.seq <= w.Since, send != nil && send.Tick < w.Tick:
 		return because("%s failed to %s, and then took it out of the waiting work in %s all the same.", who, q.work("send it", "apply it"), q.place()).

@@ -44,8 +44,12 @@ func (an *anomaly) overwroteNewer(w *write) *explanation {
 			return u.Statement == w.Statement && run.text(run.origin(u.Thread).Key) == an.text(key)
 		})
 	}
-	if first, second := usual(late.Key), usual(early.Key); first == nil || second == nil || first.Lasted > second.Lasted {
+	first, second := usual(late.Key), usual(early.Key)
+	if first == nil || second == nil || first.Lasted > second.Lasted {
 		return nil
+	}
+	if an.readBefore(w, func(r *read) bool { return r.Covers(newer) && r.Saw(newer) }) != nil && !isSameCall(w.Step, first.Step) {
+		return nil // it built on the newer value
 	}
 	return because("With no faults %s writes %s before %s does. Here it came after, and wrote over the newer value.", an.text(late.Key), itemOf(w), an.text(early.Key)).
 		inOrder(an.lasting(newer), an.lasting(w)).shownBy(early, late).blamingSite(an.siteOfWrite(w)).

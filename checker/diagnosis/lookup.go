@@ -55,10 +55,15 @@ func (x *index) commitMeansUndo() bool {
 	for seq := range history.Seq(len(x.h.Events)) {
 		if answer := x.at(seq); answer.Kind == history.LocalAnswer && answer.Outcome != history.Unknown {
 			steps := x.callOf(x.at(answer.Cause)).steps
-			if steps.first(isCommit).found() && !steps.first(func(e event) bool { return e.Outcome == history.Failed }).found() {
+			if steps.first(isCommit).found() && !steps.first(isSetback).found() {
 				return answer.Outcome == history.Rollback
 			}
 		}
 	}
 	return false
+}
+
+// isSetback reports whether e is a step that failed, or a write that changed no row.
+func isSetback(e event) bool {
+	return e.Outcome == history.Failed || sqlWith(history.Writes)(e) && e.Rows() == 0
 }

@@ -81,7 +81,12 @@ func (an *anomaly) trail(q history.Question) *history.Trail {
 	return &history.Trail{}
 }
 
-func (an *anomaly) shownTrail() *history.Trail { return an.trail(shownQuestion(an.h, an.Violation)) }
+func (an *anomaly) shownTrail() *history.Trail {
+	if an.upstream != nil {
+		return an.upstream
+	}
+	return an.trail(shownQuestion(an.h, an.Violation))
+}
 
 // lastTurn is the change that gave the final answer, or nil if the run began with it.
 func lastTurn(t *history.Trail) *history.Turn {

@@ -1,0 +1,119 @@
+package diagnosis
+
+import (
+	"slices"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/history"
+)
+
+// Where orders overlap, the change that breaks an invariant for good is often an innocent one. These
+// rules have no cause of their own. They find the order at fault by a run with no faults, in which it holds.
+
+// usualTrail is the invariant's trail in that run, or nil if it does not hold there.
+func (an *anomaly) usualTrail() *history.Trail {
+	if run := an.usualRun(); run != nil {
+		if trail := run.data().Trails[shownQuestion(an.h, an.Violation)]; trail != nil && trail.Turns[len(trail.Turns)-1].Answer == 1 {
+			return trail
+		}
+	}
+	return nil
+}
+
+// orderWrite is a statement, as it was run for one order.
+type orderWrite struct{ key, shape string }
+
+func (x *index) orderWriteOf(w *write) orderWrite {
+	return orderWrite{x.text(x.origin(w.Thread).Key), x.shape(w.Step)}
+}
+
+// lacking has the writes that an order makes with no faults and has not made here, if it has made some others and no new ones.
+func (an *anomaly) lacking() (lacked []orderWrite) {
+	usual := an.usualTrail()
+	if usual == nil {
+		return nil
+	}
+	short, onlyUsual := map[orderWrite]int{}, map[string]bool{}
+	for _, w := range usual.Writes {
+		short[an.usualRun().orderWriteOf(w)]++
+	}
+	for _, w := range an.shownTrail().Writes {
+		made := an.orderWriteOf(w)
+		soFar, seen := onlyUsual[made.key]
+		short[made]--
+		onlyUsual[made.key] = (soFar || !seen) && short[made] >= 0
+	}
+	for _, w := range usual.Writes {
+		if due := an.usualRun().orderWriteOf(w); due.key != "" && short[due] > 0 && onlyUsual[due.key] && len(lacked) < mostSuspects {
+			lacked, short[due] = append(lacked, due), 0
+		}
+	}
+	return lacked
+}
+
+// writeLacking is for a write that failed or changed no row, in a transaction that committed without it.
+var writeLacking = &rule{
+	kinds: []checker.Kind{anyInvariant},
+	find: func(an *anomaly) *explanation {
+		for _, lacked := range an.lacking() {
+			attempt := an.byKey.of(an.h, an.name(lacked.key)).last(func(e event) bool {
+				return e.Kind == history.SQL && (isFailure(e) || e.Rows() == 0) && an.shape(&history.Step{Statement: an.text(e.Statement())}) == lacked.shape
+			})
+			if f := an.committedWithout(attempt); f != nil {
+				return f
+			}
+		}
+		return nil
+	},
+}
+
+func (an *anomaly) committedWithout(attempt event) *explanation {
+	if !attempt.found() || attempt.Has(history.Commits) {
+		return nil
+	}
+	writes := an.lastingWrites(attempt.Thread)
+	if isFailure(attempt) {
+		begin := an.thread(attempt).before(attempt).last(isBoundary)
+		w := firstOf(writes, func(w *write) bool {
+			return w.Commit > attempt.seq && an.thread(attempt).before(an.at(w.Event)).last(isBoundary) == begin
+		})
+		if w == nil {
+			return nil
+		}
+		return an.withoutFailed(attempt, w).as(partialCommit)
+	}
+	if slices.ContainsFunc(writes, func(w *write) bool { return w.Since >= attempt.seq && an.isUnusual(w) }) {
+		return nil // the code noticed
+	}
+	for _, w := range writes {
+		if f := an.ignoredConflict(w, func(r *read) bool { return r.Event == attempt.seq }); f != nil {
+			return f.as(conflictIgnored)
+		}
+	}
+	return nil
+}
+
+// decidedUpstream is for a consumer that rightly applied one message more than there should have been.
+var decidedUpstream = &rule{
+	kinds: []checker.Kind{anyInvariant},
+	find: func(an *anomaly) *explanation {
+		delivery, usual := an.origin(an.turn.Thread), an.usualTrail()
+		if delivery.Kind != history.Consumed || usual == nil || len(an.shownTrail().Writes) <= len(usual.Writes) {
+			return nil
+		}
+		request := an.byKey.of(an.h, delivery.Key).before(delivery).last(is(history.Request))
+		own := an.lastingWrites(request.Thread)
+		sender := *an
+		sender.turn, sender.suspects, sender.rewrites = &history.Turn{Thread: request.Thread, Writes: own}, own, nil
+		sender.upstream = &history.Trail{Writes: filter(an.data().Writes, func(w *write) bool {
+			return w.Lasted != 0 && slices.ContainsFunc(own, func(like *write) bool { return like.Statement == w.Statement })
+		})}
+		for _, r := range []*rule{lostUpdate, staleSnapshot, writeSkew} {
+			if f := r.find(&sender); f != nil {
+				f.why += " The message that it then sent broke the invariant."
+				return f.shownBy(an.eventOf(an.turn)).as(r)
+			}
+		}
+		return nil
+	},
+}

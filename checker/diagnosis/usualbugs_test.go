@@ -1,0 +1,57 @@
+package diagnosis_test
+
+import (
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/internal/shop"
+)
+
+const secondShelf = "INSERT INTO stock VALUES (2, 0);"
+
+// moving has a producer that takes a unit off one shelf, and a consumer that should put it on the other.
+func moving(faults, put string, set ...string) shop.Shop {
+	s := audited(faults, `db.value("SELECT SUM(n) FROM stock") == 10`, shop.Code{
+		"execute(msg)": `db.begin() | place(msg.key) | ` + takeOne + ` | db.commit() | return COMMIT`,
+		"consume(msg)": `db.transaction(put, msg.key) | return ACK`,
+		"put(key)":     `if not db.exec("INSERT IGNORE INTO marks VALUES (?)", key): return | ` + put,
+	}, set...)
+	s.Schema = secondShelf
+	return s
+}
+
+// usualBugs break an invariant at another step than the one at fault.
+var usualBugs = []planted{
+	{"audit", "partial-commit", "without it", "attempt", moving("{do: lock-timeout, target: shipping, at: consumed, step: 2}",
+		`attempt(db.exec, "UPDATE stock SET n = n + 1 WHERE id = 2")`)},
+	{"audit", "conflict-ignored", "found no row", "AND n = ?", moving("{do: stall, target: shipping, at: consumed, key: o-1, step: 4, by: 2s}",
+		`n = db.value("SELECT n FROM stock WHERE id = 2") | db.exec("UPDATE stock SET n = ? WHERE id = 2 AND n = ?", n + 1, n)`, "workload.requests=3")},
+	{"audit", "conflict-ignored", "For the next row", "if not", func() shop.Shop {
+		s := audited("", `db.value("SELECT SUM(n) FROM stock") == 10`, shop.Code{
+			"consume(msg)": `db.transaction(take) | return ACK`,
+			"take()":       `for shelf in [1, 2]: |   if not db.exec("UPDATE stock SET n = n - 1 WHERE id = ? AND n > 0", shelf): |     return`,
+		})
+		s.Schema = secondShelf
+		return s
+	}()},
+	{"audit", "stale-snapshot", "The message that it then sent", "COUNT(*) FROM orders", audited("{do: stall, target: orders, at: request, key: o-1, step: 4, by: 1s}",
+		`db.value("SELECT COUNT(*) FROM shipments") <= 1`, shop.Code{
+			"execute(msg)": `return COMMIT if db.transaction(grant, msg.key) else ROLLBACK`,
+			"grant(key)": `db.value("SELECT COUNT(*) FROM marks") | db.value("SELECT n FROM stock WHERE id = 1 FOR UPDATE") | ` +
+				`if db.value("SELECT COUNT(*) FROM orders"): return False | place(key) | return True`,
+		}, twoKeys)},
+	{"audit", "ambiguous-call", "as if it had been refused", "if held else", audited(timeOut,
+		`db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM orders WHERE state = 'held'") == 10`, shop.Code{
+			"consume(msg)": `held = attempt(call, hold).ok | db.exec("UPDATE orders SET state = ? WHERE id = ?", "held" if held else "refused", msg.key) | return ACK`,
+			"hold()":       takeOne,
+		})},
+	{checker.PhantomMessage, "rollback-despite-commit", "took that for a success", "INTO marks", refusing(shop.LoseEnd)},
+	{checker.PhantomMessage, "rollback-despite-commit", "changed no row", "INTO marks", refusing("{do: kill, target: orders, at: local-commit}")},
+}
+
+// refusing commits the row that its check reads, even for an order that it turns down.
+func refusing(faults string) shop.Shop {
+	return shop.Shop{Faults: faults, Code: shop.With(shop.Code{
+		"execute(msg)": `return COMMIT if db.transaction(buy, msg.key) else ROLLBACK`,
+		"buy(key)":     `db.exec("INSERT INTO marks VALUES (?)", key) | if not db.exec("UPDATE stock SET n = n - 11 WHERE n >= 11"): return False | place(key) | return True`,
+		"check(msg)":   `return COMMIT if db.value("SELECT 1 FROM marks WHERE id = ?", msg.key) else UNKNOWN`,
+	})}
+}
