@@ -203,7 +203,7 @@ func (an *anomaly) takenForRepeat(ack call, g guard) *explanation {
 	f := because("The listener went by %s, which %s had written. It took its own message for done, and acknowledged it.", itemOf(g.mark), an.who(g.mark.Thread)).
 		advising("Take a message for a repeat only on a mark that names its own order and step.")
 	if an.at(g.Event).Has(history.Writes) && (g.mark.Before != nil || slices.Contains(an.shownTrail().Tables, g.Table)) && g.Table != "" {
-		f = because("The listener's write to %s changed nothing, as %s had written %s first. It took that for a repeat of its own message, and acknowledged it.",
+		f = because("The listener's write to %s changed nothing, as %s had written %s first. The listener acknowledged its message all the same.",
 			g.Table, an.who(g.mark.Thread), itemOf(g.mark)).as(conflictIgnored).
 			advising("Take a write that changes nothing for a repeat only if this very order is recorded as done. Otherwise the work is still to do.")
 	}
