@@ -23,6 +23,7 @@ type anomaly struct {
 	turn     *history.Turn  // the change that broke an invariant, or after which an effect was lacking
 	suspects []*write       // that may be to blame for that
 	rewrites []*write       // the same, among those that changed nothing
+	lacked   *[]orderWrite  // nil until it is asked for
 	upstream *history.Trail // stands for the invariant's own, where the sender of a message is suspected
 	later    bool           // the turn called for a further message, and ofKey begins with it
 	presumed bool           // no check showed it: it is suspected behind an invariant

@@ -69,15 +69,22 @@ var ackDespiteFailure = &rule{
 			thrown := d.steps.first(func(e event) bool { return e.Kind == history.LocalAnswer && e.Text() != 0 })
 			if failure := an.mishandled(d).or(thrown); failure.found() && d.answer.Outcome == history.Ack && len(an.suspects) == 0 {
 				f := because("A step of the listener failed and it answered ACK, so the message was never retried.")
-				if place := an.placeInBatch(d); place != "" {
-					f = because("%s A step of the listener failed, and its answer accepted this message, which was never retried.", place).
-						advising("Answer RETRY for the whole batch. An ackIndex is the index of the last message that was applied, not of the one that failed.")
+				if an.takesBatches() {
+					f = because("%s A step of the listener failed, and its answer accepted this message, which was never retried.", cmp.Or(an.placeInBatch(d), "The message was alone in its batch.")).
+						advising("Answer RETRY for the whole batch.")
+					if !an.isGo() {
+						f.remedy += " An ackIndex is the index of the last message that was applied, not of the one that failed."
+					}
 				}
 				return an.blamingMishandling(f.shownBy(d.begin), d, failure)
 			}
 		}
 		return nil
 	},
+}
+
+func (an *anomaly) takesBatches() bool {
+	return slices.ContainsFunc(an.h.Facts.Subscriptions, func(s history.Subscription) bool { return s.Group == an.Group && s.Batches })
 }
 
 // duplicateInBatch is the kind of ackDespiteFailure that ends a batch at another message's mark.

@@ -54,6 +54,16 @@ func (x *index) branchOn(r *read) *history.Branch {
 	})
 }
 
+// skipAfter is the branch by which a thread left work out, on what it had read. A helper
+// may only pass the result up, so the last unusual branch of a caller goes before its own.
+func (x *index) skipAfter(r *read) *history.Branch {
+	own, last := x.branchOn(r), x.departure(r.Thread, r.Tick, never)
+	if own == nil || last != nil && last.Depth < own.Depth {
+		return last
+	}
+	return own
+}
+
 // cancelledTooEarly is the kind of lateCall whose caller was held up, while another thread gave up on it.
 var cancelledTooEarly = &rule{
 	kinds: []checker.Kind{anyInvariant},

@@ -35,6 +35,10 @@ var lostUpdate = &rule{
 			case r != an.readBefore(w, func(r *read) bool { return r.Covers(other) }):
 				culprit = an.siteOfRead(r)
 				f.advising("The row was read again, but not that value. Take it from the later read, or put the arithmetic into the UPDATE.")
+			case an.isStale(r, other) && an.lockedBefore(r) && !an.at(r.Event).Has(history.Replica):
+				f.why += " It held a lock, but that query read a snapshot from before the lock."
+				f.advising("Take the value from the locking read itself, or put the arithmetic into the UPDATE.")
+				culprit = an.siteOfRead(r)
 			case w.Table == "":
 				f.advising("Read and write the key in one command or one script, such as INCRBY.")
 			case isAddition(other) && !mentions(w.Step, w.Key) && !mentions(w.Step, an.text(an.origin(other.Thread).Key)):
@@ -131,6 +135,13 @@ func (x *index) isStale(r *read, w *write) bool {
 	return w.Lasted != 0 && w.Lasted < r.Tick && !r.Saw(w) && r.Covers(w)
 }
 
+// lockedBefore reports whether the transaction of r had made a locking read by then.
+func (x *index) lockedBefore(r *read) bool {
+	return slices.ContainsFunc(x.data().readsOf[r.Thread], func(own *read) bool {
+		return own.Transaction == r.Transaction && own.Tick < r.Tick && x.at(own.Event).Has(history.Locks)
+	})
+}
+
 // staleRead explains r, if it is not nil and is stale for one of the writes.
 func (an *anomaly) staleRead(r *read, writes []*write) *explanation {
 	missed := lastOf(writes, func(w *write) bool { return r != nil && an.isStale(r, w) })
@@ -140,6 +151,8 @@ func (an *anomaly) staleRead(r *read, writes []*write) *explanation {
 	source, remedy := "a snapshot that its transaction had taken earlier", ""
 	if an.at(r.Event).Has(history.Replica) {
 		source, remedy = "a replica that was behind", "Run that query on the primary."
+	} else if !an.lockedBefore(r) {
+		remedy = "Make that query a locking read (FOR UPDATE)."
 	}
 	return because("%s had committed %s. After that, %s read %s, and decided without it.", capital(an.who(missed.Thread)), itemOf(missed), an.whoElse(r.Thread, missed.Thread), source).
 		inOrder(an.lasting(missed), an.at(r.Event)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(missed)).advising(remedy)

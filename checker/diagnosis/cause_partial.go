@@ -33,7 +33,7 @@ var outsideTransaction = &rule{
 		}
 		if g, ack := an.skippedAfter(w); ack.found() {
 			return because("One delivery committed %s, and %s. Another found that, and acknowledged without doing the rest of the work.", itemOf(g.mark), how).
-				shownBy(an.lasting(w), shown, ack).blamingSite(an.siteOfRead(g.read)).decidedAt(an.branchOn(g.read)).involving(an.siteOfWrite(w)).as(markBeforeEffect).
+				shownBy(an.lasting(w), shown, ack).blamingSite(an.siteOfRead(g.read)).decidedAt(an.skipAfter(g.read)).involving(an.siteOfWrite(w)).as(markBeforeEffect).
 				advising("On the path that finds the mark, do the steps that follow its transaction too, and make each of them idempotent.")
 		}
 		f := because("%s changed %s for good, and %s. Nothing took the change back or finished the work.", capital(an.who(w.Thread)), itemOf(w), how).
@@ -97,9 +97,12 @@ func (an *anomaly) skippedAfter(w *write) (guard, event) {
 	return guard{}, noEvent
 }
 
-// leftUndone reports whether more was to follow w. If other orders made the same write, they
-// show it. Otherwise only a write that failed or was rolled back does.
+// leftUndone reports whether more was to follow w. The run with no faults shows it, or other orders
+// that made the same write. Otherwise only a write that failed or was rolled back does.
 func (an *anomaly) leftUndone(w *write, cut event) bool {
+	if an.usuallyGoesOn(w) {
+		return true
+	}
 	concerning := an.shownTrail().Writes
 	peers := filter(concerning, func(p *write) bool {
 		return p.Statement == w.Statement && an.sameStep(p, w) && an.ownerOf(p.Thread) != an.ownerOf(w.Thread)

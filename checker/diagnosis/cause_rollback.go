@@ -27,6 +27,10 @@ var ambiguousCommit = &rule{
 				shownBy(commit, an.rolledBack()).inOrder(reply, again, local.answer).blaming(local.answer).involving(site{event: again}, site{event: reply}).
 				advising("A duplicate key may be the listener's own earlier commit: read the row, or answer UNKNOWN and let the check do so.")
 		}
+		if asked := local.steps.after(reply).last(sqlWith(history.Reads)); asked.Has(history.Replica) {
+			return because("The commit was applied, but its caller saw an error. The listener then asked the replica, and answered ROLLBACK.").
+				shownBy(commit, an.rolledBack()).inOrder(reply, asked, local.answer).blaming(local.answer).involving(site{event: asked}, site{event: reply})
+		}
 		return because("The commit was applied, but its caller saw an error. The listener took that for a rollback, so the broker dropped the half.").
 			shownBy(commit, an.rolledBack()).inOrder(reply, local.answer).blaming(local.answer).involving(site{event: reply})
 	},
@@ -271,7 +275,7 @@ func onCheckRollback(find func(*anomaly, call) *explanation) func(*anomaly) *exp
 			return f
 		}
 		how, shown := an.lostCommit()
-		f.why += " That was the last word, as " + how + "."
+		f.why += " The check's ROLLBACK was the last word, as " + how + "."
 		return f.shownBy(an.tx.commit, shown, an.rolledBack())
 	}
 }

@@ -69,7 +69,7 @@ func (an *anomaly) ackedUnsent(ack call) *explanation {
 		return nil
 	}
 	return because("One delivery wrote %s, and %s before its message was stored. Another found that, and acknowledged without sending.", itemOf(g.mark), how).
-		shownBy(shown, ack.begin, an.lasting(g.mark), ack.answer).blamingSite(an.siteOfRead(g.read)).decidedAt(an.branchOn(g.read)).involving(an.siteOfWrite(g.mark)).
+		shownBy(shown, ack.begin, an.lasting(g.mark), ack.answer).blamingSite(an.siteOfRead(g.read)).decidedAt(an.skipAfter(g.read)).involving(an.siteOfWrite(g.mark)).
 		advising("Send the message on the path that finds the work done too, and let its consumer dedupe.")
 }
 

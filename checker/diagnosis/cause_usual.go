@@ -28,7 +28,14 @@ func (x *index) orderWriteOf(w *write) orderWrite {
 }
 
 // lacking has the writes that an order makes with no faults and has not made here, if it has made some others and no new ones.
-func (an *anomaly) lacking() (lacked []orderWrite) {
+func (an *anomaly) lacking() []orderWrite {
+	if an.lacked == nil {
+		an.lacked = new(an.findLacking())
+	}
+	return *an.lacked
+}
+
+func (an *anomaly) findLacking() (lacked []orderWrite) {
 	usual := an.usualTrail()
 	if usual == nil {
 		return nil
@@ -49,6 +56,19 @@ func (an *anomaly) lacking() (lacked []orderWrite) {
 		}
 	}
 	return lacked
+}
+
+// usuallyGoesOn reports whether, with no faults, the thread of w goes on to a write that its order lacks here.
+func (an *anomaly) usuallyGoesOn(w *write) bool {
+	lacked := an.lacking()
+	if lacked == nil {
+		return false
+	}
+	run := an.usualRun()
+	like := firstOf(an.usualTrail().Writes, func(u *write) bool { return run.orderWriteOf(u) == an.orderWriteOf(w) })
+	return like != nil && slices.ContainsFunc(run.lastingWrites(like.Thread), func(next *write) bool {
+		return next.Lasted > like.Lasted && slices.Contains(lacked, run.orderWriteOf(next))
+	})
 }
 
 // writeLacking is for a write that failed or changed no row, in a transaction that committed without it.

@@ -86,7 +86,9 @@ func (an *anomaly) repeatOf(first, second application) *repeat {
 	// older. That is not so if the later to apply it had a guard that should have shown the other's work.
 	twice := an.guarded(first, second)
 	if _, defeated := twice.guardWith(func(g guard) bool {
-		return an.isStale(g.read, g.mark) || an.hadExpired(twice, g) || slices.Contains(first.writes, g.mark) && !g.Saw(g.mark)
+		removal := an.removalIn(twice, g)
+		purged := removal != nil && an.inBackground(removal.Thread)
+		return an.isStale(g.read, g.mark) || an.hadExpired(twice, g) || purged || slices.Contains(first.writes, g.mark) && !g.Saw(g.mark)
 	}); defeated {
 		return twice
 	}
@@ -152,9 +154,11 @@ func (twice *repeat) wasMarked(g guard) bool {
 }
 
 // removal is the write that took a mark away again before the guard looked, or nil.
-func (an *anomaly) removal(g guard) *write {
+func (an *anomaly) removal(g guard) *write { return an.removalIn(an.twice, g) }
+
+func (an *anomaly) removalIn(twice *repeat, g guard) *write {
 	last := an.lastSeen(g.read, itemOf(g.mark))
-	if !an.twice.wasMarked(g) || last == nil || last.Lasted <= g.mark.Lasted || last.Thread == g.Thread {
+	if !twice.wasMarked(g) || last == nil || last.Lasted <= g.mark.Lasted || last.Thread == g.Thread {
 		return nil
 	}
 	if an.isMember(g.mark) {

@@ -55,7 +55,7 @@ var skipBugs = []planted{
 	{checker.LostEffect, "mark-before-effect", "only after the transaction has committed", "redis.set", shop.Shop{Faults: "{do: kill, target: shipping, at: redis, nth: 2}", Code: shop.Code{
 		"consume(msg)": `if redis.get(msg.key): return ACK | db.begin() | ` + insertShip + `msg.key) | redis.set(msg.key, 1) | db.commit() | return ACK`,
 	}}},
-	{"audit", "mark-before-effect", "without doing the rest", "INTO marks", audited("{do: call-error, key: o-2}", soldAreNoted, shop.Code{
+	{"audit", "mark-before-effect", "without doing the rest", "if db.transaction", audited("{do: call-error, key: o-2}", soldAreNoted, shop.Code{
 		"consume(msg)": `if db.transaction(sell, msg): call(tell, msg) | return ACK`,
 		"sell(msg)":    `if not db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key): return False | ` + sellOne + ` | return True`,
 		"tell(msg)":    note,

@@ -18,8 +18,8 @@ func moving(faults, put string, set ...string) shop.Shop {
 	return s
 }
 
-// usualBugs break an invariant at another step than the one at fault.
-var usualBugs = []planted{
+// indirectBugs show at another step than the one at fault.
+var indirectBugs = []planted{
 	{"audit", "partial-commit", "without it", "attempt", moving("{do: lock-timeout, target: shipping, at: consumed, step: 2}",
 		`attempt(db.exec, "UPDATE stock SET n = n + 1 WHERE id = 2")`)},
 	{"audit", "conflict-ignored", "found no row", "AND n = ?", moving("{do: stall, target: shipping, at: consumed, key: o-1, step: 4, by: 2s}",
@@ -43,6 +43,32 @@ var usualBugs = []planted{
 			"consume(msg)": `held = attempt(call, hold).ok | db.exec("UPDATE orders SET state = ? WHERE id = ?", "held" if held else "refused", msg.key) | return ACK`,
 			"hold()":       takeOne,
 		})},
+	{"audit", "lost-update", "a snapshot from before the lock", "n = db.value", audited("", stockAddsUp, shop.Code{
+		"consume(msg)": `db.begin() | db.value("SELECT COUNT(*) FROM marks") | sleep("1s") | db.value("SELECT id FROM stock WHERE id = 1 FOR UPDATE") | ` +
+			`n = db.value("SELECT n FROM stock WHERE id = 1") | db.exec("UPDATE stock SET n = ? WHERE id = 1", n - 1) | db.commit() | return ACK`,
+	}, twoKeys)},
+	{"audit", "mark-before-effect", "without doing the rest", "if not db.transaction", audited("{do: kill, target: shipping, at: db-commit}",
+		`db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM shipments") == 10`, shop.Code{
+			"consume(msg)": `if not db.transaction(take, msg.key): return ACK | ` + shipKey + ` | return ACK`,
+			"take(key)":    `if not db.exec("INSERT IGNORE INTO marks VALUES (?)", key): return False | ` + takeOne + ` | return True`,
+		})},
+	{checker.DuplicateEffect, "mark-purged", "took away", "DELETE", shop.Shop{
+		Set: []string{shop.Plain, sweepEvery, briefly}, Faults: "{do: stall, target: shipping, at: consumed, by: 20s}", Code: inOutbox(shop.Code{
+			"request(key)": shop.ShipTwice,
+			"consume(msg)": `db.transaction(work, msg) | return ACK`,
+			"work(msg)":    markOnce + note,
+			"sweep()":      `db.exec("DELETE FROM marks")`,
+		}),
+	}},
+	{checker.LostEffect, "ack-despite-failure", "ackIndex", "return i", shop.Shop{
+		Set: []string{"services.shipping.consumers=[{group: cg-ship, topic: orders, consumeMessageBatchMaxSize: 9}]"}, Faults: "{do: sql-error, target: shipping}",
+		Code: shop.Code{"consume(msg)": "", "ship(msg)": shipKey, "consume(msgs)": `for i, msg in enumerate(msgs): |   if not attempt(ship, msg).ok: |     return i | return ACK`},
+	}},
+	{checker.LostMessage, "ambiguous-commit", "asked the replica", "ROLLBACK", shop.Shop{
+		Faults: "{do: ambiguous-commit}, {do: replica-lag, at: 1s, by: 1m, for: 1m}", Code: shop.With(shop.Code{
+			"execute(msg)": `attempt(place, msg.key) | return COMMIT if replica.value("SELECT 1 FROM orders WHERE id = ?", msg.key) else ROLLBACK`,
+		}),
+	}},
 	{checker.PhantomMessage, "rollback-despite-commit", "took that for a success", "INTO marks", refusing(shop.LoseEnd)},
 	{checker.PhantomMessage, "rollback-despite-commit", "changed no row", "INTO marks", refusing("{do: kill, target: orders, at: local-commit}")},
 }
