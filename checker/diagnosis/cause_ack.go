@@ -92,10 +92,10 @@ var duplicateInBatch = &rule{
 	kinds: []checker.Kind{checker.LostEffect},
 	find: func(an *anomaly) *explanation {
 		ack := an.idleAck()
-		if an.placeInBatch(ack) == "" {
+		if an.placeInBatch(ack) == "" || ack.steps.first(isFailure).found() {
 			return nil
 		}
-		r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return an.metMarkInBatch(r, ack) || an.undidOwnWork(r) })
+		r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return an.metMarkInBatch(r, ack) || an.undidOwnWork(r, ack) })
 		if r == nil || ack.steps.after(an.at(r.Event)).first(isChange).found() {
 			return nil
 		}
@@ -107,14 +107,22 @@ var duplicateInBatch = &rule{
 		if slices.ContainsFunc(an.data().readsOf[r.Thread], func(own *read) bool { return own.Tick > r.Tick && mentions(own.Step, an.Key) }) {
 			return nil
 		}
+		if !slices.ContainsFunc(an.h.BatchOf(ack.begin.seq), func(other history.Seq) bool {
+			return other < ack.begin.seq && mentions(r.Step, an.text(an.at(other).Key))
+		}) {
+			return nil
+		}
 		f.why = an.placeInBatch(ack) + " The listener found that an earlier one was done already, went no further, and acknowledged the whole batch."
 		return f.decidedAt(cmp.Or(an.departure(r.Thread, r.Tick, never), an.lastBranch(r.Thread))).advising("Skip only the message that is a repeat, and go on with the rest of the batch.").as(ackWithoutEffect)
 	},
 }
 
-// undidOwnWork reports whether r met a duplicate key, in a transaction that had written for the order and was then rolled back.
-func (an *anomaly) undidOwnWork(r *read) bool {
-	return an.at(r.Event).ErrorCode() == duplicateKey &&
+// undidOwnWork reports whether r met a duplicate key that may be another message's, in a transaction that had written for the order and was then rolled back.
+func (an *anomaly) undidOwnWork(r *read, c call) bool {
+	forOthers := !mentions(r.Step, an.Key) || slices.ContainsFunc(an.h.BatchOf(c.begin.seq), func(other history.Seq) bool {
+		return other != c.begin.seq && mentions(r.Step, an.text(an.at(other).Key))
+	})
+	return an.at(r.Event).ErrorCode() == duplicateKey && forOthers &&
 		slices.ContainsFunc(an.rolledBackWrites(r.Thread), func(w *write) bool { return w.Transaction == r.Transaction && w.Step != r.Step && names(w, an.Key) })
 }
 

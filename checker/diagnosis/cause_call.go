@@ -57,7 +57,7 @@ func (x *index) branchOn(r *read) *history.Branch {
 // skipAfter is the branch by which a thread left work out, on what it had read. A helper
 // may only pass the result up, so the last unusual branch of a caller goes before its own.
 func (x *index) skipAfter(r *read) *history.Branch {
-	own, last := x.branchOn(r), x.departure(r.Thread, r.Tick, never)
+	own, last := x.branchOn(r), lastOf(x.departures(r.Thread, r.Tick, never), x.usuallyLeadsToWork)
 	if own == nil || last != nil && last.Depth < own.Depth {
 		return last
 	}
@@ -95,19 +95,29 @@ var ambiguousCall = &rule{
 			return nil
 		}
 		failure := an.replyTo(an.lasting(w))
-		repeated := an.byKey.of(an.h, failure.Key).after(failure).first(func(e event) bool {
-			return e.Kind == history.CallDone && !isFailure(e) && an.at(e.Cause).Label() == an.at(failure.Cause).Label()
-		})
-		instead := firstOf(an.lastingWrites(w.Thread), func(next *write) bool {
-			return isFailure(failure) && next.Since >= failure.seq && !an.isRemote(next.Step) && slices.Contains(an.shownTrail().Tables, next.Table) && an.isUnusual(next)
-		})
-		if instead == nil || failure.Key == 0 || repeated.found() {
+		if !isFailure(failure) || failure.Key == 0 || an.callOf(an.origin(w.Thread)).answer.Outcome == history.Retry {
 			return nil
 		}
-		return because("A remote call by %s was reported as failed, and its write to %s was committed all the same. The caller did not repeat it, and wrote %s as if it had been refused.",
+		instead := firstOf(an.lastingWrites(w.Thread), func(next *write) bool {
+			return next.Since >= failure.seq && !an.isRemote(next.Step) && slices.Contains(an.shownTrail().Tables, next.Table) && an.isUnusual(next)
+		})
+		if instead == nil || an.followedUp(failure, instead) {
+			return nil
+		}
+		return because("A remote call by %s was reported as failed, and its write to %s was committed all the same. The caller never found that out, and wrote %s in a way that it does not after a success.",
 			an.who(w.Thread), describeTable(w), itemOf(instead)).
 			shownBy(an.lasting(w)).inOrder(failure, an.lasting(instead)).blamingSite(an.siteOfCatch(failure)).decidedAt(an.excuse(an.catchOf(failure))).involving(an.siteOfWrite(instead), an.siteOfWrite(w))
 	}),
+}
+
+// followedUp reports whether the caller asked again after a call had failed, or a later step took up what it wrote instead.
+func (x *index) followedUp(failure event, instead *write) bool {
+	answered := x.byKey.of(x.h, failure.Key).after(failure).first(func(e event) bool {
+		return e.Kind == history.CallDone && !isFailure(e) && (e.seq <= instead.Since || x.at(e.Cause).Label() == x.at(failure.Cause).Label())
+	})
+	return answered.found() || slices.ContainsFunc(x.data().versions[itemOf(instead)], func(later *write) bool {
+		return later.Lasted > instead.Lasted && later.Thread != instead.Thread && (x.inBackground(later.Thread) || x.origin(later.Thread).Key == failure.Key)
+	})
 }
 
 // isRemote reports whether a callee took a step.

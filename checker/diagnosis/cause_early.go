@@ -178,7 +178,10 @@ var checkWithoutOrder = &rule{
 		if !check.steps.first(isWork).found() {
 			f.why += " It had read nothing from MySQL or Redis."
 			if branch := an.lastBranch(answer.Thread); branch != nil {
-				return f.decidedAt(branch).advising("Answer COMMIT only on finding a row that the local transaction wrote. Neither the message nor the memory of a process proves that it committed.")
+				if branch.Holds && an.h.Notes[answer.seq].Line <= branch.Line+1 { // the answer is its body
+					f.decidedAt(branch)
+				}
+				return f.advising("Answer COMMIT only on finding a row that the local transaction wrote. Neither the message nor the memory of a process proves that it committed.")
 			}
 		}
 		if g, found := an.wentBy(check); found {
@@ -204,9 +207,11 @@ var checkWithoutOrder = &rule{
 func (an *anomaly) committedThoughRefused(g guard) *explanation {
 	local := an.callOf(an.byThread.group(g.mark.Thread).before(an.lasting(g.mark)).last(is(history.LocalBegin)))
 	setback := local.steps.before(an.lasting(g.mark)).after(an.at(g.mark.Event)).last(isSetback)
+	// A write that follows all that the listener learned may be its record of the refusal.
+	learned := local.steps.after(an.at(g.mark.Event)).first(func(e event) bool { return isSetback(e) || isStep(e) && isWork(e) && !e.Has(history.Writes) })
 	f := because("The listener answered ROLLBACK, but its transaction had committed %s.", itemOf(g.mark)).inOrder(an.lasting(g.mark), local.answer)
 	switch {
-	case an.commitMeansUndo():
+	case an.commitMeansUndo() || !learned.found():
 		return nil
 	case local.answer.Outcome == history.Rollback:
 	case setback.found() && setback.Outcome != history.Failed && !local.steps.after(setback).first(sqlWith(history.Writes)).found():

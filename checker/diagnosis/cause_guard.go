@@ -99,9 +99,9 @@ func (an *anomaly) ignoredConflict(w *write, relevant func(*read) bool) *explana
 			continue
 		}
 		like := firstOf(an.suspects, func(own *write) bool {
-			return own.Transaction == r.Transaction && own.Statement == r.Statement && own.Tick < r.Tick && an.breaks(own) && !begins(r.Step, "INSERT")
+			return own.Transaction == r.Transaction && own.Statement == r.Statement && own.Tick < r.Tick && an.breaks(own) && !isSameCall(own.Step, r.Step)
 		})
-		if like != nil {
+		if like != nil && !begins(r.Step, "INSERT") && an.missMatters(r) {
 			return because("A conditional write by %s changed %s. For the next row its condition was false, and the transaction still committed the first change.", an.who(w.Thread), itemOf(like)).
 				inOrder(an.at(like.Event), an.at(r.Event), an.lasting(like)).blamingSite(an.siteOfRead(r)).decidedAt(an.branchOn(r))
 		}
@@ -114,6 +114,17 @@ func (an *anomaly) ignoredConflict(w *write, relevant func(*read) bool) *explana
 			inOrder(an.lasting(other), an.at(r.Event), an.lasting(w)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w), an.siteOfWrite(other))
 	}
 	return nil
+}
+
+// missMatters reports whether the invariant is known to hold where the statement of r does find its rows.
+func (an *anomaly) missMatters(r *read) bool {
+	if an.usualTrail() == nil {
+		return slices.ContainsFunc(an.shownTrail().Writes, func(w *write) bool { return w.Statement == r.Statement && w.Lasted < an.turn.Tick && !an.breaks(w) })
+	}
+	run := an.usualRun()
+	return !slices.ContainsFunc(run.data().Reads, func(u *read) bool {
+		return isSameCall(u.Step, r.Step) && run.at(u.Event).Rows() == 0 && run.lastingWrites(u.Thread) != nil && run.keyOf(u.Thread) == an.keyOf(r.Thread)
+	})
 }
 
 var claimExpired = &rule{

@@ -35,7 +35,7 @@ var lostUpdate = &rule{
 			case r != an.readBefore(w, func(r *read) bool { return r.Covers(other) }):
 				culprit = an.siteOfRead(r)
 				f.advising("The row was read again, but not that value. Take it from the later read, or put the arithmetic into the UPDATE.")
-			case an.isStale(r, other) && an.lockedBefore(r) && !an.at(r.Event).Has(history.Replica):
+			case an.isStale(r, other) && slices.ContainsFunc(an.locksBetween(other, r), func(lock *read) bool { return lock.Covers(other) }) && !an.at(r.Event).Has(history.Replica):
 				f.why += " It held a lock, but that query read a snapshot from before the lock."
 				f.advising("Take the value from the locking read itself, or put the arithmetic into the UPDATE.")
 				culprit = an.siteOfRead(r)
@@ -51,15 +51,17 @@ var lostUpdate = &rule{
 	},
 }
 
-// committedWithBreak is what the change that broke an invariant wrote to its tables, even to rows that it does not read.
+// committedWithBreak is what the change that broke an invariant wrote to rows that it once read, even if it no longer does.
 func (an *anomaly) committedWithBreak() []*write {
 	w := firstOf(an.suspects, an.breaks)
 	if w == nil || w.Table == "" || an.Kind.BuiltIn() {
 		return nil
 	}
-	return filter(an.lastingWrites(w.Thread), func(own *write) bool {
-		return own.Transaction == w.Transaction && slices.Contains(an.shownTrail().Tables, own.Table)
-	})
+	onceRead := map[item]bool{}
+	for _, shown := range an.shownTrail().Writes {
+		onceRead[itemOf(shown)] = true
+	}
+	return filter(an.lastingWrites(w.Thread), func(own *write) bool { return own.Transaction == w.Transaction && onceRead[itemOf(own)] })
 }
 
 // basisOf is the last read on which w could be based, among those that depend on the other write.
@@ -135,10 +137,10 @@ func (x *index) isStale(r *read, w *write) bool {
 	return w.Lasted != 0 && w.Lasted < r.Tick && !r.Saw(w) && r.Covers(w)
 }
 
-// lockedBefore reports whether the transaction of r had made a locking read by then.
-func (x *index) lockedBefore(r *read) bool {
-	return slices.ContainsFunc(x.data().readsOf[r.Thread], func(own *read) bool {
-		return own.Transaction == r.Transaction && own.Tick < r.Tick && x.at(own.Event).Has(history.Locks)
+// locksBetween is the locking reads that the transaction of r had made by then, and after w had lasted.
+func (x *index) locksBetween(w *write, r *read) []*read {
+	return filter(x.data().readsOf[r.Thread], func(own *read) bool {
+		return own.Transaction == r.Transaction && own.Tick < r.Tick && own.Saw(w) && x.at(own.Event).Has(history.Locks)
 	})
 }
 
@@ -151,7 +153,7 @@ func (an *anomaly) staleRead(r *read, writes []*write) *explanation {
 	source, remedy := "a snapshot that its transaction had taken earlier", ""
 	if an.at(r.Event).Has(history.Replica) {
 		source, remedy = "a replica that was behind", "Run that query on the primary."
-	} else if !an.lockedBefore(r) {
+	} else if an.locksBetween(missed, r) == nil {
 		remedy = "Make that query a locking read (FOR UPDATE)."
 	}
 	return because("%s had committed %s. After that, %s read %s, and decided without it.", capital(an.who(missed.Thread)), itemOf(missed), an.whoElse(r.Thread, missed.Thread), source).

@@ -41,7 +41,7 @@ var jobSkipped = &rule{
 var leftWaiting = &rule{
 	kinds: []checker.Kind{anyInvariant},
 	find: func(an *anomaly) *explanation {
-		if u := an.usualStep(); !u.made.found() || !u.run.inBackground(u.made.Thread) {
+		if u := an.usualStep(); !u.made.found() || u.step == nil || !u.run.inBackground(u.made.Thread) {
 			return nil
 		}
 		for _, key := range an.suspectKeys() {
@@ -59,10 +59,13 @@ var leftWaiting = &rule{
 	},
 }
 
-// isFinished reports whether the order got the write that, with no faults, makes the invariant hold again.
+// isFinished reports whether the order got the write that, with no faults, makes the invariant
+// hold again. One that names no order, as to a counter, is lacking only if there are too few of them.
 func (q *queued) isFinished() bool {
-	mend := q.usualStep().step
-	return mend == nil || slices.ContainsFunc(q.data().Writes, func(w *write) bool { return w.Lasted != 0 && w.Statement == mend.Statement && names(w, q.Key) })
+	mend := q.usualStep()
+	isMend := func(w *write) bool { return w.Lasted != 0 && w.Statement == mend.step.Statement }
+	made := filter(q.data().Writes, isMend)
+	return slices.ContainsFunc(made, func(w *write) bool { return names(w, q.Key) }) || len(made) >= len(filter(mend.run.data().Writes, isMend))
 }
 
 var agedOut = &rule{

@@ -27,13 +27,20 @@ var ambiguousCommit = &rule{
 				shownBy(commit, an.rolledBack()).inOrder(reply, again, local.answer).blaming(local.answer).involving(site{event: again}, site{event: reply}).
 				advising("A duplicate key may be the listener's own earlier commit: read the row, or answer UNKNOWN and let the check do so.")
 		}
-		if asked := local.steps.after(reply).last(sqlWith(history.Reads)); asked.Has(history.Replica) {
+		if asked := local.steps.after(reply).last(sqlWith(history.Reads)); asked.Has(history.Replica) && an.asksAbout(asked, commit) {
 			return because("The commit was applied, but its caller saw an error. The listener then asked the replica, and answered ROLLBACK.").
 				shownBy(commit, an.rolledBack()).inOrder(reply, asked, local.answer).blaming(local.answer).involving(site{event: asked}, site{event: reply})
 		}
 		return because("The commit was applied, but its caller saw an error. The listener took that for a rollback, so the broker dropped the half.").
 			shownBy(commit, an.rolledBack()).inOrder(reply, local.answer).blaming(local.answer).involving(site{event: reply})
 	},
+}
+
+// asksAbout reports whether the result of a query depends on what a commit wrote.
+func (x *index) asksAbout(query, commit event) bool {
+	return slices.ContainsFunc(x.data().readsOf[query.Thread], func(r *read) bool {
+		return r.Event == query.seq && slices.ContainsFunc(x.lastingWrites(commit.Thread), func(w *write) bool { return w.Commit == commit.seq && r.Covers(w) })
+	})
 }
 
 var rollbackDespiteCommit = &rule{

@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -24,7 +25,7 @@ func (an *anomaly) usualTrail() *history.Trail {
 type orderWrite struct{ key, shape string }
 
 func (x *index) orderWriteOf(w *write) orderWrite {
-	return orderWrite{x.text(x.origin(w.Thread).Key), x.shape(w.Step)}
+	return orderWrite{x.keyOf(w.Thread), x.shape(w.Step)}
 }
 
 // lacking has the writes that an order makes with no faults and has not made here, if it has made some others and no new ones.
@@ -51,11 +52,27 @@ func (an *anomaly) findLacking() (lacked []orderWrite) {
 		onlyUsual[made.key] = (soFar || !seen) && short[made] >= 0
 	}
 	for _, w := range usual.Writes {
-		if due := an.usualRun().orderWriteOf(w); due.key != "" && short[due] > 0 && onlyUsual[due.key] && len(lacked) < mostSuspects {
+		if due := an.usualRun().orderWriteOf(w); due.key != "" && short[due] > 0 && onlyUsual[due.key] && len(lacked) < mostSuspects && an.usualRun().showsIn(usual, w) {
 			lacked, short[due] = append(lacked, due), 0
 		}
 	}
 	return lacked
+}
+
+// showsIn reports whether the function of a trail can see w: it adds or removes a row, or changes a column that a query names.
+func (x *index) showsIn(trail *history.Trail, w *write) bool {
+	if w.Table == "" || w.Before == nil || w.After == nil {
+		return true
+	}
+	for column := range w.After {
+		if changed(w, column) && slices.ContainsFunc(trail.Queries, func(query string) bool {
+			query = strings.ToUpper(query)
+			return hasWord(query, strings.ToUpper(x.columnName(w.Table, column))) || strings.Count(query, "*") > strings.Count(query, "COUNT(*)")
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // usuallyGoesOn reports whether, with no faults, the thread of w goes on to a write that its order lacks here.
@@ -95,7 +112,7 @@ func (an *anomaly) committedWithout(attempt event) *explanation {
 	if isFailure(attempt) {
 		begin := an.thread(attempt).before(attempt).last(isBoundary)
 		w := firstOf(writes, func(w *write) bool {
-			return w.Commit > attempt.seq && an.thread(attempt).before(an.at(w.Event)).last(isBoundary) == begin
+			return w.Commit > attempt.seq && !an.at(w.Event).Has(history.Commits) && an.thread(attempt).before(an.at(w.Event)).last(isBoundary) == begin
 		})
 		if w == nil {
 			return nil
@@ -122,6 +139,9 @@ var decidedUpstream = &rule{
 			return nil
 		}
 		request := an.byKey.of(an.h, delivery.Key).before(delivery).last(is(history.Request))
+		if !request.found() || an.thread(request).first(isFailure).found() || an.ordersDelivered(an.text(delivery.Topic)) <= an.usualRun().ordersDelivered(an.text(delivery.Topic)) {
+			return nil
+		}
 		own := an.lastingWrites(request.Thread)
 		sender := *an
 		sender.turn, sender.suspects, sender.rewrites = &history.Turn{Thread: request.Thread, Writes: own}, own, nil
@@ -129,11 +149,31 @@ var decidedUpstream = &rule{
 			return w.Lasted != 0 && slices.ContainsFunc(own, func(like *write) bool { return like.Statement == w.Statement })
 		})}
 		for _, r := range []*rule{lostUpdate, staleSnapshot, writeSkew} {
-			if f := r.find(&sender); f != nil {
+			if f := r.find(&sender); f != nil && an.decidedBy(f, request.Thread) {
 				f.why += " The message that it then sent broke the invariant."
 				return f.shownBy(an.eventOf(an.turn)).as(r)
 			}
 		}
 		return nil
 	},
+}
+
+// ordersDelivered counts the keys that a topic's consumers were given.
+func (x *index) ordersDelivered(topic string) int {
+	name, keys := x.name(topic), map[history.Name]bool{}
+	for i := range x.h.Events {
+		if e := &x.h.Events[i]; e.Kind == history.Consumed && e.Topic == name {
+			keys[e.Key] = true
+		}
+	}
+	return len(keys)
+}
+
+// decidedBy reports whether a thread tested anything after the read that an account names. Real code is taken to have.
+func (x *index) decidedBy(f *explanation, thread int32) bool {
+	r := firstOf(x.data().readsOf[thread], func(r *read) bool {
+		return r.Step == f.culprit.step || slices.ContainsFunc(f.others, func(s site) bool { return s.step == r.Step })
+	})
+	branch := x.lastBranch(thread)
+	return x.h.Facts.Guest || r != nil && branch != nil && branch.Tick > r.Tick
 }

@@ -210,6 +210,9 @@ func (x *index) lasting(w *write) event { return x.at(cmp.Or(w.Commit, w.Event))
 // origin is the first event of a thread.
 func (x *index) origin(thread int32) event { return x.byThread.group(thread).first(anything) }
 
+// keyOf is the key of the request or message that set a thread off, if one did.
+func (x *index) keyOf(thread int32) string { return x.text(x.origin(thread).Key) }
+
 // inBackground reports whether no request or message set a thread off: it is a job's, or one that the application started.
 func (x *index) inBackground(thread int32) bool {
 	begin := x.origin(thread)

@@ -5,7 +5,10 @@ import (
 	"github.com/rmqsim/rmqsim/checker/internal/shop"
 )
 
-const secondShelf = "INSERT INTO stock VALUES (2, 0);"
+const (
+	secondShelf = "INSERT INTO stock VALUES (2, 0);"
+	putOne      = `db.exec("UPDATE stock SET n = n + 1 WHERE id = 1")`
+)
 
 // moving has a producer that takes a unit off one shelf, and a consumer that should put it on the other.
 func moving(faults, put string, set ...string) shop.Shop {
@@ -25,11 +28,11 @@ var indirectBugs = []planted{
 	{"audit", "conflict-ignored", "found no row", "AND n = ?", moving("{do: stall, target: shipping, at: consumed, key: o-1, step: 4, by: 2s}",
 		`n = db.value("SELECT n FROM stock WHERE id = 2") | db.exec("UPDATE stock SET n = ? WHERE id = 2 AND n = ?", n + 1, n)`, "workload.requests=3")},
 	{"audit", "conflict-ignored", "For the next row", "if not", func() shop.Shop {
-		s := audited("", `db.value("SELECT SUM(n) FROM stock") == 10`, shop.Code{
+		s := audited("", `db.value("SELECT MAX(n) - MIN(n) FROM stock") == 9`, shop.Code{
 			"consume(msg)": `db.transaction(take) | return ACK`,
 			"take()":       `for shelf in [1, 2]: |   if not db.exec("UPDATE stock SET n = n - 1 WHERE id = ? AND n > 0", shelf): |     return`,
-		})
-		s.Schema = secondShelf
+		}, twoKeys)
+		s.Schema = "INSERT INTO stock VALUES (2, 1);"
 		return s
 	}()},
 	{"audit", "stale-snapshot", "The message that it then sent", "COUNT(*) FROM orders", audited("{do: stall, target: orders, at: request, key: o-1, step: 4, by: 1s}",
@@ -38,7 +41,7 @@ var indirectBugs = []planted{
 			"grant(key)": `db.value("SELECT COUNT(*) FROM marks") | db.value("SELECT n FROM stock WHERE id = 1 FOR UPDATE") | ` +
 				`if db.value("SELECT COUNT(*) FROM orders"): return False | place(key) | return True`,
 		}, twoKeys)},
-	{"audit", "ambiguous-call", "as if it had been refused", "if held else", audited(timeOut,
+	{"audit", "ambiguous-call", "never found that out", "if held else", audited(timeOut,
 		`db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM orders WHERE state = 'held'") == 10`, shop.Code{
 			"consume(msg)": `held = attempt(call, hold).ok | db.exec("UPDATE orders SET state = ? WHERE id = ?", "held" if held else "refused", msg.key) | return ACK`,
 			"hold()":       takeOne,
@@ -47,6 +50,13 @@ var indirectBugs = []planted{
 		"consume(msg)": `db.begin() | db.value("SELECT COUNT(*) FROM marks") | sleep("1s") | db.value("SELECT id FROM stock WHERE id = 1 FOR UPDATE") | ` +
 			`n = db.value("SELECT n FROM stock WHERE id = 1") | db.exec("UPDATE stock SET n = ? WHERE id = 1", n - 1) | db.commit() | return ACK`,
 	}, twoKeys)},
+	{"audit", "lost-update", "read row o-1 of orders without", "'void'", audited("",
+		`db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM orders WHERE state = 'new'") == 10`, shop.Code{
+			"execute(msg)": `db.begin() | place(msg.key) | ` + takeOne + ` | db.commit() | return COMMIT`,
+			"consume(msg)": `sleep("3s") | db.begin() | if db.exec("UPDATE orders SET state = 'back' WHERE id = ? AND state = 'new'", msg.key): ` + putOne + ` | db.commit() | return ACK`,
+			"sweep()": `for row in db.query("SELECT id FROM orders WHERE state = 'new'"): |   sleep("4s") |   db.begin() | ` +
+				`  db.exec("UPDATE orders SET state = 'void' WHERE id = ?", row["id"]) |   ` + putOne + ` |   db.commit()`,
+		}, sweepEvery, briefly)},
 	{"audit", "mark-before-effect", "without doing the rest", "if not db.transaction", audited("{do: kill, target: shipping, at: db-commit}",
 		`db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM shipments") == 10`, shop.Code{
 			"consume(msg)": `if not db.transaction(take, msg.key): return ACK | ` + shipKey + ` | return ACK`,
@@ -64,6 +74,12 @@ var indirectBugs = []planted{
 		Set: []string{"services.shipping.consumers=[{group: cg-ship, topic: orders, consumeMessageBatchMaxSize: 9}]"}, Faults: "{do: sql-error, target: shipping}",
 		Code: shop.Code{"consume(msg)": "", "ship(msg)": shipKey, "consume(msgs)": `for i, msg in enumerate(msgs): |   if not attempt(ship, msg).ok: |     return i | return ACK`},
 	}},
+	{checker.LostEffect, "ack-despite-failure", "another message met a duplicate key", "INTO shipments", shop.Shop{Set: inOneBatch, Code: shop.With(shop.Code{
+		"request(key)":  `place(key) | for _ in range(2): mq.send("orders", key, shard="all")`,
+		"consume(msg)":  "",
+		"consume(msgs)": `attempt(db.transaction, ship, msgs) | return ACK`,
+		"ship(msgs)":    `for msg in msgs: db.exec("INSERT INTO shipments VALUES (?)", msg.key)`,
+	})}},
 	{checker.LostMessage, "ambiguous-commit", "asked the replica", "ROLLBACK", shop.Shop{
 		Faults: "{do: ambiguous-commit}, {do: replica-lag, at: 1s, by: 1m, for: 1m}", Code: shop.With(shop.Code{
 			"execute(msg)": `attempt(place, msg.key) | return COMMIT if replica.value("SELECT 1 FROM orders WHERE id = ?", msg.key) else ROLLBACK`,

@@ -101,12 +101,24 @@ func (x *index) sendsTo(topic string) (sends events) {
 // departure is a thread's last branch, between two ticks, that went a way which the run with no
 // faults never goes. It is nil if there is none, as in real code.
 func (x *index) departure(thread int32, from, until history.Tick) *history.Branch {
+	return lastOf(x.departures(thread, from, until), func(*history.Branch) bool { return true })
+}
+
+func (x *index) departures(thread int32, from, until history.Tick) []*history.Branch {
 	branches := filter(x.data().Branches, func(b *history.Branch) bool { return b.Thread == thread && from < b.Tick && b.Tick < until })
 	if branches == nil || x.usualRun() == nil {
 		return nil
 	}
-	return lastOf(branches, func(b *history.Branch) bool {
+	return filter(branches, func(b *history.Branch) bool {
 		return !slices.ContainsFunc(x.usualRun().data().Branches, func(u *history.Branch) bool { return u.Condition == b.Condition && u.Holds == b.Holds })
+	})
+}
+
+// usuallyLeadsToWork reports whether, with no faults, a thread has more to do after the condition of b.
+func (x *index) usuallyLeadsToWork(b *history.Branch) bool {
+	run := x.usualRun()
+	return slices.ContainsFunc(run.data().Branches, func(u *history.Branch) bool {
+		return u.Condition == b.Condition && run.byThread.group(u.Thread).after(run.at(u.Since)).first(func(e event) bool { return isWork(e) || isSend(e) }).found()
 	})
 }
 

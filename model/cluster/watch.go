@@ -27,6 +27,7 @@ type watched struct {
 }
 
 func (w *watched) Query(sql string, args []mysql.Value) (*mysql.Result, error) {
+	w.trail.Queries = append(w.trail.Queries, sql)
 	result, err := w.committedState.Query(sql, args)
 	if err == nil {
 		w.examined += 1 + result.Examined
@@ -91,7 +92,7 @@ func (tr *tracer) askAgain(thread int32, writes []*history.Write) {
 }
 
 func (tr *tracer) ask(w *watched) int {
-	tr.asking, w.reads = w, nil
+	tr.asking, w.reads, w.trail.Queries = w, nil, w.trail.Queries[:0]
 	answer, err := tr.run.cluster.answer(w)
 	if tr.asking = nil; err != nil {
 		return history.NoAnswer

@@ -121,6 +121,8 @@ type Question struct {
 type Trail struct {
 	Turns  []Turn   // the first is the answer that the run began with
 	Tables []string // that the function read
+	// Queries is those that it made for its last answer.
+	Queries []string
 	// Writes is all that were made to what the function read, whether or not its answer changed.
 	Writes []*Write
 }
