@@ -69,11 +69,14 @@ var ackDespiteFailure = &rule{
 			thrown := d.steps.first(func(e event) bool { return e.Kind == history.LocalAnswer && e.Text() != 0 })
 			if failure := an.mishandled(d).or(thrown); failure.found() && d.answer.Outcome == history.Ack && len(an.suspects) == 0 {
 				f := because("A step of the listener failed and it answered ACK, so the message was never retried.")
+				if an.committedAround(failure) {
+					f.advising("Let the failure out of the transaction, so that its other writes are rolled back and the message is retried.")
+				}
 				if an.takesBatches() {
 					f = because("%s A step of the listener failed, and its answer accepted this message, which was never retried.", cmp.Or(an.placeInBatch(d), "The message was alone in its batch.")).
 						advising("Answer RETRY for the whole batch.")
 					if !an.isGo() {
-						f.remedy += " An ackIndex is the index of the last message that was applied, not of the one that failed."
+						f.remedy += " If the listener gives an ackIndex, that must be the index of the last message that was applied."
 					}
 				}
 				return an.blamingMishandling(f.shownBy(d.begin), d, failure)
@@ -81,6 +84,12 @@ var ackDespiteFailure = &rule{
 		}
 		return nil
 	},
+}
+
+// committedAround reports whether a statement failed inside a transaction that had written, and that went on to commit.
+func (x *index) committedAround(failure event) bool {
+	return failure.Kind == history.SQL && !failure.Has(history.Commits) &&
+		slices.ContainsFunc(x.lastingWrites(failure.Thread), func(w *write) bool { return w.Event < failure.seq && w.Commit > failure.seq })
 }
 
 func (an *anomaly) takesBatches() bool {
@@ -100,9 +109,9 @@ var duplicateInBatch = &rule{
 			return nil
 		}
 		f := because("%s The insert for another message met a duplicate key. The listener took the whole batch for a repeat, and acknowledged it.", an.placeInBatch(ack)).
-			inOrder(ack.begin, an.at(r.Event), ack.answer).blamingSite(an.siteOfRead(r)).involving(site{event: ack.answer}).as(ackDespiteFailure)
+			inOrder(ack.begin, an.at(r.Event), ack.answer).blaming(ack.answer).involving(an.siteOfRead(r)).as(ackDespiteFailure)
 		if an.at(r.Event).ErrorCode() == duplicateKey {
-			return f.advising("Dedupe each message by itself, as with INSERT IGNORE, and go on with the rest of the batch.")
+			return f.advising("A duplicate key shows only that one message is done. Skip that one, and apply the rest of the batch.")
 		}
 		if slices.ContainsFunc(an.data().readsOf[r.Thread], func(own *read) bool { return own.Tick > r.Tick && mentions(own.Step, an.Key) }) {
 			return nil

@@ -32,9 +32,12 @@ var outsideTransaction = &rule{
 			return nil
 		}
 		if g, ack := an.skippedAfter(w); ack.found() {
+			remedy := "On the path that finds the mark, do the steps that follow its transaction too, and make each of them idempotent."
+			if next := an.usualSequel(w); next != nil && next.Table != "" && !an.usualRun().isRemote(next.Step) {
+				remedy = "Make the write to " + next.Table + " in the transaction of the mark."
+			}
 			return because("One delivery committed %s, and %s. Another found that, and acknowledged without doing the rest of the work.", itemOf(g.mark), how).
-				shownBy(an.lasting(w), shown, ack).blamingSite(an.siteOfRead(g.read)).decidedAt(an.skipAfter(g.read)).involving(an.siteOfWrite(w)).as(markBeforeEffect).
-				advising("On the path that finds the mark, do the steps that follow its transaction too, and make each of them idempotent.")
+				shownBy(an.lasting(w), shown, ack).blamingSite(an.siteOfRead(g.read)).decidedAt(an.skipAfter(g.read)).involving(an.siteOfWrite(w)).as(markBeforeEffect).advising(remedy)
 		}
 		f := because("%s changed %s for good, and %s. Nothing took the change back or finished the work.", capital(an.who(w.Thread)), itemOf(w), how).
 			shownBy(begin, an.lasting(w), shown).blamingSite(an.siteOfWrite(w))
@@ -100,7 +103,7 @@ func (an *anomaly) skippedAfter(w *write) (guard, event) {
 // leftUndone reports whether more was to follow w. The run with no faults shows it, or other orders
 // that made the same write. Otherwise only a write that failed or was rolled back does.
 func (an *anomaly) leftUndone(w *write, cut event) bool {
-	if an.usuallyGoesOn(w) {
+	if an.usualSequel(w) != nil {
 		return true
 	}
 	concerning := an.shownTrail().Writes

@@ -65,6 +65,9 @@ var rollbackDespiteCommit = &rule{
 		if failure.found() {
 			f = because("A step of the listener failed and it answered ROLLBACK, but its earlier writes were committed.")
 		}
+		if failure.seq > an.tx.commit.seq {
+			f.advising("The order was committed before that step failed. Answer UNKNOWN after a failure, and let the check read what happened.")
+		}
 		return f.shownBy(an.writeBehind(an.tx.commit), an.tx.commit, an.rolledBack()).blaming(local.answer).involving(site{event: failure})
 	},
 }

@@ -75,15 +75,18 @@ func (x *index) showsIn(trail *history.Trail, w *write) bool {
 	return false
 }
 
-// usuallyGoesOn reports whether, with no faults, the thread of w goes on to a write that its order lacks here.
-func (an *anomaly) usuallyGoesOn(w *write) bool {
+// usualSequel is the write that the thread of w goes on to with no faults, if its order lacks that here.
+func (an *anomaly) usualSequel(w *write) *write {
 	lacked := an.lacking()
 	if lacked == nil {
-		return false
+		return nil
 	}
 	run := an.usualRun()
 	like := firstOf(an.usualTrail().Writes, func(u *write) bool { return run.orderWriteOf(u) == an.orderWriteOf(w) })
-	return like != nil && slices.ContainsFunc(run.lastingWrites(like.Thread), func(next *write) bool {
+	if like == nil {
+		return nil
+	}
+	return firstOf(run.lastingWrites(like.Thread), func(next *write) bool {
 		return next.Lasted > like.Lasted && slices.Contains(lacked, run.orderWriteOf(next))
 	})
 }

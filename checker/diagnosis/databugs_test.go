@@ -174,6 +174,9 @@ var dataBugs = []planted{
 		Faults: "{do: kill, target: mysql, at: consumed, restart: 2m}",
 	}},
 	{checker.PhantomMessage, "check-without-order", "can no longer succeed", "COMMIT", shop.Shop{
+		Code: shop.With(shop.Code{"execute(msg)": `sleep("10s") | place(msg.key) | return ROLLBACK`, "check(msg)": "return COMMIT", "owed(key)": "return False"}),
+	}},
+	{checker.PhantomMessage, "check-without-order", "answer as the listener does", "COMMIT", shop.Shop{
 		Set: []string{twoKeys}, Faults: "{do: lose-end, key: o-2}",
 		Code: shop.With(shop.Code{"execute(msg)": `place(msg.key) | return ROLLBACK`, "check(msg)": "return COMMIT", "owed(key)": "return False"}),
 	}},

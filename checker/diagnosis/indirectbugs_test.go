@@ -57,7 +57,7 @@ var indirectBugs = []planted{
 			"sweep()": `for row in db.query("SELECT id FROM orders WHERE state = 'new'"): |   sleep("4s") |   db.begin() | ` +
 				`  db.exec("UPDATE orders SET state = 'void' WHERE id = ?", row["id"]) |   ` + putOne + ` |   db.commit()`,
 		}, sweepEvery, briefly)},
-	{"audit", "mark-before-effect", "without doing the rest", "if not db.transaction", audited("{do: kill, target: shipping, at: db-commit}",
+	{"audit", "mark-before-effect", "Make the write to shipments in the transaction of the mark", "if not db.transaction", audited("{do: kill, target: shipping, at: db-commit}",
 		`db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM shipments") == 10`, shop.Code{
 			"consume(msg)": `if not db.transaction(take, msg.key): return ACK | ` + shipKey + ` | return ACK`,
 			"take(key)":    `if not db.exec("INSERT IGNORE INTO marks VALUES (?)", key): return False | ` + takeOne + ` | return True`,
@@ -74,7 +74,7 @@ var indirectBugs = []planted{
 		Set: []string{"services.shipping.consumers=[{group: cg-ship, topic: orders, consumeMessageBatchMaxSize: 9}]"}, Faults: "{do: sql-error, target: shipping}",
 		Code: shop.Code{"consume(msg)": "", "ship(msg)": shipKey, "consume(msgs)": `for i, msg in enumerate(msgs): |   if not attempt(ship, msg).ok: |     return i | return ACK`},
 	}},
-	{checker.LostEffect, "ack-despite-failure", "another message met a duplicate key", "INTO shipments", shop.Shop{Set: inOneBatch, Code: shop.With(shop.Code{
+	{checker.LostEffect, "ack-despite-failure", "another message met a duplicate key", "return ACK", shop.Shop{Set: inOneBatch, Code: shop.With(shop.Code{
 		"request(key)":  `place(key) | for _ in range(2): mq.send("orders", key, shard="all")`,
 		"consume(msg)":  "",
 		"consume(msgs)": `attempt(db.transaction, ship, msgs) | return ACK`,
@@ -85,6 +85,18 @@ var indirectBugs = []planted{
 			"execute(msg)": `attempt(place, msg.key) | return COMMIT if replica.value("SELECT 1 FROM orders WHERE id = ?", msg.key) else ROLLBACK`,
 		}),
 	}},
+	{checker.LostMessage, "rollback-despite-commit", "Answer UNKNOWN after a failure", "ROLLBACK", shop.Shop{Faults: "{do: redis-error}", Code: shop.With(shop.Code{
+		"execute(msg)": `place(msg.key) | return COMMIT if attempt(redis.delete, "cached").ok else ROLLBACK`,
+	})}},
+	{checker.LostEffect, "ack-despite-failure", "Let the failure out of the transaction", "attempt", shop.Shop{Faults: "{do: lock-timeout, target: shipping, at: consumed, step: 2}", Code: shop.Code{
+		"consume(msg)": `db.transaction(work, msg) | return ACK`,
+		"work(msg)":    `if db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key): |   attempt(db.exec, "INSERT INTO shipments VALUES (?)", msg.key)`,
+	}}},
+	{checker.PhantomMessage, "check-without-order", "answer as the listener does", "SELECT 1 FROM orders", shop.Shop{Set: []string{twoKeys}, Faults: "{do: lose-end, key: o-1}", Code: shop.Code{
+		"execute(msg)": `state = "declined" if msg.key == "o-1" else "new" | db.exec("INSERT INTO orders VALUES (?, ?)", msg.key, state) | return COMMIT if state == "new" else ROLLBACK`,
+		"check(msg)":   `return COMMIT if db.value("SELECT 1 FROM orders WHERE id = ?", msg.key) else UNKNOWN`,
+		"owed(key)":    `return db.value("SELECT state FROM orders WHERE id = ?", key) == "new"`,
+	}}},
 	{checker.PhantomMessage, "rollback-despite-commit", "took that for a success", "INTO marks", refusing(shop.LoseEnd)},
 	{checker.PhantomMessage, "rollback-despite-commit", "changed no row", "INTO marks", refusing("{do: kill, target: orders, at: local-commit}")},
 }

@@ -50,17 +50,26 @@ func (an *anomaly) sawLocal(check, local call) bool {
 	})
 }
 
-// commitMeansUndo reports whether the listener answers ROLLBACK when all has gone well.
+// commitMeansUndo reports whether the listener answers ROLLBACK whenever all has gone well.
 func (x *index) commitMeansUndo() bool {
+	undoes := false
 	for seq := range history.Seq(len(x.h.Events)) {
-		if answer := x.at(seq); answer.Kind == history.LocalAnswer && answer.Outcome != history.Unknown {
-			steps := x.callOf(x.at(answer.Cause)).steps
-			if steps.first(isCommit).found() && !steps.first(isSetback).found() {
-				return answer.Outcome == history.Rollback
+		if answer := x.at(seq); x.answersSuccess(answer) {
+			if undoes = answer.Outcome == history.Rollback; !undoes {
+				break
 			}
 		}
 	}
-	return false
+	return undoes
+}
+
+// answersSuccess reports whether e is the COMMIT or ROLLBACK of a local transaction that committed with no setback.
+func (x *index) answersSuccess(e event) bool {
+	if e.Kind != history.LocalAnswer || e.Outcome == history.Unknown {
+		return false
+	}
+	steps := x.callOf(x.at(e.Cause)).steps
+	return steps.first(isCommit).found() && !steps.first(isSetback).found()
 }
 
 // isSetback reports whether e is a step that failed, or a write that changed no row.
