@@ -93,7 +93,7 @@ var Kinds = []Description{
 	{LoseAnswer, "the answer to a check expires in the broker's queue", OnService | Trap},
 	{LoseSendBack, "a send-back is lost with its connection", OnService | Trap},
 	{Unregistered, "the broker does not know the producer, so checks find no channel", OnService | Lasts},
-	{AnswerUnknown, "the listener's answer becomes UNKNOWN", OnService | Trap},
+	{AnswerUnknown, "the answer of a local transaction or a check becomes UNKNOWN", OnService | Trap},
 	{BrokerBusy, "the broker refuses sends and send-backs with SYSTEM_BUSY; aimed at the broker, it fails to release timers too", OnService | Trap},
 	{SlowDisk, "the broker's flushes take longer", OnBroker | Lasts | Sized},
 	{Stall, "one thread stands still before a statement, command, call, send or answer", OnService | Trap | Sized},

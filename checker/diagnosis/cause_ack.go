@@ -76,7 +76,7 @@ var ackDespiteFailure = &rule{
 					f = because("%s A step of the listener failed, and its answer accepted this message, which was never retried.", cmp.Or(an.placeInBatch(d), "The message was alone in its batch.")).
 						advising("Answer RETRY for the whole batch.")
 					if !an.isGo() {
-						f.remedy += " If the listener gives an ackIndex, that must be the index of the last message that was applied."
+						f.remedy += " An ackIndex accepts every message up to it, so it must lie before the first one that failed."
 					}
 				}
 				return an.blamingMishandling(f.shownBy(d.begin), d, failure)
@@ -105,7 +105,7 @@ var duplicateInBatch = &rule{
 			return nil
 		}
 		r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return an.metMarkInBatch(r, ack) || an.undidOwnWork(r, ack) })
-		if r == nil || ack.steps.after(an.at(r.Event)).first(isChange).found() {
+		if r == nil || an.wentOnInBatch(r, ack) {
 			return nil
 		}
 		f := because("%s The insert for another message met a duplicate key. The listener took the whole batch for a repeat, and acknowledged it.", an.placeInBatch(ack)).
@@ -124,6 +124,16 @@ var duplicateInBatch = &rule{
 		f.why = an.placeInBatch(ack) + " The listener found that an earlier one was done already, went no further, and acknowledged the whole batch."
 		return f.decidedAt(cmp.Or(an.departure(r.Thread, r.Tick, never), an.lastBranch(r.Thread))).advising("Skip only the message that is a repeat, and go on with the rest of the batch.").as(ackWithoutEffect)
 	},
+}
+
+// wentOnInBatch reports whether a listener, after r, committed anything for a message that r was not about.
+func (x *index) wentOnInBatch(r *read, c call) bool {
+	return c.steps.after(x.at(r.Event)).first(is(history.Effect)).found() || slices.ContainsFunc(x.lastingWrites(r.Thread), func(w *write) bool {
+		return w.Tick > r.Tick && slices.ContainsFunc(x.h.BatchOf(c.begin.seq), func(other history.Seq) bool {
+			key := x.text(x.at(other).Key)
+			return names(w, key) && !mentions(r.Step, key)
+		})
+	})
 }
 
 // undidOwnWork reports whether r met a duplicate key that may be another message's, in a transaction that had written for the order and was then rolled back.

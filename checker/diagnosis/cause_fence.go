@@ -79,7 +79,7 @@ var brokenFence = &rule{
 	cause:   "broken-fence",
 	kinds:   lostMessage,
 	summary: "The row that decides between the check and the local transaction was deleted, overwritten or ignored",
-	remedy:  "Let both sides write that row with a plain INSERT, fail the local transaction if it loses, and never change the row.",
+	remedy:  "Let both sides only insert that row, fail the local transaction if it loses, and never change the row.",
 	find: onCheckRollback(func(an *anomaly, _ call) *explanation {
 		local := an.tx.local.begin.Thread
 		for _, check := range an.ofKey.before(an.tx.rollback.answer).all(is(history.Check)) {
@@ -93,8 +93,24 @@ var brokenFence = &rule{
 				}
 			}
 		}
-		return nil
+		return an.fenceFailed()
 	}),
+}
+
+// fenceFailed explains a check that answered although its insert into a table of the local transaction had failed.
+func (an *anomaly) fenceFailed() *explanation {
+	check := an.tx.rollback
+	failure := check.steps.last(func(e event) bool {
+		return e.Kind == history.SQL && isFailure(e) && e.Has(history.Writes) && slices.ContainsFunc(an.lastingWrites(an.tx.local.begin.Thread), func(w *write) bool {
+			return isAddition(w) && w.Commit > check.answer.seq && hasWord(an.text(e.Statement()), unqualified(w.Table)) && an.looksFor(e.Thread, w)
+		})
+	})
+	if !failure.found() || check.steps.after(failure).first(func(e event) bool { return e.Statement() == failure.Statement() }).found() {
+		return nil
+	}
+	return because("The check failed to write its row, so nothing kept the local transaction out. It went on, found no order and answered ROLLBACK.").
+		inOrder(failure, check.answer).blamingSite(an.siteOfCatch(failure)).decidedAt(an.excuse(an.catchOf(failure))).involving(site{event: failure}, site{event: check.answer}).
+		advising("Answer UNKNOWN if that write fails with anything but a duplicate key.")
 }
 
 // contendsFor reports whether a step looked for the very row that the fence has.

@@ -11,11 +11,13 @@ import (
 
 // The causes of a guard that the code has, and that did not hold.
 
+const insertIgnoreMark = "Write the mark with INSERT IGNORE, which counts 0 rows for a repeat, and skip the effect then."
+
 var upsertFoundRow = &rule{
 	cause:   "upsert-found-row",
 	kinds:   duplicateEffect,
 	summary: "The consumer's mark is an upsert, whose count of rows is the same for a repeat as for a new message",
-	remedy:  "Write the mark with INSERT IGNORE, which counts 0 rows for a repeat, and skip the effect then.",
+	remedy:  insertIgnoreMark,
 	find: onRedelivery(func(an *anomaly, _, second *application) *explanation {
 		g, found := an.twice.guardWith(func(g guard) bool {
 			wrote := slices.ContainsFunc(an.data().writesOf[second.thread], func(w *write) bool { return w.Step == g.Step })
@@ -25,9 +27,23 @@ var upsertFoundRow = &rule{
 		if !found {
 			return nil
 		}
+		if !an.h.Facts.Guest && an.branchOn(g.read) == nil {
+			return an.upsertUnchecked(g)
+		}
 		return because("The second upsert met %s and changed nothing, but counted 1 row, as the driver counts the rows found. The listener went on.", itemOf(g.mark)).
 			blamingSite(an.siteOfRead(g.read)).involving(second.site)
 	}),
+}
+
+// upsertUnchecked is for a script that does not look at the count.
+func (an *anomaly) upsertUnchecked(upsert guard) *explanation {
+	f := because("Its upsert met %s, which stops nothing, and the listener went on.", itemOf(upsert.mark)).
+		blamingSite(an.siteOfRead(upsert.read)).advising(insertIgnoreMark).as(noDedupe)
+	if g, found := an.twice.guardWith(func(g guard) bool { return g.mark == upsert.mark && g.Tick < upsert.Tick && !g.Saw(g.mark) }); found {
+		f.why = "The second delivery looked for the mark, and did not see the first one's. " + f.why
+		f.involving(an.siteOfRead(g.read)).as(checkThenAct)
+	}
+	return f.involving(an.twice.second.site)
 }
 
 var markOverwritten = &rule{
@@ -103,7 +119,8 @@ func (an *anomaly) ignoredConflict(w *write, relevant func(*read) bool) *explana
 		})
 		if like != nil && !begins(r.Step, "INSERT") && an.missMatters(r) {
 			return because("A conditional write by %s changed %s. For the next row its condition was false, and the transaction still committed the first change.", an.who(w.Thread), itemOf(like)).
-				inOrder(an.at(like.Event), an.at(r.Event), an.lasting(like)).blamingSite(an.siteOfRead(r)).decidedAt(an.branchOn(r))
+				inOrder(an.at(like.Event), an.at(r.Event), an.lasting(like)).blamingSite(an.siteOfRead(r)).decidedAt(an.branchOn(r)).
+				advising("Undo the earlier changes when that statement changes no row: roll back, to a savepoint if the rest is to be committed.")
 		}
 		other := lastOf(f.Writes, func(o *write) bool { return o.Thread != w.Thread && r.Saw(o) && flips(r, o) })
 		if other == nil || !r.Finds(other.Before) {

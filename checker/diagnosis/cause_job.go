@@ -158,7 +158,7 @@ func (q *queued) passedBy() *explanation {
 	case !slices.ContainsFunc(q.data().Reads, selected):
 		poll = cmp.Or(firstOf(q.data().Reads, func(r *read) bool { return q.isSameSearch(r, poll) && r.Saw(entry) }), poll)
 		return because("The query of %s goes by a position in the column %s. That had moved past this row before the query could find it, so it never did.", q.who(poll.Thread), q.column(column)).
-			blamingSite(q.siteOfRead(poll)).involving(q.siteOfWrite(entry)).advising(byStatus + " Rows are not committed in that order, and several may have one value.")
+			blamingSite(q.siteOfRead(poll)).involving(q.siteOfWrite(entry)).advising(byStatus + " Rows are not committed in that order.")
 	default:
 		return because("%s moved its position in %s past the row, and had not %s.", capital(q.who(poll.Thread)), q.column(column), q.work("sent it", "applied it")).
 			blamingSite(q.siteOfRead(poll)).involving(q.usualStep().site()).advising(byStatus + " Or move the position only past rows that are done.")

@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -285,7 +286,10 @@ func onCheckRollback(find func(*anomaly, call) *explanation) func(*anomaly) *exp
 			return f
 		}
 		how, shown := an.lostCommit()
-		f.why += " The check's ROLLBACK was the last word, as " + how + "."
+		if !strings.Contains(f.why, "ROLLBACK") {
+			f.why += " The check answered ROLLBACK."
+		}
+		f.why += " That was the last word, as " + how + "."
 		return f.shownBy(an.tx.commit, shown, an.rolledBack())
 	}
 }

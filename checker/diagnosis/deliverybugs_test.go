@@ -321,7 +321,7 @@ func TestAnExplanationFitsTheWayOfDelivery(t *testing.T) {
 		{"only the first of a batch", "in_batch", batches + "ack_all_for_first", []string{late},
 			[]string{"in a batch of 3. The listener's answer accepted it", "Apply every message", ", number "}},
 		{"an ackIndex that is one too high", "in_batch", batches + "index_of_failed", []string{late, script("{do: sql-error, target: ship}")},
-			[]string{"number 1 in a batch of 3", "gives an ackIndex"}},
+			[]string{"number 1 in a batch of 3", "An ackIndex accepts"}},
 		{"a batch that is retried", "in_batch", batches + "each_then_refuse", []string{late}, []string{"was not acknowledged, and was retried"}},
 		{"a Go batch has no shard key", "batch_first", staged + ", owed: none", []string{"client=go"}, []string{"Go client sends a batch with no shard key", "consumes o-1 with tag created"}},
 		{"a replaced instance was at work on it", "request", broadcast + ", consume: read, effects: none", []string{two, script("{do: slow-sql, target: ship/2, by: 1m}, {do: deploy, target: ship/2, at: 3s, restart: 1s}")},

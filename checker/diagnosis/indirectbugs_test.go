@@ -97,6 +97,19 @@ var indirectBugs = []planted{
 		"check(msg)":   `return COMMIT if db.value("SELECT 1 FROM orders WHERE id = ?", msg.key) else UNKNOWN`,
 		"owed(key)":    `return db.value("SELECT state FROM orders WHERE id = ?", key) == "new"`,
 	}}},
+	{checker.LostMessage, "broken-fence", "failed to write its row", "attempt", shop.Shop{Faults: shop.LoseEnd + ", {do: sql-error, at: check}", Code: shop.With(shop.Code{
+		"execute(msg)": slowExecute,
+		"check(msg)":   `attempt(db.exec, "INSERT INTO orders VALUES (?, 'aborted')", msg.key) | ` + shop.Racy,
+	})}},
+	{checker.LostEffect, "ack-without-effect", "went no further", "if not", shop.Shop{Set: inOneBatch, Code: shop.With(shop.Code{
+		"request(key)":  `place(key) | for _ in range(2): mq.send("orders", key, shard="all")`,
+		"consume(msgs)": `for msg in msgs: |   if not ` + shipKey + `: |     break | redis.incr("batches") | return ACK`, "consume(msg)": "",
+	})}},
+	{checker.DuplicateEffect, "check-then-act", "which stops nothing", "ON DUPLICATE", shop.Shop{Set: []string{shop.Plain}, Code: inOutbox(shop.Code{
+		"request(key)": shop.ShipTwice,
+		"consume(msg)": `if db.value("SELECT 1 FROM marks WHERE id = ?", msg.key): return ACK | sleep("1s") | db.transaction(work, msg) | return ACK`,
+		"work(msg)":    `db.exec("INSERT INTO marks VALUES (?) ON DUPLICATE KEY UPDATE id = id", msg.key) | ` + note,
+	})}},
 	{checker.PhantomMessage, "rollback-despite-commit", "took that for a success", "INTO marks", refusing(shop.LoseEnd)},
 	{checker.PhantomMessage, "rollback-despite-commit", "changed no row", "INTO marks", refusing("{do: kill, target: orders, at: local-commit}")},
 }
