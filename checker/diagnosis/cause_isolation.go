@@ -39,6 +39,8 @@ var lostUpdate = &rule{
 				f.why += " It held a lock, but that query read a snapshot from before the lock."
 				f.advising("Take the value from the locking read itself, or put the arithmetic into the UPDATE.")
 				culprit = an.siteOfRead(r)
+			case an.testsChangeOf(w, other):
+				f.advising("The condition of that write let the changed row through. Have it require the very value that was read.")
 			case w.Table == "":
 				f.advising("Read and write the key in one command or one script, such as INCRBY.")
 			case isAddition(other) && !mentions(w.Step, w.Key) && !mentions(w.Step, an.text(an.origin(other.Thread).Key)):
@@ -49,6 +51,17 @@ var lostUpdate = &rule{
 		}
 		return nil
 	},
+}
+
+// testsChangeOf reports whether the WHERE of w names a column that an update by other changed.
+func (x *index) testsChangeOf(w, other *write) bool {
+	_, condition, _ := strings.Cut(strings.ToUpper(w.Statement), "WHERE")
+	for column := range min(len(other.Before), len(other.After)) {
+		if changed(other, column) && hasWord(condition, strings.ToUpper(x.columnName(w.Table, column))) {
+			return true
+		}
+	}
+	return false
 }
 
 // committedWithBreak is what the change that broke an invariant wrote to rows that it once read, even if it no longer does.

@@ -110,6 +110,9 @@ var indirectBugs = []planted{
 		"consume(msg)": `if db.value("SELECT 1 FROM marks WHERE id = ?", msg.key): return ACK | sleep("1s") | db.transaction(work, msg) | return ACK`,
 		"work(msg)":    `db.exec("INSERT INTO marks VALUES (?) ON DUPLICATE KEY UPDATE id = id", msg.key) | ` + note,
 	})}},
+	{"audit", "lost-update", "the very value that was read", "UPDATE stock", audited("", stockAddsUp, shop.Code{
+		"consume(msg)": `n = db.value("SELECT n FROM stock WHERE id = 1") | sleep("1s") | db.exec("UPDATE stock SET n = ? WHERE id = 1 AND n > 0", n - 1) | return ACK`,
+	}, twoKeys)},
 	{checker.PhantomMessage, "rollback-despite-commit", "took that for a success", "INTO marks", refusing(shop.LoseEnd)},
 	{checker.PhantomMessage, "rollback-despite-commit", "changed no row", "INTO marks", refusing("{do: kill, target: orders, at: local-commit}")},
 }
