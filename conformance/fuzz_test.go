@@ -18,6 +18,8 @@ func FuzzRecording(f *testing.F) {
 		require.NoError(f, err)
 		f.Add(data)
 	}
+	f.Add([]byte(`{"format":2}` + "\n" + `{"us":1,"event":"consumed","copy":-6}`))
+	f.Add([]byte(`{"format":2}` + "\n" + `{"us":1,"event":"half-stored","cause":-6}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		recording, err := conformance.DecodeRecording(data, history.Facts{})
 		if err != nil {

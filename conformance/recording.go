@@ -179,8 +179,11 @@ func (l *line) addTo(h *history.History) error {
 	if l.Item != "" || l.Version != 0 {
 		e = e.WithItem(history.Item{Table: h.Intern(l.Table), Key: h.Intern(l.Item)}, l.Version)
 	}
-	if e.About() > h.Last() || lineOf(h, &e) != *l {
-		return fmt.Errorf("the event %q has an attribute of another kind, or names a later event", l.Event)
+	if min(l.Cause, l.Copy, l.Since) < 0 || l.Thread < 0 || e.About() > h.Last() {
+		return fmt.Errorf("the event %q names a negative number, or a later event", l.Event)
+	}
+	if lineOf(h, &e) != *l {
+		return fmt.Errorf("the event %q has an attribute of another kind", l.Event)
 	}
 	h.Add(e)
 	return nil
