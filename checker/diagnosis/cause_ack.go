@@ -69,15 +69,14 @@ var ackDespiteFailure = &rule{
 			thrown := d.steps.first(func(e event) bool { return e.Kind == history.LocalAnswer && e.Text() != 0 })
 			if failure := an.mishandled(d).or(thrown); failure.found() && d.answer.Outcome == history.Ack && len(an.suspects) == 0 {
 				f := because("A step of the listener failed and it answered ACK, so the message was never retried.")
-				if an.committedAround(failure) {
-					f.advising("Let the failure out of the transaction, so that its other writes are rolled back and the message is retried.")
-				}
 				if an.takesBatches() {
 					f = because("%s A step of the listener failed, and its answer accepted this message, which was never retried.", cmp.Or(an.placeInBatch(d), "The message was alone in its batch.")).
 						advising("Answer RETRY for the whole batch.")
 					if !an.isGo() {
 						f.remedy += " An ackIndex accepts every message up to it, so it must lie before the first one that failed."
 					}
+				} else if an.committedAround(failure) {
+					f.advising("Let the failure out of the transaction, so that its other writes are rolled back and the message is retried.")
 				}
 				return an.blamingMishandling(f.shownBy(d.begin), d, failure)
 			}
@@ -94,65 +93,6 @@ func (x *index) committedAround(failure event) bool {
 
 func (an *anomaly) takesBatches() bool {
 	return slices.ContainsFunc(an.h.Facts.Subscriptions, func(s history.Subscription) bool { return s.Group == an.Group && s.Batches })
-}
-
-// duplicateInBatch is the kind of ackDespiteFailure that ends a batch at another message's mark.
-var duplicateInBatch = &rule{
-	kinds: []checker.Kind{checker.LostEffect},
-	find: func(an *anomaly) *explanation {
-		ack := an.idleAck()
-		if an.placeInBatch(ack) == "" || ack.steps.first(isFailure).found() {
-			return nil
-		}
-		r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return an.metMarkInBatch(r, ack) || an.undidOwnWork(r, ack) })
-		if r == nil || an.wentOnInBatch(r, ack) {
-			return nil
-		}
-		f := because("%s The insert for another message met a duplicate key. The listener took the whole batch for a repeat, and acknowledged it.", an.placeInBatch(ack)).
-			inOrder(ack.begin, an.at(r.Event), ack.answer).blaming(ack.answer).involving(an.siteOfRead(r)).as(ackDespiteFailure)
-		if an.at(r.Event).ErrorCode() == duplicateKey {
-			return f.advising("A duplicate key shows only that one message is done. Skip that one, and apply the rest of the batch.")
-		}
-		if slices.ContainsFunc(an.data().readsOf[r.Thread], func(own *read) bool { return own.Tick > r.Tick && mentions(own.Step, an.Key) }) {
-			return nil
-		}
-		if !slices.ContainsFunc(an.h.BatchOf(ack.begin.seq), func(other history.Seq) bool {
-			return other < ack.begin.seq && mentions(r.Step, an.text(an.at(other).Key))
-		}) {
-			return nil
-		}
-		f.why = an.placeInBatch(ack) + " The listener found that an earlier one was done already, went no further, and acknowledged the whole batch."
-		return f.decidedAt(cmp.Or(an.departure(r.Thread, r.Tick, never), an.lastBranch(r.Thread))).advising("Skip only the message that is a repeat, and go on with the rest of the batch.").as(ackWithoutEffect)
-	},
-}
-
-// wentOnInBatch reports whether a listener, after r, committed anything for a message that r was not about.
-func (x *index) wentOnInBatch(r *read, c call) bool {
-	return c.steps.after(x.at(r.Event)).first(is(history.Effect)).found() || slices.ContainsFunc(x.lastingWrites(r.Thread), func(w *write) bool {
-		return w.Tick > r.Tick && slices.ContainsFunc(x.h.BatchOf(c.begin.seq), func(other history.Seq) bool {
-			key := x.text(x.at(other).Key)
-			return names(w, key) && !mentions(r.Step, key)
-		})
-	})
-}
-
-// undidOwnWork reports whether r met a duplicate key that may be another message's, in a transaction that had written for the order and was then rolled back.
-func (an *anomaly) undidOwnWork(r *read, c call) bool {
-	forOthers := !mentions(r.Step, an.Key) || slices.ContainsFunc(an.h.BatchOf(c.begin.seq), func(other history.Seq) bool {
-		return other != c.begin.seq && mentions(r.Step, an.text(an.at(other).Key))
-	})
-	return an.at(r.Event).ErrorCode() == duplicateKey && forOthers &&
-		slices.ContainsFunc(an.rolledBackWrites(r.Thread), func(w *write) bool { return w.Transaction == r.Transaction && w.Step != r.Step && names(w, an.Key) })
-}
-
-// metMarkInBatch reports whether r found the mark of another message of its batch.
-func (an *anomaly) metMarkInBatch(r *read, c call) bool {
-	return !mentions(r.Step, an.Key) && slices.ContainsFunc(an.h.BatchOf(c.begin.seq), func(other history.Seq) bool {
-		key := an.text(an.at(other).Key)
-		return mentions(r.Step, key) && slices.ContainsFunc(an.data().created[r.Table], func(w *write) bool {
-			return an.origin(w.Thread).Group == an.group && names(w, key) && r.Saw(w) && r.Covers(w) && w.Step != r.Step
-		})
-	})
 }
 
 var ackWithoutEffect = &rule{

@@ -24,7 +24,7 @@ var lateCall = &rule{
 		return onRepeat(func(an *anomaly, first, second *application) *explanation {
 			for _, w := range slices.Concat(first.writes, second.writes) {
 				if f, r := an.overtakenCall(w, func(r *read) bool {
-					return (r.Thread == first.thread || r.Thread == second.thread || an.text(an.origin(r.Thread).Key) == an.Key) && !begins(r.Step, "INSERT")
+					return (r.Thread == first.thread || r.Thread == second.thread || an.keyOf(r.Thread) == an.Key) && !begins(r.Step, "INSERT")
 				}); f != nil {
 					if toleratesDuplicate(w.Statement) && f.remedy == "" {
 						f.advising("Give the callee the same key on every attempt. " + noQueryTells)
@@ -68,7 +68,7 @@ func (x *index) skipAfter(r *read) *history.Branch {
 var cancelledTooEarly = &rule{
 	kinds: []checker.Kind{anyInvariant},
 	find: onSuspect(func(an *anomaly, w *write) *explanation {
-		versions, key := an.data().versions[itemOf(w)], an.text(an.origin(w.Thread).Key)
+		versions, key := an.data().versions[itemOf(w)], an.keyOf(w.Thread)
 		if !an.isRemote(w.Step) || !isAddition(w) || versions[len(versions)-1] != w {
 			return nil
 		}

@@ -101,7 +101,7 @@ func (an *anomaly) committedThoughRefused(g guard) *explanation {
 	learned := local.steps.after(an.at(g.mark.Event)).first(func(e event) bool { return isSetback(e) || isStep(e) && isWork(e) && !e.Has(history.Writes) })
 	f := because("The listener answered ROLLBACK, but its transaction had committed %s.", itemOf(g.mark)).inOrder(an.lasting(g.mark), local.answer)
 	switch {
-	case an.commitMeansUndo() || !learned.found():
+	case !learned.found() || an.commitMeansUndo():
 		return nil
 	case local.answer.Outcome == history.Rollback:
 	case setback.found() && setback.Outcome != history.Failed && !local.steps.after(setback).first(sqlWith(history.Writes)).found():

@@ -131,12 +131,16 @@ func onUnowed(kind history.Kind, find func(*anomaly, event) *explanation) func(*
 			return nil
 		}
 		f := find(an, release)
-		if f != nil && len(an.deliveries) > 0 {
+		if f == nil {
+			return nil
+		}
+		if len(an.deliveries) > 0 {
 			f.shownBy(owed, an.deliveries[0].begin)
 		}
-		own := an.ofKey.before(release).last(an.answersSuccess)
-		switch {
-		case f == nil || f.rule != nil || kind == history.Sent:
+		if f.rule != nil || kind == history.Sent {
+			return f
+		}
+		switch own := an.ofKey.before(release).last(an.answersSuccess); {
 		case kind == history.CheckAnswer && own.Outcome == history.Rollback:
 			f.why += " The listener had committed, and answered ROLLBACK."
 			f.shownBy(own).advising("Have the check read what the listener commits, and answer as the listener does for it: ROLLBACK.")

@@ -84,7 +84,7 @@ var conflictIgnored = &rule{
 	find: func(an *anomaly) *explanation {
 		if an.Kind != checker.DuplicateEffect {
 			return onSuspect(func(an *anomaly, w *write) *explanation {
-				key := an.text(an.origin(an.turn.Thread).Key)
+				key := an.keyOf(an.turn.Thread)
 				return an.ignoredConflict(w, func(r *read) bool {
 					return an.breaks(w) && slices.Contains(an.shownTrail().Tables, r.Table) || names(w, key) && mentions(r.Step, key) && w.Tick > r.Tick
 				})

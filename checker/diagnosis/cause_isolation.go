@@ -43,7 +43,7 @@ var lostUpdate = &rule{
 				f.advising("The condition of that write let the changed row through. Have it require the very value that was read.")
 			case w.Table == "":
 				f.advising("Read and write the key in one command or one script, such as INCRBY.")
-			case isAddition(other) && !mentions(w.Step, w.Key) && !mentions(w.Step, an.text(an.origin(other.Thread).Key)):
+			case isAddition(other) && !mentions(w.Step, w.Key) && !mentions(w.Step, an.keyOf(other.Thread)):
 				f = because("%s read %s without row %s, which %s then committed. Its write took in that row too.", capital(an.who(w.Thread)), w.Table, w.Key, an.whoElse(other.Thread, w.Thread)).
 					advising("Change only the rows that were read, each by its id, or read them with FOR UPDATE in the same transaction.")
 			}

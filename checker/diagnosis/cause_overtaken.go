@@ -41,7 +41,7 @@ func (an *anomaly) overwroteNewer(w *write) *explanation {
 	run := an.usualRun()
 	usual := func(key history.Name) *write {
 		return firstOf(run.data().versions[itemOf(w)], func(u *write) bool {
-			return u.Statement == w.Statement && run.text(run.origin(u.Thread).Key) == an.text(key)
+			return u.Statement == w.Statement && run.keyOf(u.Thread) == an.text(key)
 		})
 	}
 	first, second := usual(late.Key), usual(early.Key)

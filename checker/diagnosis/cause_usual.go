@@ -25,7 +25,7 @@ func (an *anomaly) usualTrail() *history.Trail {
 type orderWrite struct{ key, shape string }
 
 func (x *index) orderWriteOf(w *write) orderWrite {
-	return orderWrite{x.keyOf(w.Thread), x.shape(w.Step)}
+	return orderWrite{x.keyOf(w.Thread), x.shape(w.Statement)}
 }
 
 // lacking has the writes that an order makes with no faults and has not made here, if it has made some others and no new ones.
@@ -97,7 +97,7 @@ var writeLacking = &rule{
 	find: func(an *anomaly) *explanation {
 		for _, lacked := range an.lacking() {
 			attempt := an.byKey.of(an.h, an.name(lacked.key)).last(func(e event) bool {
-				return e.Kind == history.SQL && (isFailure(e) || e.Rows() == 0) && an.shape(&history.Step{Statement: an.text(e.Statement())}) == lacked.shape
+				return e.Kind == history.SQL && (isFailure(e) || e.Rows() == 0) && an.shape(an.text(e.Statement())) == lacked.shape
 			})
 			if f := an.committedWithout(attempt); f != nil {
 				return f

@@ -138,12 +138,12 @@ func unqualified(table string) string { return table[strings.LastIndex(table, ".
 var literal = regexp.MustCompile(`'[^']*'|\b[0-9.]+`)
 
 // shape is a statement without its literals, so that it is the same however its arguments are passed.
-func (x *index) shape(s *history.Step) string {
+func (x *index) shape(statement string) string {
 	shapes := x.data().shapes
-	if shapes[s.Statement] == "" {
-		shapes[s.Statement] = literal.ReplaceAllString(s.Statement, "?")
+	if shapes[statement] == "" {
+		shapes[statement] = literal.ReplaceAllString(statement, "?")
 	}
-	return shapes[s.Statement]
+	return shapes[statement]
 }
 
 func isSameCall(a, b *history.Step) bool {

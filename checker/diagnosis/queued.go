@@ -40,8 +40,8 @@ func (an *anomaly) queuedFor() *queued {
 func (an *anomaly) queuedAs(entry *write, feeds []string) *queued {
 	versions := an.data().versions[itemOf(entry)]
 	q := &queued{anomaly: an, versions: versions[slices.Index(versions, entry):], searches: an.idleSearches(entry)}
-	if slices.ContainsFunc(q.searches, func(r *read) bool { return slices.Contains(feeds, an.shape(r.Step)) }) {
-		q.polls = filter(q.searches, func(r *read) bool { return slices.Contains(feeds, an.shape(r.Step)) || q.leadsToWrite(r) })
+	if slices.ContainsFunc(q.searches, func(r *read) bool { return slices.Contains(feeds, an.shape(r.Statement)) }) {
+		q.polls = filter(q.searches, func(r *read) bool { return slices.Contains(feeds, an.shape(r.Statement)) || q.leadsToWrite(r) })
 	}
 	q.tagged = slices.ContainsFunc(q.versions, func(w *write) bool { return holds(w.After, an.Tag) })
 	return q
@@ -84,7 +84,7 @@ func (x *index) gists() []gist {
 		for _, v := range w.After {
 			text.WriteString(v.Text())
 		}
-		f.gists = append(f.gists, gist{w, text.String(), w.Table != "" && w.Before == nil, x.text(x.origin(w.Thread).Key)})
+		f.gists = append(f.gists, gist{w, text.String(), w.Table != "" && w.Before == nil, x.keyOf(w.Thread)})
 	}
 	return f.gists
 }
@@ -97,7 +97,7 @@ func (q *queued) leadsToWrite(search *read) bool {
 }
 
 func (x *index) isSameSearch(a, b *read) bool {
-	return a.Table == b.Table && x.shape(a.Step) == x.shape(b.Step)
+	return a.Table == b.Table && x.shape(a.Statement) == x.shape(b.Statement)
 }
 
 // feeds is the shapes of the searches that background work makes before such a step, for any
@@ -105,8 +105,8 @@ func (x *index) isSameSearch(a, b *read) bool {
 func (an *anomaly) feeds() (shapes []string) {
 	add := func(run *index, made event) {
 		for _, r := range run.data().readsOf[made.Thread] {
-			if r.Since < made.seq && run.inBackground(r.Thread) && !slices.Contains(shapes, an.shape(r.Step)) {
-				shapes = append(shapes, an.shape(r.Step))
+			if r.Since < made.seq && run.inBackground(r.Thread) && !slices.Contains(shapes, an.shape(r.Statement)) {
+				shapes = append(shapes, an.shape(r.Statement))
 			}
 		}
 	}

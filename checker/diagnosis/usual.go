@@ -133,7 +133,7 @@ const never = history.Tick(math.MaxInt)
 // isUnusual reports whether the run with no faults has the order of w, and makes no such write.
 func (x *index) isUnusual(w *write) bool {
 	run := x.usualRun()
-	if run == nil || x.origin(w.Thread).Key != 0 && run.name(x.text(x.origin(w.Thread).Key)) == 0 {
+	if run == nil || x.origin(w.Thread).Key != 0 && run.name(x.keyOf(w.Thread)) == 0 {
 		return false
 	}
 	alike := func(a, b string) bool { return a == b || timeOrID.MatchString(a) && timeOrID.MatchString(b) }
