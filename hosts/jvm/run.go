@@ -116,7 +116,7 @@ func (r *run) end() error {
 		return nil
 	}
 	r.ended, r.alive, r.immediate = true, nil, nil
-	r.tell(endRun.frame())
+	r.affinity.chooseDuring(func() { r.tell(endRun.frame()) })
 	return r.link.broken
 }
 

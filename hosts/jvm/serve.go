@@ -22,6 +22,7 @@ import (
 // host is one test, and all that outlives its runs.
 type host struct {
 	link        link
+	affinity    affinity
 	test        suite.Test
 	definition  guest.Definition
 	environment map[string]string

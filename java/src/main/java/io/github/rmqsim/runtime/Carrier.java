@@ -16,7 +16,7 @@ final class Carrier extends Thread {
   private volatile boolean dismissed;
 
   Carrier(Scheduler scheduler) {
-    super(null, null, "rmqsim", 0, false);
+    super(null, null, "rmqsim", 0, false); // hosts/jvm/affinity_linux.go finds it by this name
     this.scheduler = scheduler;
     setDaemon(true);
   }

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ForkJoinPool;
 
 /** Starts the simulator that the jar holds, and runs a test on it. One test runs at a time. */
 public final class Simulator {
@@ -36,6 +37,7 @@ public final class Simulator {
     Process simrun = null;
     try {
       Agent.install();
+      ForkJoinPool.getCommonPoolParallelism(); // fixed now, or it might count only a carrier's core
       simrun =
           new ProcessBuilder(executable().toString(), "serve-jvm")
               .redirectError(ProcessBuilder.Redirect.INHERIT)
