@@ -44,7 +44,7 @@ func Title(f *result.Finding) string {
 	case f.Kind.BuiltIn():
 		return fmt.Sprintf("%s (cause unknown)", f.Kind)
 	}
-	return fmt.Sprintf("%s (invariant)", f.Kind)
+	return fmt.Sprintf("%s (invariant, cause unknown)", f.Kind)
 }
 
 func (s *screen) story(f *result.Finding) {

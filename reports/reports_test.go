@@ -166,7 +166,7 @@ func TestOnlyABuiltInKindIsTitledAsUndiagnosed(t *testing.T) {
 	f.Kind, f.Cause = checker.LostMessage, diagnosis.UnknownCause
 	assert.Equal(t, "lost-message (cause unknown)", reports.Title(&f))
 	f.Kind = "all_paid"
-	assert.Equal(t, "all_paid (invariant)", reports.Title(&f))
+	assert.Equal(t, "all_paid (invariant, cause unknown)", reports.Title(&f))
 }
 
 func TestASummarySaysWhoseOrderWasNotJudged(t *testing.T) {

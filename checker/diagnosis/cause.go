@@ -54,7 +54,7 @@ var rules = []*rule{
 	// Nothing reached the broker.
 	lostUpstream, outboxSkipped, unforwarded, reconcilerMissed, agedOut, commitThenSend, neverSent, laterStepUnsent,
 	// Work that was left half done, or undone.
-	repeatDiffered, cancelledTooEarly, writeLacking, uncheckedMessage, leftWaiting, ambiguousCall, outsideTransaction, overwrittenEffect, decidedUpstream,
+	repeatDiffered, cancelledTooEarly, writeLacking, uncheckedMessage, leftWaiting, ambiguousCall, outsideTransaction, overwrittenEffect, decidedUpstream, staleUnderLock,
 	// The consumer.
 	jobSkipped, markBeforeEffect, ownMarkMet, duplicateInBatch, markShared, ackDespiteFailure, retrySkipped,
 	owedNoLonger, outboxOutsideTransaction, sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too

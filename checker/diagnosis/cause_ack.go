@@ -143,9 +143,24 @@ func (an *anomaly) leftInMemory(ack call, u usualStep) *explanation {
 
 // whatItFound is a sentence about a search for the order, with a space before it.
 func (an *anomaly) whatItFound(r *read) string {
-	seen := lastOf(an.data().Writes, func(w *write) bool { return r.Saw(w) && r.Covers(w) && w.Step != r.Step && names(w, an.Key) })
+	return an.sawThat(r, lastOf(an.data().Writes, func(w *write) bool { return r.Saw(w) && r.Covers(w) && w.Step != r.Step && names(w, an.Key) }))
+}
+
+// sawThat is whatItFound for one write, which may be nil. Which of several rows the code went by is not known.
+func (an *anomaly) sawThat(r *read, seen *write) string {
 	if seen == nil || r.Absent || !r.Finds(seen.After) {
 		return ""
 	}
+	if an.findsOthers(r, seen) {
+		return fmt.Sprintf(" Its query matched several rows, among them %s, which %s had written.", itemOf(seen), an.who(seen.Thread))
+	}
 	return fmt.Sprintf(" It had found %s as %s had left it.", itemOf(seen), an.who(seen.Thread))
+}
+
+// findsOthers reports whether r found a row besides that of w.
+func (x *index) findsOthers(r *read, w *write) bool {
+	return slices.ContainsFunc(x.data().created[r.Table], func(other *write) bool {
+		seen := x.lastSeen(r, itemOf(other))
+		return itemOf(other) != itemOf(w) && seen != nil && r.Finds(seen.After)
+	})
 }

@@ -78,7 +78,7 @@ var checkWithoutOrder = &rule{
 			if refused := an.committedThoughRefused(g); refused != nil {
 				return refused.shownBy(answer)
 			}
-			f.why += an.whatItFound(g.read)
+			f.why += an.sawThat(g.read, g.mark)
 			if send := an.at(check.begin.Message); send.found() && an.origin(g.mark.Thread).Kind == history.Request && g.mark.Thread != send.Thread {
 				f.why += " That was the transaction of another message."
 				f.others = nil
@@ -106,6 +106,8 @@ func (an *anomaly) committedThoughRefused(g guard) *explanation {
 	case local.answer.Outcome == history.Rollback:
 	case setback.found() && setback.Outcome != history.Failed && !local.steps.after(setback).first(sqlWith(history.Writes)).found():
 		f = because("The listener's last write changed no row, and its transaction committed %s without the order.", itemOf(g.mark)).inOrder(setback, an.lasting(g.mark))
+	case !local.steps.before(an.lasting(g.mark)).first(isFailure).found() && len(local.steps.all(isCommit)) == 1 && local.begin.Message == an.origin(g.Thread).Message:
+		f = because("The listener's transaction had committed %s on a path that does not make the message owed.", itemOf(g.mark)).shownBy(an.lasting(g.mark))
 	default:
 		return nil
 	}

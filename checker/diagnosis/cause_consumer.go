@@ -165,51 +165,6 @@ func (x *index) removesItself(mark *write) bool {
 	return slices.ContainsFunc(x.lastingWrites(mark.Thread), func(w *write) bool { return itemOf(w) == itemOf(mark) && w.After == nil })
 }
 
-var markShared = &rule{
-	cause:   "mark-shared",
-	kinds:   []checker.Kind{checker.LostEffect},
-	summary: "The consumer took the mark of another message or group for its own",
-	remedy:  "Name the mark after the consumer group, the order and the step.",
-	find: func(an *anomaly) *explanation {
-		ack := an.idleAck()
-		g, found := an.markSeenBy(ack)
-		if !found {
-			g, found = an.sharedRowSeenBy(ack)
-		}
-		if !found || ack.steps.first(isFailure).found() {
-			return nil
-		}
-		marker := an.callOf(an.origin(g.mark.Thread))
-		sameStep := an.h.TagOf(marker.begin.Event) == an.h.TagOf(ack.begin.Event) && marker.begin.Key == ack.begin.Key && marker.begin.Topic == an.topic
-		if an.isOwn(marker) && sameStep {
-			return nil
-		}
-		if marker.begin.Key != ack.begin.Key {
-			return an.takenForRepeat(ack, g)
-		}
-		other, remedy := "another message of the order", ""
-		if marker.begin.Group != an.group {
-			other = "the group " + an.text(marker.begin.Group)
-		} else if sameStep && an.inBroadcast() && marker.begin.Actor != ack.begin.Actor {
-			other, remedy = "the same message by "+an.text(marker.begin.Actor), dedupeInInstance
-		}
-		return because("The listener found %s, which had been written for %s, and acknowledged its own message with nothing done.", itemOf(g.mark), other).
-			advising(remedy).shownBy(marker.begin, ack.begin, ack.answer).blamingSite(an.siteOfRead(g.read)).goingBackTo(an.building(g.Thread, g.mark.Key)).involving(an.siteOfWrite(g.mark))
-	},
-}
-
-// takenForRepeat explains a delivery that went by what another order had written.
-func (an *anomaly) takenForRepeat(ack call, g guard) *explanation {
-	f := because("The listener went by %s, which %s had written. It took its own message for done, and acknowledged it.", itemOf(g.mark), an.who(g.mark.Thread)).
-		advising("Take a message for a repeat only on a mark that names its own order and step.")
-	if an.at(g.Event).Has(history.Writes) && (g.mark.Before != nil || slices.Contains(an.shownTrail().Tables, g.Table)) && g.Table != "" {
-		f = because("The listener's write to %s changed nothing, as %s had written %s first. The listener acknowledged its message all the same.",
-			g.Table, an.who(g.mark.Thread), itemOf(g.mark)).as(conflictIgnored).
-			advising("Take a write that changes nothing for a repeat only if this very order is recorded as done. Otherwise the work is still to do.")
-	}
-	return f.shownBy(an.lasting(g.mark), ack.begin, ack.answer).blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark), site{event: ack.answer})
-}
-
 // emptyWrite is for the statement that makes the effect, if it ran and did not.
 var emptyWrite = &rule{
 	kinds: []checker.Kind{checker.LostEffect},

@@ -145,6 +145,24 @@ var staleSnapshot = &rule{
 	},
 }
 
+// staleUnderLock is the kind of staleSnapshot in which the rows that were read are not the invariant's own.
+var staleUnderLock = &rule{
+	kinds: []checker.Kind{anyInvariant},
+	find: onSuspect(func(an *anomaly, w *write) *explanation {
+		rival := an.previous(w)
+		if rival == nil || !an.breaks(w) {
+			return nil
+		}
+		for _, other := range an.lastingWrites(rival.Thread) {
+			r := an.readBefore(w, func(r *read) bool { return r.Transaction == w.Transaction && an.isStale(r, other) })
+			if other.Transaction == rival.Transaction && r != nil && an.locksBetween(other, r) != nil {
+				return an.staleRead(r, []*write{other}).involving(an.siteOfWrite(w)).as(staleSnapshot)
+			}
+		}
+		return nil
+	}),
+}
+
 // isStale reports whether r missed a write that had lasted before it was even issued.
 func (x *index) isStale(r *read, w *write) bool {
 	return w.Lasted != 0 && w.Lasted < r.Tick && !r.Saw(w) && r.Covers(w)

@@ -137,7 +137,7 @@ func (q *queued) passedBy() *explanation {
 		return nil
 	}
 	entry, failure := q.entry(), q.ofKey.last(is(history.SendFailed))
-	switch moved, moving := q.movement(poll); {
+	switch moved, moving := q.movement(poll, column); {
 	case moving || !moved && entry.After[column].IsTime():
 		f := because("The order was committed, and %s. The query of %s would find its row only if %s were more recent.",
 			q.work("its message never reached the broker", "waited for a job"), q.who(poll.Thread), q.column(column)).

@@ -96,6 +96,13 @@ func (an *anomaly) explainRenamed(r *read, old, now *write, second *application)
 		return f.blamingSite(an.siteOfWrite(stored)).involving(culprit, an.siteOfWrite(now)).
 			advising("Commit that value in a transaction of its own before the first attempt, or make it from the order and the step alone.")
 	}
+	if replaced := firstOf(an.data().Writes, func(w *write) bool {
+		return w.Lasted != 0 && w.Tick < now.Tick && holds(w.Before, was) && !holds(w.Before, is) && holds(w.After, is) && w.Table != "" && names(w, an.Key)
+	}); replaced != nil {
+		f.why += fmt.Sprintf(" The first value was stored in %s, and %s replaced it.", itemOf(replaced), an.who(replaced.Thread))
+		return f.blamingSite(an.siteOfWrite(replaced)).involving(culprit, an.siteOfWrite(now)).
+			advising("Leave that column alone once it has a value, so that every attempt uses the first.")
+	}
 	if made, again := an.madeByRequests(was, is); again != nil {
 		f.why += fmt.Sprintf(" The two values come from rows of %s that were both committed for this order.", again.Table)
 		culprit = an.siteOfWrite(again)

@@ -18,7 +18,59 @@ const (
 	soldAreNoted   = `db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM outbox") == 10`
 )
 
+// markedBy is a consumer that keeps its marks in the table seen, for two orders.
+func markedBy(column, keys string) shop.Shop {
+	return shop.Shop{
+		Set: []string{"workload={service: orders, keys: [" + keys + "]}"},
+		Schema: "DROP TABLE orders, shipments; CREATE TABLE orders (id VARBINARY(32) PRIMARY KEY, state VARCHAR(16)); " +
+			"CREATE TABLE shipments (id VARBINARY(32) PRIMARY KEY); CREATE TABLE seen (id " + column + " PRIMARY KEY);",
+		Code: shop.Code{
+			"consume(msg)": `db.transaction(ship, msg.key) | return ACK`,
+			"ship(key)":    `if db.exec("INSERT IGNORE INTO seen VALUES (?)", key): db.exec("INSERT INTO shipments VALUES (?)", key)`,
+		},
+	}
+}
+
 var guardBugs = []planted{
+	{checker.LostEffect, "mark-shared", `looked for "Ab" in seen.id, and found "AB"`, "the collation of seen.id", markedBy("VARCHAR(32)", "AB, Ab")},
+	{checker.LostEffect, "mark-shared", `looked for "abc2" in seen.id, and found "abc"`, "the length of seen.id", markedBy("VARCHAR(3)", "abc1, abc2")},
+	{checker.DuplicateEffect, "dedupe-key-changed", "stored in row O-1 of labels, and a delivery of O-1 to cg-ship replaced it", "INTO labels", shop.Shop{
+		Set: []string{shop.Plain, "workload={service: orders, keys: [O-1]}"}, Schema: "CREATE TABLE labels (id VARCHAR(32) PRIMARY KEY, label VARCHAR(32));",
+		Code: shop.With(shop.Code{
+			"request(key)": sendAgainLater,
+			"consume(msg)": `db.exec("INSERT INTO labels VALUES (?, ?) ON DUPLICATE KEY UPDATE label = VALUES(label)", msg.key, "%s/%d" % (msg.key, now())) | ` +
+				`call(ship, db.value("SELECT label FROM labels WHERE id = ?", msg.key)) | return ACK`,
+			"ship(label)":  `db.exec("INSERT IGNORE INTO shipments VALUES (?)", label)`,
+			"effects(key)": countShipments,
+		}),
+	}},
+	// The listener's answer is lost, so only what it committed shows that it turned the order down.
+	{checker.PhantomMessage, "rollback-despite-commit", "on a path that does not make the message owed", "INTO marks", shop.Shop{Faults: "{do: ambiguous-commit}", Code: shop.With(shop.Code{
+		"execute(msg)": `return COMMIT if db.transaction(sell, msg.key) else ROLLBACK`,
+		"sell(key)":    `db.exec("INSERT INTO marks VALUES (?)", key) | if db.value("SELECT n FROM stock") < 11: return False | place(key) | return True`,
+		"check(msg)":   `return COMMIT if db.value("SELECT 1 FROM marks WHERE id = ?", msg.key) else ROLLBACK`,
+	})}},
+	// The relay's position is in a subquery.
+	{checker.LostMessage, "outbox-skipped", "goes by a position in the column n", "SELECT n, id", shop.Shop{
+		Set: []string{shop.Plain, relayEvery, briefly, "workload.requests=2"},
+		Code: shop.With(shop.Code{
+			"request(key)": `db.transaction(enter, key)`,
+			"enter(key)":   `place(key) | db.exec("INSERT INTO outbox (id) VALUES (?)", key) | if key == "o-1": sleep("5s")`,
+			"execute(msg)": "",
+			"relay()": `for row in db.query("SELECT n, id FROM outbox WHERE n > (SELECT n FROM stock) - 10"): | ` +
+				`  mq.send("orders", row["id"]) |   db.exec("UPDATE stock SET n = ?", row["n"] + 10)`,
+		}),
+	}},
+	// The stale query reads none of the invariant's rows.
+	{"capped", "stale-snapshot", "a snapshot that its transaction had taken earlier", "FROM outbox", shop.Shop{
+		Set: []string{"workload.requests=2", "invariants=[capped]"},
+		Code: shop.Code{
+			"consume(msg)": `db.transaction(grant, msg.key) | ` + shop.UsualCode["consume(msg)"],
+			"grant(key)": `db.value("SELECT 1 FROM marks") | db.value("SELECT id FROM stock FOR UPDATE") | sleep("1s") | ` +
+				`if db.value("SELECT COUNT(*) FROM outbox"): return | db.exec("INSERT INTO outbox (id) VALUES (?)", key) | ` + sellOne,
+			"capped()": `return db.value("SELECT n FROM stock") >= 9`,
+		},
+	}},
 	{checker.DuplicateEffect, "dedupe-key-changed", `"o-1/1" once and "o-1/2"`, "call(ship", shop.Shop{Set: []string{shop.Plain}, Code: shop.With(shop.Code{
 		"request(key)": sendAgainLater,
 		"consume(msg)": `call(ship, "%s/%d" % (msg.key, redis.incr("labels"))) | return ACK`,

@@ -170,6 +170,21 @@ var lookalikes = []planted{
 			"stamped()":    `return db.value("SELECT n FROM stock") < 12`,
 		},
 	}},
+	// A version that orders raise in turn is no mark, even if it is compared wrongly.
+	{"newest", "unknown", "no known mistake fits", "", shop.Shop{Set: []string{"workload.requests=10", "invariants=[newest]", "services.shipping.consumers=[{group: cg-ship, topic: orders, effects: none}]"}, Code: shop.Code{
+		"consume(msg)": `redis.atomic(advance, msg.key[2:]) | return ACK`,
+		"advance(n)":   `if n > (redis.get("version") or ""): redis.set("version", n)`,
+		"newest()":     `return int(redis.get("version") or 0) == db.value("SELECT COUNT(*) FROM orders")`,
+	}}},
+	// The check's own fence is not the row that misled it.
+	{checker.PhantomMessage, "check-without-order", "matched several rows, among them row o-1/a of marks", "LIKE", shop.Shop{Code: shop.With(shop.Code{
+		"request(key)": `mq.send_in_transaction("orders", key, tag="a") | mq.send_in_transaction("orders", key, tag="b")`,
+		"execute(msg)": `if msg.tag == "b": return UNKNOWN | db.exec("INSERT INTO marks VALUES (?)", msg.key + "/a") | return COMMIT`,
+		"check(msg)": `db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key + "/no") | ` +
+			`return COMMIT if db.value("SELECT id FROM marks WHERE id LIKE ?", msg.key + "/%").endswith("a") else ROLLBACK`,
+		"owed(key)":    `return ["a"] if db.value("SELECT 1 FROM marks WHERE id = ?", key + "/a") else []`,
+		"effects(key)": `return {"a": db.value("SELECT COUNT(*) FROM shipments WHERE id = ?", key)}`,
+	})}},
 	// The second script takes back what the first did, and does not repeat it.
 	{"counted", "unknown", "no known mistake fits", "", shop.Shop{Set: []string{shop.Plain, "invariants=[counted]"}, Code: shop.With(shop.Code{
 		"request(key)": sendAgainLater,

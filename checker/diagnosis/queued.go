@@ -247,13 +247,16 @@ func (q *queued) ifLater(column int, v value.Value) (later []value.Value) {
 	return later
 }
 
-// movement says whether the arguments of one instance's poll have ever changed, and whether they still do now that nothing new comes.
-func (q *queued) movement(poll *read) (moved, moving bool) {
+// movement says whether the condition of one instance's poll has ever changed, by its arguments or a
+// subquery, and whether it still does now that nothing new comes.
+func (q *queued) movement(poll *read, column int) (moved, moving bool) {
 	same := func(r *read) bool {
 		return r.Step != poll.Step && q.isSameSearch(r, poll) && q.origin(r.Thread).Actor == q.origin(poll.Thread).Actor
 	}
 	first, last := firstOf(q.data().Reads, same), lastOf(q.data().Reads, same)
-	return first != nil && !isSameCall(first.Step, poll.Step), last != nil && !isSameCall(last.Step, poll.Step)
+	row := q.entry().After
+	bySubquery := first != nil && !row[column].IsTime() && strings.Count(strings.ToUpper(poll.Statement), "SELECT") > 1 && first.Finds(row)
+	return bySubquery || first != nil && !isSameCall(first.Step, poll.Step), last != nil && !isSameCall(last.Step, poll.Step)
 }
 
 // takenBy is the poll with which the maker of a write came upon its work, or nil.

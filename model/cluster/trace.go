@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rmqsim/rmqsim/model/app"
@@ -17,8 +18,12 @@ type tracer struct {
 	now      history.Tick
 	sessions map[*session]*tracedSession
 	commits  []tracedCommit
+	// spellings has each row's key as it was first written, by its folded form.
+	spellings map[rowID]string
 	watcher
 }
+
+type rowID struct{ table, key string }
 
 type tracedSession struct {
 	step      *history.Step   // the statement under way
@@ -34,7 +39,7 @@ type tracedCommit struct {
 
 func (r *Run) trace(questions []history.Question) {
 	r.History.Flow = &history.Flow{Columns: map[string][]string{}, MessageIDs: map[int32]string{}, Bodies: map[int32]string{}, Trails: map[history.Question]*history.Trail{}}
-	r.tracer = &tracer{Flow: r.History.Flow, run: r, sessions: map[*session]*tracedSession{}}
+	r.tracer = &tracer{Flow: r.History.Flow, run: r, sessions: map[*session]*tracedSession{}, spellings: map[rowID]string{}}
 	r.cluster.database.Trace(r.tracer)
 	r.tracer.watch(questions)
 }
@@ -93,10 +98,11 @@ func (tr *tracer) Searched(engine *mysql.Session, search mysql.Search) {
 }
 
 // Changed is that of a mysql.Tracer.
-func (tr *tracer) Changed(engine *mysql.Session, table, key string, before, after []mysql.Value) {
-	s := tr.sessions[tr.run.cluster.sessions[engine]]
-	write := &history.Write{Step: s.step, Table: table, Key: key, Before: before, After: after}
-	if slices.Equal(before, after) {
+func (tr *tracer) Changed(engine *mysql.Session, change mysql.Change) {
+	s, row := tr.sessions[tr.run.cluster.sessions[engine]], rowID{change.Table, change.Key}
+	tr.spellings[row] = cmp.Or(tr.spellings[row], change.Spelling)
+	write := &history.Write{Step: s.step, Table: row.table, Key: tr.spellings[row], Before: change.Before, After: change.After}
+	if slices.Equal(write.Before, write.After) {
 		tr.rewritten(write)
 	} else {
 		s.writes, tr.Writes = append(s.writes, write), append(tr.Writes, write)
@@ -129,11 +135,11 @@ func (tr *tracer) ended(session *session, commit history.Seq, rows []mysql.RowIm
 		return
 	}
 	tr.commits = append(tr.commits, tracedCommit{rows[0].Version, tr.tick()})
-	committed := map[[2]string]bool{}
+	committed := map[rowID]bool{}
 	for _, row := range rows {
-		committed[[2]string{row.TableName(), row.Key}] = true
+		committed[rowID{row.TableName(), tr.spellings[rowID{row.TableName(), row.Key}]}] = true
 	}
-	writes = slices.DeleteFunc(writes, func(w *history.Write) bool { return !committed[[2]string{w.Table, w.Key}] })
+	writes = slices.DeleteFunc(writes, func(w *history.Write) bool { return !committed[rowID{w.Table, w.Key}] })
 	for _, w := range writes {
 		w.Lasted, w.Commit = tr.now, commit
 	}

@@ -85,11 +85,16 @@ func (r *record) rowName() string {
 }
 
 // rowName spells a row's clustered key, in the same way for all keys that are equal.
-func rowName(t *plan.Table, row []Value) string {
+func rowName(t *plan.Table, row []Value) string { return spellKey(t, row, true) }
+
+func spellKey(t *plan.Table, row []Value, folded bool) string {
 	parts := t.Indexes[0].Parts
 	name := ""
 	for i, part := range parts {
-		text := part.Collation.Fold(row[part.Column].Text())
+		text := row[part.Column].Text()
+		if folded {
+			text = part.Collation.Fold(text)
+		}
 		if len(parts) > 1 && strings.ContainsAny(text, `,"`) {
 			text = strconv.Quote(text)
 		}

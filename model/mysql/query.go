@@ -53,6 +53,9 @@ func (c *connection) subquery(sel *plan.Select, limit int) [][]Value {
 		c.env.Fail(err)
 		return nil
 	}
+	if c.db.tracer != nil && sel.Once {
+		c.traceSubquery(sel, q.rows)
+	}
 	return q.rows
 }
 

@@ -113,6 +113,7 @@ type progress struct {
 	depth     int // of the query being run
 	reported  int // reads
 	searches  int // that were traced
+	results   subqueryResults
 	visits    int // to records, by all its scans
 	inserted  int64
 	waited    bool

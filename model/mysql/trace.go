@@ -13,8 +13,15 @@ const maxSearches = 256
 // Tracer is told what each statement looks for and what it changes. Its Session is nil for a Peek.
 type Tracer interface {
 	Searched(s *Session, search Search)
-	// Changed reports a write that is not committed yet, even if it leaves the row as it was. A row is nil where there is none.
-	Changed(s *Session, table, key string, before, after []Value)
+	// Changed reports a write that is not committed yet, even if it leaves the row as it was.
+	Changed(s *Session, write Change)
+}
+
+// Change is a write to one row.
+type Change struct {
+	Table, Key    string  // as in a RowImage
+	Spelling      string  // of the key in this row, which Key has folded by its collation
+	Before, After []Value // nil where there is no row
 }
 
 // Search is the rows of a table that a statement depends on, whether or not they exist.
@@ -35,7 +42,7 @@ func (sc *scan) trace() {
 	c, source := sc.c, sc.source
 	search := Search{Table: sc.table.Label, Columns: sc.table.Columns, Snapshot: sc.view, Newest: sc.view >= latest}
 	if c.searches++; c.searches <= maxSearches {
-		search.Matches = conditionOf(source, &c.env)
+		search.Matches = conditionOf(source, &c.env, c.subqueryResults())
 	} else if !sc.lumped {
 		sc.lumped, search.Matches = true, func([]Value) bool { return true }
 	} else {
@@ -44,15 +51,36 @@ func (sc *scan) trace() {
 	c.db.tracer.Searched(c.session, search)
 }
 
+// subqueryResults has those of a traced statement's subqueries that run once, as they come.
+type subqueryResults map[*plan.Select][][]Value
+
+func (c *connection) subqueryResults() subqueryResults {
+	if c.results == nil {
+		c.results = subqueryResults{}
+	}
+	return c.results
+}
+
+func (c *connection) traceSubquery(sel *plan.Select, rows [][]Value) {
+	kept := make([][]Value, len(rows))
+	for i, row := range rows {
+		kept[i] = slices.Clone(row)
+	}
+	c.subqueryResults()[sel] = kept
+}
+
 // conditionOf binds a source's condition to the arguments, the time and the outer rows of now.
-func conditionOf(source *plan.Source, now *plan.Env) func([]Value) bool {
+func conditionOf(source *plan.Source, now *plan.Env, results subqueryResults) func([]Value) bool {
 	env := &plan.Env{Args: slices.Clone(now.Args), Now: now.Now, Settings: now.Settings, Random: func() uint64 { return 0 }}
 	for _, row := range now.Rows {
 		env.Rows = append(env.Rows, slices.Clone(row))
 	}
-	env.Subquery = func(*plan.Select, int) [][]Value {
-		env.Fail(errGone)
-		return nil
+	env.Subquery = func(sel *plan.Select, _ int) [][]Value {
+		rows, known := results[sel]
+		if !known {
+			env.Fail(errGone)
+		}
+		return rows
 	}
 	return func(row []Value) bool {
 		env.Err, env.Rows[source.Slot] = nil, row
@@ -75,5 +103,9 @@ func (in *insertion) trace() {
 }
 
 func (c *connection) traceWrite(t *table, row *record, before, after []Value) {
-	c.db.tracer.Changed(c.session, t.Label, row.rowName(), slices.Clone(before), slices.Clone(after))
+	spelled := after
+	if after == nil {
+		spelled = before
+	}
+	c.db.tracer.Changed(c.session, Change{t.Label, row.rowName(), spellKey(t.Table, spelled, false), slices.Clone(before), slices.Clone(after)})
 }

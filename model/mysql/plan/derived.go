@@ -28,14 +28,14 @@ func (c *compiler) anyQuery(node ast.Node, sought *operand) *Select {
 }
 
 // nested compiles a query inside another, which can use the names of the outer scope.
-func (c *compiler) nested(node ast.Node, outer *scope, sought *operand) (query *Select, correlated bool) {
+func (c *compiler) nested(node ast.Node, outer *scope, sought *operand) *Select {
 	own, outerSlots, uses := c.scope, slotSet(1)<<c.slots-1, c.uses
 	c.scope, c.uses = &scope{outer: outer}, 0
-	query = c.anyQuery(node, sought)
+	query := c.anyQuery(node, sought)
 	c.refuse(query.Locking.Locks(), "a locking clause in a subquery or a UNION")
-	correlated = c.uses&outerSlots != 0
+	query.Once = c.uses&outerSlots == 0
 	c.scope, c.uses = own, uses|c.uses&outerSlots
-	return query, correlated
+	return query
 }
 
 func (c *compiler) union(list *ast.SetOprSelectList, orderBy *ast.OrderByClause, limit *ast.Limit) *Select {
@@ -91,12 +91,12 @@ type derivation struct {
 func (c *compiler) derive(nodes []ast.Node, distinct int) *binding {
 	d := &derivation{distinct: distinct}
 	for _, node := range nodes {
-		part, correlated := c.nested(node, c.scope.outer, nil)
+		part := c.nested(node, c.scope.outer, nil)
 		if len(d.parts) > 0 && len(part.Columns) != len(d.columns) {
 			panic(c.mistake("UNION", "the queries of a UNION return %d and %d columns", len(d.columns), len(part.Columns)))
 		}
 		d.add(part)
-		d.correlated = d.correlated || correlated
+		d.correlated = d.correlated || !part.Once
 	}
 	d.slot = c.newSlot()
 	return &binding{table: &Table{System: true, Columns: d.columns}, types: d.types, cells: d.cells}

@@ -95,6 +95,8 @@ type Select struct {
 	Extreme       bool
 	Limit, Offset Expr // may be nil
 	Locking       Locking
+	// Once is set for a subquery that uses no row of an outer query, and so runs once for its statement.
+	Once bool
 }
 
 // Term is an expression with the collation that compares its values.

@@ -12,19 +12,16 @@ import (
 type subquery struct {
 	*Select
 	slot int // holds the first column of its last result
-	// correlated is set if it uses a row of an outer query. If not, it runs once for the statement.
-	correlated bool
 }
 
 func (c *compiler) subquery(node ast.ExprNode, sought *operand) subquery {
-	query, correlated := c.nested(node, c.scope, sought)
-	return subquery{Select: query, slot: c.newSlot(), correlated: correlated}
+	return subquery{Select: c.nested(node, c.scope, sought), slot: c.newSlot()}
 }
 
 // values returns the first column of at most limit rows.
 func (s subquery) values(env *Env, limit int) []value.Value {
 	kept := env.Rows[s.slot]
-	if kept != nil && !s.correlated {
+	if kept != nil && s.Once {
 		return kept
 	}
 	if kept == nil {

@@ -1,0 +1,87 @@
+package diagnosis
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/mysql/value"
+)
+
+// The cause of a message that was taken for another.
+
+var markShared = &rule{
+	cause:   "mark-shared",
+	kinds:   []checker.Kind{checker.LostEffect},
+	summary: "The consumer took the mark of another message or group for its own",
+	remedy:  "Name the mark after the consumer group, the order and the step.",
+	find: func(an *anomaly) *explanation {
+		ack := an.idleAck()
+		g, found := an.markSeenBy(ack)
+		if !found {
+			g, found = an.sharedRowSeenBy(ack)
+		}
+		if !found || ack.steps.first(isFailure).found() {
+			return nil
+		}
+		marker := an.callOf(an.origin(g.mark.Thread))
+		sameStep := an.h.TagOf(marker.begin.Event) == an.h.TagOf(ack.begin.Event) && marker.begin.Key == ack.begin.Key && marker.begin.Topic == an.topic
+		if an.isOwn(marker) && sameStep {
+			return nil
+		}
+		if marker.begin.Key != ack.begin.Key {
+			return an.takenForRepeat(ack, g)
+		}
+		other, remedy := "another message of the order", ""
+		if marker.begin.Group != an.group {
+			other = "the group " + an.text(marker.begin.Group)
+		} else if sameStep && an.inBroadcast() && marker.begin.Actor != ack.begin.Actor {
+			other, remedy = "the same message by "+an.text(marker.begin.Actor), dedupeInInstance
+		}
+		return because("The listener found %s, which had been written for %s, and acknowledged its own message with nothing done.", itemOf(g.mark), other).
+			advising(remedy).shownBy(marker.begin, ack.begin, ack.answer).blamingSite(an.siteOfRead(g.read)).goingBackTo(an.building(g.Thread, g.mark.Key)).involving(an.siteOfWrite(g.mark))
+	},
+}
+
+// takenForRepeat explains a delivery that went by what another order had written.
+func (an *anomaly) takenForRepeat(ack call, g guard) *explanation {
+	if f := an.confusedByColumn(g); f != nil {
+		return f.shownBy(an.siteOfWrite(g.mark).event, an.lasting(g.mark), ack.begin, an.at(g.Event), ack.answer)
+	}
+	if an.presumed && slices.ContainsFunc(an.data().Writes, func(w *write) bool { return w.Statement == g.mark.Statement && !isAddition(w) }) {
+		return nil // orders replace it in turn, as they do a version, and nothing says that this one was due
+	}
+	f := because("The listener went by %s, which %s had written. It took its own message for done, and acknowledged it.", itemOf(g.mark), an.who(g.mark.Thread)).
+		advising("Take a message for a repeat only on a mark that names its own order and step.")
+	if an.at(g.Event).Has(history.Writes) && (g.mark.Before != nil || slices.Contains(an.shownTrail().Tables, g.Table)) && g.Table != "" {
+		f = because("The listener's write to %s changed nothing, as %s had written %s first. The listener acknowledged its message all the same.",
+			g.Table, an.who(g.mark.Thread), itemOf(g.mark)).as(conflictIgnored).
+			advising("Take a write that changes nothing for a repeat only if this very order is recorded as done. Otherwise the work is still to do.")
+	}
+	return f.shownBy(an.lasting(g.mark), ack.begin, ack.answer).blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark), site{event: ack.answer})
+}
+
+// confusedByColumn explains a search that was given one text and found a row with another, or returns nil.
+func (an *anomaly) confusedByColumn(g guard) *explanation {
+	for column, stored := range g.mark.After {
+		if g.Table == "" || stored.Kind() != value.KindText || slices.Contains(g.Args, stored.Text()) ||
+			g.Finds(slices.Replace(slices.Clone(g.mark.After), column, column+1, value.Text("another order"))) {
+			continue
+		}
+		name := g.Table + "." + an.columnName(g.Table, column)
+		for _, given := range g.Args {
+			found := fmt.Sprintf("The listener looked for %q in %s, and found %q, which %s had written.", given, name, stored.Text(), an.who(g.mark.Thread))
+			switch {
+			case strings.EqualFold(given, stored.Text()):
+				return because("%s The column's collation ignores case, so the message was taken for a repeat.", found).
+					blamingSetting("the collation of " + name).advising("Give that column a binary collation, such as utf8mb4_bin.")
+			case strings.HasPrefix(given, stored.Text()) && begins(g.Step, "INSERT"):
+				return because("%s The column is too short, and INSERT IGNORE cuts a value to fit, so the message was taken for a repeat.", found).
+					blamingSetting("the length of " + name).advising("Widen that column, so that it holds the longest mark.")
+			}
+		}
+	}
+	return nil
+}
