@@ -106,7 +106,7 @@ func (an *anomaly) committedThoughRefused(g guard) *explanation {
 	case local.answer.Outcome == history.Rollback:
 	case setback.found() && setback.Outcome != history.Failed && !local.steps.after(setback).first(sqlWith(history.Writes)).found():
 		f = because("The listener's last write changed no row, and its transaction committed %s without the order.", itemOf(g.mark)).inOrder(setback, an.lasting(g.mark))
-	case !local.steps.before(an.lasting(g.mark)).first(isFailure).found() && len(local.steps.all(isCommit)) == 1 && local.begin.Message == an.origin(g.Thread).Message:
+	case an.isWhole(local, g.mark) && local.begin.Message == an.origin(g.Thread).Message:
 		f = because("The listener's transaction had committed %s on a path that does not make the message owed.", itemOf(g.mark)).shownBy(an.lasting(g.mark))
 	default:
 		return nil
@@ -114,4 +114,9 @@ func (an *anomaly) committedThoughRefused(g guard) *explanation {
 	f.why += " The check took that for a success, and answered COMMIT."
 	return f.shownBy(setback).blamingSite(an.siteOfWrite(g.mark)).involving(site{event: local.answer}, an.siteOfRead(g.read)).as(rollbackDespiteCommit).
 		advising("Roll the database transaction back on each path that ends in ROLLBACK, or make that write only once the order has succeeded.")
+}
+
+// isWhole reports whether a call did all its work in the transaction of w, with no failure unless that of the commit.
+func (x *index) isWhole(c call, w *write) bool {
+	return !c.steps.first(func(e event) bool { return isFailure(e) && !e.Has(history.Commits) || isCommit(e) && e.seq != w.Commit }).found()
 }
