@@ -119,7 +119,14 @@ var ackWithoutEffect = &rule{
 				advising("Apply every message of the list before you answer ACK, or leave consumeMessageBatchMaxSize at 1.")
 		}
 		f.shownBy(ack.begin, done).blaming(ack.answer)
+		if done.found() && !u.made.found() {
+			f.blaming(an.writeBehind(done)).involving(site{event: ack.answer}).
+				advising("Compare what the listener writes with what the ground truth counts. It lacks this effect even with no faults.")
+		}
 		if r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return mentions(r.Step, an.Key) }); r != nil {
+			if paged := an.pagedPast(r); paged != nil {
+				return paged.shownBy(ack.begin, ack.answer)
+			}
 			f.why += an.whatItFound(r)
 			f.involving(an.siteOfRead(r))
 		}
@@ -151,16 +158,19 @@ func (an *anomaly) sawThat(r *read, seen *write) string {
 	if seen == nil || r.Absent || !r.Finds(seen.After) {
 		return ""
 	}
-	if an.findsOthers(r, seen) {
+	if an.rowsFound(r) > 1 {
 		return fmt.Sprintf(" Its query matched several rows, among them %s, which %s had written.", itemOf(seen), an.who(seen.Thread))
 	}
 	return fmt.Sprintf(" It had found %s as %s had left it.", itemOf(seen), an.who(seen.Thread))
 }
 
-// findsOthers reports whether r found a row besides that of w.
-func (x *index) findsOthers(r *read, w *write) bool {
-	return slices.ContainsFunc(x.data().created[r.Table], func(other *write) bool {
-		seen := x.lastSeen(r, itemOf(other))
-		return itemOf(other) != itemOf(w) && seen != nil && r.Finds(seen.After)
-	})
+// rowsFound counts the rows of this run's making that matched the condition of r.
+func (x *index) rowsFound(r *read) int {
+	found := map[item]bool{}
+	for _, w := range x.data().created[r.Table] {
+		if seen := x.lastSeen(r, itemOf(w)); seen != nil && r.Finds(seen.After) {
+			found[itemOf(w)] = true
+		}
+	}
+	return len(found)
 }

@@ -92,14 +92,17 @@ func (an *anomaly) repeats(w, p *write) bool {
 	return a.Message == b.Message || len(requests) <= 1 && slices.Equal(w.Args, p.Args) && an.h.TagOf(a.Event) == an.h.TagOf(b.Event) && a.Topic == b.Topic
 }
 
-// restores reports whether w left a row as p had, by the values that it was given and not by arithmetic.
+// restores reports whether w only put back values that p had written, as it was given them and not by arithmetic.
 func restores(w, p *write) bool {
+	if w.Table == "" || itemOf(w) != itemOf(p) || w.After == nil || len(w.After) != len(p.After) {
+		return false
+	}
 	for column, v := range w.After {
-		if v.IsNumber() && changed(w, column) && !givesValue(w.Step, v.Text()) {
+		if changed(w, column) && (v != p.After[column] || v.IsNumber() && !givesValue(w.Step, v.Text())) {
 			return false
 		}
 	}
-	return w.Table != "" && itemOf(w) == itemOf(p) && w.After != nil && slices.Equal(w.After, p.After)
+	return true
 }
 
 var uncheckedMessage = &rule{

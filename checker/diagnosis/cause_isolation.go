@@ -149,14 +149,15 @@ var staleSnapshot = &rule{
 var staleUnderLock = &rule{
 	kinds: []checker.Kind{anyInvariant},
 	find: onSuspect(func(an *anomaly, w *write) *explanation {
-		rival := an.previous(w)
-		if rival == nil || !an.breaks(w) {
+		if !an.breaks(w) {
 			return nil
 		}
-		for _, other := range an.lastingWrites(rival.Thread) {
-			r := an.readBefore(w, func(r *read) bool { return r.Transaction == w.Transaction && an.isStale(r, other) })
-			if other.Transaction == rival.Transaction && r != nil && an.locksBetween(other, r) != nil {
-				return an.staleRead(r, []*write{other}).involving(an.siteOfWrite(w)).as(staleSnapshot)
+		for _, rival := range slices.Backward(an.shownTrail().Writes) {
+			for _, other := range an.lastingWrites(rival.Thread) {
+				r := an.readBefore(w, func(r *read) bool { return r.Transaction == w.Transaction && an.isStale(r, other) })
+				if other.Transaction == rival.Transaction && r != nil && an.locksBetween(other, r) != nil {
+					return an.staleRead(r, []*write{other}).involving(an.siteOfWrite(w)).as(staleSnapshot)
+				}
 			}
 		}
 		return nil
@@ -208,6 +209,9 @@ var writeSkew = &rule{
 			f := because("%s read without %s, which %s then committed. It went on to write %s, and held no lock that would have kept the other out.",
 				capital(an.who(w.Thread)), itemOf(other), an.whoElse(other.Thread, w.Thread), itemOf(w)).
 				shownBy(an.lasting(other), an.lasting(w)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w))
+			if w.Table == "" && r.Table != "" {
+				f.advising("Do not replace a value in Redis by a copy from MySQL that may be behind. Write it only if it is absent, or only with a newer version.")
+			}
 			if theirs := an.readBefore(other, func(r *read) bool { return r.Covers(w) }); theirs != nil {
 				f.involving(an.siteOfRead(theirs))
 			}

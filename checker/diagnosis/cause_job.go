@@ -78,7 +78,11 @@ var agedOut = &rule{
 var reconcilerMissed = &rule{
 	kinds: lostMessage,
 	find: onUnsent(func(an *anomaly, _ event) *explanation {
-		for _, entry := range an.entries() {
+		entries := an.entries()
+		if due := an.due(); due != nil {
+			entries = slices.Concat(entries, due.Writes)
+		}
+		for _, entry := range entries {
 			q := an.queuedAs(entry, nil)
 			q.polls = filter(q.searches, func(r *read) bool { return !an.at(r.Event).Has(history.Writes) })
 			if f := q.passedBy(); f != nil && f.rule == agedOut {

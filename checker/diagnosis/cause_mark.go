@@ -120,10 +120,27 @@ var effectBeforeMark = &rule{
 		if !found || !shown.found() || shown.seq > second.at && !slices.ContainsFunc(an.rolledBackWrites(first.thread), g.Covers) {
 			return nil
 		}
+		if outer := an.outerMark(first, g); outer != nil {
+			return because("%s wrote its mark, and committed the effect in another transaction. Then %s, and the mark was rolled back. The other found none.", capital(an.who(first.thread)), how).
+				shownBy(shown, first.done).blamingSite(an.siteOfCommit(first.writes[0])).involving(first.site, an.siteOfWrite(outer)).
+				advising("Let the effect join the transaction of the mark, and begin none of its own.")
+		}
 		f := because("%s had its effect, and %s with no mark that lasted. The other found none.", capital(an.who(first.thread)), how).
 			shownBy(shown).blamingSite(an.callBehind(first)).involving(an.siteOfWrite(g.mark), an.siteOfRead(g.read))
 		return f.advising(an.remedyIfRemote(first))
 	}),
+}
+
+// outerMark is a mark whose transaction was open while the same process committed the effect in another, or nil.
+func (an *anomaly) outerMark(a *application, g guard) *write {
+	if len(a.writes) == 0 || a.writes[0].Table == "" || a.done.Actor != a.begin.Actor {
+		return nil
+	}
+	effect := a.writes[0]
+	return firstOf(an.rolledBackWrites(a.thread), func(mark *write) bool {
+		ended := an.thread(a.done).after(an.at(mark.Event)).before(a.done).first(isRollback)
+		return g.Covers(mark) && mark.Tick < effect.Tick && !ended.found()
+	})
 }
 
 var markRemoved = &rule{

@@ -155,6 +155,9 @@ func (an *anomaly) unqueued(commit event) *explanation {
 	if entry == nil || !shown.found() {
 		return nil
 	}
+	if slices.ContainsFunc(an.lastingWrites(commit.Thread), func(w *write) bool { return w.Statement == entry.Statement && names(w, an.Key) }) {
+		return because("The order was committed with its entry in %s, and the job never sent it.", describeTable(entry)).shownBy(commit).as(unknownCause)
+	}
 	if isFailure(shown) && shown.seq < commit.seq {
 		return because("The write to %s failed, and %s committed the order without it, so the job had nothing to send.", describeTable(entry), an.who(commit.Thread)).
 			inOrder(shown, commit).blamingSite(an.siteOfCatch(shown)).involving(site{event: shown}).advising("Let that failure roll the order back.").as(partialCommit)

@@ -36,6 +36,16 @@ func (f *explanation) shownBy(evidence ...event) *explanation {
 	return f
 }
 
+// proof is the evidence that was found.
+func (f *explanation) proof() (seqs []history.Seq) {
+	for _, e := range f.evidence {
+		if e.found() {
+			seqs = append(seqs, e.seq)
+		}
+	}
+	return seqs
+}
+
 // inOrder is shownBy for a claim that those events happened, one after another.
 func (f *explanation) inOrder(evidence ...event) *explanation {
 	for i, e := range evidence {

@@ -50,6 +50,30 @@ var guardBugs = []planted{
 		"sell(key)":    `db.exec("INSERT INTO marks VALUES (?)", key) | if db.value("SELECT n FROM stock") < 11: return False | place(key) | return True`,
 		"check(msg)":   `return COMMIT if db.value("SELECT 1 FROM marks WHERE id = ?", msg.key) else ROLLBACK`,
 	})}},
+	{checker.DuplicateEffect, "effect-before-mark", "committed the effect in another transaction", "new=True", shop.Shop{Faults: "{do: kill, target: shipping, at: db-commit}", Code: inOutbox(shop.Code{
+		"consume(msg)": `db.transaction(ship, msg) | return ACK`,
+		"ship(msg)":    `if db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key): db.transaction(log, msg, new=True)`,
+		"log(msg)":     note,
+	})}},
+	{checker.LostMessage, "outbox-skipped", "paged through orders by an offset", "OFFSET", shop.Shop{
+		Set: []string{shop.Plain, "services.orders.jobs=[{run: relay, every: 20s}]", briefly, "workload.requests=2"},
+		Code: shop.With(shop.Code{
+			"request(key)": "place(key)",
+			"execute(msg)": "",
+			"relay()": `if not effects("o-1") and owed("o-2"): |   for page in range(2): |     for row in db.query("SELECT id FROM orders WHERE state = 'new' LIMIT 1 OFFSET ?", page): | ` +
+				`      mq.send("orders", row["id"]) |       db.exec("UPDATE orders SET state = 'sent' WHERE id = ?", row["id"])`,
+		}),
+	}},
+	// The order is a row that was there from the start.
+	{checker.LostMessage, "aged-out", "only if placed were more recent", "SELECT id", shop.Shop{
+		Set: []string{shop.Plain, sweepEvery, briefly}, Faults: busyForLong, Schema: moreColumns + "INSERT INTO orders (id) VALUES ('o-1');",
+		Code: shop.Code{
+			"request(key)": `db.exec("UPDATE orders SET state = 'new', placed = NOW() WHERE id = ?", key) | mq.send("orders", key)`,
+			"execute(msg)": "",
+			"sweep()":      `db.query("SELECT id FROM orders WHERE state = 'new' AND placed > NOW() - INTERVAL 20 SECOND")`,
+			"owed(key)":    `return db.value("SELECT state FROM orders WHERE id = ?", key) == "new"`,
+		},
+	}},
 	// The relay's position is in a subquery.
 	{checker.LostMessage, "outbox-skipped", "goes by a position in the column n", "SELECT n, id", shop.Shop{
 		Set: []string{shop.Plain, relayEvery, briefly, "workload.requests=2"},

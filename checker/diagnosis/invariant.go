@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"slices"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -25,12 +26,33 @@ func (an *anomaly) diagnoseInvariant() (*rule, *explanation) {
 	} {
 		an.suspects, an.rewrites = filter(trail.Writes, suspect), filter(an.data().Rewrites, suspect)
 		an.suspects = an.suspects[:min(len(an.suspects), mostSuspects)]
-		if r, f := an.tryRules(anyInvariant); f != nil {
+		if r, f := an.tryRules(anyInvariant); f != nil && an.failsAnyway(r, f) {
+			return unknownCause, an.unexplained("and it fails with no faults too, so no fault explains it")
+		} else if f != nil {
 			return r, f
 		}
 	}
-	return unknownCause, because("It held until a change by %s, and no known mistake fits. These are that change and the last steps of its key.", an.who(an.turn.Thread)).
-		shownBy(an.eventOf(an.turn)).shownBy(an.landmarks()...)
+	return unknownCause, an.unexplained("and no known mistake fits")
+}
+
+func (an *anomaly) unexplained(reason string) *explanation {
+	return because("It held until a change by %s, %s. These are that change and the last steps of its key.", an.who(an.turn.Thread), reason).
+		shownBy(an.siteOfTurn(an.turn).event, an.eventOf(an.turn)).shownBy(an.landmarks()...)
+}
+
+// failsAnyway reports whether an account rests on a fault, though with none the invariant fails for another reason.
+func (an *anomaly) failsAnyway(r *rule, f *explanation) bool {
+	if an.faultsBehind(f.proof()) == nil || an.usualRun() == nil {
+		return false
+	}
+	run := an.usualRun()
+	i := slices.IndexFunc(run.violations(), func(v checker.Violation) bool { return v.Kind == an.Kind })
+	if i < 0 {
+		return false
+	}
+	run.rules = an.rules
+	usual, _ := run.open(run.violations()[i]).diagnose()
+	return usual != r
 }
 
 // mostSuspects bounds the work of a diagnosis.

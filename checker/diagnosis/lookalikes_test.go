@@ -176,6 +176,11 @@ var lookalikes = []planted{
 		"advance(n)":   `if n > (redis.get("version") or ""): redis.set("version", n)`,
 		"newest()":     `return int(redis.get("version") or 0) == db.value("SELECT COUNT(*) FROM orders")`,
 	}}},
+	// The lost order has a cause, but it is not why the invariant fails.
+	{"few", "unknown", "fails with no faults too", "", shop.Shop{Set: []string{"workload.requests=2", "invariants=[few]"}, Faults: "{do: ambiguous-commit, key: o-2}", Code: shop.With(shop.Code{
+		"execute(msg)": `return COMMIT if attempt(place, msg.key).ok else ROLLBACK`,
+		"few()":        `return db.value("SELECT COUNT(*) FROM orders") < 2`,
+	})}},
 	// The check's own fence is not the row that misled it.
 	{checker.PhantomMessage, "check-without-order", "matched several rows, among them row o-1/a of marks", "LIKE", shop.Shop{Code: shop.With(shop.Code{
 		"request(key)": `mq.send_in_transaction("orders", key, tag="a") | mq.send_in_transaction("orders", key, tag="b")`,
