@@ -161,7 +161,7 @@ func TestAComparisonShowsRareLossesAndItsCaveat(t *testing.T) {
 	assert.Contains(t, text.String(), result.RatesCaveat)
 }
 
-func TestOnlyABuiltInKindIsTitledAsUndiagnosed(t *testing.T) {
+func TestATitleSaysThatACauseIsUnknown(t *testing.T) {
 	var f result.Finding
 	f.Kind, f.Cause = checker.LostMessage, diagnosis.UnknownCause
 	assert.Equal(t, "lost-message (cause unknown)", reports.Title(&f))
@@ -176,4 +176,15 @@ func TestASummarySaysWhoseOrderWasNotJudged(t *testing.T) {
 	text := summary(t, reports.Terminal{}, s)
 	assert.Contains(t, text, "unchecked the order of messages for cg on paid")
 	assert.NotContains(t, text, "cg-mail")
+}
+
+func TestAWithdrawnFindingLeavesItsRoomToOneWithACause(t *testing.T) {
+	found := func(cause diagnosis.Cause) result.Finding {
+		return result.Finding{Kind: checker.LostEffect, Cause: cause, Why: "the story of " + string(cause), Standing: result.Unexpected}
+	}
+	findings := []result.Finding{found("mark-shared"), found("lost-update"), found("retry-skipped")}
+	findings[0].Withdraw()
+	text := summary(t, reports.Terminal{}, &result.Scenario{Tally: result.Tally{Violations: findings}})
+	assert.Contains(t, text, "the story of retry-skipped")
+	assert.Contains(t, text, "lost-effect (cause unknown)")
 }

@@ -23,9 +23,9 @@ func (t Terminal) Summary(w io.Writer, suite *result.Suite) error {
 	s.scenarios(suite)
 	stories := 0
 	for _, scenario := range suite.Scenarios {
-		for i := range scenario.Violations {
+		for _, f := range withdrawnLast(scenario.Violations) {
 			// A known bug is news only to someone who asked for that one scenario.
-			if f := &scenario.Violations[i]; f.Standing == result.Unexpected || f.Standing == result.Expected && len(suite.Scenarios) == 1 {
+			if f.Standing == result.Unexpected || f.Standing == result.Expected && len(suite.Scenarios) == 1 {
 				if stories++; stories <= mostStories+1 {
 					s.line()
 				}
@@ -221,6 +221,18 @@ func (s *screen) conclusion(suite *result.Suite) {
 	if suite.Shard != nil {
 		s.line(span{yellow, fmt.Sprintf("This is only shard %v. Whether the sweep found and tested all that it should is judged by simrun merge.", suite.Shard)})
 	}
+}
+
+// withdrawnLast keeps the few stories that are told for the findings that have one.
+func withdrawnLast(findings []result.Finding) (ordered []*result.Finding) {
+	for _, withdrawn := range []bool{false, true} {
+		for i := range findings {
+			if (findings[i].Withdrawn != "") == withdrawn {
+				ordered = append(ordered, &findings[i])
+			}
+		}
+	}
+	return ordered
 }
 
 // Account is all that there is to say of one scenario, however long.

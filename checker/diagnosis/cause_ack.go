@@ -120,8 +120,8 @@ var ackWithoutEffect = &rule{
 		}
 		f.shownBy(ack.begin, done).blaming(ack.answer)
 		if done.found() && !u.made.found() {
-			f.blaming(an.writeBehind(done)).involving(site{event: ack.answer}).
-				advising("Compare what the listener writes with what the ground truth counts. It lacks this effect even with no faults.")
+			f.shownBy(an.writeBehind(done)).blaming(noEvent). // no line is known to be wrong
+										advising("This effect is missing with no faults too. Either the listener leaves a part of its work out, or the ground truth counts something that it does not write.")
 		}
 		if r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return mentions(r.Step, an.Key) }); r != nil {
 			if paged := an.pagedPast(r); paged != nil {

@@ -67,9 +67,13 @@ func (x *index) skipAfter(r *read) *history.Branch {
 // cancelledTooEarly is the kind of lateCall whose caller was held up, while another thread gave up on it.
 var cancelledTooEarly = &rule{
 	kinds: []checker.Kind{anyInvariant},
-	find: onSuspect(func(an *anomaly, w *write) *explanation {
+	find: onSuspect(func(an *anomaly, suspect *write) *explanation {
+		w := firstOf(slices.Concat([]*write{suspect}, an.lastingWrites(suspect.Thread)), func(w *write) bool { return w.Transaction == suspect.Transaction && isAddition(w) })
+		if w == nil || !an.isRemote(w.Step) {
+			return nil
+		}
 		versions, key := an.data().versions[itemOf(w)], an.keyOf(w.Thread)
-		if !an.isRemote(w.Step) || !isAddition(w) || versions[len(versions)-1] != w {
+		if versions[len(versions)-1] != w {
 			return nil
 		}
 		r := lastOf(an.data().Reads, func(r *read) bool {

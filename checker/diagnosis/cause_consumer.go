@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -84,6 +85,10 @@ func (an *anomaly) markedTooEarly(g guard, marker, ack call, how string, stop ev
 			advising("That mark says only that the work has begun. Answer RETRY while it is there, and ACK only on proof that the work is done.")
 	case g.Table == "" && slices.ContainsFunc(an.rolledBackWrites(g.mark.Thread), func(w *write) bool { return w.Tick < g.mark.Tick && names(w, an.Key) }):
 		f.advising("Set the mark in Redis only after the transaction has committed: a rollback does not undo it.")
+	case an.isPartOfWork(g.mark):
+		f.why = fmt.Sprintf("One delivery did a part of the work, %s, and %s before the rest. Another saw that part and acknowledged the message.", itemOf(g.mark), how)
+		return f.blamingSite(an.siteOfRead(g.read)).decidedAt(an.skipAfter(g.read)).
+			advising("Skip only the part that is done and go on with the others, or do all parts in one transaction.")
 	case an.removesItself(g.mark):
 		f.advising("To delete the mark after a failure is not enough: a delivery that sees it meanwhile must answer RETRY. " + dedupeInTransaction)
 	case called.found():
@@ -92,6 +97,14 @@ func (an *anomaly) markedTooEarly(g guard, marker, ack call, how string, stop ev
 		f.advising("Write the mark only after the remote call has succeeded, and give that call an idempotency key, so that it can be repeated.")
 	}
 	return f.blamingSite(an.siteOfCommit(g.mark)).involving(an.siteOfWrite(g.mark), an.siteOfRead(g.read))
+}
+
+// isPartOfWork reports whether the statement of a mark, or another of its transaction, also makes the missing effect when all goes well.
+func (an *anomaly) isPartOfWork(mark *write) bool {
+	u := an.usualStep()
+	return u.made.found() && mark.Table != "" && slices.ContainsFunc(an.lastingWrites(mark.Thread), func(w *write) bool {
+		return w.Transaction == mark.Transaction && w.Statement == u.step.Statement
+	})
 }
 
 // ownMarkMet is the kind of markBeforeEffect that needs no second delivery. A try that

@@ -34,13 +34,13 @@ var matchedUnsent = &rule{
 
 var hasOffset = regexp.MustCompile(`(?i)\bOFFSET\b|\bLIMIT\s+\S+\s*,`)
 
-// pagedPast explains the last page of a query, if its thread had taken rows out of that query and left others. Otherwise it is nil.
+// pagedPast explains the last page of a query, if its thread had taken rows out of that query. Otherwise it is nil.
 func (x *index) pagedPast(last *read) *explanation {
 	turned := slices.ContainsFunc(x.data().readsOf[last.Thread], func(r *read) bool {
 		return r.Tick < last.Tick && x.isSameSearch(r, last) && !isSameCall(r.Step, last.Step)
 	})
 	done := lastOf(x.lastingWrites(last.Thread), func(w *write) bool { return last.Saw(w) && flips(last, w) })
-	if !hasOffset.MatchString(last.Statement) || !turned || done == nil || x.at(last.Event).Rows() >= x.rowsFound(last) {
+	if !hasOffset.MatchString(last.Statement) || !turned || done == nil {
 		return nil
 	}
 	return because("%s paged through %s by an offset, while its writes took the rows that were done out of that query. So the offset passed over others.",

@@ -39,6 +39,12 @@ var outsideTransaction = &rule{
 			return because("One delivery committed %s, and %s. Another found that, and acknowledged without doing the rest of the work.", itemOf(g.mark), how).
 				shownBy(an.lasting(w), shown, ack).blamingSite(an.siteOfRead(g.read)).decidedAt(an.skipAfter(g.read)).involving(an.siteOfWrite(w)).as(markBeforeEffect).advising(remedy)
 		}
+		if r, rest := an.resumedAfter(w); rest != nil && an.isUnusual(rest) {
+			return because("The first try changed %s, and %s. The repeat met that change, and wrote %s as no run without faults does.", itemOf(w), how, itemOf(rest)).
+				shownBy(shown).inOrder(an.lasting(w), an.lasting(rest)).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w), an.siteOfWrite(rest)).as(repeatDiffered)
+		} else if rest != nil {
+			return nil
+		}
 		f := because("%s changed %s for good, and %s. Nothing took the change back or finished the work.", capital(an.who(w.Thread)), itemOf(w), how).
 			shownBy(begin, an.lasting(w), shown).blamingSite(an.siteOfWrite(w))
 		if missing != nil {
@@ -53,6 +59,23 @@ var outsideTransaction = &rule{
 		}
 		return f
 	}),
+}
+
+// resumedAfter finds a repeat of the delivery that made w, which read that and went on to a write that the first had not got to.
+func (an *anomaly) resumedAfter(w *write) (met *read, rest *write) {
+	made := an.lastingWrites(w.Thread)
+	for _, r := range an.data().Reads {
+		if !r.Saw(w) || !r.Covers(w) || !an.isRepeatOf(r.Thread, w.Thread) {
+			continue
+		}
+		if rest = firstOf(an.lastingWrites(r.Thread), func(next *write) bool {
+			return next.Tick > r.Tick && !slices.ContainsFunc(made, func(own *write) bool { return own.Statement == next.Statement }) &&
+				slices.Contains(an.shownTrail().Tables, next.Table)
+		}); rest != nil {
+			return r, rest
+		}
+	}
+	return nil, nil
 }
 
 // heldAfter reports whether the invariant held at some time with w in force, and another change broke it.

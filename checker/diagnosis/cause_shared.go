@@ -40,6 +40,9 @@ var markShared = &rule{
 		} else if sameStep && an.inBroadcast() && marker.begin.Actor != ack.begin.Actor {
 			other, remedy = "the same message by "+an.text(marker.begin.Actor), dedupeInInstance
 		}
+		if column := an.ignoredColumn(g); column != "" && remedy == "" {
+			remedy = fmt.Sprintf("The two marks differ in the column %s, which the unique key of %s leaves out. Add it to that key.", column, g.Table)
+		}
 		return because("The listener found %s, which had been written for %s, and acknowledged its own message with nothing done.", itemOf(g.mark), other).
 			advising(remedy).shownBy(marker.begin, ack.begin, ack.answer).blamingSite(an.siteOfRead(g.read)).goingBackTo(an.building(g.Thread, g.mark.Key)).involving(an.siteOfWrite(g.mark))
 	},
@@ -84,4 +87,18 @@ func (an *anomaly) confusedByColumn(g guard) *explanation {
 		}
 	}
 	return nil
+}
+
+// ignoredColumn is one in which an INSERT that met a mark would have written another word, or "".
+func (x *index) ignoredColumn(g guard) string {
+	if g.Statement != g.mark.Statement || !begins(g.Step, "INSERT") || len(g.Args) != len(g.mark.Args) {
+		return ""
+	}
+	for i, theirs := range g.mark.Args {
+		column := slices.IndexFunc(g.mark.After, func(v value.Value) bool { return v.Kind() == value.KindText && v.Text() == theirs })
+		if column >= 0 && theirs != g.Args[i] && !timeOrID.MatchString(theirs) {
+			return x.columnName(g.Table, column)
+		}
+	}
+	return ""
 }

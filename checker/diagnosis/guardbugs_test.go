@@ -74,6 +74,43 @@ var guardBugs = []planted{
 			"owed(key)":    `return db.value("SELECT state FROM orders WHERE id = ?", key) == "new"`,
 		},
 	}},
+	{checker.LostEffect, "mark-before-effect", "did a part of the work, row o-1/a of shipments", "if not", shop.Shop{Faults: "{do: ambiguous-commit, target: shipping}", Code: shop.Code{
+		"consume(msg)": `for part in ["/a", "/b"]: |   if not db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key + part): break | return ACK`,
+		"effects(key)": `return db.value("SELECT COUNT(*) FROM shipments WHERE id = ?", key + "/b")`,
+	}}},
+	{checker.LostEffect, "ack-without-effect", "paged through marks by an offset", "OFFSET", shop.Shop{Schema: "INSERT INTO marks VALUES ('a'), ('o-1');", Code: shop.Code{
+		"consume(msg)": `for page in range(2): |   for row in db.query("SELECT id FROM marks WHERE id <> ? LIMIT 1 OFFSET ?", msg.key + "/", page): | ` +
+			`    db.exec("INSERT IGNORE INTO shipments VALUES (?)", row["id"]) |     db.exec("DELETE FROM marks WHERE id = ?", row["id"]) | return ACK`,
+	}}},
+	{checker.LostEffect, "mark-shared", "differ in the column step, which the unique key of seen leaves out", "INTO seen", shop.Shop{
+		Set: []string{shop.Plain}, Schema: "CREATE TABLE seen (id VARCHAR(32) PRIMARY KEY, step VARCHAR(8));",
+		Code: shop.With(shop.Code{
+			"request(key)": `place(key) | mq.send("orders", key, tag="a") | sleep("1s") | mq.send("orders", key, tag="b")`,
+			"consume(msg)": `if db.exec("INSERT IGNORE INTO seen VALUES (?, ?)", msg.key, msg.tag): db.exec("INSERT INTO shipments VALUES (?)", msg.tag) | return ACK`,
+			"owed(key)":    `return ["a", "b"] if db.value("SELECT 1 FROM orders WHERE id = ?", key) else []`,
+			"effects(key)": `return {tag: db.value("SELECT COUNT(*) FROM shipments WHERE id = ?", tag) for tag in ["a", "b"]}`,
+		}),
+	}},
+	// The retry does finish the work, so nothing is left half done.
+	{"seated", "repeat-differed", "The repeat met that change, and wrote row o-1 of orders", "redis.atomic", shop.Shop{
+		Set: []string{"invariants=[seated]"}, Faults: "{do: sql-error, at: consumed}",
+		Code: shop.Code{
+			"consume(msg)": `state = redis.atomic(seat, msg.key) | db.exec("UPDATE orders SET state = ? WHERE id = ?", state, msg.key) | ` + shop.UsualCode["consume(msg)"],
+			"seat(key)":    `if redis.command("SCARD", "seats"): return "waiting" | redis.command("SADD", "seats", key) | return "seated"`,
+			"seated()":     `return redis.command("SCARD", "seats") == db.value("SELECT COUNT(*) FROM orders WHERE state = 'seated'")`,
+		},
+	}},
+	// The invariant reads the stock, and not the row that the cancellation missed.
+	{"restocked", "late-call", "which was not there yet", "'free'", shop.Shop{
+		Set: []string{"invariants=[restocked]", sweepEvery, briefly}, Schema: labelTables, Code: shop.Code{
+			"consume(msg)": shipKey + ` | sleep("5s") | call(hold, msg.key) | return ACK`,
+			"hold(key)":    `db.begin() | if db.exec("INSERT IGNORE INTO labels VALUES (?, 'held')", key): ` + sellOne + ` | db.commit()`,
+			"free(key)":    `db.exec("UPDATE labels SET code = 'free' WHERE id = ?", key)`,
+			"sweep()": `for row in db.query("SELECT id FROM shipments WHERE id NOT IN (SELECT id FROM marks)"): | ` +
+				`  call(free, row["id"]) |   db.exec("INSERT INTO marks VALUES (?)", row["id"])`,
+			"restocked()": `return db.value("SELECT n FROM stock") == 10`,
+		},
+	}},
 	// The relay's position is in a subquery.
 	{checker.LostMessage, "outbox-skipped", "goes by a position in the column n", "SELECT n, id", shop.Shop{
 		Set: []string{shop.Plain, relayEvery, briefly, "workload.requests=2"},

@@ -31,6 +31,10 @@ func drained(faults, sweep string) shop.Shop {
 
 // jobBugs leave an order where no job finds it.
 var jobBugs = []planted{
+	// One query finds both the new rows and the old claims.
+	{checker.LostMessage, "outbox-skipped", "its claimed is NULL", "'sending' WHERE", relayed("{do: kill, target: orders, at: sent}",
+		`for row in db.query("SELECT id FROM orders WHERE state = 'new' OR state = 'sending' AND claimed < NOW()"): | `+
+			`  db.exec("UPDATE orders SET state = 'sending' WHERE id = ?", row["id"]) |   `+sendRow+` |   `+setState+`"sent", row["id"])`)},
 	{checker.LostMessage, "outbox-skipped", "its claimed is NULL", "'sending' WHERE", relayed("{do: kill, target: orders, at: sent}",
 		`db.exec("UPDATE orders SET state = 'new' WHERE state = 'sending' AND claimed < NOW()") | `+forEachNew+
 			`  db.exec("UPDATE orders SET state = 'sending' WHERE id = ?", row["id"]) |   `+sendRow+` |   `+setState+`"sent", row["id"])`)},
