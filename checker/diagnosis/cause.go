@@ -35,7 +35,7 @@ const anyInvariant checker.Kind = ""
 // rules is every diagnosis, in the order that they are tried.
 var rules = []*rule{
 	// Behind a broken invariant, something that went wrong for one key.
-	partialCommit, undoneAfterCommit, appliedTwice, followsFromViolation,
+	deadlockIgnored, partialCommit, undoneAfterCommit, appliedTwice, followsFromViolation,
 	// The way that it was sent or consumed.
 	sharedClientID, listenerReordered, twoOwners, lateRepeat, lateRetry, halfOvertaken, queueListChanged, differentQueues, sendsOvertook,
 	repeatInBatch, notMended, queueBlocked, retryIgnored, broadcastDropped, startOffset, timerDropped, timerRefused, timerIgnored, delayedHalf, unconfirmedSend,

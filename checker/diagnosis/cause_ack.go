@@ -130,6 +130,9 @@ var ackWithoutEffect = &rule{
 			f.why += an.whatItFound(r)
 			f.involving(an.siteOfRead(r))
 		}
+		if an.hasMade(ack, u, never) {
+			return f.blaming(noEvent).as(unknownCause) // it made other parts of the effect, and why not this one is not known
+		}
 		if u.made.found() {
 			f.advising("Answer ACK only once the effect is there. Until it can be applied, answer RETRY.")
 		}

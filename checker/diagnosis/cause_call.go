@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
@@ -17,7 +18,10 @@ var lateCall = &rule{
 	find: func(an *anomaly) *explanation {
 		if an.Kind != checker.DuplicateEffect {
 			return onSuspect(func(an *anomaly, w *write) *explanation {
-				f, _ := an.overtakenCall(w, func(r *read) bool { return an.breaks(w) && an.ownerOf(r.Thread) == an.ownerOf(w.Thread) })
+				f, r := an.overtakenCall(w, func(r *read) bool { return an.breaks(w) && an.ownerOf(r.Thread) == an.ownerOf(w.Thread) })
+				if f != nil && f.remedy == "" {
+					f.decidedAt(cmp.Or(an.departures(r.Thread, r.Tick, never)...)).advising(repeatTheCall)
+				}
 				return f
 			})(an)
 		}

@@ -77,6 +77,10 @@ func (an *anomaly) markedTooEarly(g guard, marker, ack call, how string, stop ev
 			inOrder(stop, an.lasting(g.mark), ack.answer).blamingSite(an.siteOfWrite(g.mark)).involving(an.siteOfRead(g.read)).
 			advising("Store nothing for a step that has failed, so that the retry makes it again.")
 	}
+	if u := an.usualStep(); an.hasMade(marker, u, g.mark.Transaction) && !an.isPartOfWork(g.mark) {
+		return because("One delivery did a part of the work, wrote %s after it, and %s. Another read that, and acknowledged the message without this effect.", itemOf(g.mark), how).
+			blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark)).as(unknownCause)
+	}
 	f := because("One delivery left its mark, %s, and %s before the work was done. Another saw the mark and acknowledged the message.", itemOf(g.mark), how)
 	called := marker.steps.before(an.at(g.mark.Since + 1)).first(func(e event) bool { return e.Kind == history.CallDone && !isFailure(e) })
 	switch {
@@ -97,6 +101,13 @@ func (an *anomaly) markedTooEarly(g guard, marker, ack call, how string, stop ev
 		f.advising("Write the mark only after the remote call has succeeded, and give that call an idempotency key, so that it can be repeated.")
 	}
 	return f.blamingSite(an.siteOfCommit(g.mark)).involving(an.siteOfWrite(g.mark), an.siteOfRead(g.read))
+}
+
+// hasMade reports whether a call had committed the usual statement of the missing effect by then, as for another of its parts.
+func (x *index) hasMade(c call, u usualStep, by history.Tick) bool {
+	return u.made.found() && slices.ContainsFunc(x.lastingWrites(c.begin.Thread), func(w *write) bool {
+		return w.Table != "" && w.Statement == u.step.Statement && w.Lasted < by
+	})
 }
 
 // isPartOfWork reports whether the statement of a mark, or another of its transaction, also makes the missing effect when all goes well.

@@ -57,11 +57,22 @@ var repeatWithoutRedelivery = &rule{
 		if g, met := an.metMark(); met {
 			return an.wentOnPast(f, g)
 		}
+		if g, passed := an.twice.guardWith(an.letThrough); passed {
+			f.why += fmt.Sprintf(" The second read %s as the first had left it, and went on.", itemOf(g.mark))
+			return f.blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark), second.site).
+				advising("The condition of that query let the row through. Have it turn away the state that the first left.")
+		}
 		if second.isDelivery() {
 			first, second = second, first
 		}
 		return f.blamingSite(second.site).involving(first.site)
 	}),
+}
+
+// letThrough reports whether a query found the order's row in the state that the first application had committed with its effect.
+func (an *anomaly) letThrough(g guard) bool {
+	return an.twice.wasMarked(g) && an.isGuardOfEffect(g) && g.mark.Before != nil && names(g.mark, an.Key) && g.Table != "" &&
+		!an.at(g.Event).Has(history.Writes) && an.lastSeen(g.read, itemOf(g.mark)) == g.mark && g.Finds(g.mark.After) && an.testsChange(g.Statement, g.mark)
 }
 
 // metMark finds an insert of the second application that met the mark of the first.

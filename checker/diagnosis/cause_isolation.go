@@ -39,7 +39,7 @@ var lostUpdate = &rule{
 				f.why += " It held a lock, but that query read a snapshot from before the lock."
 				f.advising("Take the value from the locking read itself, or put the arithmetic into the UPDATE.")
 				culprit = an.siteOfRead(r)
-			case an.testsChangeOf(w, other):
+			case an.testsChange(w.Statement, other):
 				f.advising("The condition of that write let the changed row through. Have it require the very value that was read.")
 			case w.Table == "":
 				f.advising("Read and write the key in one command or one script, such as INCRBY.")
@@ -53,11 +53,11 @@ var lostUpdate = &rule{
 	},
 }
 
-// testsChangeOf reports whether the WHERE of w names a column that an update by other changed.
-func (x *index) testsChangeOf(w, other *write) bool {
-	_, condition, _ := strings.Cut(strings.ToUpper(w.Statement), "WHERE")
+// testsChange reports whether the WHERE of a statement names a column that an update by other changed.
+func (x *index) testsChange(statement string, other *write) bool {
+	_, condition, _ := strings.Cut(strings.ToUpper(statement), "WHERE")
 	for column := range min(len(other.Before), len(other.After)) {
-		if changed(other, column) && hasWord(condition, strings.ToUpper(x.columnName(w.Table, column))) {
+		if changed(other, column) && hasWord(condition, strings.ToUpper(x.columnName(other.Table, column))) {
 			return true
 		}
 	}

@@ -111,6 +111,16 @@ var guardBugs = []planted{
 			"restocked()": `return db.value("SELECT n FROM stock") == 10`,
 		},
 	}},
+	{checker.DuplicateEffect, "repeat-without-redelivery", "The condition of that query let the row through", "OR state", shop.Shop{Set: []string{shop.Plain}, Code: inOutbox(shop.Code{
+		"request(key)": `place(key) | db.transaction(settle, key) | mq.send("orders", key)`,
+		"consume(msg)": `if db.value("SELECT 1 FROM orders WHERE id = ? AND (state = 'new' OR state <> 'void')", msg.key): db.transaction(settle, msg.key) | return ACK`,
+		"settle(key)":  `db.exec("UPDATE orders SET state = 'done' WHERE id = ?", key) | db.exec("INSERT INTO outbox (id) VALUES (?)", key)`,
+	})}},
+	{checker.LostEffect, "deadlock-ignored", "with its write to shipments", "attempt", shop.Shop{Set: []string{"workload.requests=2"}, Schema: "INSERT INTO stock VALUES (2, 10);", Code: shop.Code{
+		"consume(msg)": `db.transaction(take, msg.key, [1, 2] if msg.key == "o-1" else [2, 1]) | return ACK`,
+		"take(key, ids)": `db.exec("INSERT IGNORE INTO shipments VALUES (?)", key) | for id in ids: |   sleep("1s") | ` +
+			`  while not attempt(db.exec, "UPDATE stock SET n = n - 1 WHERE id = ?", id).ok: pass`,
+	}}},
 	// The relay's position is in a subquery.
 	{checker.LostMessage, "outbox-skipped", "goes by a position in the column n", "SELECT n, id", shop.Shop{
 		Set: []string{shop.Plain, relayEvery, briefly, "workload.requests=2"},

@@ -181,6 +181,13 @@ var lookalikes = []planted{
 		"execute(msg)": `return COMMIT if attempt(place, msg.key).ok else ROLLBACK`,
 		"few()":        `return db.value("SELECT COUNT(*) FROM orders") < 2`,
 	})}},
+	// A checkpoint that follows its part of the work is not early. The retry resumes one too far.
+	{checker.LostEffect, "unknown", "did a part of the work, wrote row o-1 of orders after it", "SELECT tries", shop.Shop{Schema: moreColumns, Faults: "{do: kill, target: shipping, at: db-commit, nth: 2}", Code: shop.Code{
+		"consume(msg)": `done = db.value("SELECT tries FROM orders WHERE id = ?", msg.key) | for part in range(done + int(done > 0), 2): | ` +
+			`  db.exec("INSERT IGNORE INTO shipments VALUES (?)", "%s/%d" % (msg.key, part)) |   db.exec("UPDATE orders SET tries = ? WHERE id = ?", part + 1, msg.key) | return ACK`,
+		"execute(msg)": `key = msg.key | ` + placeByName + ` | return COMMIT`,
+		"effects(key)": `return db.value("SELECT COUNT(*) FROM shipments WHERE id = ?", key + "/1")`,
+	}}},
 	// The check's own fence is not the row that misled it.
 	{checker.PhantomMessage, "check-without-order", "matched several rows, among them row o-1/a of marks", "LIKE", shop.Shop{Code: shop.With(shop.Code{
 		"request(key)": `mq.send_in_transaction("orders", key, tag="a") | mq.send_in_transaction("orders", key, tag="b")`,
