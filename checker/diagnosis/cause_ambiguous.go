@@ -41,10 +41,13 @@ func (an *anomaly) suspectThreads() (threads []int32) {
 func (an *anomaly) compensation(undo *write) *explanation {
 	f, owner := an.data(), an.ownerOf(undo.Thread)
 	failure := an.byThread.group(undo.Thread).before(an.at(undo.Since + 1)).last(isFailure)
+	if !failure.found() {
+		return nil
+	}
 	done := lastOf(f.versions[itemOf(undo)], func(p *write) bool {
 		return p.Lasted < undo.Lasted && an.ownerOf(p.Thread) == owner && (reverses(undo, p) || an.Kind == checker.LostEffect && an.breaks(undo) && p.Statement != undo.Statement)
 	})
-	if !failure.found() || done == nil || !an.bearsOnBreak(undo) || !an.isOnlyAfterFailure(undo, done) {
+	if done == nil || !an.bearsOnBreak(undo) || !an.isOnlyAfterFailure(undo, done) {
 		return nil
 	}
 	applied := firstOf(an.lastingWrites(undo.Thread), func(w *write) bool { return w.Step != undo.Step && an.replyTo(an.lasting(w)) == failure })

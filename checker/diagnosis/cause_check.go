@@ -106,7 +106,7 @@ func (an *anomaly) committedThoughRefused(g guard) *explanation {
 	case local.answer.Outcome == history.Rollback:
 	case setback.found() && setback.Outcome != history.Failed && !local.steps.after(setback).first(sqlWith(history.Writes)).found():
 		f = because("The listener's last write changed no row, and its transaction committed %s without the order.", itemOf(g.mark)).inOrder(setback, an.lasting(g.mark))
-	case an.isWhole(local, g.mark) && local.begin.Message == an.origin(g.Thread).Message:
+	case an.isWhole(local, g.mark) && local.begin.Message == an.origin(g.Thread).Message && an.usuallyDecides():
 		f = because("The listener's transaction had committed %s on a path that does not make the message owed.", itemOf(g.mark)).shownBy(an.lasting(g.mark))
 	default:
 		return nil
@@ -119,4 +119,14 @@ func (an *anomaly) committedThoughRefused(g guard) *explanation {
 // isWhole reports whether a call did all its work in the transaction of w, with no failure unless that of the commit.
 func (x *index) isWhole(c call, w *write) bool {
 	return !c.steps.first(func(e event) bool { return isFailure(e) && !e.Has(history.Commits) || isCommit(e) && e.seq != w.Commit }).found()
+}
+
+// usuallyDecides reports whether, with no faults, the listener settles the order itself and leaves nothing to the check.
+func (an *anomaly) usuallyDecides() bool {
+	run := an.usualRun()
+	if run == nil {
+		return false
+	}
+	answer := run.byKey.of(run.h, run.name(an.Key)).first(is(history.LocalAnswer))
+	return answer.found() && answer.Outcome != history.Unknown
 }

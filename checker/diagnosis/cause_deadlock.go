@@ -1,8 +1,6 @@
 package diagnosis
 
 import (
-	"slices"
-
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -27,16 +25,14 @@ var deadlockIgnored = &rule{
 
 // threadsAtWork is those that made the suspects, applied the effect twice, or acknowledged a message that lacks it.
 func (an *anomaly) threadsAtWork() (threads []int32) {
-	for _, w := range an.suspects {
-		threads = append(threads, w.Thread)
-	}
+	threads = an.suspectThreads()
 	if an.twice != nil {
 		threads = append(threads, an.twice.first.thread, an.twice.second.thread)
 	}
 	if an.Kind == checker.LostEffect {
 		threads = append(threads, an.ack().begin.Thread)
 	}
-	return slices.Compact(threads)
+	return threads
 }
 
 // wentOnAfterDeadlock explains a thread that repeated the statement of a deadlock and not a write that it undid.

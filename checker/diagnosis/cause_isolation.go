@@ -134,9 +134,12 @@ var staleSnapshot = &rule{
 			return an.staleRead(r, an.data().Writes)
 		}
 		return onSuspect(func(an *anomaly, w *write) *explanation {
+			if !an.breaks(w) {
+				return nil
+			}
 			for _, other := range slices.Backward(an.shownTrail().Writes) {
 				r := an.readBefore(w, func(r *read) bool { return r.Covers(other) })
-				if f := an.staleRead(r, []*write{other}); f != nil && an.breaks(w) {
+				if f := an.staleRead(r, []*write{other}); f != nil {
 					return f.involving(an.siteOfWrite(w))
 				}
 			}
@@ -149,19 +152,26 @@ var staleSnapshot = &rule{
 var staleUnderLock = &rule{
 	kinds: []checker.Kind{anyInvariant},
 	find: onSuspect(func(an *anomaly, w *write) *explanation {
-		if !an.breaks(w) {
+		r := an.readBefore(w, func(r *read) bool { return r.Transaction == w.Transaction && !an.at(r.Event).Has(history.Locks) })
+		if r == nil || !an.breaks(w) || !an.branchesBetween(r, w) {
 			return nil
 		}
 		for _, rival := range slices.Backward(an.shownTrail().Writes) {
-			for _, other := range an.lastingWrites(rival.Thread) {
-				r := an.readBefore(w, func(r *read) bool { return r.Transaction == w.Transaction && an.isStale(r, other) })
-				if other.Transaction == rival.Transaction && r != nil && an.locksBetween(other, r) != nil {
-					return an.staleRead(r, []*write{other}).involving(an.siteOfWrite(w)).as(staleSnapshot)
-				}
+			if rival.Lasted <= r.View || rival.Lasted > r.Tick {
+				continue
+			}
+			missed := lastOf(an.lastingWrites(rival.Thread), func(other *write) bool { return other.Transaction == rival.Transaction && an.isStale(r, other) })
+			if missed != nil && an.locksBetween(missed, r) != nil {
+				return an.staleRead(r, []*write{missed}).involving(an.siteOfWrite(w)).as(staleSnapshot)
 			}
 		}
 		return nil
 	}),
+}
+
+// branchesBetween reports whether a script tested anything after r and before w. Real code is taken to have.
+func (x *index) branchesBetween(r *read, w *write) bool {
+	return x.h.Facts.Guest || slices.ContainsFunc(x.data().Branches, func(b *history.Branch) bool { return b.Thread == w.Thread && r.Tick < b.Tick && b.Tick < w.Tick })
 }
 
 // isStale reports whether r missed a write that had lasted before it was even issued.

@@ -119,7 +119,7 @@ func (q *queued) stranding() *explanation {
 	if removal == nil {
 		return q.passedBy()
 	}
-	if poll, column := q.nearMiss(slices.Concat(q.reclaims(), q.polls), ifSet); poll != nil {
+	if poll, column := q.nearMiss(slices.Concat(q.reclaims(), q.polls), ifSet); poll != nil && !changed(removal, column) {
 		return because("%s claimed %s, and never finished. The search that takes such rows back does not find this one, as its %s is NULL.",
 			capital(q.who(removal.Thread)), itemOf(removal), q.column(column)).
 			blamingSite(q.siteOfWrite(removal)).involving(q.siteOfRead(poll)).

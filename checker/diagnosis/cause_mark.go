@@ -139,7 +139,7 @@ func (an *anomaly) outerMark(a *application, g guard) *write {
 	effect := a.writes[0]
 	return firstOf(an.rolledBackWrites(a.thread), func(mark *write) bool {
 		ended := an.thread(a.done).after(an.at(mark.Event)).before(a.done).first(isRollback)
-		return g.Covers(mark) && mark.Tick < effect.Tick && !ended.found()
+		return g.Covers(mark) && mark.Tick < effect.Tick && mark.Transaction != effect.Transaction && !ended.found()
 	})
 }
 

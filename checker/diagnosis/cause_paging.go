@@ -3,6 +3,9 @@ package diagnosis
 import (
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/rmqsim/rmqsim/model/history"
 )
 
 // Work that a query matched, and that was not done all the same.
@@ -32,15 +35,25 @@ var matchedUnsent = &rule{
 	}),
 }
 
-var hasOffset = regexp.MustCompile(`(?i)\bOFFSET\b|\bLIMIT\s+\S+\s*,`)
+var offsetClause = regexp.MustCompile(`(?i)\bOFFSET\s+(\d+|\?)|\bLIMIT\s+(\d+|\?)\s*,`)
 
-// pagedPast explains the last page of a query, if its thread had taken rows out of that query. Otherwise it is nil.
+// skipsRows reports whether a query has an offset above 0.
+func skipsRows(s *history.Step) bool {
+	at := offsetClause.FindStringSubmatchIndex(s.Statement)
+	if at == nil {
+		return false
+	}
+	offset := s.Statement[max(at[2], at[4]):max(at[3], at[5])]
+	if param := strings.Count(s.Statement[:at[0]], "?"); offset == "?" && param < len(s.Args) {
+		offset = s.Args[param]
+	}
+	return offset != "0"
+}
+
+// pagedPast explains a later page of a query, if its thread had taken rows out of that query. Otherwise it is nil.
 func (x *index) pagedPast(last *read) *explanation {
-	turned := slices.ContainsFunc(x.data().readsOf[last.Thread], func(r *read) bool {
-		return r.Tick < last.Tick && x.isSameSearch(r, last) && !isSameCall(r.Step, last.Step)
-	})
 	done := lastOf(x.lastingWrites(last.Thread), func(w *write) bool { return last.Saw(w) && flips(last, w) })
-	if !hasOffset.MatchString(last.Statement) || !turned || done == nil {
+	if done == nil || !skipsRows(last.Step) {
 		return nil
 	}
 	return because("%s paged through %s by an offset, while its writes took the rows that were done out of that query. So the offset passed over others.",

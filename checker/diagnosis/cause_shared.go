@@ -3,7 +3,6 @@ package diagnosis
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -68,19 +67,19 @@ func (an *anomaly) takenForRepeat(ack call, g guard) *explanation {
 
 // confusedByColumn explains a search that was given one text and found a row with another, or returns nil.
 func (an *anomaly) confusedByColumn(g guard) *explanation {
-	for column, stored := range g.mark.After {
-		if g.Table == "" || stored.Kind() != value.KindText || slices.Contains(g.Args, stored.Text()) ||
-			g.Finds(slices.Replace(slices.Clone(g.mark.After), column, column+1, value.Text("another order"))) {
+	for i, column := range an.data().Columns[g.Table] {
+		if i >= len(g.mark.After) || g.mark.After[i].Kind() != value.KindText || !g.goesBy(i) {
 			continue
 		}
-		name := g.Table + "." + an.columnName(g.Table, column)
+		stored, name := g.mark.After[i].Text(), g.Table+"."+column.Name
 		for _, given := range g.Args {
-			found := fmt.Sprintf("The listener looked for %q in %s, and found %q, which %s had written.", given, name, stored.Text(), an.who(g.mark.Thread))
-			switch {
-			case strings.EqualFold(given, stored.Text()):
-				return because("%s The column's collation ignores case, so the message was taken for a repeat.", found).
-					blamingSetting("the collation of " + name).advising("Give that column a binary collation, such as utf8mb4_bin.")
-			case strings.HasPrefix(given, stored.Text()) && begins(g.Step, "INSERT"):
+			found := fmt.Sprintf("The listener looked for %q in %s, and found %q, which %s had written.", given, name, stored, an.who(g.mark.Thread))
+			switch fitted, tooLong := column.Type.Store(value.Text(given), column.Name); {
+			case slices.Contains(g.Args, stored):
+			case column.Type.Collation.Compare(value.Text(given), value.Text(stored)) == 0:
+				return because("%s The column's collation takes the two for equal, so the message was taken for a repeat.", found).
+					blamingSetting("the collation of " + name).advising("Give that column a binary collation, such as utf8mb4_0900_bin.")
+			case tooLong != nil && fitted.Text() == stored && toleratesDuplicate(g.Statement):
 				return because("%s The column is too short, and INSERT IGNORE cuts a value to fit, so the message was taken for a repeat.", found).
 					blamingSetting("the length of " + name).advising("Widen that column, so that it holds the longest mark.")
 			}
@@ -89,14 +88,17 @@ func (an *anomaly) confusedByColumn(g guard) *explanation {
 	return nil
 }
 
-// ignoredColumn is one in which an INSERT that met a mark would have written another word, or "".
+// goesBy reports whether a guard would miss its mark, had that another value in the column.
+func (g guard) goesBy(column int) bool {
+	return !g.Finds(slices.Replace(slices.Clone(g.mark.After), column, column+1, value.Text("another order")))
+}
+
+// ignoredColumn is one in which a mark names its tag, topic or group, and which the same INSERT for another does not go by. It is "" if there is none.
 func (x *index) ignoredColumn(g guard) string {
-	if g.Statement != g.mark.Statement || !begins(g.Step, "INSERT") || len(g.Args) != len(g.mark.Args) {
-		return ""
-	}
-	for i, theirs := range g.mark.Args {
-		column := slices.IndexFunc(g.mark.After, func(v value.Value) bool { return v.Kind() == value.KindText && v.Text() == theirs })
-		if column >= 0 && theirs != g.Args[i] && !timeOrID.MatchString(theirs) {
+	begin := x.origin(g.mark.Thread)
+	for column, v := range g.mark.After {
+		tellsApart := v.Text() == x.text(x.h.TagOf(begin.Event)) || hasWord(x.text(begin.Topic), v.Text()) || hasWord(x.text(begin.Group), v.Text())
+		if tellsApart && g.Statement == g.mark.Statement && slices.Contains(g.mark.Args, v.Text()) && !slices.Contains(g.Args, v.Text()) && !g.goesBy(column) {
 			return x.columnName(g.Table, column)
 		}
 	}

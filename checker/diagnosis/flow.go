@@ -284,8 +284,8 @@ func lastOf[T any](all []*T, wanted func(*T) bool) *T {
 }
 
 func (x *index) columnName(table string, column int) string {
-	if names := x.data().Columns[table]; column < len(names) {
-		return names[column]
+	if columns := x.data().Columns[table]; column < len(columns) {
+		return columns[column].Name
 	}
 	return "row id"
 }

@@ -3,7 +3,6 @@ package diagnosis
 import (
 	"slices"
 
-	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -27,7 +26,7 @@ func (an *anomaly) diagnoseInvariant() (*rule, *explanation) {
 		an.suspects, an.rewrites = filter(trail.Writes, suspect), filter(an.data().Rewrites, suspect)
 		an.suspects = an.suspects[:min(len(an.suspects), mostSuspects)]
 		if r, f := an.tryRules(anyInvariant); f != nil && an.failsAnyway(r, f) {
-			return unknownCause, an.unexplained("and it fails with no faults too, so no fault explains it")
+			return unknownCause, an.unexplained("and it fails with no faults too, which is to be mended first")
 		} else if f != nil {
 			return r, f
 		}
@@ -42,17 +41,15 @@ func (an *anomaly) unexplained(reason string) *explanation {
 
 // failsAnyway reports whether an account rests on a fault, though with none the invariant fails for another reason.
 func (an *anomaly) failsAnyway(r *rule, f *explanation) bool {
-	if an.faultsBehind(f.proof()) == nil || an.usualRun() == nil {
+	if an.faultsBehind(f.proof()) == nil {
 		return false
 	}
-	run := an.usualRun()
-	i := slices.IndexFunc(run.violations(), func(v checker.Violation) bool { return v.Kind == an.Kind })
-	if i < 0 {
+	usual := an.withNoFaults()
+	if usual == nil {
 		return false
 	}
-	run.rules = an.rules
-	usual, _ := run.open(run.violations()[i]).diagnose()
-	return usual != r
+	other, _ := usual.diagnose()
+	return other != r
 }
 
 // mostSuspects bounds the work of a diagnosis.

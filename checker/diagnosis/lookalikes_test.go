@@ -1,6 +1,8 @@
 package diagnosis_test
 
 import (
+	"strings"
+
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/internal/shop"
 )
@@ -187,6 +189,24 @@ var lookalikes = []planted{
 			`  db.exec("INSERT IGNORE INTO shipments VALUES (?)", "%s/%d" % (msg.key, part)) |   db.exec("UPDATE orders SET tries = ? WHERE id = ?", part + 1, msg.key) | return ACK`,
 		"execute(msg)": `key = msg.key | ` + placeByName + ` | return COMMIT`,
 		"effects(key)": `return db.value("SELECT COUNT(*) FROM shipments WHERE id = ?", key + "/1")`,
+	}}},
+	// A listener that leaves the decision to the check has turned nothing down.
+	{checker.PhantomMessage, "check-without-order", "It had found row o-1 of orders", "COMMIT", shop.Shop{Code: fenced(shop.Code{
+		"execute(msg)": `db.begin() | db.exec("INSERT INTO orders VALUES (?, 'unpaid')", msg.key) | db.value("SELECT n FROM stock") | db.commit() | return UNKNOWN`,
+		"check(msg)":   `return COMMIT if db.value("SELECT 1 FROM orders WHERE id = ?", msg.key) else UNKNOWN`,
+	})}},
+	// The write that clears a time is no claim that lacks one.
+	{checker.LostMessage, "outbox-skipped", "only once the work is done", "NULL", relayed("{do: kill, target: orders, at: sent}",
+		`for row in db.query("SELECT id FROM orders WHERE placed <= NOW()"): |   db.exec("UPDATE orders SET placed = NULL WHERE id = ?", row["id"]) |   `+sendRow)},
+	// The statement drops the case, and no collation does.
+	{checker.LostEffect, "mark-shared", "took its own message for done", "LOWER", func() shop.Shop {
+		s := markedBy("VARBINARY(32)", "AB, Ab")
+		s.Code["ship(key)"] = strings.Replace(s.Code["ship(key)"], "(?)", "(LOWER(?))", 1)
+		return s
+	}()},
+	// An offset of 0 passes over nothing.
+	{checker.LostEffect, "ack-without-effect", "leaves a part of its work out", "", shop.Shop{Schema: "INSERT INTO marks VALUES ('a'), ('b');", Code: shop.Code{
+		"consume(msg)": `for _ in range(2): db.exec("DELETE FROM marks WHERE id = ?", db.value("SELECT id FROM marks WHERE id <> ? LIMIT 0, 1", msg.key)) | return ACK`,
 	}}},
 	// The check's own fence is not the row that misled it.
 	{checker.PhantomMessage, "check-without-order", "matched several rows, among them row o-1/a of marks", "LIKE", shop.Shop{Code: shop.With(shop.Code{

@@ -254,9 +254,17 @@ func (q *queued) movement(poll *read, column int) (moved, moving bool) {
 		return r.Step != poll.Step && q.isSameSearch(r, poll) && q.origin(r.Thread).Actor == q.origin(poll.Thread).Actor
 	}
 	first, last := firstOf(q.data().Reads, same), lastOf(q.data().Reads, same)
-	row := q.entry().After
-	bySubquery := first != nil && !row[column].IsTime() && strings.Count(strings.ToUpper(poll.Statement), "SELECT") > 1 && first.Finds(row)
-	return bySubquery || first != nil && !isSameCall(first.Step, poll.Step), last != nil && !isSameCall(last.Step, poll.Step)
+	moved = first != nil && (!isSameCall(first.Step, poll.Step) || !q.entry().After[column].IsTime() && q.subqueryChanged(first, poll))
+	return moved, last != nil && !isSameCall(last.Step, poll.Step)
+}
+
+// subqueryChanged reports whether background work has written, since an earlier poll, to what a poll reads in another table.
+func (x *index) subqueryChanged(earlier, poll *read) bool {
+	return slices.ContainsFunc(x.data().readsOf[poll.Thread], func(inner *read) bool {
+		return inner.Step == poll.Step && inner.Table != poll.Table && slices.ContainsFunc(x.data().Writes, func(w *write) bool {
+			return inner.Saw(w) && !earlier.Saw(w) && inner.Covers(w) && x.inBackground(w.Thread)
+		})
+	})
 }
 
 // takenBy is the poll with which the maker of a write came upon its work, or nil.

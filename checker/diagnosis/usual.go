@@ -57,6 +57,21 @@ func (x *index) usualRun() *index {
 	return f.usual
 }
 
+// withNoFaults is the same violation in that run, or nil if it has none.
+func (an *anomaly) withNoFaults() *anomaly {
+	run := an.usualRun()
+	if run == nil {
+		return nil
+	}
+	run.rules = an.rules
+	for _, v := range run.violations() {
+		if v.Kind == an.Kind && v.Key == an.Key && v.Group == an.Group {
+			return run.open(v)
+		}
+	}
+	return nil
+}
+
 func (an *anomaly) usualStep() usualStep {
 	if an.usual == nil {
 		an.usual = new(an.findUsualStep())

@@ -38,7 +38,7 @@ type tracedCommit struct {
 }
 
 func (r *Run) trace(questions []history.Question) {
-	r.History.Flow = &history.Flow{Columns: map[string][]string{}, MessageIDs: map[int32]string{}, Bodies: map[int32]string{}, Trails: map[history.Question]*history.Trail{}}
+	r.History.Flow = &history.Flow{Columns: map[string][]history.Column{}, MessageIDs: map[int32]string{}, Bodies: map[int32]string{}, Trails: map[history.Question]*history.Trail{}}
 	r.tracer = &tracer{Flow: r.History.Flow, run: r, sessions: map[*session]*tracedSession{}, spellings: map[rowID]string{}}
 	r.cluster.database.Trace(r.tracer)
 	r.tracer.watch(questions)
@@ -78,7 +78,7 @@ func (tr *tracer) Searched(engine *mysql.Session, search mysql.Search) {
 	if len(tr.Columns[search.Table]) != len(search.Columns) {
 		tr.Columns[search.Table] = nil
 		for _, column := range search.Columns {
-			tr.Columns[search.Table] = append(tr.Columns[search.Table], column.Name)
+			tr.Columns[search.Table] = append(tr.Columns[search.Table], history.Column{Name: column.Name, Type: column.Type})
 		}
 	}
 	if engine == nil {

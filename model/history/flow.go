@@ -15,8 +15,8 @@ type Flow struct {
 	Branches []*Branch
 	Strings  []*Step // where a script put one together, with that for its one argument
 	Sends    []*Send
-	// Columns has their names, for each table that was searched.
-	Columns map[string][]string
+	// Columns has those of each table that was searched.
+	Columns map[string][]Column
 	// MessageIDs and Bodies have, by thread, those of the message that a listener was given.
 	MessageIDs, Bodies map[int32]string
 	// Trails lacks those that took too long to follow.
@@ -27,6 +27,12 @@ type Flow struct {
 	NeedSkew []Seq
 	// NeedLoss is the same for a Redis that loses nothing when it fails over.
 	NeedLoss []Seq
+}
+
+// Column is one of a table.
+type Column struct {
+	Name string
+	Type value.Type
 }
 
 // Tick orders what a Flow holds, from 1.

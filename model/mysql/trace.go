@@ -10,6 +10,9 @@ import (
 // maxSearches bounds those of one statement that are told apart. A join makes one for each outer row.
 const maxSearches = 256
 
+// maxTracedRows bounds the result of a subquery that a Search keeps. With more, it is in doubt.
+const maxTracedRows = 16
+
 // Tracer is told what each statement looks for and what it changes. Its Session is nil for a Peek.
 type Tracer interface {
 	Searched(s *Session, search Search)
@@ -62,6 +65,9 @@ func (c *connection) subqueryResults() subqueryResults {
 }
 
 func (c *connection) traceSubquery(sel *plan.Select, rows [][]Value) {
+	if len(rows) > maxTracedRows {
+		return
+	}
 	kept := make([][]Value, len(rows))
 	for i, row := range rows {
 		kept[i] = slices.Clone(row)
