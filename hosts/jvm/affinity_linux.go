@@ -1,8 +1,8 @@
 package jvm
 
 import (
+	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -41,14 +41,25 @@ func (a *affinity) chooseDuring(wait func()) {
 	own := threadsOf(os.Getpid())
 	confine(own, &a.allowed)
 	wait()
-	carriers := slices.DeleteFunc(threadsOf(os.Getppid()), func(thread string) bool {
-		name, _ := os.ReadFile(filepath.Join(thread, "comm"))
-		return string(name) != carrierName+"\n"
-	})
-	if len(carriers) > 0 {
-		confine(append(own, carriers...), currentCore())
+	if found := carriers(); len(found) > 0 {
+		confine(append(own, found...), currentCore())
 	}
 	a.chosen = time.Now()
+}
+
+// release frees the carriers as a test ends, since one that hangs outlives it.
+func (a *affinity) release() {
+	if !a.chosen.IsZero() {
+		confine(carriers(), &a.allowed)
+	}
+}
+
+// carriers lists those of this test, which were started after the simulator.
+func carriers() []int {
+	return slices.DeleteFunc(threadsOf(os.Getppid()), func(thread int) bool {
+		name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/comm", os.Getppid(), thread))
+		return string(name) != carrierName+"\n" || thread < os.Getpid()
+	})
 }
 
 func currentCore() *unix.CPUSet {
@@ -60,16 +71,18 @@ func currentCore() *unix.CPUSet {
 	return &set
 }
 
-// threadsOf lists the folders of a process's threads.
-func threadsOf(process int) []string {
-	threads, _ := filepath.Glob(filepath.Join("/proc", strconv.Itoa(process), "task", "*"))
+func threadsOf(process int) (threads []int) {
+	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", process))
+	for _, entry := range entries {
+		if thread, err := strconv.Atoi(entry.Name()); err == nil {
+			threads = append(threads, thread)
+		}
+	}
 	return threads
 }
 
-func confine(threads []string, cores *unix.CPUSet) {
+func confine(threads []int, cores *unix.CPUSet) {
 	for _, thread := range threads {
-		if id, err := strconv.Atoi(filepath.Base(thread)); err == nil {
-			_ = unix.SchedSetaffinity(id, cores)
-		}
+		_ = unix.SchedSetaffinity(thread, cores)
 	}
 }

@@ -6,3 +6,4 @@ package jvm
 type affinity struct{}
 
 func (affinity) chooseDuring(wait func()) { wait() }
+func (affinity) release()                 {}

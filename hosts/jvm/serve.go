@@ -52,7 +52,9 @@ func Serve(in io.Reader, out io.Writer) (err error) {
 		h.next(&declarations)
 		h.declare(&declarations)
 	}
-	return h.link.write(0, h.judge())
+	judged := h.judge()
+	h.affinity.release()
+	return h.link.write(0, judged)
 }
 
 func (h *host) judge() frames {
