@@ -156,7 +156,7 @@ var staleUnderLock = &rule{
 		if r == nil || !an.breaks(w) || !an.branchesBetween(r, w) {
 			return nil
 		}
-		for _, rival := range slices.Backward(an.shownTrail().Writes) {
+		for _, rival := range slices.Backward(slices.Concat(an.shownTrail().Writes, an.data().versions[itemOf(w)])) {
 			if rival.Lasted <= r.View || rival.Lasted > r.Tick {
 				continue
 			}

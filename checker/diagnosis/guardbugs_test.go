@@ -139,7 +139,7 @@ var guardBugs = []planted{
 			"consume(msg)": `db.transaction(grant, msg.key) | ` + shop.UsualCode["consume(msg)"],
 			"grant(key)": `db.value("SELECT 1 FROM marks") | db.value("SELECT id FROM stock FOR UPDATE") | sleep("1s") | ` +
 				`if db.value("SELECT COUNT(*) FROM outbox"): return | db.exec("INSERT INTO outbox (id) VALUES (?)", key) | ` + sellOne,
-			"capped()": `return db.value("SELECT n FROM stock") >= 9`,
+			"capped()": `return not db.value("SELECT 1 FROM stock WHERE n < 9")`,
 		},
 	}},
 	{checker.DuplicateEffect, "dedupe-key-changed", `"o-1/1" once and "o-1/2"`, "call(ship", shop.Shop{Set: []string{shop.Plain}, Code: shop.With(shop.Code{
