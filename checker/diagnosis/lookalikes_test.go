@@ -55,6 +55,12 @@ var lookalikes = []planted{
 		"execute(msg)": `db.exec("INSERT INTO orders VALUES (?, 'declined')", msg.key) | return ROLLBACK`,
 		"check(msg)":   `return COMMIT if db.value("SELECT 1 FROM orders WHERE id = ?", msg.key) else UNKNOWN`,
 	})}},
+	// A send that an outage fails does not make its message poison.
+	{checker.DeadLetter, "outage-outlasts-retries", "Faults failed the listener", "maxReconsumeTimes", shop.Shop{
+		Set:    []string{oneRetry, "services.shipping.producer={group: pg-ship, topic: shipped, transactional: false}"},
+		Faults: "{do: partition, target: shipping, at: consumed, for: 21s}",
+		Code:   shop.Code{"consume(msg)": `mq.send("shipped", msg.key) | return ACK`},
+	}},
 	// A Redis command that fails is no outage, unless a fault made it.
 	{checker.DeadLetter, "poison-message", "NOSCRIPT", "EVALSHA", shop.Shop{Code: shop.Code{"consume(msg)": `redis.command("EVALSHA", "0" * 40, 0) | return ACK`}}},
 	{checker.DeadLetter, "outage-outlasts-retries", "this plan has no dead-letter", "maxReconsumeTimes", shop.Shop{
