@@ -119,9 +119,9 @@ var ackWithoutEffect = &rule{
 				advising("Apply every message of the list before you answer ACK, or leave consumeMessageBatchMaxSize at 1.")
 		}
 		f.shownBy(ack.begin, done).blaming(ack.answer)
-		if done.found() && an.withNoFaults() != nil {
-			f.shownBy(an.writeBehind(done)).blaming(noEvent). // no line is known to be wrong
-										advising("The effect is missing too when this order runs alone, with no faults. Either the listener leaves a part of its work out, or the ground truth counts something that it does not write.")
+		if done.found() && an.withNoFaults() != nil { // no line is known to be wrong
+			f.shownBy(an.writeBehind(done)).blaming(noEvent).advising("The effect is missing too when this order runs alone, with no faults. " +
+				"Either the listener leaves a part of its work out, or the ground truth counts something that it does not write.")
 		}
 		if r := lastOf(an.data().readsOf[ack.begin.Thread], func(r *read) bool { return mentions(r.Step, an.Key) }); r != nil {
 			if paged := an.pagedPast(r); paged != nil {

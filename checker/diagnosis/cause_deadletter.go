@@ -78,12 +78,12 @@ var poisonMessage = &rule{
 }
 
 // isTransient reports whether a dependency failed the call for a passing reason. The history
-// has no error of Redis, so one that comes while no fault lasts is taken for its reply to a wrong command, as a failed send then is.
+// has no error of Redis, so one that comes while no fault lasts is taken for its reply to a wrong command.
 func (x *index) isTransient(c call) bool {
 	const brokenConnection, lockTimeout = 0, 1205
 	underFault := x.faults.before(c.answer).first(func(fault event) bool { return fault.At+fault.Duration() >= c.begin.At }).found()
 	if underFault && slices.ContainsFunc(x.data().Sends, func(s *history.Send) bool { return s.Thread == c.begin.Thread && s.Failed }) {
-		return true
+		return true // it may have found no route, which leaves no event
 	}
 	return c.steps.first(func(e event) bool {
 		return e.Kind == history.Fault || e.Kind == history.SendFailed && underFault || isFailure(e) && (e.Kind == history.Redis && underFault ||
