@@ -133,7 +133,7 @@ func toleratesDuplicate(statement string) bool {
 // changedKey is a column for whose sake r missed the row of old and would find that of now, or -1.
 func changedKey(r *read, old, now *write) int {
 	for column, v := range old.After[:min(len(old.After), len(now.After))] {
-		if !r.Finds(slices.Replace(slices.Clone(now.After), column, column+1, v)) {
+		if !findsWith(r, now.After, column, v) {
 			return column
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // Work that a query matched, and that was not done all the same.
 
-// matchedUnsent is for a relay whose search found the order's row, and that stopped making it.
+// matchedUnsent is for a relay whose search matched the order's row, and that sent nothing for it.
 var matchedUnsent = &rule{
 	kinds: lostMessage,
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
@@ -18,11 +18,11 @@ var matchedUnsent = &rule{
 			return nil
 		}
 		feeds := an.feeds()
-		for _, entry := range an.entries() {
+		for _, entry := range filter(an.entries(), func(w *write) bool { return names(w, an.Key) }) {
 			r := lastOf(an.data().Reads, func(r *read) bool {
 				return r.Table == entry.Table && r.Saw(entry) && r.Finds(entry.After) && slices.Contains(feeds, an.shape(r.Statement)) && an.inBackground(r.Thread)
 			})
-			if r == nil || !names(entry, an.Key) {
+			if r == nil {
 				continue
 			}
 			if f := an.pagedPast(r); f != nil {
@@ -52,8 +52,11 @@ func skipsRows(s *history.Step) bool {
 
 // pagedPast explains a later page of a query, if its thread had taken rows out of that query. Otherwise it is nil.
 func (x *index) pagedPast(last *read) *explanation {
+	if !skipsRows(last.Step) {
+		return nil
+	}
 	done := lastOf(x.lastingWrites(last.Thread), func(w *write) bool { return last.Saw(w) && flips(last, w) })
-	if done == nil || !skipsRows(last.Step) {
+	if done == nil {
 		return nil
 	}
 	return because("%s paged through %s by an offset, while its writes took the rows that were done out of that query. So the offset passed over others.",

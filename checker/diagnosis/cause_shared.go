@@ -72,10 +72,12 @@ func (an *anomaly) confusedByColumn(g guard) *explanation {
 			continue
 		}
 		stored, name := g.mark.After[i].Text(), g.Table+"."+column.Name
+		if slices.Contains(g.Args, stored) {
+			continue
+		}
 		for _, given := range g.Args {
 			found := fmt.Sprintf("The listener looked for %q in %s, and found %q, which %s had written.", given, name, stored, an.who(g.mark.Thread))
 			switch fitted, tooLong := column.Type.Store(value.Text(given), column.Name); {
-			case slices.Contains(g.Args, stored):
 			case column.Type.Collation.Compare(value.Text(given), value.Text(stored)) == 0:
 				return because("%s The column's collation takes the two for equal, so the message was taken for a repeat.", found).
 					blamingSetting("the collation of " + name).advising("Give that column a binary collation, such as utf8mb4_0900_bin.")
@@ -90,7 +92,7 @@ func (an *anomaly) confusedByColumn(g guard) *explanation {
 
 // goesBy reports whether a guard would miss its mark, had that another value in the column.
 func (g guard) goesBy(column int) bool {
-	return !g.Finds(slices.Replace(slices.Clone(g.mark.After), column, column+1, value.Text("another order")))
+	return !findsWith(g.read, g.mark.After, column, value.Text("another order"))
 }
 
 // ignoredColumn is one in which a mark names its tag, topic or group, and which the same INSERT for another does not go by. It is "" if there is none.

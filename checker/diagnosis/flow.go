@@ -108,6 +108,11 @@ func flips(r *read, w *write) bool {
 	return r.Table == w.Table && r.Finds(w.Before) != r.Finds(w.After)
 }
 
+// findsWith reports whether r would find a row, had that another value in one column.
+func findsWith(r *read, row history.Row, column int, v value.Value) bool {
+	return r.Finds(slices.Replace(slices.Clone(row), column, column+1, v))
+}
+
 // changed reports whether w changed a column.
 func changed(w *write, column int) bool {
 	return w.Before == nil || w.After == nil || column >= len(w.Before) || w.Before[column] != w.After[column]

@@ -184,7 +184,7 @@ func (q *queued) nearMiss(polls []*read, others func(column int, v value.Value) 
 	for _, r := range polls {
 		for column, v := range row {
 			for _, other := range others(column, v) {
-				if r.Finds(slices.Replace(slices.Clone(row), column, column+1, other)) {
+				if findsWith(r, row, column, other) {
 					return r, column
 				}
 			}
