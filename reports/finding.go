@@ -2,6 +2,8 @@ package reports
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
@@ -19,6 +21,17 @@ func (s *screen) finding(scenario *result.Scenario, f *result.Finding, full bool
 	if full {
 		s.story(f)
 	}
+	s.replay(f)
+}
+
+// sameBug prints a finding whose patch is that of an earlier one.
+func (s *screen) sameBug(scenario *result.Scenario, f *result.Finding) {
+	s.headline(scenario, f)
+	s.field("patch", span{green, fmt.Sprintf("The same edit at %s:%d mends this too.", f.Patch.File, f.Patch.Line)})
+	s.replay(f)
+}
+
+func (s *screen) replay(f *result.Finding) {
 	if f.Replay != "" {
 		s.line(label("replay"), s.command(f.Replay))
 	}
@@ -67,6 +80,35 @@ func (s *screen) story(f *result.Finding) {
 	s.list("with", others)
 	s.field("setting", span{plain, f.Setting})
 	s.field("remedy", span{green, f.Remedy})
+	if p := f.Patch; p != nil {
+		s.field("patch", span{green, Tested(p)})
+		for _, line := range Diff(p) {
+			s.line(label(""), span{map[byte]style{'-': red, '+': green}[line[0]], line})
+		}
+	}
+}
+
+// Tested says where a patch goes, and how it has fared.
+func Tested(p *diagnosis.Patch) string {
+	return fmt.Sprintf("With this edit at %s:%d, the search passes (%s).", p.File, p.Line, prose.Counted(p.Runs, "run"))
+}
+
+// Diff is a patch's old lines after "-" and its new ones after "+", less the indent that they share.
+func Diff(p *diagnosis.Patch) (lines []string) {
+	indent := math.MaxInt
+	for _, line := range slices.Concat(p.Old, p.New) {
+		if code := strings.TrimLeft(line, " "); code != "" {
+			indent = min(indent, len(line)-len(code))
+		}
+	}
+	for i, line := range slices.Concat(p.Old, p.New) {
+		sign := "+ "
+		if i < len(p.Old) {
+			sign = "- "
+		}
+		lines = append(lines, sign+line[min(indent, len(line)):])
+	}
+	return lines
 }
 
 func faultLines(f *result.Finding) (lines [][]span) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/search/result"
 )
@@ -23,7 +24,14 @@ func (t Terminal) Summary(w io.Writer, suite *result.Suite) error {
 	s.scenarios(suite)
 	stories := 0
 	for _, scenario := range suite.Scenarios {
-		for _, f := range withdrawnLast(scenario.Violations) {
+		var patches []*diagnosis.Patch
+		for _, f := range bestFirst(scenario.Violations) {
+			if f.Patch != nil && slices.ContainsFunc(patches, f.Patch.Equal) {
+				s.line()
+				s.sameBug(scenario, f)
+				continue
+			}
+			patches = append(patches, f.Patch)
 			// A known bug is news only to someone who asked for that one scenario.
 			if f.Standing == result.Unexpected || f.Standing == result.Expected && len(suite.Scenarios) == 1 {
 				if stories++; stories <= mostStories+1 {
@@ -223,15 +231,15 @@ func (s *screen) conclusion(suite *result.Suite) {
 	}
 }
 
-// withdrawnLast keeps the few stories that are told for the findings that have one.
-func withdrawnLast(findings []result.Finding) (ordered []*result.Finding) {
-	for _, withdrawn := range []bool{false, true} {
-		for i := range findings {
-			if (findings[i].Withdrawn != "") == withdrawn {
-				ordered = append(ordered, &findings[i])
-			}
-		}
+// bestFirst keeps the few stories that are told for the findings that have most to say.
+func bestFirst(findings []result.Finding) (ordered []*result.Finding) {
+	for i := range findings {
+		ordered = append(ordered, &findings[i])
 	}
+	rank := func(f *result.Finding) int {
+		return slices.Index([]bool{f.Cause != diagnosis.UnknownCause && f.Withdrawn == "", f.Cause != diagnosis.UnknownCause, f.Withdrawn == "", true}, true)
+	}
+	slices.SortStableFunc(ordered, func(a, b *result.Finding) int { return rank(a) - rank(b) })
 	return ordered
 }
 

@@ -48,7 +48,10 @@ func (l *loader) readCode(n *document.Node, ending string) script.Source {
 	case n.Style == document.Inline && strings.Contains(text, "\n"):
 		code.File, code.Line = n.File+" ("+n.Key+")", 1 // its lines are not the file's
 	}
-	return trimCode(code)
+	if code = trimCode(code); isAt(code, l.edited) {
+		return l.edited
+	}
+	return code
 }
 
 // trimCode drops the space that editors add and remove unseen, and keeps each line's number.

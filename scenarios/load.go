@@ -47,6 +47,7 @@ type loader struct {
 	source   Source
 	options  Options
 	recorded *Resolved // if that is what is being loaded
+	edited   Code      // takes the place of the code that stands there
 	root     *document.Node
 
 	scenario    Scenario
@@ -58,13 +59,14 @@ type loader struct {
 	bindings    script.Bindings
 	bound       map[string]bool // the functions that the scenario uses
 	requested   map[string]bool // the workload's keys
+	tagLines    map[string]int
 	confNotices []string
 	kept        []func() // what real files add to the resolved scenario
 	namesFiles  bool
 }
 
 func newLoader(source Source, o Options) *loader {
-	return &loader{Reader: document.Reader{Explain: notModelled}, source: source, options: o, bound: map[string]bool{}}
+	return &loader{Reader: document.Reader{Explain: notModelled}, source: source, options: o, bound: map[string]bool{}, tagLines: map[string]int{}}
 }
 
 func (l *loader) load(file, text string) (*Scenario, error) {
@@ -85,7 +87,9 @@ func (l *loader) load(file, text string) (*Scenario, error) {
 			return nil, l.Err
 		}
 	}
-	return l.finish(), nil
+	s := l.finish()
+	s.Editable = l.editable(s, file, text)
+	return s, nil
 }
 
 // misplaced returns an error if a text that is not what was wanted is a configuration.
@@ -131,13 +135,18 @@ func (l *loader) finish() *Scenario {
 	s, spec, bindings, program := l.scenario, l.spec, l.bindings, l.program.(*script.Program)
 	s.Name = l.source.Name()
 	s.Spec = &spec
-	s.NewApplication = func() app.Application { return program.NewApplication(&spec, &bindings) }
-	s.Statements = program.Statements(&spec, &bindings)
-	s.UsesChance = program.Names("chance")
+	s.adopt(program, &bindings)
 	s.Notices = append(append([]string(nil), l.confNotices...), s.Notices...)
 	s.Input = l.hash()
 	s.Resolved = l.resolve()
 	return &s
+}
+
+func (s *Scenario) adopt(program *script.Program, bindings *script.Bindings) {
+	spec := s.Spec
+	s.NewApplication = func() app.Application { return program.NewApplication(spec, bindings) }
+	s.Statements = program.Statements(spec, bindings)
+	s.UsesChance = program.Names("chance")
 }
 
 func (l *loader) notice(format string, args ...any) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/scenarios/document"
 )
@@ -20,6 +21,8 @@ type Resolved struct {
 	Notices    []string `yaml:"notices,omitempty"` // of the broker's file, which Text does not hold
 	ScriptFile string   `yaml:"script_file"`
 	ScriptLine int      `yaml:"script_line"`
+	// TagLines has the line of each consumer's tags in Source, by its group and topic.
+	TagLines map[string]int `yaml:"tag_lines,omitempty"`
 	// Text is a whole scenario file, with the script, the schema and the broker's
 	// settings in it.
 	Text string `yaml:"text"`
@@ -34,8 +37,19 @@ func (l *loader) resolve() *Resolved {
 	}
 	return &Resolved{
 		Source: l.source, Set: flags.Set, BrokerConf: flags.BrokerConf, Notices: l.confNotices,
-		ScriptFile: l.script.File, ScriptLine: l.script.Line, Text: l.root.String(),
+		ScriptFile: l.script.File, ScriptLine: l.script.Line, TagLines: l.tagLines, Text: l.root.String(),
 	}
+}
+
+// placeOfTags is where a consumer's tags stand in the scenario's own file, or nowhere.
+func (l *loader) placeOfTags(n *document.Node, consumer string) history.Note {
+	if n == nil || n.FromFlag() || l.source.Path == "" {
+		return history.Note{}
+	}
+	if l.tagLines[consumer] = n.Line; l.recorded != nil {
+		l.tagLines[consumer] = l.recorded.TagLines[consumer]
+	}
+	return history.Note{File: l.source.file(), Line: l.tagLines[consumer]}
 }
 
 // Paths is a list, or as a text, a list of one.

@@ -39,8 +39,9 @@ type Scenario struct {
 	// Input is a hash of the content, the same wherever the file lies and however
 	// it was saved.
 	Input string
-	// Resolved is nil for a scenario that is built around Go code.
+	// Resolved and Editable are nil for a scenario that is built around Go code.
 	Resolved *Resolved
+	Editable *Editable
 }
 
 // Expectation is a violation that must be found. An empty Cause matches any.

@@ -179,7 +179,7 @@ func (l *loader) readConsumer(n *document.Node, service *app.Service, bindings *
 	c := app.Consumer{Settings: settings.DefaultConsumer(profile.Client)}
 	readSettings(l, n, &c.Settings, profile, "group", "topic", "tags", "instanceName", "consume", "owed", "effects", "keys", "may_idle", "mends")
 	c.Group, c.Topic = l.groupAndTopic(n, true)
-	c.Tags = l.readTags(n.Get("tags"))
+	c.Tags, c.TagsAt = l.readTags(n.Get("tags")), l.placeOfTags(n.Get("tags"), c.Group+" "+c.Topic)
 	c.InstanceName = l.Text(n.Get("instanceName"), "")
 	inEffect := c.Settings
 	inEffect.Common = profile.CommonInEffect(c.Settings.Common)

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ import (
 const mostDiagnoses = 5
 
 // explainAll gives each finding its story and its failure file. Only the whole of a sweep shows which are overshadowed.
-func (p *pool) explainAll(scenario *result.Scenario, extent result.Extent) error {
+func (p *pool) explainAll(ctx context.Context, seeds Seeds, scenario *result.Scenario, extent result.Extent) error {
 	shrunk := *scenario
 	shrunk.Violations = slices.Clone(scenario.Violations) // the watchdog may leave workers behind
 	plans, troubles := make([]faults.Plan, len(shrunk.Violations)), make([]error, len(shrunk.Violations))
@@ -31,10 +32,11 @@ func (p *pool) explainAll(scenario *result.Scenario, extent result.Extent) error
 	if err != nil {
 		return err
 	}
+	stuck := p.patchAll(ctx, seeds, &shrunk, plans, troubles)
 	findings := slices.Clone(shrunk.Violations)
 	err = p.eachFinding(troubles, func(w *worker, i int) error {
 		f := &findings[i]
-		wanted := class{f.Kind, f.Cause}
+		wanted := class{f.Kind, f.Suggested()}
 		if extent != result.OneShard && shrunk.Overshadows(f) {
 			f.Withdraw()
 		}
@@ -48,7 +50,7 @@ func (p *pool) explainAll(scenario *result.Scenario, extent result.Extent) error
 	for i := range findings {
 		err = cmp.Or(err, scribe.note(&scenario.Tally, findings[i].Told(), troubles[i]))
 	}
-	return err
+	return cmp.Or(err, stuck)
 }
 
 // eachFinding hands out those that have had no trouble yet.
@@ -100,7 +102,7 @@ func (w *worker) explain(f *result.Finding, plan faults.Plan, wanted class, pati
 
 	// From here on it is the run that a replay of the failure file would give.
 	failure := &Failure{Format: failureFormat, Date: w.job.Scenario.Spec.Date, Plan: plan, Digest: result.Digest(o.history.Digest()), Scenario: w.job.Scenario.Resolved}
-	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Withdrawn: f.Withdrawn}
+	failure.Violation = Violation{Kind: f.Kind, Cause: f.Cause, Withdrawn: f.Withdrawn, Patch: f.Patch}
 	recorded := &Job{Scenario: w.job.Scenario, Failure: failure}
 	o.breaches = recorded.breaches(&plan, o.history, &o.verdict.Figures)
 	f.Run, _ = recorded.narrate(plan.Seed, &plan, &o) // the sweep has noted any doubt
@@ -212,7 +214,7 @@ func (j *Job) narrate(seed uint64, plan *faults.Plan, o *outcome) (*result.Run, 
 	} else {
 		run.Recorded = checker.Violation{Kind: j.Failure.Violation.Kind, Key: j.Failure.Violation.Key}
 		if !run.Changed {
-			withdraw(j.Failure.withdrawn(), o, run.Diagnoses)
+			j.Failure.Violation.retell(o, run.Diagnoses)
 		}
 	}
 	c := counter{Tally: result.Tally{Seeds: 1, Reruns: 1}}
@@ -232,20 +234,6 @@ func (j *Job) narrate(seed uint64, plan *faults.Plan, o *outcome) (*result.Run, 
 	run.Terms.OneRun = true
 	run.Judge(result.Whole)
 	return run, err
-}
-
-// withdraw makes a cause unknown wherever a run has it.
-func withdraw(c class, o *outcome, diagnoses []diagnosis.Diagnosis) {
-	for i, v := range o.verdict.Violations {
-		if (class{v.Kind, o.causes[i]}) == c {
-			o.causes[i] = diagnosis.UnknownCause
-		}
-	}
-	for i := range diagnoses {
-		if classOf(&diagnoses[i]) == c {
-			diagnoses[i].Withdraw()
-		}
-	}
 }
 
 // script is empty for a guest.
@@ -280,11 +268,14 @@ func diagnose(h *history.History, o *outcome) (diagnoses []diagnosis.Diagnosis) 
 // tell puts a diagnosis into a finding, in words that need no history.
 func tell(f *result.Finding, run *result.Run, d *diagnosis.Diagnosis) {
 	f.Faults, f.Plan = len(run.Plan), run.Plan
-	f.Group, f.Story, f.Why, f.Setting, f.Remedy = d.Group, d.Story, d.Why, d.Setting, d.Remedy
+	f.Group, f.Story, f.Why, f.Setting, f.Remedy, f.Patch = d.Group, d.Story, d.Why, d.Setting, d.Remedy, d.Patch
 	f.Evidence, f.Sides = result.Evidence(run.History, d.Evidence)
 	f.Where, f.Code, f.Lines, f.Others = "", "", nil, nil
 	for i, line := range d.Lines {
 		code := strings.TrimSpace(run.Script.Line(line.File, line.Line))
+		if p := d.Patch; code == "" && i == 0 && p != nil && len(p.Old) > 0 { // it is in the schema
+			code = strings.TrimSpace(p.Old[0])
+		}
 		if f.Lines = append(f.Lines, line.String()); i == 0 {
 			f.Where, f.Code = line.String(), code
 		} else {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -51,13 +52,32 @@ type Failure struct {
 type Violation struct {
 	Kind  checker.Kind    `yaml:"kind"`
 	Cause diagnosis.Cause `yaml:"cause"`
-	// Withdrawn is the cause that the run suggests, if a commoner finding overshadowed it.
+	// Withdrawn is the cause that the run suggests, if a commoner finding overshadowed it or its patch lies elsewhere.
 	Withdrawn diagnosis.Cause `yaml:"withdrawn,omitempty"`
 	Key       string          `yaml:"key,omitempty"`
 	Story     string          `yaml:"story"`
+	// Patch is the edit with which its search passed, if one was found.
+	Patch *diagnosis.Patch `yaml:"patch,omitempty"`
 }
 
-func (f *Failure) withdrawn() class { return class{f.Violation.Kind, f.Violation.Withdrawn} }
+// retell changes the diagnoses of a run as the sweep changed those of its finding.
+func (v *Violation) retell(o *outcome, diagnoses []diagnosis.Diagnosis) {
+	suggested := class{v.Kind, cmp.Or(v.Withdrawn, v.Cause)}
+	for i, found := range o.verdict.Violations {
+		if (class{found.Kind, o.causes[i]}) == suggested {
+			o.causes[i] = v.Cause
+		}
+	}
+	for i := range diagnoses {
+		switch d := &diagnoses[i]; {
+		case classOf(d) != suggested:
+		case v.Patch != nil:
+			d.Amend(v.Patch, v.Cause)
+		case v.Withdrawn != "":
+			d.Withdraw()
+		}
+	}
+}
 
 var (
 	planKey   = regexp.MustCompile(`(?m)^plan *:`)

@@ -34,6 +34,7 @@ type Job struct {
 	source  scenarios.Source
 	options scenarios.Options
 	varied  bool // a regression test has gone on to those plans
+	edited  bool // to test a patch
 
 	// What the survey has found. It is nil before.
 	baseline  baseline

@@ -30,6 +30,8 @@ type Runner struct {
 	// OnlyNew writes no file for a violation that is expected or allowed, or that a
 	// failure file's own plan shows.
 	OnlyNew bool
+	// Patch looks for a small edit of a script that mends its findings.
+	Patch bool
 	// RerunAll runs every seed twice, and not only a sample.
 	RerunAll bool
 	// NewSimulator makes the Simulator of one worker. The default is a simulated cluster.

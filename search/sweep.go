@@ -26,7 +26,7 @@ func (r *Runner) Sweep(ctx context.Context, job *Job, seeds Seeds) (*result.Scen
 	if err != nil && len(scenario.Violations) == 0 {
 		return nil, err
 	}
-	err = cmp.Or(err, p.explainAll(scenario, extent))
+	err = cmp.Or(err, p.explainAll(ctx, seeds, scenario, extent))
 	if len(scenario.Unreached) > 0 {
 		scenario.Listing = new(job.script())
 	}
@@ -244,7 +244,9 @@ func (w *worker) try(c *share, seed uint64, plan *faults.Plan, twice bool, count
 		return err
 	})
 	c.Lock()
-	if err == nil {
+	if err == nil && w.job.isRefutedBy(&o) {
+		return errStillFails
+	} else if err == nil {
 		err = w.attempt(func() error { return count(&o) })
 	}
 	switch d, is := errors.AsType[*doubt](err); {

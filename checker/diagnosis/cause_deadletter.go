@@ -38,10 +38,11 @@ var outageOutlastsRetries = &rule{
 	remedy:  "Raise maxReconsumeTimes until the retries outlast your longest outage, and redrive the dead-letter queue.",
 	find: func(an *anomaly) *explanation {
 		// A listener that also fails with no fault at hand would fail at any length.
-		if slices.ContainsFunc(an.deliveries, func(d call) bool { return d.answer.Outcome == history.Retry && !an.isTransient(d) }) {
+		first, last := an.deliveries[0], an.lastRefusal()
+		if slices.ContainsFunc(an.deliveries, func(d call) bool { return d.answer.Outcome == history.Retry && !an.isTransient(d) }) &&
+			(!an.isTransient(last) || an.usualRun() == nil || an.withNoFaults() != nil) {
 			return nil
 		}
-		first, last := an.deliveries[0], an.lastRefusal()
 		if !last.answer.found() {
 			return an.neverInTime()
 		}

@@ -168,8 +168,12 @@ var tagNotSubscribed = &rule{
 		send := an.sendOf(record)
 		for _, s := range an.h.Facts.Subscriptions {
 			if send.found() && s.Group == an.Group && s.Topic == an.Topic && !an.ofKey.first(an.wantedBy(&s)).found() {
-				return because("Its tag is %q, and %s subscribes to %q.", an.text(send.Tag()), an.Group, s.Tags).
+				f := because("Its tag is %q, and %s subscribes to %q.", an.text(send.Tag()), an.Group, s.Tags).
 					shownBy(record).blaming(send).blamingSetting("tags")
+				if s.TagsAt.Line > 0 {
+					f.goingBackTo(&history.Step{File: s.TagsAt.File, Line: s.TagsAt.Line})
+				}
+				return f
 			}
 		}
 		return nil

@@ -25,6 +25,7 @@ type Diagnosis struct {
 	Lines   []Line
 	Setting string // the setting at fault, if one is
 	Remedy  string
+	Patch   *Patch // nil unless the search has found one
 }
 
 // Culprit is the line at fault, or the zero Line.

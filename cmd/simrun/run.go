@@ -46,6 +46,7 @@ Given a failure file, it tries that file's faults on the scenario as it is today
 	f.seeds.Depth = search.DefaultDepth
 	c.Flags().Var(wholeNumber(&f.seeds.Depth, 0, search.MostDepth), "depth", "besides the seeds, try every `N` faults together; 0 for none (default 2)")
 	c.Flags().BoolVar(&f.seeds.Whole, "whole", false, "make every run of --depth, where they are so many that a sample would be taken")
+	c.Flags().BoolVar(&f.runner.Patch, "patch", true, "look for a small edit of the script or schema with which a failing search passes")
 	c.Flags().Var(positiveTime(&f.seeds.For), "duration", "run as many seeds as fit in this time, which the scenarios share")
 	c.Flags().Var(shardFlag(&f.seeds.Shard), "shard", "run only part I of N of the seeds; see simrun merge")
 	f.suiteFlags.add(c)

@@ -183,9 +183,10 @@ type Consumer struct {
 	ClientID string `json:",omitempty"`
 	// Mends says of a reader of parked messages that one which it has accepted is no longer parked.
 	Mends bool `json:",omitzero"`
-	// EffectsFunc and EffectNames are those of a history.Subscription.
-	EffectsFunc string   `json:"-"`
-	EffectNames []string `json:"-"`
+	// EffectsFunc, EffectNames and TagsAt are those of a history.Subscription.
+	EffectsFunc string       `json:"-"`
+	EffectNames []string     `json:"-"`
+	TagsAt      history.Note `json:"-"`
 }
 
 // KeySource says which keys are judged for a consumer, besides those that were requested or sent.
@@ -312,7 +313,7 @@ func (s *Spec) describe(service *Service, facts *history.Facts) {
 	}
 	for _, c := range service.Consumers {
 		facts.Subscriptions = append(facts.Subscriptions, history.Subscription{
-			Service: service.Name, Group: c.Group, Topic: c.Topic, Tags: c.Tags,
+			Service: service.Name, Group: c.Group, Topic: c.Topic, Tags: c.Tags, TagsAt: c.TagsAt,
 			MaxRetries: c.Settings.MaxRetries(), RetryLevel: c.Settings.DelayLevelWhenNextConsume,
 			ChecksOwed: c.ChecksOwed, Effects: c.Effects, EffectsFunc: c.EffectsFunc, EffectNames: c.EffectNames,
 			Orderly: c.Settings.Orderly, Suspend: c.Settings.SuspendCurrentQueueTimeMillis.Duration(), Broadcast: c.Settings.Broadcasts(),

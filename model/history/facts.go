@@ -105,6 +105,7 @@ type Subscription struct {
 	Group      string
 	Topic      string
 	Tags       string // "" or "*" for all
+	TagsAt     Note   // their line, if a scenario file has them
 	MaxRetries int
 	// RetryLevel is delayLevelWhenNextConsume: 0 for the rising schedule.
 	RetryLevel int

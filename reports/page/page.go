@@ -39,6 +39,8 @@ var templates = sync.OnceValue(func() *template.Template {
 		"covers":  coversOf,
 		"listing": listingOf,
 		"seen":    reports.Seen,
+		"tested":  reports.Tested,
+		"diff":    reports.Diff,
 		"needs":   reports.Needs,
 	}).ParseFS(assets, "assets/*.html"))
 })

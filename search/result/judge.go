@@ -1,7 +1,6 @@
 package result
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -84,7 +83,7 @@ func (s *Scenario) Judge(extent Extent) {
 	}
 	for i := range s.Violations {
 		f := &s.Violations[i]
-		f.Standing = s.Terms.Standing(f.Kind, cmp.Or(f.Withdrawn, f.Cause))
+		f.Standing = s.Terms.Standing(f.Kind, f.Suggested())
 	}
 	var failures, gaps []string
 	switch {

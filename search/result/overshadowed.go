@@ -13,8 +13,8 @@ const rarerBy = 3
 // one bug look like another, so a cause that is inferred needs a single enumerated fault to show it, or else
 // no far commoner finding of its kind and group beside it. What the scenario expects or allows is left alone.
 func (s *Scenario) Overshadows(f *Finding) bool {
-	unexpected := func(f *Finding) bool { return s.Terms.Standing(f.Kind, f.Cause) == Unexpected }
-	if s.Exhaustive == nil || !f.Cause.IsInferred() || !unexpected(f) || f.Enumerated > 0 && f.Faults <= 1 {
+	unexpected := func(f *Finding) bool { return s.Terms.Standing(f.Kind, f.Suggested()) == Unexpected }
+	if s.Exhaustive == nil || f.Patch != nil || !f.Cause.IsInferred() || !unexpected(f) || f.Enumerated > 0 && f.Faults <= 1 {
 		return false
 	}
 	return slices.ContainsFunc(s.Violations, func(other Finding) bool {

@@ -143,7 +143,7 @@ const (
 type Finding struct {
 	Kind  checker.Kind    `json:"kind"`
 	Cause diagnosis.Cause `json:"cause"`
-	// Withdrawn is the cause that its runs suggest, if it is overshadowed. Cause is then unknown.
+	// Withdrawn is the cause that its runs suggest, if it is overshadowed or its Patch lies elsewhere.
 	Withdrawn diagnosis.Cause `json:"withdrawn_cause,omitempty"`
 	Group     string          `json:"group,omitempty"` // the consumer group in Story
 	Standing  Standing        `json:"standing"`
@@ -174,6 +174,8 @@ type Finding struct {
 	Others   []Source `json:"other_code,omitempty"` // those others, with their text
 	Setting  string   `json:"setting,omitempty"`
 	Remedy   string   `json:"remedy,omitempty"`
+	// Patch is an edit with which the search passes, if one was found.
+	Patch *diagnosis.Patch `json:"patch,omitempty"`
 
 	// Run is nil in a result that was read from a file.
 	Run *Run `json:"-"`
@@ -187,6 +189,9 @@ type Source struct {
 	Where string `json:"where"`
 	Code  string `json:"code"`
 }
+
+// Suggested is the cause that its runs show, by which it is counted and judged.
+func (f *Finding) Suggested() diagnosis.Cause { return cmp.Or(f.Withdrawn, f.Cause) }
 
 // Told is the run to explain. An enumerated one has the shorter story.
 func (f *Finding) Told() uint64 { return cmp.Or(f.FirstEnumerated, f.FirstSeed) }

@@ -168,7 +168,7 @@ func mergeCounts(into, from map[string]int64) map[string]int64 {
 
 // AddFinding counts f's runs under its kind and cause.
 func (t *Tally) AddFinding(f *Finding) {
-	i := slices.IndexFunc(t.Violations, func(old Finding) bool { return old.Kind == f.Kind && old.Cause == f.Cause })
+	i := slices.IndexFunc(t.Violations, func(old Finding) bool { return old.Kind == f.Kind && old.Suggested() == f.Suggested() })
 	if i < 0 {
 		t.Violations = append(t.Violations, *f)
 	} else {
@@ -181,7 +181,7 @@ func (t *Tally) AddFinding(f *Finding) {
 		old.Seeds, old.Enumerated, old.FirstSeed, old.OnlyPowerLoss = seeds, enumerated, first, onlyPowerLoss
 	}
 	slices.SortFunc(t.Violations, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.FirstSeed, b.FirstSeed), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Cause, b.Cause))
+		return cmp.Or(cmp.Compare(a.FirstSeed, b.FirstSeed), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Suggested(), b.Suggested()))
 	})
 }
 
