@@ -48,7 +48,7 @@ func (w *worker) play(plan *faults.Plan, explain bool) (outcome, error) {
 
 // usual runs those orders with no faults, or all if there are none, to show how they go when all is well.
 func (w *worker) usual(plan faults.Plan, keys []string, tracing cluster.Options) *history.History {
-	plan.Faults, plan.Linger, plan.Pace = nil, 0, 0
+	plan.Faults, plan.Linger = nil, 0
 	if len(keys) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return !isRequested(w.job.Scenario.Spec, key) }) {
 		plan.Only = keys
 	}
