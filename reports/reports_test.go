@@ -188,3 +188,12 @@ func TestAWithdrawnFindingLeavesItsRoomToOneWithACause(t *testing.T) {
 	assert.Contains(t, text, "the story of retry-skipped")
 	assert.Contains(t, text, "lost-effect (cause unknown)")
 }
+
+func TestFindingsThatOnePatchMendsAreToldOnce(t *testing.T) {
+	scenario := failing("shop", "o-1")
+	scenario.Violations[0].Patch = &diagnosis.Patch{File: "shop.yaml", Line: 7, Old: []string{"    break"}, New: []string{"    continue"}, Runs: 12}
+	scenario.Violations = append(scenario.Violations, scenario.Violations[0])
+	text := summary(t, reports.Terminal{}, scenario)
+	assert.Equal(t, 1, strings.Count(text, "With this edit at shop.yaml:7, the search passes (12 runs).\n            - break\n            + continue\n"))
+	assert.Contains(t, text, "The same edit at shop.yaml:7 mends this too.")
+}

@@ -60,6 +60,9 @@ func (l *loader) readExpectation(n *document.Node, kinds []string) Expectation {
 	}
 	l.Only(n, "kind", "cause")
 	kind := l.Choice(l.Need(n, "kind"), "", kinds...)
+	if cause := n.Get("cause"); cause != nil && diagnosis.Cause(cause.Text).IsOfPatch() {
+		l.Fail(cause, "only a patch shows %s, after the search: give the kind alone, or the finding's withdrawn_cause from result.json", cause.Text)
+	}
 	causes := names(diagnosis.Causes()...)
 	switch checker.Kind(kind) {
 	case result.WrongCount:

@@ -28,6 +28,22 @@ func causesIn(s *result.Scenario) (causes []diagnosis.Cause) {
 	return causes
 }
 
+func mergedShards(t *testing.T, r *search.Runner, job *search.Job, seeds search.Seeds) *result.Scenario {
+	var paths []string
+	for index := range 2 {
+		seeds.Shard = &result.Shard{Index: index + 1, Of: 2}
+		suite, err := r.Run(t.Context(), []*search.Job{job}, seeds)
+		require.NoError(t, err)
+		data, err := json.Marshal(suite)
+		require.NoError(t, err)
+		paths = append(paths, filepath.Join(t.TempDir(), "result.json"))
+		require.NoError(t, os.WriteFile(paths[index], data, 0o666))
+	}
+	merged, err := result.MergeFiles(paths...)
+	require.NoError(t, err)
+	return merged.Scenarios[0]
+}
+
 const batches = "services.printer.consumer.consumeMessageBatchMaxSize=8"
 
 func TestAFailureInTheMiddleOfABatchIsFound(t *testing.T) {
@@ -75,22 +91,9 @@ func TestARareVariantOfACommonBugGetsNoCause(t *testing.T) {
 		assert.Equal(t, []diagnosis.Cause{diagnosis.UnknownCause}, causesIn(&run.Scenario))
 	})
 	t.Run("nor after a merge", func(t *testing.T) {
-		var paths []string
-		for index := range 2 {
-			seeds.Shard = &result.Shard{Index: index + 1, Of: 2}
-			suite, err := r.Run(t.Context(), []*search.Job{job}, seeds)
-			require.NoError(t, err)
-			data, err := json.Marshal(suite)
-			require.NoError(t, err)
-			paths = append(paths, filepath.Join(t.TempDir(), "result.json"))
-			require.NoError(t, os.WriteFile(paths[index], data, 0o666))
-		}
-		merged, err := result.MergeFiles(paths...)
-		require.NoError(t, err)
-		assert.Equal(t, causesIn(whole), causesIn(merged.Scenarios[0]))
+		assert.Equal(t, causesIn(whole), causesIn(mergedShards(t, r, job, seeds)))
 	})
 	t.Run("until the common one is allowed", func(t *testing.T) {
-		seeds.Shard = nil
 		s, err := r.Sweep(t.Context(), loadText(t, markedEarly, "workload.requests=1", "allow=[{kind: lost-effect, cause: retry-skipped}]"), seeds)
 		require.NoError(t, err)
 		assert.Contains(t, causesIn(s), rare.Withdrawn)

@@ -12,6 +12,11 @@ const (
 	MissingLock Cause = "missing-lock"
 )
 
+// IsOfPatch reports whether c is one of those.
+func (c Cause) IsOfPatch() bool {
+	return slices.Contains([]Cause{LogicError, SchemaError, NotAtomic, MissingLock}, c)
+}
+
 // IsVague reports whether a cause tells little more than the violation does, or is one that is
 // left over when none of the others fits.
 func (c Cause) IsVague() bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/reports/files"
 	"github.com/rmqsim/rmqsim/reports/page"
 	"github.com/rmqsim/rmqsim/search/result"
@@ -131,4 +132,11 @@ func TestSuiteSaysWhatQualifiesItsVerdict(t *testing.T) {
 	for _, want := range []string{"interrupted", "shard 2/4", "no seed was run", "effects of cg-ship", "brokerRole is not modelled", "index out of range"} {
 		assert.Contains(t, html.String(), want)
 	}
+}
+
+func TestAPatchIsShownAsText(t *testing.T) {
+	patch := &diagnosis.Patch{File: "shop.yaml", Line: 7, Old: []string{"    if a <b> c:"}, New: []string{"    if a:", "      return"}, Runs: 12}
+	b := openSuite(t, &result.Suite{Scenarios: []*result.Scenario{{Tally: result.Tally{Violations: []result.Finding{{Standing: result.Unexpected, Patch: patch}}}}}})
+	assert.Equal(t, []string{"- if a <b> c:"}, b.texts(".diff.bad"))
+	assert.Len(t, b.texts(".diff.good"), 2)
 }
