@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -127,4 +128,16 @@ func TestFaultsThatOnlyAnEarlierOneMakesMatterAreEnumerated(t *testing.T) {
 			assert.Equal(t, []diagnosis.Cause{cause}, causesIn(s))
 		})
 	}
+}
+
+func TestATagThatIsNotSubscribedToIsBlamedOnTheSubscription(t *testing.T) {
+	text := strings.Replace(bookingsWith(), "topic: booked}}\nworkload", "topic: booked, tags: paid}}\nworkload", 1)
+	r := &search.Runner{Out: t.TempDir()}
+	f := sweep(t, r, loadText(t, text, "faults.random=none"), 1).Violations[0]
+	assert.Equal(t, diagnosis.Cause("tag-not-subscribed"), f.Cause)
+	assert.Equal(t, "bookings.yaml:8", filepath.Base(f.Where))
+
+	run, err := r.Replay(load(t, f.File), 0)
+	require.NoError(t, err)
+	assert.Equal(t, f.Where, run.Violations[0].Where)
 }

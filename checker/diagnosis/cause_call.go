@@ -68,6 +68,13 @@ func (x *index) skipAfter(r *read) *history.Branch {
 	return own
 }
 
+// isLockingLookup reports whether r is a query in a transaction that takes a lock, as one does that means to write.
+func (x *index) isLockingLookup(r *read) bool {
+	return begins(r.Step, "SELECT") && slices.ContainsFunc(x.data().readsOf[r.Thread], func(own *read) bool {
+		return own.Transaction == r.Transaction && x.at(own.Event).Has(history.Locks)
+	})
+}
+
 // cancelledTooEarly is the kind of lateCall whose caller was held up, while another thread gave up on it.
 var cancelledTooEarly = &rule{
 	kinds: []checker.Kind{anyInvariant},
@@ -81,8 +88,8 @@ var cancelledTooEarly = &rule{
 			return nil
 		}
 		r := lastOf(an.data().Reads, func(r *read) bool {
-			changes := begins(r.Step, "UPDATE") || begins(r.Step, "DELETE")
-			return r.Thread != w.Thread && r.Tick < w.Lasted && changes && r.Covers(w) && an.isRemote(r.Step) && mentions(r.Step, key)
+			return r.Thread != w.Thread && r.Tick < w.Lasted && r.Covers(w) && an.isRemote(r.Step) && mentions(r.Step, key) &&
+				(begins(r.Step, "UPDATE") || begins(r.Step, "DELETE") || r.Statement != w.Statement && an.isLockingLookup(r))
 		})
 		if r == nil || slices.ContainsFunc(an.data().writesOf[r.Thread], func(own *write) bool { return itemOf(own) == itemOf(w) }) {
 			return nil

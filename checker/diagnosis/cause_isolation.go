@@ -41,6 +41,8 @@ var lostUpdate = &rule{
 				culprit = an.siteOfRead(r)
 			case an.testsChange(w.Statement, other):
 				f.advising("The condition of that write let the changed row through. Have it require the very value that was read.")
+			case w.Table != "" && r.Finds(other.Before) && flips(r, other):
+				f.advising("That change had made the query's condition false. Put the condition into the UPDATE too, and act on its row count.")
 			case w.Table == "":
 				f.advising("Read and write the key in one command or one script, such as INCRBY.")
 			case isAddition(other) && !mentions(w.Step, w.Key) && !mentions(w.Step, an.keyOf(other.Thread)):
@@ -64,7 +66,8 @@ func (x *index) testsChange(statement string, other *write) bool {
 	return false
 }
 
-// committedWithBreak is what the change that broke an invariant wrote to rows that it once read, even if it no longer does.
+// committedWithBreak is what the change that broke an invariant wrote to rows that it once read, even if it no
+// longer does, and to rows that had ceased to match the query that picked them.
 func (an *anomaly) committedWithBreak() []*write {
 	w := firstOf(an.suspects, an.breaks)
 	if w == nil || w.Table == "" || an.Kind.BuiltIn() {
@@ -74,7 +77,11 @@ func (an *anomaly) committedWithBreak() []*write {
 	for _, shown := range an.shownTrail().Writes {
 		onceRead[itemOf(shown)] = true
 	}
-	return filter(an.lastingWrites(w.Thread), func(own *write) bool { return own.Transaction == w.Transaction && onceRead[itemOf(own)] })
+	return filter(an.lastingWrites(w.Thread), func(own *write) bool {
+		other := an.previous(own)
+		return own.Transaction == w.Transaction && (onceRead[itemOf(own)] ||
+			other != nil && an.readBefore(own, func(r *read) bool { return r.Finds(other.Before) && flips(r, other) && !r.Saw(other) }) != nil)
+	})
 }
 
 // basisOf is the last read on which w could be based, among those that depend on the other write.

@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -61,8 +62,23 @@ func (an *anomaly) takenForRepeat(ack call, g guard) *explanation {
 		f = because("The listener's write to %s changed nothing, as %s had written %s first. The listener acknowledged its message all the same.",
 			g.Table, an.who(g.mark.Thread), itemOf(g.mark)).as(conflictIgnored).
 			advising("Take a write that changes nothing for a repeat only if this very order is recorded as done. Otherwise the work is still to do.")
+		if shared := an.sharedKey(g); shared != "" {
+			f.why += " Both rows have " + shared + "."
+			f.remedy = "If both orders are to be applied, that unique key must tell them apart: make it from the order's own id. " + f.remedy
+		}
 	}
 	return f.shownBy(an.lasting(g.mark), ack.begin, ack.answer).blamingSite(an.siteOfRead(g.read)).involving(an.siteOfWrite(g.mark), site{event: ack.answer})
+}
+
+// sharedKey spells the unique key on which an INSERT met the row of another order, or is empty.
+func (an *anomaly) sharedKey(g guard) string {
+	var parts []string
+	for i, v := range g.mark.After {
+		if begins(g.Step, "INSERT") && g.Statement == g.mark.Statement && g.goesBy(i) {
+			parts = append(parts, fmt.Sprintf("%s %q", an.columnName(g.Table, i), v.Text()))
+		}
+	}
+	return strings.Join(parts, " and ")
 }
 
 // confusedByColumn explains a search that was given one text and found a row with another, or returns nil.

@@ -57,6 +57,26 @@ var indirectBugs = []planted{
 			"sweep()": `for row in db.query("SELECT id FROM orders WHERE state = 'new'"): |   sleep("4s") |   db.begin() | ` +
 				`  db.exec("UPDATE orders SET state = 'void' WHERE id = ?", row["id"]) |   ` + putOne + ` |   db.commit()`,
 		}, sweepEvery, briefly)},
+	{"audit", "lost-update", "made the query's condition false", "'void'", audited("",
+		`db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM shipments") <= 10`, shop.Code{
+			"execute(msg)": `db.begin() | place(msg.key) | ` + takeOne + ` | db.commit() | return COMMIT`,
+			"consume(msg)": `sleep("3s") | db.begin() | if db.exec("UPDATE orders SET state = 'sent' WHERE id = ? AND state = 'new'", msg.key): ` +
+				`db.exec("INSERT INTO shipments VALUES (?)", msg.key) | db.commit() | return ACK`,
+			"sweep()": `for row in db.query("SELECT id FROM orders WHERE state = 'new'"): |   sleep("4s") |   db.begin() | ` +
+				`  db.exec("UPDATE orders SET state = 'void' WHERE id = ?", row["id"]) |   ` + putOne + ` |   db.commit()`,
+		}, sweepEvery, briefly)},
+	{"audit", "late-call", "which was not there yet", "SELECT 1 FROM marks", audited("",
+		`db.value("SELECT COUNT(*) FROM marks") == 0`, shop.Code{
+			"consume(msg)": `sleep("9s") | call(hold, msg.key) | return ACK`,
+			"hold(key)":    `db.exec("INSERT IGNORE INTO marks VALUES (?)", key)`,
+			"release(key)": `if db.value("SELECT 1 FROM marks WHERE id = ? FOR UPDATE", key): db.exec("DELETE FROM marks WHERE id = ?", key)`,
+			"sweep()": `for row in db.query("SELECT id FROM orders WHERE state = 'new'"): |   call(release, row["id"]) | ` +
+				`  db.exec("UPDATE orders SET state = 'void' WHERE id = ?", row["id"])`,
+		}, sweepEvery, briefly)},
+	{checker.LostEffect, "mark-before-effect", "", "if not run(", shop.Shop{Faults: "{do: kill, target: shipping, at: db-commit}", Code: shop.With(shop.Code{
+		"run(sql, key)": `return db.exec(sql, key)`,
+		"consume(msg)":  `if not run("INSERT IGNORE INTO marks VALUES (?)", msg.key): return ACK | run("INSERT INTO shipments VALUES (?)", msg.key) | return ACK`,
+	})}},
 	{"audit", "mark-before-effect", "Make the write to shipments in the transaction of the mark", "if not db.transaction", audited("{do: kill, target: shipping, at: db-commit}",
 		`db.value("SELECT n FROM stock") + db.value("SELECT COUNT(*) FROM shipments") == 10`, shop.Code{
 			"consume(msg)": `if not db.transaction(take, msg.key): return ACK | ` + shipKey + ` | return ACK`,

@@ -19,6 +19,9 @@ type outline struct {
 	literals  map[string]bool
 	answers   map[place]bool // where COMMIT and its like stand
 	modules   map[place]bool // and db and its like
+	uses      map[string]int // how often each global is named
+	// wrappers are the functions of one call that several places use. Their lines tell less than their callers'.
+	wrappers []*syntax.DefStmt
 }
 
 type place struct{ line, column int32 }
@@ -30,7 +33,7 @@ func newOutline(file *syntax.File) *outline {
 	o := &outline{
 		functions: map[string]*syntax.DefStmt{}, constants: map[string]syntax.Expr{},
 		mentions: map[string]map[string]bool{}, texts: map[string][]string{}, builtins: map[string]bool{},
-		called: map[string]bool{}, literals: map[string]bool{}, answers: map[place]bool{}, modules: map[place]bool{},
+		called: map[string]bool{}, literals: map[string]bool{}, answers: map[place]bool{}, modules: map[place]bool{}, uses: map[string]int{},
 	}
 	for _, statement := range file.Stmts {
 		names, texts := o.read(statement)
@@ -45,7 +48,26 @@ func newOutline(file *syntax.File) *outline {
 		}
 		maps.Copy(o.called, names)
 	}
+	for _, statement := range file.Stmts {
+		if def, is := statement.(*syntax.DefStmt); is && o.uses[def.Name.Name] > 2 && len(def.Body) == 1 && isCall(def.Body[0]) { // its def is one use
+			o.wrappers = append(o.wrappers, def)
+		}
+	}
 	return o
+}
+
+func isCall(statement syntax.Stmt) (is bool) {
+	switch s := statement.(type) {
+	case *syntax.ExprStmt:
+		_, is = s.X.(*syntax.CallExpr)
+	case *syntax.ReturnStmt:
+		_, is = s.Result.(*syntax.CallExpr)
+	}
+	return is
+}
+
+func (o *outline) inWrapper(line int) bool {
+	return slices.ContainsFunc(o.wrappers, func(def *syntax.DefStmt) bool { return lineOf(def) <= line && line <= int(syntax.End(def).Line) })
 }
 
 // read notes what a statement holds, and returns the globals and built-ins that it
@@ -58,6 +80,7 @@ func (o *outline) read(statement syntax.Stmt) (names map[string]bool, texts []st
 		}
 		if name := nameIn(n, resolve.Global); name != "" {
 			names[name] = true
+			o.uses[name]++
 		}
 		if name := nameIn(n, resolve.Predeclared); name != "" {
 			names[name], o.builtins[name] = true, true

@@ -7,7 +7,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 )
 
-// Patchable lists the globals that the processes use and the ground truth does not.
+// Patchable lists the globals that the processes use and the ground truth does not. It leaves out wrappers, whose other callers may need them as they are.
 func (p *Program) Patchable(spec *app.Spec, bindings *Bindings) []string {
 	deployed, judging := map[string]bool{}, map[string]bool{}
 	for _, function := range bindings.handlers(spec) {
@@ -22,5 +22,7 @@ func (p *Program) Patchable(spec *app.Spec, bindings *Bindings) []string {
 	for _, function := range truth {
 		p.outline.reaches(function, "", judging)
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(deployed)), func(name string) bool { return judging[name] })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(deployed)), func(name string) bool {
+		return judging[name] || slices.Contains(p.outline.wrappers, p.outline.functions[name])
+	})
 }

@@ -136,14 +136,16 @@ func (t *task) print(_ *starlark.Thread, line string) {
 	t.thread.Print(line)
 }
 
-// Position is the line that the task is at. Once a function has returned, it is
+// Position is the line that the task is at, or that calls the wrapper which it is in. Once a function has returned, it is
 // the line of its answer or failure, and 0 if it gave neither.
 func (t *task) Position() (file string, line int) {
-	line = t.line
+	line, wrapped := t.line, 0
 	for depth := 0; line == 0 && depth < t.interpreter.CallStackDepth(); depth++ {
-		line = int(t.interpreter.CallFrame(depth).Pos.Line)
+		if line = int(t.interpreter.CallFrame(depth).Pos.Line); t.application != nil && t.application.program.outline.inWrapper(line) {
+			line, wrapped = 0, line
+		}
 	}
-	if line = cmp.Or(line, t.callLine); line == 0 {
+	if line = cmp.Or(line, wrapped, t.callLine); line == 0 {
 		return "", 0
 	}
 	return t.application.program.source.File, line

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,6 +36,10 @@ func (s *script) inExpression(root syntax.Node) (changes []change) {
 			if n.Token == syntax.STRING && !asSQL[n] {
 				changes = append(changes, s.inString(n, nil)...)
 			}
+		case *syntax.IndexExpr:
+			if s.text(n.X) == "memory" && n == root {
+				changes = append(changes, s.spanOf(n).replace(Slip, "dict("+s.text(n)+")", "%s is one dict for all threads of the process, so each overwrites what another has put in it.", quote(s.text(n))))
+			}
 		case *syntax.BinaryExpr:
 			changes = append(changes, s.inBinary(n)...)
 		case *syntax.CallExpr:
@@ -53,8 +58,11 @@ func (s *script) inExpression(root syntax.Node) (changes []change) {
 func (s *script) inBinary(n *syntax.BinaryExpr) []change {
 	switch n.Op {
 	case syntax.LT, syntax.LE, syntax.GT, syntax.GE:
-		at := s.offset(n.OpPos)
-		return []change{span{at, at + len(n.Op.String())}.replace(Boundary, boundaries[n.Op], "%s is wrong when both sides are equal.", quote(s.text(n)))}
+		left, right := s.text(n.X), s.text(n.Y)
+		return []change{
+			s.spanOf(n).replace(Slip, fmt.Sprintf("int(%s) %s int(%s)", left, n.Op, right), "%s compares strings, by which 10 comes before 9.", quote(s.text(n))),
+			s.spanOf(n).replace(Boundary, left+" "+boundaries[n.Op]+" "+right, "%s is wrong when both sides are equal.", quote(s.text(n))),
+		}
 	case syntax.PLUS, syntax.MINUS:
 		if s.text(n.Y) == "1" {
 			return []change{s.spanOf(n).replace(Slip, s.text(n.X), "%s is off by one.", quote(s.text(n)))}

@@ -39,6 +39,8 @@ var mends = [][2]string{
 	{`n += 5 | g()`, `g()`},
 	{`g("订单", rows[0] + 1)`, `g("订单", rows[0])`},
 	{`if a[0] < b[1]: g()`, `if a[0] <= b[1]: g()`},
+	{`if a >= b: g()`, `if int(a) >= int(b): g()`},
+	{`label = memory["label"]`, `label = dict(memory["label"])`},
 	{`if not n: g()`, `if n == None: g()`},
 	{`if x in (1, 2): g()`, `if x in (1,): g()`},
 	{`if a: return 1 | if b: return 2`, `if b: return 2 | if a: return 1`},
@@ -65,11 +67,10 @@ func TestEachMendOfAScriptIsListed(t *testing.T) {
 
 func TestEachMendOfASchemaIsListed(t *testing.T) {
 	for columns, mended := range map[string]string{
-		"a TEXT, UNIQUE KEY k (a(4))":   "a TEXT, UNIQUE KEY k (a)",
-		"`a` CHAR(4) PRIMARY KEY":       "`a` CHAR(4) COLLATE utf8mb4_bin PRIMARY KEY",
-		"a VARCHAR(4)":                  "a VARCHAR(191)",
-		"a DATETIME":                    "a DATETIME(6)",
-		"a INT, b INT, PRIMARY KEY (a)": "a INT, b INT, PRIMARY KEY (a, b)",
+		"a TEXT, UNIQUE KEY k (a(4))": "a TEXT, UNIQUE KEY k (a)",
+		"`a` CHAR(4) PRIMARY KEY":     "`a` CHAR(4) COLLATE utf8mb4_bin PRIMARY KEY",
+		"a VARCHAR(4)":                "a VARCHAR(191)",
+		"a DATETIME":                  "a DATETIME(6)",
 	} {
 		assert.Contains(t, textsOf(editsOf("", "CREATE TABLE t ("+columns+");\n")), "CREATE TABLE t ("+mended+");\n")
 	}

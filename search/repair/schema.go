@@ -2,8 +2,6 @@ package repair
 
 import (
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/rmqsim/rmqsim/scenarios"
 )
@@ -17,37 +15,17 @@ var schemaRewrites = []rewrite{
 	rewriting(NarrowSchema, `(`+identifier+`\s+(?:DATETIME|TIMESTAMP))([\s,)])`, "$1(6)$3", "$2 keeps only whole seconds."),
 }
 
-var (
-	createTable = regexp.MustCompile(`(?is)\bCREATE TABLE\b[^;]*`)
-	columnName  = regexp.MustCompile(`(?i)[(,]\s*` + identifier + `\s+(?:\w*INT|\w*CHAR|DATE|DECIMAL|BOOL|ENUM|TIMESTAMP)`)
-	uniqueKey   = regexp.MustCompile(`(?i)\b(?:PRIMARY KEY|UNIQUE)(?: KEY| INDEX)?(?: \w+)? ?\(([^()]*)\)`)
-)
+var createTable = regexp.MustCompile(`(?is)\bCREATE TABLE\b[^;]*`)
 
 // inSchema lists the edits of a schema's tables.
 func inSchema(code scenarios.Code) (edits []*Edit) {
 	for _, at := range createTable.FindAllStringIndex(code.Text, -1) {
-		table := code.Text[at[0]:at[1]]
-		changes := inUniqueKeys(table)
 		for _, r := range schemaRewrites {
-			changes = append(changes, r.in(table)...)
-		}
-		for _, c := range changes {
-			c.start, c.end = c.start+at[0], c.end+at[0]
-			edits = append(edits, editOf(code, c, c.span))
-		}
-	}
-	return edits
-}
-
-func inUniqueKeys(table string) (changes []change) {
-	for _, at := range uniqueKey.FindAllStringSubmatchIndex(table, -1) {
-		list := span{at[2], at[3]}
-		key, columns := quote(table[at[0]:at[1]]), strings.FieldsFunc(list.of(table), func(r rune) bool { return strings.ContainsRune(", `\n", r) })
-		for _, column := range columnName.FindAllStringSubmatch(table, -1) {
-			if !slices.Contains(columns, column[1]) {
-				changes = append(changes, list.replace(NarrowSchema, list.of(table)+", "+column[1], "%s lacks %s, so rows that differ only in that collide.", key, column[1]))
+			for _, c := range r.in(code.Text[at[0]:at[1]]) {
+				c.start, c.end = c.start+at[0], c.end+at[0]
+				edits = append(edits, editOf(code, c, c.span))
 			}
 		}
 	}
-	return changes
+	return edits
 }

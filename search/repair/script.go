@@ -41,11 +41,26 @@ func inScript(code scenarios.Code, globals []string) []*Edit {
 			}
 		case *syntax.AssignStmt:
 			if slices.Contains(globals, s.text(statement.LHS)) {
-				s.add(statement, append(s.inExpression(statement.RHS), s.withoutAnElement(statement.RHS)...)...)
+				s.add(statement, s.inExpression(statement.RHS)...)
+				if isTested(file, s.text(statement.LHS)) {
+					s.add(statement, s.withoutAnElement(statement.RHS)...)
+				}
 			}
 		}
 	}
 	return s.edits
+}
+
+// isTested reports whether a list stands in a condition. One that does not is data, and a shorter one may hide the bug.
+func isTested(file *syntax.File, list string) (tested bool) {
+	syntax.Walk(file, func(n syntax.Node) bool {
+		if test, is := n.(*syntax.BinaryExpr); is && (test.Op == syntax.IN || test.Op == syntax.NOT_IN) {
+			name, isName := test.Y.(*syntax.Ident)
+			tested = tested || isName && name.Name == list
+		}
+		return !tested
+	})
+	return tested
 }
 
 // add takes changes of a statement, or of the header of one.

@@ -37,6 +37,9 @@ func Suspects(edits []*Edit, d *diagnosis.Diagnosis) []*Edit {
 }
 
 func (e *Edit) suits(d *diagnosis.Diagnosis) bool {
+	if d.Setting != "" { // the remedy is tried by itself
+		return false
+	}
 	switch e.Sort {
 	case MissingLock, Unchecked:
 		return d.Cause.IsVague() || slices.ContainsFunc(d.Lines, e.Patch.Changes)

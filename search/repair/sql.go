@@ -127,7 +127,7 @@ func (t tokens) inAssignments(i int) (changes []change) {
 	}
 	for n, this := range list {
 		column := columns[n]
-		if isUpsert {
+		if words := tokenize(this.of(t.text)).words; isUpsert && !slices.Contains(words, "+") && !slices.Contains(words, "-") { // a counter is meant to move
 			changes = append(changes, this.replace(Overreach, column+" = "+column, "The upsert overwrites %s, which has to keep its first value.", quote(column)))
 		}
 		if n == len(list)-1 {
