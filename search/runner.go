@@ -98,7 +98,9 @@ func (r *Runner) Run(ctx context.Context, jobs []*Job, seeds Seeds) (*result.Sui
 		began := time.Now()
 		scenario, err := r.Sweep(ctx, job, seeds)
 		if scenario != nil {
-			scenario.Took = time.Since(began)
+			if scenario.Took = time.Since(began); seeds.Shard != nil {
+				scenario.ShardTook = result.Millis(scenario.Took.Milliseconds())
+			}
 			suite.Scenarios = append(suite.Scenarios, scenario)
 		}
 		if suite.Stopped = whyStopped(ctx, err, i+1, len(jobs)); suite.Stopped != "" {

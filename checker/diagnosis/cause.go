@@ -123,8 +123,8 @@ func Causes() (causes []Cause) {
 	return causes
 }
 
-// Summary is a line that says what the cause is, or empty if c is not one of Causes.
-func (c Cause) Summary() string { return c.rule().summary }
+// Summary is a line that says what the cause is, or empty if it is that of no rule or patch.
+func (c Cause) Summary() string { return cmp.Or(c.rule().summary, patchSummaries[c]) }
 
 // Remedy says what to change.
 func (c Cause) Remedy() string { return c.rule().remedy }

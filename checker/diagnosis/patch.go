@@ -12,10 +12,15 @@ const (
 	MissingLock Cause = "missing-lock"
 )
 
-// IsOfPatch reports whether c is one of those.
-func (c Cause) IsOfPatch() bool {
-	return slices.Contains([]Cause{LogicError, SchemaError, NotAtomic, MissingLock}, c)
+var patchSummaries = map[Cause]string{
+	LogicError:  "A small edit of the script's logic makes the search pass",
+	SchemaError: "The schema takes different values for one",
+	NotAtomic:   "The search passes once some steps are one transaction or one Redis script",
+	MissingLock: "The search passes once a query takes a lock",
 }
+
+// IsOfPatch reports whether c is one of those.
+func (c Cause) IsOfPatch() bool { return patchSummaries[c] != "" }
 
 // IsVague reports whether a cause tells little more than the violation does, or is one that is
 // left over when none of the others fits.

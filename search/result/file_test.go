@@ -53,7 +53,7 @@ func TestSlug(t *testing.T) {
 // shard is one of three, each with ten seeds. Only the last two find anything.
 func shard(index int) *result.Suite {
 	s := &result.Scenario{Name: "shop", Input: "abc", FirstSeed: 1, AllSeeds: 30}
-	s.Seeds, s.Digest, s.Figures.Owed = 10, 1<<63, 5
+	s.Seeds, s.Digest, s.Figures.Owed, s.ShardTook = 10, 1<<63, 5, 500
 	s.Terms.Expect = []result.Expectation{{Kind: checker.LostMessage}}
 	if index > 1 {
 		s.AddFinding(&result.Finding{Kind: checker.LostMessage, Seeds: 2, FirstSeed: uint64(20 - index), File: fmt.Sprint("from-", index)})
@@ -78,6 +78,7 @@ func TestMergeJudgesTheWholeAndKeepsTheLowestSeed(t *testing.T) {
 	assert.Nil(t, merged.Shard)
 	assert.Equal(t, result.AsExpected, s.Verdict)
 	assert.Equal(t, result.Digest(1<<63), s.Digest)
+	assert.Equal(t, "1.5s", s.Took.String())
 	assert.Equal(t, []result.Finding{{Kind: checker.LostMessage, Standing: result.Expected, Seeds: 4, FirstSeed: 17, File: "from-3"}}, s.Violations)
 }
 

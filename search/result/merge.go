@@ -106,9 +106,10 @@ func noneMissing(parts []part) error {
 
 func mergeScenario(parts []part, i int) (*Scenario, error) {
 	merged := *parts[0].Scenarios[i]
-	merged.Tally = Tally{}
+	merged.Tally, merged.ShardTook = Tally{}, 0
 	for _, p := range parts {
 		merged.Merge(&p.Scenarios[i].Tally)
+		merged.Took += p.Scenarios[i].ShardTook.Duration()
 		merged.Listing = cmp.Or(merged.Listing, p.Scenarios[i].Listing)
 	}
 	if len(merged.Unreached) == 0 {

@@ -80,6 +80,8 @@ type Scenario struct {
 	Listing *Script `json:"script,omitempty"`
 	// Took is the real time of the sweep. It is not stored, as a result depends on no clock.
 	Took time.Duration `json:"-"`
+	// ShardTook is the same in a shard, which stores it for the merge.
+	ShardTook Millis `json:"took_ms,omitempty"`
 }
 
 // RidesOut has the longest outages that park no order, where a longer one does.
