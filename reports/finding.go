@@ -97,7 +97,7 @@ func Tested(p *diagnosis.Patch) string {
 func Diff(p *diagnosis.Patch) (lines []string) {
 	indent := math.MaxInt
 	for _, line := range slices.Concat(p.Old, p.New) {
-		if code := strings.TrimLeft(line, " "); code != "" {
+		if code := strings.TrimLeft(line, " \t"); code != "" {
 			indent = min(indent, len(line)-len(code))
 		}
 	}
@@ -106,7 +106,7 @@ func Diff(p *diagnosis.Patch) (lines []string) {
 		if i < len(p.Old) {
 			sign = "- "
 		}
-		lines = append(lines, sign+line[min(indent, len(line)):])
+		lines = append(lines, sign+strings.ReplaceAll(line[min(indent, len(line)):], "\t", "    "))
 	}
 	return lines
 }

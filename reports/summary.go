@@ -237,7 +237,14 @@ func bestFirst(findings []result.Finding) (ordered []*result.Finding) {
 		ordered = append(ordered, &findings[i])
 	}
 	rank := func(f *result.Finding) int {
-		return slices.Index([]bool{f.Cause != diagnosis.UnknownCause && f.Withdrawn == "", f.Cause != diagnosis.UnknownCause, f.Withdrawn == "", true}, true)
+		n := 0
+		if f.Cause == diagnosis.UnknownCause {
+			n += 2
+		}
+		if f.Withdrawn != "" {
+			n++
+		}
+		return n
 	}
 	slices.SortStableFunc(ordered, func(a, b *result.Finding) int { return rank(a) - rank(b) })
 	return ordered

@@ -23,7 +23,8 @@ const mostEditableSchema = 32 << 10
 func (l *loader) editable(s *Scenario, file, text string) *Editable {
 	source, options, recorded, bindings := l.source, l.options, l.recorded, l.bindings
 	options.Date = s.Spec.Date
-	e := &Editable{Script: l.script, Globals: l.program.(*script.Program).Patchable(s.Spec, &bindings)}
+	original := l.program.(*script.Program)
+	e := &Editable{Script: l.script, Globals: original.Patchable(s.Spec, &bindings)}
 	size := 0
 	for _, d := range l.dumps {
 		e.Schema, size = append(e.Schema, d.Source), size+len(d.Text)
@@ -37,7 +38,7 @@ func (l *loader) editable(s *Scenario, file, text string) *Editable {
 			again.recorded, again.edited = recorded, edited
 			return again.load(file, text)
 		}
-		program, err := script.Compile(edited, s.Spec.Schema)
+		program, err := original.Edited(edited)
 		if err != nil {
 			return nil, err
 		}

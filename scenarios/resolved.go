@@ -46,10 +46,12 @@ func (l *loader) placeOfTags(n *document.Node, consumer string) history.Note {
 	if n == nil || n.FromFlag() || l.source.Path == "" {
 		return history.Note{}
 	}
-	if l.tagLines[consumer] = n.Line; l.recorded != nil {
-		l.tagLines[consumer] = l.recorded.TagLines[consumer]
+	line := n.Line
+	if l.recorded != nil {
+		line = l.recorded.TagLines[consumer]
 	}
-	return history.Note{File: l.source.file(), Line: l.tagLines[consumer]}
+	l.tagLines[consumer] = line
+	return history.Note{File: l.source.file(), Line: line}
 }
 
 // Paths is a list, or as a text, a list of one.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/faults"
@@ -103,8 +104,8 @@ func (pt *patcher) find(plan *faults.Plan, suspects []*repair.Edit) (*repair.Edi
 			}
 			err = pt.searched[edit]
 		}
-		if _, stuck := errors.AsType[*Runaway](err); stuck {
-			return nil, err
+		if runaway, stuck := errors.AsType[*Runaway](err); stuck {
+			return nil, fmt.Errorf("%w\nwhile trying an edit of %s:%d as a patch; --patch=false tries none", runaway, edit.Patch.File, edit.Patch.Line)
 		} else if err == nil {
 			return edit, nil
 		}
@@ -112,7 +113,7 @@ func (pt *patcher) find(plan *faults.Plan, suspects []*repair.Edit) (*repair.Edi
 	return nil, nil
 }
 
-// search counts its runs, if all of them pass.
+// search counts its runs, if its verdict is good.
 func (pt *patcher) search(job *Job) (int64, error) {
 	p := pool{Runner: &Runner{Workers: pt.Workers, Watchdog: pt.Watchdog, Runs: pt.Runs}, job: job}
 	defer p.close()
@@ -121,10 +122,15 @@ func (pt *patcher) search(job *Job) (int64, error) {
 		return 0, err
 	}
 	enumerated, err := p.enumerate(pt.ctx, pt.seeds)
-	if err != nil || pt.ctx.Err() != nil || len(seeds.Doubts)+len(enumerated.Doubts) > 0 {
+	whole := job.blank(pt.seeds.First)
+	whole.Merge(&seeds)
+	whole.Merge(&enumerated)
+	whole.Setup.Failing = job.baseline.failing
+	whole.Judge(result.Whole)
+	if err != nil || pt.ctx.Err() != nil || whole.Verdict == result.Fail || whole.Verdict == result.Inconclusive {
 		return 0, cmp.Or(err, errStillFails)
 	}
-	return seeds.Seeds + enumerated.Exhaustive.Runs, nil
+	return whole.Seeds + whole.Exhaustive.Runs, nil
 }
 
 // passes runs a plan of an edited job.

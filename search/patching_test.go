@@ -73,7 +73,11 @@ func TestAPatchIsNotOffered(t *testing.T) {
 	}{
 		"of the ground truth":       {text: bookingsWith(functions{"effects(key)": `return db.value("SELECT COUNT(*) FROM tickets WHERE booking = ?", key) + 1`})},
 		"while another bug remains": {text: strings.Replace(brokenOff, ", declares_topic: true", "", 1)},
-		"for what is expected":      {text: brokenOff, set: []string{"expect=[lost-effect]"}},
+		"that would miss a limit":   {text: brokenOff, set: []string{"limits={latency_p99: 1ms}"}},
+		"that makes a loop endless": {text: bookingsWith(functions{
+			"consume(msg)": `n, parts = 0, [] | while True: |   parts.append(msg.key * 2000) |   n += 1 |   if n == 3: break | ticket(msg.key) | return ACK`,
+		})},
+		"for what is expected": {text: brokenOff, set: []string{"expect=[lost-effect]"}},
 		"that switches a feature off": {
 			text: bookingsWith(functions{
 				"consume(msg)": `db.transaction(issue, msg.key) | if len(msg.key) >= 3: db.exec("INSERT INTO numbers SELECT COUNT(*) FROM numbers") | return ACK`,

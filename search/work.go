@@ -37,5 +37,5 @@ func (b *baseline) doesTheWorkOf(original *baseline) bool {
 			return false
 		}
 	}
-	return b.err == nil && len(b.failing) <= len(original.failing) && b.work.retries <= original.work.retries
+	return b.err == nil && b.work.retries <= original.work.retries
 }

@@ -59,7 +59,8 @@ func (p *Patch) Equal(other *Patch) bool {
 // Amend adds a patch. With another cause than its own, only the evidence stays.
 func (d *Diagnosis) Amend(p *Patch, cause Cause) {
 	line := Line{p.File, max(p.From, min(p.Line, p.To))}
-	switch d.Patch = p; {
+	d.Patch = p
+	switch {
 	case cause != d.Cause:
 		d.Cause, d.Why, d.Lines, d.Setting, d.Remedy = cause, p.Why, []Line{line}, "", ""
 	case p.AtFault:

@@ -7,6 +7,18 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 )
 
+// maxEditedSteps stops a loop that an edit has made endless, before it has filled the memory.
+const maxEditedSteps = 100_000
+
+// Edited compiles another text of the script.
+func (p *Program) Edited(source Source) (*Program, error) {
+	edited, err := Compile(source, p.schema)
+	if err == nil {
+		edited.edited = true
+	}
+	return edited, err
+}
+
 // Patchable lists the globals that the processes use and the ground truth does not. It leaves out wrappers, whose other callers may need them as they are.
 func (p *Program) Patchable(spec *app.Spec, bindings *Bindings) []string {
 	deployed, judging := map[string]bool{}, map[string]bool{}

@@ -44,6 +44,7 @@ type Program struct {
 	statements  []statement
 	predeclared starlark.StringDict
 	globals     starlark.StringDict // frozen, and with no memory and no probes
+	edited      bool
 }
 
 // probes is what a version of the code reports as it runs. Each has those before it too.

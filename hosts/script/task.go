@@ -101,9 +101,13 @@ func newTask(a *application) *task {
 }
 
 func (t *task) lookForRunaway(thread *starlark.Thread) {
+	limit := uint64(maxSteps)
+	if t.application != nil && t.application.program.edited {
+		limit = maxEditedSteps
+	}
 	switch {
-	case thread.Steps >= maxSteps && !t.isTraced() && !t.repeatsTopLevel: // either has ended before, with fewer probes
-		t.cancel(fmt.Errorf("this call is over the limit of %d steps: is the loop endless?", maxSteps))
+	case thread.Steps >= limit && !t.isTraced() && !t.repeatsTopLevel: // either has ended before, with fewer probes
+		t.cancel(fmt.Errorf("this call is over the limit of %d steps: is the loop endless?", limit))
 	case thread.CallStackDepth() > maxStackDepth:
 		t.cancel(fmt.Errorf("functions are nested over the limit of %d deep: is the recursion endless?", maxStackDepth))
 	default:
@@ -139,9 +143,11 @@ func (t *task) print(_ *starlark.Thread, line string) {
 // Position is the line that the task is at, or that calls the wrapper which it is in. Once a function has returned, it is
 // the line of its answer or failure, and 0 if it gave neither.
 func (t *task) Position() (file string, line int) {
-	line, wrapped := t.line, 0
+	line = t.line
+	wrapped := 0
 	for depth := 0; line == 0 && depth < t.interpreter.CallStackDepth(); depth++ {
-		if line = int(t.interpreter.CallFrame(depth).Pos.Line); t.application != nil && t.application.program.outline.inWrapper(line) {
+		line = int(t.interpreter.CallFrame(depth).Pos.Line)
+		if t.application != nil && t.application.program.outline.inWrapper(line) {
 			line, wrapped = 0, line
 		}
 	}

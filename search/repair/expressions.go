@@ -60,7 +60,7 @@ func (s *script) inBinary(n *syntax.BinaryExpr) []change {
 	case syntax.LT, syntax.LE, syntax.GT, syntax.GE:
 		left, right := s.text(n.X), s.text(n.Y)
 		return []change{
-			s.spanOf(n).replace(Slip, fmt.Sprintf("int(%s) %s int(%s)", left, n.Op, right), "%s compares strings, by which 10 comes before 9.", quote(s.text(n))),
+			s.spanOf(n).replace(Slip, fmt.Sprintf("float(%s) %s float(%s)", left, n.Op, right), "%s compares strings, by which 10 comes before 9.", quote(s.text(n))),
 			s.spanOf(n).replace(Boundary, left+" "+boundaries[n.Op]+" "+right, "%s is wrong when both sides are equal.", quote(s.text(n))),
 		}
 	case syntax.PLUS, syntax.MINUS:

@@ -39,7 +39,7 @@ var mends = [][2]string{
 	{`n += 5 | g()`, `g()`},
 	{`g("订单", rows[0] + 1)`, `g("订单", rows[0])`},
 	{`if a[0] < b[1]: g()`, `if a[0] <= b[1]: g()`},
-	{`if a >= b: g()`, `if int(a) >= int(b): g()`},
+	{`if a >= b: g()`, `if float(a) >= float(b): g()`},
 	{`label = memory["label"]`, `label = dict(memory["label"])`},
 	{`if not n: g()`, `if n == None: g()`},
 	{`if x in (1, 2): g()`, `if x in (1,): g()`},
@@ -76,8 +76,16 @@ func TestEachMendOfASchemaIsListed(t *testing.T) {
 	}
 }
 
-func TestNoEditMakesAWhileEndless(t *testing.T) {
-	assert.Empty(t, editsOf(function(`while i < 9: |   i += 1 |   break`), ""))
+func TestWhatIsUnsafeToEditIsLeftAlone(t *testing.T) {
+	for _, body := range []string{
+		`while i < 9: |   i += 1 |   break`,
+		`if g(): n += 1`,
+		`n += 1; g()`,
+		`while True: |   pad = pad + pad |   n += 1 |   if n == 3: break`,
+		`while True: |   pad *= 2 |   n += 1 |   if n == 3: break`,
+	} {
+		assert.Empty(t, textsOf(editsOf(function(body), "")), body)
+	}
 }
 
 func TestAPatchAppliedToItsLinesGivesTheEditedCode(t *testing.T) {
@@ -105,7 +113,7 @@ func FuzzEdits(f *testing.F) {
 			t.Skip("no scenario has such a script")
 		}
 		for _, e := range editsOf(script+"\n", schema) {
-			assert.LessOrEqual(t, e.Patch.From, e.Patch.To)
+			assert.Contains(t, script+"\n"+schema, strings.Join(e.Patch.Old, "\n"))
 		}
 	})
 }

@@ -28,6 +28,9 @@ func inScript(code scenarios.Code, globals []string) []*Edit {
 	for line := range strings.Lines(code.Text) {
 		s.lines, at = append(s.lines, span{at, at + len(line)}), at+len(line)
 	}
+	if mayDouble(file) {
+		return nil
+	}
 	for _, statement := range file.Stmts {
 		if def, is := statement.(*syntax.DefStmt); is {
 			s.functions[def.Name.Name] = true
@@ -51,16 +54,43 @@ func inScript(code scenarios.Code, globals []string) []*Edit {
 	return s.edits
 }
 
-// isTested reports whether a list stands in a condition. One that does not is data, and a shorter one may hide the bug.
-func isTested(file *syntax.File, list string) (tested bool) {
-	syntax.Walk(file, func(n syntax.Node) bool {
-		if test, is := n.(*syntax.BinaryExpr); is && (test.Op == syntax.IN || test.Op == syntax.NOT_IN) {
-			name, isName := test.Y.(*syntax.Ident)
-			tested = tested || isName && name.Name == list
-		}
-		return !tested
+// mayDouble reports whether a while loop makes a variable from two of itself, or from a multiple. If an
+// edit made that loop endless, it would fill any memory within a few steps.
+func mayDouble(file *syntax.File) bool {
+	return contains(file, func(loop *syntax.WhileStmt) bool {
+		return contains(loop, func(assign *syntax.AssignStmt) bool {
+			target, isName := assign.LHS.(*syntax.Ident)
+			copies := len(slices.DeleteFunc(all[*syntax.Ident](assign.RHS), func(name *syntax.Ident) bool { return !isName || name.Name != target.Name }))
+			if assign.Op != syntax.EQ {
+				copies++
+			}
+			multiplies := assign.Op == syntax.STAR_EQ || contains(assign.RHS, func(e *syntax.BinaryExpr) bool { return e.Op == syntax.STAR })
+			return copies > 1 || copies == 1 && multiplies
+		})
 	})
-	return tested
+}
+
+// all lists the nodes of one type under root.
+func all[N syntax.Node](root syntax.Node) (nodes []N) {
+	syntax.Walk(root, func(n syntax.Node) bool {
+		if typed, is := n.(N); is {
+			nodes = append(nodes, typed)
+		}
+		return true
+	})
+	return nodes
+}
+
+func contains[N syntax.Node](root syntax.Node, wanted func(N) bool) bool {
+	return slices.ContainsFunc(all[N](root), wanted)
+}
+
+// isTested reports whether a list stands in a condition. One that does not is data, and a shorter one may hide the bug.
+func isTested(file *syntax.File, list string) bool {
+	return contains(file, func(test *syntax.BinaryExpr) bool {
+		name, isName := test.Y.(*syntax.Ident)
+		return (test.Op == syntax.IN || test.Op == syntax.NOT_IN) && isName && name.Name == list
+	})
 }
 
 // add takes changes of a statement, or of the header of one.

@@ -31,7 +31,7 @@ const (
 // Suspects picks the edits that are worth trying for a diagnosis, by sort and then with those on its lines first.
 func Suspects(edits []*Edit, d *diagnosis.Diagnosis) []*Edit {
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e *Edit) bool { return !e.suits(d) })
-	rank := func(e *Edit) uint { return uint(slices.IndexFunc(d.Lines, e.Patch.Changes)) }
+	rank := func(e *Edit) uint { return uint(slices.IndexFunc(d.Lines, e.Patch.Changes)) } // -1 comes last
 	slices.SortStableFunc(edits, func(a, b *Edit) int { return cmp.Or(cmp.Compare(a.Sort, b.Sort), cmp.Compare(rank(a), rank(b))) })
 	return edits
 }

@@ -8,11 +8,11 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// scope is what stands around a statement. No edit may make a while loop endless, as its memory is not bounded.
+// scope is what stands around a statement.
 type scope struct {
 	def   *syntax.DefStmt
 	inFor bool   // the innermost loop is a for
-	while string // the conditions of all whiles
+	while string // the conditions of all whiles, whose counters are left alone
 }
 
 func (s *script) block(block []syntax.Stmt, in scope) {
@@ -40,7 +40,7 @@ func (s *script) statement(statement syntax.Stmt, in scope, followed bool) {
 	case *syntax.AssignStmt:
 		if name := s.text(statement.LHS); !strings.Contains(in.while, name) {
 			s.add(statement, s.inExpression(statement.RHS)...)
-			if statement.Op != syntax.EQ {
+			if statement.Op != syntax.EQ && strings.TrimSpace(s.linesOf(statement).of(s.code.Text)) == s.text(statement) {
 				s.add(statement, s.linesOf(statement).replace(Slip, "", "%s moves %s, which has to stay where it is.", quote(s.text(statement)), quote(name)))
 			}
 		}
@@ -80,7 +80,7 @@ func (s *script) swapTests(first, second *syntax.IfStmt) {
 		"%s is tested before %s, and decides where both hold.", quote(s.text(first.Cond)), quote(s.text(second.Cond))))
 }
 
-var writesInCondition = regexp.MustCompile(`\b(db\.(exec|transaction)|redis\.(set|incr|delete|command|atomic)|mq\.\w+|call|attempt)\(`)
+var mayWrite = regexp.MustCompile(`^(db\.(exec|transaction)|redis\.(set|incr|delete|command|atomic)|mq\.\w+|call|attempt)$`)
 
 // withoutEarlyExit keeps what its condition may write.
 func (s *script) withoutEarlyExit(statement *syntax.IfStmt) []change {
@@ -88,15 +88,10 @@ func (s *script) withoutEarlyExit(statement *syntax.IfStmt) []change {
 		return nil
 	}
 	const why = "When %s, the code leaves early, though work is still to be done."
-	var call *syntax.CallExpr
-	syntax.Walk(statement.Cond, func(n syntax.Node) bool {
-		if c, is := n.(*syntax.CallExpr); is && call == nil && (s.functions[s.text(c.Fn)] || writesInCondition.MatchString(s.text(c.Fn)+"(")) {
-			call = c
+	for _, call := range all[*syntax.CallExpr](statement.Cond) {
+		if name := s.text(call.Fn); s.functions[name] || mayWrite.MatchString(name) {
+			return []change{s.spanOf(statement).replace(Hasty, s.text(call), why, quote(s.text(statement.Cond)))}
 		}
-		return true
-	})
-	if call != nil {
-		return []change{s.spanOf(statement).replace(Hasty, s.text(call), why, quote(s.text(statement.Cond)))}
 	}
 	return []change{s.linesOf(statement).replace(Hasty, "", why, quote(s.text(statement.Cond)))}
 }
