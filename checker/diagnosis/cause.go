@@ -54,7 +54,7 @@ var rules = []*rule{
 	// Nothing reached the broker.
 	lostUpstream, outboxSkipped, unforwarded, matchedUnsent, reconcilerMissed, agedOut, commitThenSend, neverSent, laterStepUnsent,
 	// Work that was left half done, or undone.
-	repeatDiffered, cancelledTooEarly, writeLacking, uncheckedMessage, leftWaiting, ambiguousCall, outsideTransaction, overwrittenEffect, decidedUpstream, staleUnderLock,
+	repeatDiffered, cancelledTooEarly, writeLacking, uncheckedMessage, leftWaiting, ambiguousCall, outsideTransaction, overwrittenEffect, decidedUpstream, staleUnderLock, sharedField,
 	// The consumer.
 	jobSkipped, markBeforeEffect, ownMarkMet, duplicateInBatch, markShared, ackDespiteFailure, retrySkipped,
 	owedNoLonger, outboxOutsideTransaction, sendThenCommit, commitBeforeCommit, commitWithoutOrder, splitTransaction, checkWithoutOrder, // these mislead it too
@@ -62,7 +62,7 @@ var rules = []*rule{
 	// A repeat: first the guards that had their mark and failed, then those whose mark came too late, then none.
 	twoGroups, dedupeKeyChanged, dedupeByMessageID, claimExpired, markPurged, markOverwritten, lockOutlived, markExpired,
 	checkThenAct, effectBeforeMark, markRemoved, lockReleased, repeatWithoutRedelivery,
-	upsertFoundRow, delayReplay, consumeTimeout, slowExecute, noDedupe,
+	nullInKey, upsertFoundRow, delayReplay, consumeTimeout, slowExecute, noDedupe,
 	// An effect that no delivery brought about.
 	effectBeforeCommit, effectByJob,
 	// Replication and failover.

@@ -155,6 +155,10 @@ func (an *anomaly) appliedBothTimes() *explanation {
 	})
 	otherWay := len(second.writes) > 0 && len(an.twice.first.writes) > 0 && second.writes[0].Table != an.twice.first.writes[0].Table
 	f.provided(!defeated && !missed && !otherWay)
+	if g, found := an.twice.guardWith(func(g guard) bool { return an.twice.wasMarked(g) && g.Step == second.site.step && an.isMarkInScript(g) }); found {
+		f.why += fmt.Sprintf(" The second time its script found the order in %s, and went on.", itemOf(g.mark))
+		return f.advising("Look at how the script tests that reply. In Lua, 0 and the empty string are true.")
+	}
 	if g, met := an.metMark(); met && f.remedy == "" && an.isGuardOfEffect(g) {
 		return an.wentOnPast(f, g)
 	}
@@ -165,6 +169,11 @@ func (an *anomaly) appliedBothTimes() *explanation {
 		}
 	}
 	return f
+}
+
+// isMarkInScript reports whether the Redis script of the effect has a key of its own that names the order.
+func (an *anomaly) isMarkInScript(g guard) bool {
+	return g.Table == "" && !g.Absent && names(g.mark, an.Key) && !slices.ContainsFunc(an.twice.second.writes, func(w *write) bool { return itemOf(w) == itemOf(g.mark) })
 }
 
 // isGuardOfEffect reports whether a mark was committed together with the first application.

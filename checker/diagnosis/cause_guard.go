@@ -13,6 +13,23 @@ import (
 
 const insertIgnoreMark = "Write the mark with INSERT IGNORE, which counts 0 rows for a repeat, and skip the effect then."
 
+var nullInKey = &rule{
+	cause:   "null-in-key",
+	kinds:   duplicateEffect,
+	summary: "The unique key that should stop a repeat has a column that was NULL, and no two NULLs are equal",
+	remedy:  "Make that column NOT NULL, and give it a value such as 0 where it has none.",
+	find: onRedelivery(func(an *anomaly, first, second *application) *explanation {
+		for _, w := range an.lastingWrites(second.thread) {
+			same := firstOf(an.lastingWrites(first.thread), func(p *write) bool { return p.NullInKey == w.NullInKey && isSameCall(p.Step, w.Step) })
+			if w.NullInKey != "" && isAddition(w) && same != nil && itemOf(same) != itemOf(w) {
+				return because("Both inserted the same row into %s. Its unique key let the second in, as the column %s was NULL.", w.Table, w.NullInKey).
+					shownBy(an.lasting(same)).blamingSite(an.siteOfWrite(w))
+			}
+		}
+		return nil
+	}),
+}
+
 var upsertFoundRow = &rule{
 	cause:   "upsert-found-row",
 	kinds:   duplicateEffect,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -197,6 +198,12 @@ func (q *queued) removedBy(w *write) *explanation {
 	}
 	if how, cut := q.cutShort(round, w); cut.found() || send != nil {
 		how = cmp.Or(how, "failed")
+		rows := filter(q.lastingWrites(w.Thread), func(own *write) bool { return own.Step == w.Step })
+		if sent := round.before(q.at(w.Event)).all(isSend); len(sent) > 0 && len(sent) < len(rows) {
+			return because("%s had sent %s, and with one statement took %d rows out of the waiting work in %s. It %s before it had sent this one.",
+				who, prose.Counted(len(sent), "message"), len(rows), q.place(), how).
+				shownBy(cut).blamingSite(q.siteOfWrite(w)).involving(q.siteOfRead(poll)).advising("Have that statement change only the row that was sent, by its whole key.")
+		}
 		return because("%s took the order out of the waiting work in %s, and %s before it had %s. Nothing put it back.", who, q.place(), how, q.work("sent it", "applied it")).
 			shownBy(cut).blamingSite(q.siteOfWrite(w)).involving(q.usualStep().site(), q.siteOfRead(poll)).
 			advising("Make that write only once the work is done. If it is a claim, let a job take back every claim that has grown old.")

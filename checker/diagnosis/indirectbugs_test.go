@@ -65,6 +65,20 @@ var indirectBugs = []planted{
 			"sweep()": `for row in db.query("SELECT id FROM orders WHERE state = 'new'"): |   sleep("4s") |   db.begin() | ` +
 				`  db.exec("UPDATE orders SET state = 'void' WHERE id = ?", row["id"]) |   ` + putOne + ` |   db.commit()`,
 		}, sweepEvery, briefly)},
+	{"audit", "shared-field", "before the first read it back", `memory["key"] =`, audited("", `db.value("SELECT COUNT(*) FROM marks") == db.value("SELECT COUNT(*) FROM orders")`, shop.Code{
+		"consume(msg)": `memory["key"] = msg.key | sleep("5s") | db.exec("INSERT IGNORE INTO marks VALUES (?)", memory["key"]) | return ACK`,
+	}, twoKeys)},
+	{checker.DuplicateEffect, "null-in-key", "the column part was NULL", "INSERT IGNORE INTO parts", shop.Shop{
+		Faults: "{do: kill, target: shipping, at: db-commit}", Schema: "CREATE TABLE parts (id VARCHAR(32), part INT, UNIQUE KEY (id, part));",
+		Code: shop.With(shop.Code{
+			"consume(msg)": `db.exec("INSERT IGNORE INTO parts VALUES (?, NULL)", msg.key) | return ACK`,
+			"effects(key)": `return db.value("SELECT COUNT(*) FROM parts WHERE id = ?", key)`,
+		}),
+	}},
+	{checker.DuplicateEffect, "no-dedupe", "In Lua, 0", "EVAL", shop.Shop{Faults: "{do: kill, target: shipping, at: redis}", Code: shop.With(shop.Code{
+		"consume(msg)": `redis.command("EVAL", "if redis.call('SADD', 'seen', ARGV[1]) then redis.call('INCR', 'n') end", 0, msg.key) | return ACK`,
+		"effects(key)": `return int(redis.get("n") or 0)`,
+	})}},
 	{"audit", "late-call", "which was not there yet", "SELECT 1 FROM marks", audited("",
 		`db.value("SELECT COUNT(*) FROM marks") == 0`, shop.Code{
 			"consume(msg)": `sleep("9s") | call(hold, msg.key) | return ACK`,

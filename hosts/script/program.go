@@ -93,6 +93,7 @@ func (p *Program) compileWith(with probes) (*starlark.Program, error) {
 	if with == branchProbes {
 		p.traceStrings(file)
 		p.traceBranches(file)
+		p.traceFields(file)
 	}
 	p.statements = nil // each version numbers them alike
 	for _, s := range file.Stmts {

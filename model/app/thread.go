@@ -58,6 +58,9 @@ type Witness interface {
 	Branched(depth, condition int, holds bool)
 	// Built says that a string was put together from parts, as the name of a mark is.
 	Built(text string)
+	// Stored and Loaded say that a field of the process was set or read.
+	Stored(field, value string)
+	Loaded(field string)
 }
 
 // Locator knows where in its source an application is.

@@ -77,6 +77,16 @@ func (t *thread) Built(text string) {
 	tr.Strings = append(tr.Strings, tr.newStep(t, "", []string{text}))
 }
 
+func (t *thread) Stored(field, value string) {
+	tr := t.process.run.tracer
+	tr.Fields = append(tr.Fields, &history.FieldUse{Step: tr.newStep(t, "", nil), Name: field, Stores: true, Value: value})
+}
+
+func (t *thread) Loaded(field string) {
+	tr := t.process.run.tracer
+	tr.Fields = append(tr.Fields, &history.FieldUse{Step: tr.newStep(t, "", nil), Name: field})
+}
+
 func (t *thread) Chance(percent int) bool  { return t.Node.Host.Rand.Percent(percent) }
 func (t *thread) Locate(where app.Locator) { t.Where = where }
 

@@ -101,7 +101,7 @@ func (tr *tracer) Searched(engine *mysql.Session, search mysql.Search) {
 func (tr *tracer) Changed(engine *mysql.Session, change mysql.Change) {
 	s, row := tr.sessions[tr.run.cluster.sessions[engine]], rowID{change.Table, change.Key}
 	tr.spellings[row] = cmp.Or(tr.spellings[row], change.Spelling)
-	write := &history.Write{Step: s.step, Table: row.table, Key: tr.spellings[row], Before: change.Before, After: change.After}
+	write := &history.Write{Step: s.step, Table: row.table, Key: tr.spellings[row], Before: change.Before, After: change.After, NullInKey: change.NullInKey}
 	if slices.Equal(write.Before, write.After) {
 		tr.rewritten(write)
 	} else {

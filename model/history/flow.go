@@ -14,6 +14,7 @@ type Flow struct {
 	Catches  []*Catch
 	Branches []*Branch
 	Strings  []*Step // where a script put one together, with that for its one argument
+	Fields   []*FieldUse
 	Sends    []*Send
 	// Columns has those of each table that was searched.
 	Columns map[string][]Column
@@ -68,6 +69,14 @@ type Branch struct {
 	Holds     bool
 }
 
+// FieldUse is where a script set or read a named entry of its memory.
+type FieldUse struct {
+	*Step
+	Name   string
+	Stores bool
+	Value  string // that it stores
+}
+
 // Send is a call of a plain send. One that found no route has no event.
 type Send struct {
 	*Step
@@ -96,7 +105,9 @@ type Write struct {
 	Before, After Row
 	Lasted        Tick // when it was committed, or 0 if it never was
 	Commit        Seq  // 0 for Redis
-	InnerLine     int  // of its command, if the step is a script's redis.atomic
+	// NullInKey is the column whose NULL keeps After out of a unique key, if one does.
+	NullInKey string
+	InnerLine int // of its command, if the step is a script's redis.atomic
 }
 
 // Finds reports whether the search would find a row.

@@ -25,6 +25,7 @@ type Change struct {
 	Table, Key    string  // as in a RowImage
 	Spelling      string  // of the key in this row, which Key has folded by its collation
 	Before, After []Value // nil where there is no row
+	NullInKey     string  // the column whose NULL keeps After out of a unique key, if one does
 }
 
 // Search is the rows of a table that a statement depends on, whether or not they exist.
@@ -113,5 +114,16 @@ func (c *connection) traceWrite(t *table, row *record, before, after []Value) {
 	if after == nil {
 		spelled = before
 	}
-	c.db.tracer.Changed(c.session, Change{t.Label, row.rowName(), spellKey(t.Table, spelled, false), slices.Clone(before), slices.Clone(after)})
+	c.db.tracer.Changed(c.session, Change{t.Label, row.rowName(), spellKey(t.Table, spelled, false), slices.Clone(before), slices.Clone(after), nullInKey(t.Table, after)})
+}
+
+func nullInKey(t *plan.Table, row []Value) string {
+	for _, x := range t.Indexes {
+		for _, part := range x.Parts[:x.Declared] {
+			if x.Unique && row != nil && row[part.Column].IsNull() {
+				return t.Columns[part.Column].Name
+			}
+		}
+	}
+	return ""
 }

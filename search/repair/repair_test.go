@@ -56,6 +56,8 @@ var mends = [][2]string{
 	{`g("SELECT 1 FROM t WHERE a <> 'x'")`, `g("SELECT 1 FROM t WHERE NOT (a <=> 'x')")`},
 	{`g("UPDATE t SET v = MAX(v, 2), a = v, b = 1 WHERE c")`, `g("UPDATE t SET a = v, b = 1, v = MAX(v, 2) WHERE c")`},
 	{`g("INSERT t VALUES (?) ON DUPLICATE KEY UPDATE a = ?", x, y)`, `g("INSERT t VALUES (?) ON DUPLICATE KEY UPDATE a = a", x)`},
+	{`g("ON DUPLICATE KEY UPDATE a = IF(? > v, 1, a), v = ?")`, `g("ON DUPLICATE KEY UPDATE a = IF(? > v, 1, a), v = GREATEST(v, ?)")`},
+	{`g("if fresh then")`, `g("if fresh == 1 then")`},
 	{`g("if seen >= ARGV[1] then")`, `g("if tonumber(seen) >= tonumber(ARGV[1]) then")`},
 }
 

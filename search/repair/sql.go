@@ -40,6 +40,8 @@ var statementRewrites = []rewrite{
 	rewriting(Slip, operand+` (?:<>|!=) ('[^']*'|[\w.?]+)`, "NOT ($1 <=> $2)", "`$0` does not hold where $1 is NULL."),
 	rewriting(Slip, operand+` = NULL\b`, "$1 IS NULL", "`$0` never holds."),
 	rewriting(Overreach, `'PX'`, "'EX'", "PX counts milliseconds, so this key expires a thousand times too soon."),
+	rewriting(Slip, `\bif (\w+|redis\.call\([^()]*\)) then`, "if $1 == 1 then", "In Lua 0 is true, so `if $1` holds for both replies."),
+	rewriting(Slip, `\bif not (\w+|redis\.call\([^()]*\)) then`, "if $1 == 0 then", "In Lua 0 is true, so `not $1` holds for neither reply."),
 	rewriting(Slip, `(\w+(?:\[\d\])?) ([<>]=?) (ARGV\[\d\])`, "tonumber($1) $2 tonumber($3)", "Lua compares `$0` as strings, by which 10 comes before 9."),
 }
 
@@ -130,6 +132,10 @@ func (t tokens) inAssignments(i int) (changes []change) {
 		if words := tokenize(this.of(t.text)).words; isUpsert && !slices.Contains(words, "+") && !slices.Contains(words, "-") { // a counter is meant to move
 			changes = append(changes, this.replace(Overreach, column+" = "+column, "The upsert overwrites %s, which has to keep its first value.", quote(column)))
 		}
+		if _, value, _ := strings.Cut(this.of(t.text), "="); isUpsert && isCompared(t.text, column) {
+			changes = append(changes, this.replace(Slip, column+" = GREATEST("+column+", "+strings.TrimSpace(value)+")",
+				"The upsert goes by %s, and also lets an older message set it back.", quote(column)))
+		}
 		if n == len(list)-1 {
 			break
 		}
@@ -140,4 +146,8 @@ func (t tokens) inAssignments(i int) (changes []change) {
 		}
 	}
 	return changes
+}
+
+func isCompared(sql, column string) bool {
+	return regexp.MustCompile(`(?i)[<>]=? ?` + regexp.QuoteMeta(column) + `\b|\b` + regexp.QuoteMeta(column) + ` ?[<>]`).MatchString(sql)
 }
