@@ -53,6 +53,7 @@ const (
 	takeConnection
 	releaseConnection
 	closeConnection
+	tellMySQL
 	// These are calls, which get a reply.
 	startProducer
 	startConsumer

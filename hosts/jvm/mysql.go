@@ -87,7 +87,17 @@ func (c *call) connect(connection int) {
 	}
 	conn, greeting := r.servers[database].Connect()
 	r.connections[connection] = conn
-	c.reply(ok, frames(nil).bytes(greeting))
+	c.answer(conn, greeting)
+}
+
+// answer gives the driver what it is to read, and the replies to what it is likely to write next.
+func (c *call) answer(conn *mysqlwire.Conn, read []byte) {
+	foreseen := conn.Foresee()
+	f := make(frames, 0, 256).bytes(read).index(len(foreseen))
+	for _, exchange := range foreseen {
+		f = f.bytes(exchange.Request).bytes(exchange.Reply)
+	}
+	c.reply(ok, f)
 }
 
 // callMySQL serves what the driver has written. What it sends only on a new connection is local:
@@ -107,7 +117,7 @@ func (c *call) callMySQL(t *turn) {
 		case err != nil:
 			c.fail(failed, err)
 		default:
-			c.reply(ok, frames(nil).bytes(answer))
+			c.answer(conn, answer)
 		}
 	}
 	if local {

@@ -148,6 +148,8 @@ func (r *run) serve(t *turn) {
 		r.release(t.index(), t.index())
 	case closeConnection:
 		r.close(t.index())
+	case tellMySQL:
+		_, _ = r.connections[t.index()].Serve(nil, t.bytes()) // the JVM has had the reply
 	default:
 		r.begin(kind, t)
 	}

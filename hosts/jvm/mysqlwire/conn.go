@@ -32,6 +32,7 @@ type Server struct {
 	wire *server.Server
 	// local has the schema's tables. It takes no time, and is no part of any run.
 	local *mysql.Server
+	setUp []Exchange // of the connection that was marked last
 }
 
 // NewServer returns the server of a database, or of all as one if that is "".
@@ -43,12 +44,14 @@ func NewServer(schema *mysql.Schema, database string) *Server {
 	); err != nil {
 		panic(err)
 	}
-	return &Server{wire, mysql.NewDatabase(schema, mysql.Options{}).AddServer(database)}
+	return &Server{wire: wire, local: mysql.NewDatabase(schema, mysql.Options{}).AddServer(database)}
 }
 
 // Conn is one connection.
 type Conn struct {
 	session
+	origin *Server
+	setUp  []Exchange // so far, until the Mark
 	socket socket
 	wire   *server.Conn // nil until the client has logged in
 	// resumeLogin runs the library's handshake until it wants more bytes, and reports whether it does.
@@ -61,7 +64,7 @@ type Conn struct {
 
 // Connect opens a connection, and returns what the server says first.
 func (s *Server) Connect() (c *Conn, greeting []byte) {
-	c = &Conn{session: newSession(s.local)}
+	c = &Conn{session: newSession(s.local), origin: s}
 	c.resumeLogin, c.abandonLogin = iter.Pull(func(yield func(struct{}) bool) {
 		c.socket.await = func() bool { return yield(struct{}{}) }
 		wire, err := s.wire.NewCustomizedConn(&c.socket, anybody{}, handler{c})
@@ -98,7 +101,9 @@ func (c *Conn) Serve(t Thread, request []byte) (reply []byte, err error) {
 		c.Close()
 		return nil, c.failure
 	}
-	return c.socket.takeOutput(), nil
+	reply = c.socket.takeOutput()
+	c.remember(request, reply)
+	return reply, nil
 }
 
 // Close rolls back what is open, and ends the connection.

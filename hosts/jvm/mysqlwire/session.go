@@ -45,9 +45,6 @@ func newSession(server *mysql.Server) session {
 	return session{server: server, local: local, initial: local.Variables()}
 }
 
-// Mark says that the driver and the pool have set the connection up. Reset goes back to here.
-func (s *session) Mark() { s.initial, s.marked = s.local.Variables(), true }
-
 // Release gives the simulation's session back, which rolls back what is open.
 func (s *session) Release() {
 	if s.remote != nil {

@@ -6,12 +6,16 @@ import com.mysql.cj.protocol.SocketConnection;
 import com.mysql.cj.protocol.SocketFactory;
 import io.github.rmqsim.runtime.Call;
 import io.github.rmqsim.runtime.Current;
+import io.github.rmqsim.runtime.Fields;
 import io.github.rmqsim.runtime.Frames;
 import io.github.rmqsim.runtime.Reply;
 import io.github.rmqsim.runtime.Report;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.SocketException;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
 
 /** Connector/J's socket to the simulated MySQL. */
 public final class MySqlSocket extends SimulatedSocket {
@@ -25,6 +29,12 @@ public final class MySqlSocket extends SimulatedSocket {
 
   final int id;
 
+  /** A request that the simulator expects, and the reply that it would give. */
+  @SuppressWarnings("ArrayRecordComponent") // it is never compared
+  private record Foreseen(byte[] request, byte[] reply) {}
+
+  private final Deque<Foreseen> foreseen = new ArrayDeque<>();
+
   private boolean settingUp = true;
   private boolean marked;
 
@@ -34,7 +44,9 @@ public final class MySqlSocket extends SimulatedSocket {
     @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // the driver asks for a Socket
     public <T extends Closeable> T connect(
         String host, int port, PropertySet properties, int timeout) {
-      latest = new MySqlSocket(Current.newId());
+      int id = Current.newId();
+      latest =
+          new MySqlSocket(id, Call.make(Report.CONNECT_MYSQL, new Frames().number(id)).fields());
       return (T) latest;
     }
 
@@ -46,18 +58,33 @@ public final class MySqlSocket extends SimulatedSocket {
     }
   }
 
-  private MySqlSocket(int id) {
-    super(3306, Call.make(Report.CONNECT_MYSQL, new Frames().number(id)).fields().bytes());
+  private MySqlSocket(int id, Fields greeting) {
+    super(3306, greeting.bytes());
     this.id = id;
+    foresee(greeting);
+  }
+
+  private void foresee(Fields f) {
+    for (int n = f.index(); n > 0; n--) {
+      foreseen.add(new Foreseen(f.bytes(), f.bytes()));
+    }
   }
 
   /** Says that the driver and the pool have set the connection up. */
   void setUp() {
     settingUp = false;
+    foreseen.clear();
   }
 
   @Override
   byte[] exchange(byte[] request) throws IOException {
+    Foreseen next = foreseen.poll();
+    if (next != null && Arrays.equals(next.request, request)) {
+      Current.proceed();
+      Current.tell(Report.TELL_MYSQL, new Frames().number(id).bytes(request));
+      return next.reply;
+    }
+    foreseen.clear();
     Frames frame =
         new Frames().number(id).flag(!settingUp && !marked).flag(settingUp || isLocal(request));
     marked = !settingUp;
@@ -65,7 +92,9 @@ public final class MySqlSocket extends SimulatedSocket {
     if (!reply.ok()) {
       throw new SocketException("Connection reset");
     }
-    return reply.fields().bytes();
+    byte[] read = reply.fields().bytes();
+    foresee(reply.fields());
+    return read;
   }
 
   /** Whether the last command is one that the driver sends only if it has not cached the answer. */
