@@ -1,5 +1,6 @@
 package io.github.rmqsim.rewrite;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.objectweb.asm.Opcodes.ASM9;
 import static org.objectweb.asm.Opcodes.H_INVOKESTATIC;
 import static org.objectweb.asm.Opcodes.INVOKESPECIAL;
@@ -47,8 +48,8 @@ final class Rewriter extends ClassVisitor {
   private String sourceFile;
   private boolean hasInitializer;
 
-  private Rewriter(ClassReader reader, ClassWriter writer, Origin origin) {
-    super(ASM9, writer);
+  private Rewriter(ClassReader reader, Origin origin) {
+    super(ASM9);
     this.origin = origin;
     owner = reader.getClassName();
     superName = String.valueOf(reader.getSuperName());
@@ -58,9 +59,21 @@ final class Rewriter extends ClassVisitor {
 
   static byte[] rewrite(byte[] code, Origin origin) {
     ClassReader reader = new ClassReader(code);
+    Rewriter rewriter = new Rewriter(reader, origin);
+    if (!rewriter.mayChange(code)) {
+      return code;
+    }
     ClassWriter writer = new ClassWriter(reader, ClassWriter.COMPUTE_MAXS);
-    reader.accept(new Rewriter(reader, writer, origin), ClassReader.EXPAND_FRAMES);
+    rewriter.cv = writer;
+    reader.accept(rewriter, ClassReader.EXPAND_FRAMES);
     return writer.toByteArray();
+  }
+
+  private boolean mayChange(byte[] code) {
+    return readsAll
+        || !hooks.isEmpty()
+        || RewritingLoader.gatesRun(false, superName)
+        || new String(code, ISO_8859_1).contains("<clinit>");
   }
 
   @Override

@@ -6,6 +6,8 @@ import java.net.URI;
 import java.security.CodeSigner;
 import java.security.CodeSource;
 import java.security.SecureClassLoader;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.jar.Attributes;
 import java.util.jar.Manifest;
 
@@ -13,6 +15,8 @@ import java.util.jar.Manifest;
  * Loads classes of the test's class path once more, with hooks. The test's other tests see none.
  */
 public abstract class RewritingLoader extends SecureClassLoader {
+  private final Map<String, CodeSource> sources = new ConcurrentHashMap<>();
+
   RewritingLoader(String name, ClassLoader parent) {
     super(name, parent);
     clearAssertionStatus(); // as in production
@@ -43,9 +47,7 @@ public abstract class RewritingLoader extends SecureClassLoader {
     try {
       byte[] code = Rewriter.rewrite(file.read(), origin);
       definePackageOf(name, file);
-      URI location = URI.create(file.root().replaceAll("^jar:|!/$", ""));
-      return defineClass(
-          name, code, 0, code.length, new CodeSource(location.toURL(), (CodeSigner[]) null));
+      return defineClass(name, code, 0, code.length, sourceAt(file.root()));
     } catch (IOException e) {
       throw new ClassNotFoundException(name, e);
     } catch (UnknownVersionError e) {
@@ -53,9 +55,23 @@ public abstract class RewritingLoader extends SecureClassLoader {
     }
   }
 
+  private CodeSource sourceAt(String root) throws IOException {
+    CodeSource source = sources.get(root);
+    if (source == null) {
+      URI location = URI.create(root.replaceAll("^jar:|!/$", ""));
+      source = new CodeSource(location.toURL(), (CodeSigner[]) null);
+      sources.put(root, source);
+    }
+    return source;
+  }
+
+  static String packageOf(String className) {
+    return className.substring(0, Math.max(className.lastIndexOf('.'), 0));
+  }
+
   /** Libraries read their own version from their package. */
   private void definePackageOf(String className, ClassFile file) throws IOException {
-    String name = className.substring(0, Math.max(className.lastIndexOf('.'), 0));
+    String name = packageOf(className);
     if (getDefinedPackage(name) == null) {
       Manifest manifest = file.manifest();
       String version =
