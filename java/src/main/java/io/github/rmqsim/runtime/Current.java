@@ -72,7 +72,7 @@ public final class Current {
 
   /** The same class in this process. */
   public static Class<?> ownClass(Class<?> type) {
-    return Transfer.type(type, loader());
+    return process().image.ownClass(type);
   }
 
   /** Ends the test with a mistake at the caller's line. Throw the result: nothing can catch it. */

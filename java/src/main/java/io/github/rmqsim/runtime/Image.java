@@ -40,6 +40,7 @@ final class Image {
   private final List<Class<?>> classes = new ArrayList<>();
   private final List<Object> roots = new ArrayList<>();
   private final IdentityHashMap<Object, Object> lambdas = new IdentityHashMap<>();
+  private final Map<Class<?>, Class<?>> types = new HashMap<>();
   private final Map<String, SplittableRandom> streams = new HashMap<>();
   private int initializers;
   private boolean spoiled;
@@ -134,6 +135,10 @@ final class Image {
               .formatted(service, deed, line));
     }
     spoiled = true;
+  }
+
+  Class<?> ownClass(Class<?> type) {
+    return types.computeIfAbsent(type, unused -> Transfer.type(type, loader));
   }
 
   /** A function of the test, as this image's classes have it. */

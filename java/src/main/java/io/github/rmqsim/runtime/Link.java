@@ -14,6 +14,7 @@ final class Link {
   private final DataInputStream in;
   private final OutputStream out;
   private final Frames outbox = new Frames();
+  private final ByteBuffer length = ByteBuffer.allocate(Integer.BYTES);
 
   /** The virtual time of the simulator's last turn, in nanoseconds since the run began. */
   long now;
@@ -42,7 +43,8 @@ final class Link {
       out.write(turn.array(), turn.arrayOffset(), turn.position());
       out.flush();
       clear();
-      byte[] theirs = new byte[in.readInt()];
+      in.readFully(length.array());
+      byte[] theirs = new byte[length.getInt(0)];
       in.readFully(theirs);
       Fields fields = new Fields(theirs);
       now = fields.number();

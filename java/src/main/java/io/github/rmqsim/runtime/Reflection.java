@@ -7,9 +7,20 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Member;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Reaches members that are not public, or whose types differ from one version to the next. */
 public final class Reflection {
+  private static final ClassValue<Map<String, Optional<Field>>> FIELDS =
+      new ClassValue<>() {
+        @Override
+        protected Map<String, Optional<Field>> computeValue(Class<?> type) {
+          return new ConcurrentHashMap<>();
+        }
+      };
+
   private Reflection() {}
 
   public static <T extends AccessibleObject & Member> T open(T member) {
@@ -20,14 +31,18 @@ public final class Reflection {
 
   /** Null if neither the class nor a superclass has it. */
   public static Field field(Class<?> type, String name) {
+    return FIELDS.get(type).computeIfAbsent(name, unused -> find(type, name)).orElse(null);
+  }
+
+  private static Optional<Field> find(Class<?> type, String name) {
     for (Class<?> c = type; c != null; c = c.getSuperclass()) {
       try {
-        return open(c.getDeclaredField(name));
+        return Optional.of(open(c.getDeclaredField(name)));
       } catch (NoSuchFieldException inherited) {
         // A superclass may have it.
       }
     }
-    return null;
+    return Optional.empty();
   }
 
   /** Null if there is no such field. */
