@@ -3,7 +3,6 @@ package jvm
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strconv"
 	"time"
@@ -36,7 +35,6 @@ func (a *affinity) chooseDuring(wait func()) {
 	}
 	if a.chosen.IsZero() {
 		_ = unix.SchedGetaffinity(0, &a.allowed)
-		runtime.GOMAXPROCS(2) // left to itself Go would take one, and its monitor would then contend for the core
 	}
 	own := threadsOf(os.Getpid())
 	confine(own, &a.allowed)

@@ -93,7 +93,7 @@ func (c *call) refuse(format string, args ...any) {
 }
 
 func replyTo(id int, immediate bool, s status, fields frames) frames {
-	return reply.frame().index(id).flag(immediate).number(int64(s)).bytes(fields)
+	return make(frames, 0, 40+len(fields)).number(int64(reply)).index(id).flag(immediate).number(int64(s)).bytes(fields)
 }
 
 func (c *call) reply(s status, fields frames) {

@@ -160,6 +160,7 @@ func invariant(ask question) func(app.Truth) (bool, string, error) {
 
 // ask has the JVM answer at once, whatever its threads are doing, and serves its reads meanwhile.
 func (h *host) ask(truth app.Truth, f frames) ([]string, error) {
+	h.link.last = nil // the question may come while a turn is served
 	var mistake error // the function cannot catch it
 	for {
 		t, _, err := h.link.exchange(int64(truth.Now()), f)

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
+	"slices"
 
 	"github.com/rmqsim/rmqsim/hosts/guest"
 )
@@ -157,13 +157,9 @@ type link struct {
 	in     *bufio.Reader
 	out    io.Writer
 	buffer []byte
-	broken error // why the JVM takes no more turns
-	turns  int
+	last   []byte // the turn that was read last, whose place the next takes
+	broken error  // why the JVM takes no more turns
 }
-
-// yieldEvery keeps Go's monitor thread asleep. It takes a goroutine that only ever waits in system
-// calls for one that hogs its processor, and then wakes every 20 µs.
-const yieldEvery = 32
 
 func (l *link) write(now int64, f frames) error {
 	l.buffer = append(frames(binary.BigEndian.AppendUint32(l.buffer[:0], uint32(8+len(f)))).number(now), f...)
@@ -174,31 +170,38 @@ func (l *link) write(now int64, f frames) error {
 }
 
 func (l *link) read() (t turn, more bool, err error) {
-	defer catchForeign(&err)
-	var length [4]byte
-	if _, err = io.ReadFull(l.in, length[:]); err == nil {
-		size := binary.BigEndian.Uint32(length[:])
+	length, err := l.in.Peek(4)
+	if err == nil {
+		size := int(binary.BigEndian.Uint32(length))
 		if size < 8 || size > longestTurn {
 			return nil, false, errForeign
 		}
-		t = make(turn, size)
-		_, err = io.ReadFull(l.in, t)
+		l.last = slices.Grow(l.last[:0], 4+size)[:4+size]
+		_, err = io.ReadFull(l.in, l.last)
+		t = l.last[4:]
 	}
 	if err != nil {
 		return nil, false, fmt.Errorf("%w: %w", errGone, err)
 	}
 	more = t.flag()
-	if ahead := t; len(t) > 0 && report(ahead.number()) == hang { // no thread of the JVM can go on
-		return nil, false, ahead.position().Mistake("%s", ahead.text())
+	switch ahead := t; {
+	case len(t) == 0:
+	case len(t) < 8:
+		return nil, false, errForeign
+	case report(ahead.number()) == hang:
+		return nil, false, ahead.hang()
 	}
 	return t, more, nil
 }
 
-// exchange takes a turn, and waits for the JVM's.
+// hang reads why no thread of the JVM can go on.
+func (t *turn) hang() (err error) {
+	defer catchForeign(&err)
+	return t.position().Mistake("%s", t.text())
+}
+
+// exchange takes a turn, and waits for the JVM's, which is valid until the next.
 func (l *link) exchange(now int64, f frames) (t turn, more bool, err error) {
-	if l.turns++; l.turns%yieldEvery == 0 {
-		runtime.Gosched()
-	}
 	if l.broken == nil {
 		l.broken = l.write(now, f)
 	}

@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"bytes"
 	"errors"
 	"time"
 
@@ -103,26 +104,27 @@ func (c *call) answer(conn *mysqlwire.Conn, read []byte) {
 // callMySQL serves what the driver has written. What it sends only on a new connection is local:
 // it needs no thread, so that a run does not show which connection it had.
 func (c *call) callMySQL(t *turn) {
-	conn, marks, local, written := c.run.connections[t.index()], t.flag(), t.flag(), t.bytes()
+	conn, marks, local, written := c.run.connections[t.index()], t.flag(), t.flag(), bytes.Clone(t.bytes())
 	if marks {
 		conn.Mark()
 	}
-	serve := func(thread mysqlwire.Thread) {
-		answer, err := conn.Serve(thread, written)
-		switch mistake, wrong := errors.AsType[*mysql.Mistake](err); {
-		case wrong:
-			c.refuse("%s", mistake.Cause)
-		case errors.Is(err, mysqlwire.ErrNoThread):
-			c.refuse("a pool's statement for new connections may only set variables: %v", err)
-		case err != nil:
-			c.fail(failed, err)
-		default:
-			c.answer(conn, answer)
-		}
-	}
 	if local {
-		serve(nil)
+		c.serveMySQL(conn, nil, written)
 	} else {
-		c.branch(func(t cluster.Proxy) { serve(t) })
+		c.branch(func(t cluster.Proxy) { c.serveMySQL(conn, t, written) })
+	}
+}
+
+func (c *call) serveMySQL(conn *mysqlwire.Conn, thread mysqlwire.Thread, written []byte) {
+	answer, err := conn.Serve(thread, written)
+	switch mistake, wrong := errors.AsType[*mysql.Mistake](err); {
+	case err == nil:
+		c.answer(conn, answer)
+	case wrong:
+		c.refuse("%s", mistake.Cause)
+	case errors.Is(err, mysqlwire.ErrNoThread):
+		c.refuse("a pool's statement for new connections may only set variables: %v", err)
+	default:
+		c.fail(failed, err)
 	}
 }

@@ -85,7 +85,8 @@ func (p *process) clockFrame() frames { return skewClock.frame().index(p.id).num
 func (r *run) tell(f frames) {
 	for more := true; more && (r.cluster.Err == nil || r.ended); f, r.immediate = r.immediate, nil {
 		r.noteMachines()
-		t, busy, err := r.link.exchange(int64(r.cluster.Now()), append(r.outbox, f...))
+		r.outbox = append(r.outbox, f...)
+		t, busy, err := r.link.exchange(int64(r.cluster.Now()), r.outbox)
 		if r.outbox = r.outbox[:0]; err != nil {
 			r.cluster.Abort(err)
 			return

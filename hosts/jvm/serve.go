@@ -39,6 +39,7 @@ type host struct {
 // verdict. Its error says that the JVM could not be told.
 func Serve(in io.Reader, out io.Writer) (err error) {
 	defer catchForeign(&err)
+	in, out = directly(in, out)
 	h := &host{
 		link: link{in: bufio.NewReaderSize(in, 1<<16), out: out}, environment: map[string]string{},
 		sources: map[string]string{}, servers: map[string]*mysqlwire.Server{}, connections: map[int]*mysqlwire.Conn{},
