@@ -2,7 +2,6 @@ package guest
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,23 +35,36 @@ func Outgoing(topic, body string, properties map[string]string, handling, chosen
 	out.DelayLevel = max(out.DelayLevel, 0)
 	delete(properties, tagsProperty)
 	delete(properties, delayProperty)
-	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		out.Properties = append(out.Properties, app.Property{Name: name, Value: properties[name]})
+	out.Properties = slices.Grow(out.Properties, len(properties))
+	for name, value := range properties {
+		out.Properties = append(out.Properties, app.Property{Name: name, Value: value})
 	}
+	slices.SortFunc(out.Properties, byName)
 	return out
 }
 
+func byName(a, b app.Property) int { return strings.Compare(a.Name, b.Name) }
+
 // Properties is those that a client sees on a message that it is handed.
 func Properties(m *app.Message) map[string]string {
-	properties := map[string]string{keysProperty: m.Key, tagsProperty: m.Tag, uniqueKeyProperty: m.TransactionID}
-	for _, p := range m.Properties {
+	properties := map[string]string{}
+	for _, p := range SortedProperties(m) {
 		properties[p.Name] = p.Value
 	}
-	if m.CheckTimes > 0 {
-		properties[checkTimesProperty] = strconv.Itoa(m.CheckTimes)
-	}
-	maps.DeleteFunc(properties, func(_, value string) bool { return value == "" })
 	return properties
+}
+
+// SortedProperties is the same in the order of their names.
+func SortedProperties(m *app.Message) []app.Property {
+	all := make([]app.Property, 0, len(m.Properties)+4)
+	if m.CheckTimes > 0 {
+		all = append(all, app.Property{Name: checkTimesProperty, Value: strconv.Itoa(m.CheckTimes)})
+	}
+	all = append(append(all, m.Properties...),
+		app.Property{Name: keysProperty, Value: m.Key}, app.Property{Name: tagsProperty, Value: m.Tag}, app.Property{Name: uniqueKeyProperty, Value: m.TransactionID})
+	slices.SortStableFunc(all, byName)
+	all = slices.CompactFunc(all, func(a, b app.Property) bool { return a.Name == b.Name }) // the first wins
+	return slices.DeleteFunc(all, func(p app.Property) bool { return p.Value == "" })
 }
 
 // OffsetID is the id that the broker gives a stored copy.

@@ -3,7 +3,6 @@ package jvm
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -219,10 +218,10 @@ func (p *process) Consume(t app.Thread, consumer int, m *app.Message) (history.O
 }
 
 func (p *process) message(topic string, m *app.Message) frames {
-	date, properties := p.run.Spec.Date, guest.Properties(m)
-	f := frames(nil).text(topic).text(m.Body).index(2 * len(properties))
-	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		f = f.text(name).text(properties[name])
+	date, properties := p.run.Spec.Date, guest.SortedProperties(m)
+	f := make(frames, 0, 512).text(topic).text(m.Body).index(2 * len(properties))
+	for _, property := range properties {
+		f = f.text(property.Name).text(property.Value)
 	}
 	return f.text(guest.OffsetID(m)).text(cmp.Or(m.Broker, p.run.brokers[0])).index(m.QueueID).number(m.QueueOffset).number(m.LogOffset).index(m.ReconsumeTimes).
 		number(date.Add(m.Born).UnixMilli()).number(date.Add(m.Stored).UnixMilli())
