@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -23,6 +24,7 @@ const stayOnCore = 200 * time.Millisecond
 type affinity struct {
 	allowed unix.CPUSet // to the test
 	chosen  time.Time
+	carries map[int]bool // of each thread of the JVM that has been looked at
 }
 
 // chooseDuring calls wait, which must wait for the JVM at the end of a run. Now and then it lets the kernel wake the
@@ -35,11 +37,12 @@ func (a *affinity) chooseDuring(wait func()) {
 	}
 	if a.chosen.IsZero() {
 		_ = unix.SchedGetaffinity(0, &a.allowed)
+		a.carries = map[int]bool{}
 	}
 	own := threadsOf(os.Getpid())
 	confine(own, &a.allowed)
 	wait()
-	if found := carriers(); len(found) > 0 {
+	if found := a.carriers(); len(found) > 0 {
 		confine(append(own, found...), currentCore())
 	}
 	a.chosen = time.Now()
@@ -48,16 +51,31 @@ func (a *affinity) chooseDuring(wait func()) {
 // release frees the carriers as a test ends, since one that hangs outlives it.
 func (a *affinity) release() {
 	if !a.chosen.IsZero() {
-		confine(carriers(), &a.allowed)
+		confine(a.carriers(), &a.allowed)
 	}
 }
 
 // carriers lists those of this test, which were started after the simulator.
-func carriers() []int {
+func (a *affinity) carriers() []int {
 	return slices.DeleteFunc(threadsOf(os.Getppid()), func(thread int) bool {
-		name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/comm", os.Getppid(), thread))
-		return string(name) != carrierName+"\n" || thread < os.Getpid()
+		if _, known := a.carries[thread]; !known {
+			name, started := describe(thread)
+			_, since := describe(os.Getpid())
+			a.carries[thread] = name == carrierName && started >= since
+		}
+		return !a.carries[thread]
 	})
+}
+
+// describe gives a thread's name, and when it was started, in the kernel's ticks. Its number would not tell, as numbers wrap around.
+func describe(thread int) (name string, started int64) {
+	const startField = 21
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/stat", thread))
+	if fields := strings.Fields(string(stat)); len(fields) > startField { // a carrier's name is one field
+		name = strings.Trim(fields[1], "()")
+		started, _ = strconv.ParseInt(fields[startField], 10, 64)
+	}
+	return name, started
 }
 
 func currentCore() *unix.CPUSet {
