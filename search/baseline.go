@@ -19,8 +19,6 @@ type baseline struct {
 	partial bool           // requests were left out
 	events  int64          // that a run of all of them would take
 	broken  []checker.Kind // invariants
-	passes  bool
-	work    work
 	// failing tells of each part that fails more often than not. Faults have little left to break there.
 	failing []string
 }
@@ -35,7 +33,6 @@ func (w *worker) runBaseline(plan *faults.Plan) (b baseline, h *history.History)
 			return err
 		}
 		b.events, b.broken = projectEvents(spec, h), w.broken(h)
-		b.work, b.passes = workOf(h), len(w.checker.Judge(h).Violations) == 0
 		for _, routine := range diagnosis.Routines(h) {
 			if sentence := describeFailing(spec, &routine); sentence != "" {
 				b.failing = append(b.failing, sentence)

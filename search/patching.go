@@ -24,9 +24,10 @@ const (
 // patcher looks for a small edit of a script or its schema, with which a search that has failed passes.
 type patcher struct {
 	*pool
-	ctx   context.Context
-	seeds Seeds
-	edits []*repair.Edit
+	ctx      context.Context
+	seeds    Seeds
+	edits    []*repair.Edit
+	original *work
 	// searched has the outcome of each whole search, as that is the same for every finding.
 	searched map[*repair.Edit]error
 }
@@ -58,16 +59,17 @@ func (p *pool) patchAll(ctx context.Context, seeds Seeds, scenario *result.Scena
 func (pt *patcher) patch(f *result.Finding, plan *faults.Plan) error {
 	var d *diagnosis.Diagnosis
 	err := pt.first(func(w *worker) error {
+		if pt.original == nil {
+			pt.edits = repair.Edits(pt.job.Scenario.Editable)
+			pt.original, _ = w.measureWork() // the sweep has told of any error
+		}
 		if o, violation, err := w.reproduce(plan, class{f.Kind, f.Cause}, true); err == nil { // explain meets an error again
 			d = new(diagnosis.Explain(o.history, violation))
 		}
 		return nil
 	})
-	if err != nil || d == nil {
+	if err != nil || d == nil || pt.original == nil {
 		return err
-	}
-	if pt.edits == nil {
-		pt.edits = repair.Edits(pt.job.Scenario.Editable)
 	}
 	edit, err := pt.find(plan, repair.Suspects(pt.edits, d))
 	if edit == nil {
@@ -94,7 +96,7 @@ func (pt *patcher) find(plan *faults.Plan, suspects []*repair.Edit) (*repair.Edi
 					return err
 				}
 				varied++
-				return w.passesNear(plan, &pt.job.baseline)
+				return w.passesNear(plan, pt.original)
 			})
 		}
 		if err == nil {
@@ -143,8 +145,9 @@ func (w *worker) passes(plan *faults.Plan) error {
 }
 
 // passesNear is for an edit that may have moved a step away from its fault, or switched a feature off.
-func (w *worker) passesNear(plan *faults.Plan, original *baseline) error {
-	if w.survey(); !w.job.baseline.doesTheWorkOf(original) {
+func (w *worker) passesNear(plan *faults.Plan, original *work) error {
+	w.survey()
+	if did, err := w.measureWork(); err != nil || !did.covers(original) {
 		return errStillFails
 	}
 	for seed := range uint64(nearPlans) {

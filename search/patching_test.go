@@ -77,6 +77,14 @@ func TestAPatchIsNotOffered(t *testing.T) {
 		"that makes a loop endless": {text: bookingsWith(functions{
 			"consume(msg)": `n, parts = 0, [] | while True: |   parts.append(msg.key * 2000) |   n += 1 |   if n == 3: break | ticket(msg.key) | return ACK`,
 		})},
+		"that leaves the invariant nothing to look at": {
+			text: bookingsWith(functions{
+				"book(key)": `db.exec("INSERT INTO bookings (id, state) VALUES (?, 'made')", key) | db.exec("INSERT IGNORE INTO numbers VALUES (0)") | ` +
+					`if key == "o-1": db.exec("UPDATE numbers SET n = ? WHERE n = 0", len("") + 1)`,
+				"few()": `return not db.query("SELECT n FROM numbers WHERE n > 0")`,
+			}),
+			set: []string{"invariants=[few]"},
+		},
 		"for what is expected": {text: brokenOff, set: []string{"expect=[lost-effect]"}},
 		"that switches a feature off": {
 			text: bookingsWith(functions{

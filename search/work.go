@@ -1,11 +1,18 @@
 package search
 
-import "github.com/rmqsim/rmqsim/model/history"
+import (
+	"github.com/rmqsim/rmqsim/model/cluster"
+	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/search/enumerate"
+)
 
-// work counts what a run has done: its deliveries by topic, its writes by table and its effects by name.
+// work is what the workload gets done with no faults.
 type work struct {
+	// done counts deliveries by topic, writes by table and effects by name.
 	done    map[workKind]int
+	updated map[column]bool // those of numbers
 	retries int
+	passes  bool
 }
 
 type workKind struct {
@@ -13,29 +20,54 @@ type workKind struct {
 	name  string
 }
 
-func workOf(h *history.History) work {
-	w := work{done: map[workKind]int{}}
+type column struct {
+	table string
+	index int
+}
+
+// measureWork needs the job surveyed.
+func (w *worker) measureWork() (*work, error) {
+	plan := enumerate.WholePlan(w.job.drawn.Rules)
+	plan.Linger = 0
+	o, err := w.judge(&plan, cluster.Options{Trace: []history.Question{}})
+	if err != nil {
+		return nil, err
+	}
+	h, did := o.history, &work{done: map[workKind]int{}, updated: map[column]bool{}, passes: len(o.verdict.Violations) == 0}
 	for i := range h.Events {
 		switch e := &h.Events[i]; {
 		case e.Kind == history.Consumed && e.Retries() > 0:
-			w.retries++
+			did.retries++
 		case e.Kind == history.Consumed:
-			w.done[workKind{e.Kind, h.Text(e.Topic)}]++
+			did.done[workKind{e.Kind, h.Text(e.Topic)}]++
 		case e.Kind == history.RowWrite:
-			w.done[workKind{e.Kind, h.Text(e.Item().Table)}]++
+			did.done[workKind{e.Kind, h.Text(e.Item().Table)}]++
 		case e.Kind == history.Effect:
-			w.done[workKind{e.Kind, h.Text(e.Name())}]++
+			did.done[workKind{e.Kind, h.Text(e.Name())}]++
 		}
 	}
-	return w
+	for _, write := range h.Flow.Writes {
+		for i := range min(len(write.Before), len(write.After)) {
+			if write.Before[i] != write.After[i] && write.After[i].IsNumber() {
+				did.updated[column{write.Table, i}] = true
+			}
+		}
+	}
+	return did, nil
 }
 
-// doesTheWorkOf asks for as much of each sort, or for some if the original is wrong even with no faults. It allows no more failures.
-func (b *baseline) doesTheWorkOf(original *baseline) bool {
-	for kind, n := range original.work.done {
-		if did := b.work.done[kind]; did == 0 || original.passes && did < n {
+// covers asks for as much of each sort, or for some if the original is wrong even with no faults. A number
+// that never changes any more may leave the ground truth with nothing to look at.
+func (w *work) covers(original *work) bool {
+	for kind, n := range original.done {
+		if did := w.done[kind]; did == 0 || original.passes && did < n {
 			return false
 		}
 	}
-	return b.err == nil && b.work.retries <= original.work.retries
+	for c := range original.updated {
+		if !w.updated[c] {
+			return false
+		}
+	}
+	return w.retries <= original.retries
 }

@@ -132,6 +132,11 @@ func (q *queued) stranding() *explanation {
 			blamingSite(q.siteOfRead(poll)).involving(q.siteOfWrite(removal)).
 			advising(fmt.Sprintf("Have that search take back every %s that a claim can leave.", q.column(column)))
 	}
+	if poll, column := q.nearMiss(q.polls, q.ifReset); poll != nil && q.putsBack(last) && !changed(last, column) {
+		return because("%s put %s back for another try, and left its %s as it was. The query that picks up work does not find it like that.",
+			capital(q.who(last.Thread)), itemOf(last), q.column(column)).
+			blamingSite(q.siteOfWrite(last)).involving(q.siteOfRead(poll)).advising(fmt.Sprintf("Reset %s too in that statement.", q.column(column)))
+	}
 	return q.removedBy(removal)
 }
 

@@ -38,6 +38,12 @@ var jobBugs = []planted{
 	{checker.LostMessage, "outbox-skipped", "its claimed is NULL", "'sending' WHERE", relayed("{do: kill, target: orders, at: sent}",
 		`db.exec("UPDATE orders SET state = 'new' WHERE state = 'sending' AND claimed < NOW()") | `+forEachNew+
 			`  db.exec("UPDATE orders SET state = 'sending' WHERE id = ?", row["id"]) |   `+sendRow+` |   `+setState+`"sent", row["id"])`)},
+	{checker.LostMessage, "outbox-skipped", "left its claimed as it was", "'new' WHERE", relayed("{do: kill, target: orders, at: sent}",
+		`db.exec("UPDATE orders SET state = 'new' WHERE state = 'sending' AND claimed < NOW()") | `+
+			`for row in db.query("SELECT id FROM orders WHERE state = 'new' AND claimed IS NULL"): | `+
+			`  db.exec("UPDATE orders SET state = 'sending', claimed = NOW() WHERE id = ?", row["id"]) |   `+sendRow+` |   `+setState+`"sent", row["id"])`)},
+	{checker.LostMessage, "outbox-skipped", "had sent 1 message, and with one statement took 2 rows", "UPDATE", relayed("{do: kill, target: orders, at: sent, key: o-2}",
+		`sleep("3s") | `+forEachNew+`  `+sendRow+` |   db.exec("UPDATE orders SET state = 'sent'")`, twoKeys)},
 	{checker.LostMessage, "outbox-skipped", "failed to send it, and then took it out", "UPDATE", relayed(busyForLong,
 		forEachNew+`  attempt(lambda: `+sendRow+`) |   `+setState+`"sent", row["id"])`)},
 	{checker.LostMessage, "outbox-skipped", "The send failed, and the job relay moved its position", "mq.send", shop.Shop{

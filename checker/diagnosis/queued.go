@@ -222,6 +222,21 @@ func ifSet(_ int, v value.Value) []value.Value {
 	return []value.Value{value.Text("1971-01-01 00:00:00"), value.Int(0)}
 }
 
+// ifReset gives a column its first value.
+func (q *queued) ifReset(column int, _ value.Value) []value.Value {
+	return q.entry().After[column : column+1]
+}
+
+// putsBack reports whether w gave some column its first value again.
+func (q *queued) putsBack(w *write) bool {
+	for column, v := range q.entry().After {
+		if len(w.After) > column && changed(w, column) && w.After[column] == v {
+			return true
+		}
+	}
+	return false
+}
+
 // ifUncounted gives a number that one statement changed again and again its first value.
 func (q *queued) ifUncounted(column int, v value.Value) []value.Value {
 	changes := filter(q.versions[1:], func(w *write) bool { return changed(w, column) })

@@ -65,7 +65,7 @@ func (s *script) inBinary(n *syntax.BinaryExpr) []change {
 		}
 	case syntax.PLUS, syntax.MINUS:
 		if s.text(n.Y) == "1" {
-			return []change{s.spanOf(n).replace(Slip, s.text(n.X), "%s is off by one.", quote(s.text(n)))}
+			return []change{s.spanOf(n).replace(Slip, s.text(n.X), "The %s after %s puts it off by one.", quote(n.Op.String()+" 1"), quote(s.text(n.X)))}
 		}
 	case syntax.IN, syntax.NOT_IN:
 		return s.withoutAnElement(n.Y)

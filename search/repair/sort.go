@@ -37,8 +37,8 @@ func Suspects(edits []*Edit, d *diagnosis.Diagnosis) []*Edit {
 }
 
 func (e *Edit) suits(d *diagnosis.Diagnosis) bool {
-	if d.Setting != "" { // the remedy is tried by itself
-		return false
+	if d.Setting != "" { // which may be a column
+		return e.Sort == NarrowSchema && d.Cause.IsOfKeys()
 	}
 	switch e.Sort {
 	case MissingLock, Unchecked:

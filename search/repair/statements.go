@@ -53,7 +53,9 @@ func (s *script) statement(statement syntax.Stmt, in scope, followed bool) {
 		if in.inFor && isExit(statement) && s.text(statement) != "continue" {
 			s.add(statement, s.spanOf(statement).replace(Slip, "continue", "%s leaves the loop while there are items still to handle.", quote(s.text(statement))))
 		}
-		s.add(statement, s.inExpression(statement)...)
+		if r, is := statement.(*syntax.ReturnStmt); is && r.Result != nil {
+			s.add(statement, s.inExpression(r.Result)...)
+		}
 	}
 }
 
