@@ -210,7 +210,7 @@ var lockOutlived = &rule{
 				if taken == nil {
 					continue
 				}
-				f := because("The lock %s had expired while its holder was still at work, and was taken again %v after it was set.", held.Key, between(an.at(held.Since), an.at(taken.Since))).
+				f := because("The lock %s had expired while its holder was still at work, and was taken again %v after it was set.", held.Key, rounded(taken.At-held.At)).
 					shownBy(an.lasting(taken)).blamingSite(an.siteOfWrite(held)).involving(holder.site).
 					advising("A lock that expires does not stop a slow holder. " + cmp.Or(an.remedyIfRemote(holder), dedupeInTransaction))
 				return f.as(markExpired)

@@ -187,7 +187,7 @@ var markExpired = &rule{
 			return nil
 		}
 		set := an.lastSeen(g.read, itemOf(g.mark))
-		f := because("The mark %s had expired when it was looked for again, %v after it was set.", set.Key, between(an.at(set.Since), an.at(g.Event)))
+		f := because("The mark %s had expired when it was looked for again, %v after it was set.", set.Key, rounded(g.At-set.At))
 		if first.done.Kind == history.Redis {
 			f.advising("Keep the mark for as long as the effect itself, or for longer than any redelivery can take.")
 		}

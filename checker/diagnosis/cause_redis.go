@@ -21,7 +21,7 @@ func (an *anomaly) byFailover(f *explanation) *explanation {
 		}
 		if lost := an.lostIn(loss); lost != nil {
 			return because("Redis had acknowledged the write to %s by %s. It failed over %v later, to a replica that lacked it.",
-				lost.Key, an.who(lost.Thread), between(an.at(lost.Since), an.at(loss.Event))).
+				lost.Key, an.who(lost.Thread), rounded(an.at(loss.Event).At-lost.At)).
 				blamingSite(an.siteOfWrite(lost)).shownBy(an.at(loss.Event))
 		}
 	}

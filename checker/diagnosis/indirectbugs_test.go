@@ -65,6 +65,11 @@ var indirectBugs = []planted{
 			"sweep()": `for row in db.query("SELECT id FROM orders WHERE state = 'new'"): |   sleep("4s") |   db.begin() | ` +
 				`  db.exec("UPDATE orders SET state = 'void' WHERE id = ?", row["id"]) |   ` + putOne + ` |   db.commit()`,
 		}, sweepEvery, briefly)},
+	{checker.DuplicateEffect, "mark-expired", "taken again 10s after it was set", "redis.set", shop.Shop{Code: recorded(shop.Code{
+		"request(key)": `mq.send_in_transaction("orders", key) | sleep("15s") | mq.send("orders", key)`,
+		"consume(msg)": `if not memory.get("warm"): |   memory["warm"] = True |   sleep("5s") | ` +
+			`if not redis.set(msg.key, 1, nx=True, ttl="2s"): return ACK | sleep("20s") | ` + ship + ` | return ACK`,
+	})}},
 	{"audit", "shared-field", "before the first read it back", `memory["key"] =`, audited("", `db.value("SELECT COUNT(*) FROM marks") == db.value("SELECT COUNT(*) FROM orders")`, shop.Code{
 		"consume(msg)": `memory["key"] = msg.key | sleep("5s") | db.exec("INSERT IGNORE INTO marks VALUES (?)", memory["key"]) | return ACK`,
 	}, twoKeys)},

@@ -1,6 +1,10 @@
 package history
 
-import "github.com/rmqsim/rmqsim/model/mysql/value"
+import (
+	"time"
+
+	"github.com/rmqsim/rmqsim/model/mysql/value"
+)
 
 // Flow is the data that each step of a run read and wrote, and what that did to the
 // ground truth. Only a run that is repeated for its diagnosis has one, and the digest
@@ -42,7 +46,8 @@ type Tick int
 // Step is one statement or Redis command.
 type Step struct {
 	Tick   Tick
-	Since  Seq // the last event before it
+	At     time.Duration
+	Since  Seq // the last event before it, which may be long before
 	Event  Seq // its SQL or Redis event, or 0 if its process died first
 	Thread int32
 	// Transaction is the Tick of the first step of those that commit together.
