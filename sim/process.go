@@ -146,9 +146,12 @@ func (p *Process) Pause(d time.Duration) {
 	p.sim.After(d, func() {
 		p.pauses--
 		p.sim.net.reviewKeepalives()
+		lends := p.sim.lends
+		p.sim.lends = false // no packet is the end of this event
 		for p.pauses == 0 && p.held.Len() > 0 {
 			p.deliver(p.held.Pop())
 		}
+		p.sim.lends = lends
 	})
 }
 

@@ -34,6 +34,11 @@ type Sim struct {
 	skipped  time.Duration // how far the awake clock is behind
 	calmFrom time.Duration
 
+	// While RunUntil has nothing else to do, a task may run the events for it; see Task.Await.
+	limit   time.Duration
+	lends   bool
+	standIn *Task
+
 	hosts []*Host
 	idle  []*Task
 	net   network
@@ -113,9 +118,14 @@ func (s *Sim) next(limit time.Duration) (at, skip time.Duration) {
 
 // RunUntil runs every event that is due by limit, and moves the clock there.
 func (s *Sim) RunUntil(limit time.Duration) {
+	s.limit, s.lends = limit, true
 	for s.Step(limit) {
 	}
+	s.lends = false
 }
+
+// choreIsNext reports whether housekeeping may be due before the next event.
+func (s *Sim) choreIsNext() bool { return s.chores.first() < s.events.first()-s.skipped }
 
 // Step runs the next event and reports true if one is due by limit. Otherwise it
 // moves the clock to limit, unless the simulation is halted.

@@ -16,6 +16,7 @@ type Task struct {
 	index   int // in process.tasks
 	body    func(*Task)
 	wake    func()
+	isLast  bool // nothing is left of the event that it runs in, or of its caller
 
 	next  func() (struct{}, bool)
 	yield func(struct{}) bool
@@ -40,7 +41,7 @@ func (s *Sim) idleTask() *Task {
 		return t
 	}
 	t := &Task{}
-	t.wake = t.Resume
+	t.wake = t.ResumeLast
 	t.next, t.stop = iter.Pull(t.serve)
 	return t
 }
@@ -72,17 +73,55 @@ func (t *Task) leave() {
 
 // Park blocks until Resume, which must come from an event of the task's process.
 func (t *Task) Park() error {
-	if !t.process.dead {
-		t.yield(struct{}{})
-	}
 	if t.process.dead {
+		return ErrKilled
+	}
+	return t.suspend()
+}
+
+func (t *Task) suspend() error {
+	if t.yield(struct{}{}); t.process.dead {
 		return ErrKilled
 	}
 	return nil
 }
 
 // Resume runs a parked task until it parks again or returns.
-func (t *Task) Resume() { t.next() }
+func (t *Task) Resume() {
+	t.isLast = false
+	t.next()
+}
+
+// Await is Park for a task that waits for a packet on c, which will call ResumeLast. Only a
+// chore, or the end of c or of the process, may Resume it.
+//
+// To switch coroutines costs more than most events do. So if RunUntil would only go on to
+// the next event, the task runs the events in its place, for as long as all goes well.
+func (t *Task) Await(c *Conn) error {
+	p, s := t.process, t.process.sim
+	if !t.isLast || p.dead {
+		return t.Park()
+	}
+	s.standIn = t
+	for p.running() && !c.closed && !c.peer.closed && !s.choreIsNext() && s.Step(s.limit) {
+		if s.standIn == nil {
+			return nil
+		}
+	}
+	s.standIn = nil
+	return t.suspend()
+}
+
+// ResumeLast is Resume as the last act of an event.
+func (t *Task) ResumeLast() {
+	s := t.process.sim
+	if s.standIn == t {
+		s.standIn = nil
+		return
+	}
+	t.isLast = s.lends && s.standIn == nil
+	t.next()
+}
 
 // Sleep blocks for d.
 func (t *Task) Sleep(d time.Duration) error {

@@ -141,7 +141,7 @@ func (s *session) roundTrip() (*mysql.Result, error) {
 	}
 	s.near.Send((*statementPacket)(s))
 	s.waiting = true
-	if err := t.Park(); err != nil {
+	if err := t.Await(s.near); err != nil {
 		return nil, err
 	}
 	if s.near.Closed() && s.waiting {
@@ -176,7 +176,7 @@ func (p *statementPacket) Arrive() {
 func (p *replyPacket) Arrive() {
 	if p.waiting {
 		p.waiting = false
-		p.thread.Task.Resume()
+		p.thread.ResumeLast()
 	}
 }
 

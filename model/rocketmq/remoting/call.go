@@ -21,7 +21,7 @@ func Invoke[S, R any](task *sim.Task, l *Link[S], timeout time.Duration, request
 	c.blocks = true
 	c.start(l, timeout)
 	var none R
-	if err := task.Park(); err != nil {
+	if err := task.Await(c.conn); err != nil {
 		return none, err
 	}
 	if c.failure != nil {
@@ -97,8 +97,12 @@ func (c *call[S, R]) Arrive() {
 		c.request(c.wire.server, c)
 	case c.index >= 0:
 		c.link.forget(&c.pending)
-		c.returned = true
-		c.end(c.refusal)
+		if c.returned = true; c.task == nil {
+			c.done(c.result, c.refusal)
+		} else {
+			c.failure = c.refusal
+			c.task.ResumeLast()
+		}
 	}
 }
 
