@@ -45,7 +45,11 @@ type Sim struct {
 }
 
 // New returns a simulation at time zero.
-func New(seed uint64) *Sim { return &Sim{seed: seed} }
+func New(seed uint64) *Sim {
+	s := new(Sim)
+	s.Reset(seed)
+	return s
+}
 
 // Reset unwinds every task and returns to time zero with no hosts. It keeps its
 // memory and its coroutines for the next run.
@@ -98,18 +102,17 @@ func (s *Sim) Halt() { s.halted = true }
 
 // Next is the time of the next event, or Never.
 func (s *Sim) Next() time.Duration {
-	at, _ := s.next(Never)
+	if !s.choreIsNext() {
+		return s.events.first
+	}
+	at, _ := s.skipAhead(Never)
 	return at
 }
 
-// next finds the next event's time, and how much housekeeping can be skipped on
-// the way there by a caller that stops at limit.
-func (s *Sim) next(limit time.Duration) (at, skip time.Duration) {
-	event, chore := s.events.first(), s.chores.first()
-	if chore == Never || event <= chore+s.skipped {
-		return event, 0
-	}
-	chore += s.skipped
+// skipAhead is for when a chore is next. It finds how much housekeeping can be skipped
+// by a caller that stops at limit, and the time of what comes next then.
+func (s *Sim) skipAhead(limit time.Duration) (at, skip time.Duration) {
+	event, chore := s.events.first, s.chores.first+s.skipped
 	if end := min(event, limit); chore >= s.calmFrom && end != Never && end > chore {
 		skip = (end - chore) / skipUnit * skipUnit
 	}
@@ -125,7 +128,7 @@ func (s *Sim) RunUntil(limit time.Duration) {
 }
 
 // choreIsNext reports whether housekeeping may be due before the next event.
-func (s *Sim) choreIsNext() bool { return s.chores.first() < s.events.first()-s.skipped }
+func (s *Sim) choreIsNext() bool { return s.chores.first < s.events.first-s.skipped }
 
 // Step runs the next event and reports true if one is due by limit. Otherwise it
 // moves the clock to limit, unless the simulation is halted.
@@ -133,23 +136,26 @@ func (s *Sim) Step(limit time.Duration) bool {
 	if s.halted {
 		return false
 	}
-	at, skip := s.next(limit)
+	at, skip := s.events.first, time.Duration(0)
+	if s.choreIsNext() {
+		at, skip = s.skipAhead(limit)
+	}
 	if at > limit || at == Never {
 		s.now = max(s.now, limit)
 		return false
 	}
 	s.skipped += skip
 	from := &s.events
-	if from.first() != at {
+	if from.first != at {
 		from = &s.chores
 	}
-	e := from.pop()
+	process, packet := from.pop()
 	s.now = at
 	s.steps++
-	if e.process == nil || e.process.running() {
-		e.packet.Arrive()
+	if process == nil || process.running() {
+		packet.Arrive()
 	} else {
-		e.process.hold(e.packet)
+		process.hold(packet)
 	}
 	return true
 }
