@@ -9,3 +9,15 @@ func Zeroed[T any](s []T, n int) []T {
 	clear(s)
 	return s
 }
+
+// Copied returns a copy of a few items, in the memory of s if they fit. For so few, a loop is faster than the runtime's copy.
+func Copied[T any](s, items []T) []T {
+	if cap(s) < len(items) {
+		s = make([]T, len(items))
+	}
+	s = s[:len(items)]
+	for i := range items { //nolint:staticcheck // see above
+		s[i] = items[i]
+	}
+	return s
+}
