@@ -29,7 +29,9 @@ type change struct {
 
 // start begins to replace the row old, which the transaction has locked, by after. Either may be nil.
 func (ch *change) start(t *table, old *record, after []Value, checkMode mode) {
-	*ch = change{active: true, table: t, after: after, old: old, row: old, checkMode: checkMode, key: ch.key}
+	key := ch.key
+	*ch = change{}
+	ch.active, ch.table, ch.after, ch.old, ch.row, ch.checkMode, ch.key = true, t, after, old, old, checkMode, key
 	if old != nil {
 		ch.before, ch.active = old.newest.values, !old.deleted // a cascade may have come first
 	}

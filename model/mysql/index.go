@@ -139,9 +139,10 @@ func (x *index) reset() {
 
 func (db *Database) newRecord(x *index, key []byte) *record {
 	r := db.records.Take()
-	if *r = (record{key: r.key, index: x}); len(key) <= len(r.room) {
-		r.key = r.room[:]
+	memory := r.key
+	if *r = (record{}); len(key) <= len(r.room) {
+		memory = r.room[:]
 	}
-	r.key = append(r.key[:0], key...)
+	r.index, r.key = x, append(memory[:0], key...)
 	return r
 }

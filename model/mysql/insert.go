@@ -43,7 +43,9 @@ const (
 
 func (in *insertion) run(c *connection, statement *plan.Insert, first bool) error {
 	if first {
-		*in = insertion{Insert: statement, c: c, table: c.db.tables[statement.Table.ID], total: -1, row: in.row}
+		row := in.row
+		*in = insertion{}
+		in.Insert, in.c, in.table, in.total, in.row = statement, c, c.db.tables[statement.Table.ID], -1, row
 		c.env.Strict, c.tx.touched = !statement.Ignore, true
 	}
 	if err := in.findRows(); err != nil {

@@ -221,7 +221,8 @@ func (lm *lockManager) link(tx *transaction, r *record, m mode, group int) *lock
 	if !ok {
 		l = new(lock)
 	}
-	*l = lock{owner: tx, record: r, mode: m, group: group, previous: r.last}
+	*l = lock{}
+	l.owner, l.record, l.mode, l.group, l.previous = tx, r, m, group, r.last
 	if r.last == nil {
 		r.first = l
 	} else {

@@ -63,11 +63,12 @@ func (c *connection) writtenImages() []RowImage {
 	}
 	for _, u := range c.tx.undo {
 		if r := u.record; u.first && r.row == r {
-			image := RowImage{Table: r.index.table.label, Key: r.rowName(), Version: c.db.history.commits + 1}
+			c.images = append(c.images, RowImage{})
+			image := &c.images[len(c.images)-1]
+			image.Table, image.Key, image.Version = r.index.table.label, r.rowName(), c.db.history.commits+1
 			if !r.deleted {
 				image.Hash, image.Values = value.Hash(r.newest.values), r.newest.values
 			}
-			c.images = append(c.images, image)
 		}
 	}
 	return c.images
@@ -95,7 +96,10 @@ func spellKey(t *plan.Table, row []Value, folded bool) string {
 		if folded {
 			text = part.Collation.Fold(text)
 		}
-		if len(parts) > 1 && strings.ContainsAny(text, `,"`) {
+		if len(parts) == 1 {
+			return text
+		}
+		if strings.ContainsAny(text, `,"`) {
 			text = strconv.Quote(text)
 		}
 		if i > 0 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/mysql/plan"
 	"github.com/rmqsim/rmqsim/model/mysql/value"
 )
@@ -130,7 +131,8 @@ func newConnection(db *Database) *connection {
 }
 
 func (c *connection) reset(session *Session, replica bool) {
-	c.session, c.replica, c.done, c.env.Settings = session, replica, nil, plan.DefaultSettings()
+	c.session, c.replica, c.done = session, replica, nil
+	c.env.Settings = plan.DefaultSettings()
 	c.tx.reset()
 }
 
@@ -160,8 +162,10 @@ func (c *connection) load(st *Statement, args []Value, now time.Duration) (err e
 	for slot, sc := range c.scans[:st.Slots] {
 		sc.opened, sc.lumped, c.env.Rows[slot] = false, false, nil
 	}
-	c.statement, c.progress, c.result = st, progress{undoMark: len(c.tx.undo)}, Result{}
-	c.env.Args, c.env.Now, c.env.Strict = append(c.env.Args[:0], args...), c.db.schema.start+now, st.Kind == Write
+	c.progress = progress{}
+	c.result = Result{}
+	c.statement, c.undoMark = st, len(c.tx.undo)
+	c.env.Args, c.env.Now, c.env.Strict = reuse.Copied(c.env.Args, args), c.db.schema.start+now, st.Kind == Write
 	return nil
 }
 

@@ -70,7 +70,7 @@ func (t *table) reset() {
 // push makes values the row's newest version. Nil values delete it.
 func (t *table) push(row *record, values []Value, commit uint64) {
 	v := t.versions.Take()
-	*v = version{values: append(v.values[:0], values...), deleted: values == nil, commit: commit, older: row.newest}
+	v.values, v.deleted, v.commit, v.older = reuse.Copied(v.values, values), values == nil, commit, row.newest
 	row.newest = v
 	for _, finder := range t.finders {
 		finder.note(row, v)

@@ -9,21 +9,26 @@ import (
 
 // transaction is a connection's current transaction, explicit or of one statement.
 type transaction struct {
-	c          *connection
-	active     bool
-	explicit   bool // it outlasts the statement
-	observed   bool // its end is reported
-	readOnly   bool
-	touched    bool // it has used a table
-	isolation  plan.Isolation
-	hasView    bool
-	view       uint64 // the last commit in its snapshot
+	c *connection
+	standing
 	undo       []undo
 	savepoints []savepoint
+	locks      []*lock
+	gates      []*lock // those of locks that are on tables
+	groups     []group
+}
 
-	locks  []*lock
-	gates  []*lock // those of locks that are on tables
-	groups []group
+// standing is the part of a transaction that starts from zero.
+type standing struct {
+	active    bool
+	explicit  bool // it outlasts the statement
+	observed  bool // its end is reported
+	readOnly  bool
+	touched   bool // it has used a table
+	isolation plan.Isolation
+	hasView   bool
+	view      uint64 // the last commit in its snapshot
+
 	weight int // rows written plus groups of locks
 	// checksDuplicates is set for the rest of a statement that has locked a key to
 	// check it. Its locks are then inherited even under READ COMMITTED.
@@ -49,10 +54,9 @@ type savepoint struct {
 }
 
 func (tx *transaction) reset() {
-	*tx = transaction{
-		c: tx.c, undo: tx.undo[:0], savepoints: tx.savepoints[:0],
-		locks: tx.locks[:0], gates: tx.gates[:0], groups: tx.groups[:0],
-	}
+	tx.standing = standing{}
+	tx.undo, tx.savepoints = tx.undo[:0], tx.savepoints[:0]
+	tx.locks, tx.gates, tx.groups = tx.locks[:0], tx.gates[:0], tx.groups[:0]
 }
 
 func (tx *transaction) begin(explicit bool) {

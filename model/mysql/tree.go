@@ -2,17 +2,46 @@ package mysql
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
 	"slices"
 )
 
-const leafSize = 128
+const leafSize = 64
 
 // tree keeps records in key order, in a list of short sorted leaves.
 type tree struct {
-	leaves [][]*record // none is empty
-	spare  [][]*record
+	leaves [][]entry // none is empty
+	spare  [][]entry
 	hint   place // the last one found: scans and inserts ask for it, or the next, again
+}
+
+// entry is a record with the head of its key, which decides most comparisons.
+type entry struct {
+	head
+	*record
+}
+
+// head is the first 16 bytes of a key, padded with zeros.
+type head struct{ high, low uint64 }
+
+func headOf(key []byte) head {
+	var padded [16]byte
+	copy(padded[:], key)
+	return head{binary.BigEndian.Uint64(padded[:]), binary.BigEndian.Uint64(padded[8:])}
+}
+
+// below reports whether the entry's key is below the one that has that head.
+func (e *entry) below(h head, key []byte) bool {
+	switch {
+	case e.high != h.high:
+		return e.high < h.high
+	case e.low != h.low:
+		return e.low < h.low
+	case len(key) <= 16: // so one of the two begins with the other
+		return len(e.key) < len(key)
+	}
+	return string(e.key) < string(key)
 }
 
 // place is a position in a tree. The end is {len(leaves), 0}.
@@ -23,7 +52,7 @@ func (t *tree) at(p place) *record {
 	if p.leaf == len(t.leaves) {
 		return nil
 	}
-	return t.leaves[p.leaf][p.i]
+	return t.leaves[p.leaf][p.i].record
 }
 
 func (t *tree) next(p place) place {
@@ -44,19 +73,21 @@ func (t *tree) previous(p place) (place, bool) {
 }
 
 // seek returns the place of the first record whose key is not below key.
-func (t *tree) seek(key []byte) place {
+func (t *tree) seek(key []byte) place { return t.seekHead(headOf(key), key) }
+
+func (t *tree) seekHead(h head, key []byte) place {
 	if p := t.hint; p.leaf < len(t.leaves) && p.i < len(t.leaves[p.leaf]) {
-		order := bytes.Compare(t.at(p).key, key)
-		if order == 0 {
+		if t.leaves[p.leaf][p.i].below(h, key) {
+			if next := t.next(p); next.leaf == len(t.leaves) || !t.leaves[next.leaf][next.i].below(h, key) {
+				return t.remember(next)
+			}
+		} else if before, has := t.previous(p); !has || t.leaves[before.leaf][before.i].below(h, key) {
 			return p
-		}
-		if next := t.next(p); order < 0 && (t.at(next) == nil || bytes.Compare(t.at(next).key, key) >= 0) {
-			return t.remember(next)
 		}
 	}
 	low, high := 0, len(t.leaves)
 	for low < high {
-		if leaf := t.leaves[(low+high)/2]; bytes.Compare(leaf[len(leaf)-1].key, key) < 0 {
+		if leaf := t.leaves[(low+high)/2]; leaf[len(leaf)-1].below(h, key) {
 			low = (low+high)/2 + 1
 		} else {
 			high = (low + high) / 2
@@ -65,7 +96,7 @@ func (t *tree) seek(key []byte) place {
 	if low == len(t.leaves) {
 		return place{low, 0}
 	}
-	return t.remember(place{low, searchLeaf(t.leaves[low], key)})
+	return t.remember(place{low, searchLeaf(t.leaves[low], h, key)})
 }
 
 func (t *tree) remember(p place) place {
@@ -75,10 +106,10 @@ func (t *tree) remember(p place) place {
 	return p
 }
 
-func searchLeaf(leaf []*record, key []byte) int {
+func searchLeaf(leaf []entry, h head, key []byte) int {
 	low, high := 0, len(leaf)-1
 	for low < high {
-		if middle := (low + high) / 2; bytes.Compare(leaf[middle].key, key) < 0 {
+		if middle := int(uint(low+high) / 2); leaf[middle].below(h, key) {
 			low = middle + 1
 		} else {
 			high = middle
@@ -106,14 +137,19 @@ func (t *tree) count(low, high []byte) int {
 }
 
 func (t *tree) insert(r *record) {
-	p := t.seek(r.key)
+	added := entry{headOf(r.key), r}
+	p := t.seekHead(added.head, r.key)
 	switch {
 	case len(t.leaves) == 0:
 		t.leaves = append(t.leaves, t.newLeaf())
 	case p.leaf == len(t.leaves):
 		p = place{p.leaf - 1, len(t.leaves[p.leaf-1])}
 	}
-	leaf := slices.Insert(t.leaves[p.leaf], p.i, r)
+	leaf := append(t.leaves[p.leaf], added)
+	if p.i < len(leaf)-1 {
+		copy(leaf[p.i+1:], leaf[p.i:])
+		leaf[p.i] = added
+	}
 	t.leaves[p.leaf], t.hint = leaf, p
 	if len(leaf) == leafSize {
 		t.leaves[p.leaf] = leaf[:leafSize/2]
@@ -121,11 +157,11 @@ func (t *tree) insert(r *record) {
 	}
 }
 
-func (t *tree) newLeaf() []*record {
+func (t *tree) newLeaf() []entry {
 	if leaf, ok := pop(&t.spare); ok {
 		return leaf[:0]
 	}
-	return make([]*record, 0, leafSize)
+	return make([]entry, 0, leafSize)
 }
 
 func (t *tree) remove(r *record) {
@@ -140,8 +176,8 @@ func (t *tree) remove(r *record) {
 func (t *tree) all() iter.Seq[*record] {
 	return func(yield func(*record) bool) {
 		for _, leaf := range t.leaves {
-			for _, r := range leaf {
-				if !yield(r) {
+			for _, e := range leaf {
+				if !yield(e.record) {
 					return
 				}
 			}

@@ -43,10 +43,19 @@ func (c Collation) Fold(s string) string {
 	if c.PadSpace {
 		s = strings.TrimRight(s, " ")
 	}
-	if c.Binary {
+	if c.Binary || isLowerASCII(s) {
 		return s
 	}
 	return strings.Map(fold, s)
+}
+
+func isLowerASCII(s string) bool {
+	for i := range len(s) {
+		if b := s[i]; b >= utf8.RuneSelf || 'A' <= b && b <= 'Z' {
+			return false
+		}
+	}
+	return true
 }
 
 // appendWeights appends bytes that sort as the text does. None of them is 0.

@@ -77,6 +77,13 @@ func (v Value) Int() int64 {
 
 // Text returns the value as MySQL sends it to a client, and "" for NULL.
 func (v Value) Text() string {
+	if v.kind == KindText {
+		return v.text
+	}
+	return v.format()
+}
+
+func (v Value) format() string {
 	switch v.kind {
 	case KindInt:
 		return strconv.FormatInt(v.n, 10)
