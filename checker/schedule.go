@@ -15,14 +15,16 @@ const (
 	clockGrain = time.Millisecond
 )
 
+var scheduled = history.KindsOf(history.Stored, history.Released, history.Delayed, history.DeadLetter)
+
 // appendUntimely appends a violation for each key with a record that came before
 // its delay or broke the retry schedule. Each record is judged against its parent
 // alone, so a delay that a crash replays, or a second chain of retries, is legal.
 func appendUntimely(found []Violation, h *history.History) []Violation {
 	var reported map[Violation]bool
-	for i := range h.Events {
+	for seq, e := range h.Among(scheduled) {
 		var kind Kind
-		switch e := &h.Events[i]; e.Kind {
+		switch e.Kind {
 		case history.Stored, history.Released:
 			if waited, due := DelayOf(h, e); waited+clockGrain <= due {
 				kind = EarlyDelay
@@ -35,14 +37,13 @@ func appendUntimely(found []Violation, h *history.History) []Violation {
 		if kind == "" {
 			continue
 		}
-		e := &h.Events[i]
 		v := Violation{Kind: kind, Key: h.Text(e.Key), Group: h.Text(e.Group), Topic: h.Text(e.Topic)}
 		if reported == nil {
 			reported = map[Violation]bool{}
 		}
 		if !reported[v] {
 			reported[v] = true
-			v.At = history.Seq(i)
+			v.At = seq
 			found = append(found, v)
 		}
 	}

@@ -96,10 +96,7 @@ func (c *Checker) stepInOrder(h *history.History) bool {
 	c.newest = append(c.newest[:0], make([]int32, h.NameCount())...)
 	c.objects = append(c.objects[:0], tracked{})
 	allLegal := true
-	for seq := range history.Seq(len(h.Events)) {
-		if !recordsOperation[h.Events[seq].Kind] {
-			continue
-		}
+	for seq := range h.Among(&recordsOperation) {
 		if o, op, ok := operationAt(h, seq); ok {
 			t := &c.objects[c.find(o)]
 			var legal bool
@@ -112,7 +109,7 @@ func (c *Checker) stepInOrder(h *history.History) bool {
 }
 
 // recordsOperation spares most events the call of operationAt.
-var recordsOperation = func() (kinds [history.KindCount]bool) {
+var recordsOperation = func() (kinds history.Kinds) {
 	for kind := range history.KindCount {
 		kinds[kind] = kind.IsAppend() || slices.Contains([]history.Kind{history.RowWrite, history.RowRead, history.Pulled, history.RecordLost}, kind)
 	}

@@ -8,6 +8,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/rmqsim/rmqsim/internal/recent"
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
@@ -246,6 +247,10 @@ type process struct {
 	globals  starlark.StringDict
 	service  *app.Service
 	bindings *ServiceBindings
+
+	sent     reuse.Slab[app.Message]
+	results  reuse.Slab[sendResult]
+	messages reuse.Slab[message]
 }
 
 func (p *process) begin(thread app.Thread) *task {
@@ -273,8 +278,12 @@ func (p *process) Request(thread app.Thread, load int, key string) error {
 	}
 	t := p.begin(thread)
 	defer p.end(t)
-	producer := slices.IndexFunc(p.service.Producers, func(p app.Producer) bool { return p.Transactional })
-	m := &app.Message{Topic: p.service.Producers[producer].Topic, Key: key, Body: key}
+	producer := 0
+	for !p.service.Producers[producer].Transactional {
+		producer++
+	}
+	m := p.sent.New()
+	m.Topic, m.Key, m.Body = p.service.Producers[producer].Topic, key, key
 	_, err := t.sendInTransaction(producer, m, starlark.None)
 	return err
 }
@@ -299,12 +308,14 @@ func (p *process) Consume(thread app.Thread, consumer int, m *app.Message) (hist
 	return t.consumeBatch(name, role, m.Context)
 }
 
-func (a *application) message(m *app.Message) *message {
-	return &message{Message: m, key: a.string(m.Key)}
+func (p *process) message(m *app.Message) *message {
+	own := p.messages.New()
+	own.Message, own.key = m, p.string(m.Key)
+	return own
 }
 
-func (a *application) delivered(m *app.Message) *message {
-	delivered := a.message(m)
+func (p *process) delivered(m *app.Message) *message {
+	delivered := p.message(m)
 	delivered.discarded = m.Topic == history.DiscardTopic
 	return delivered
 }
@@ -312,7 +323,7 @@ func (a *application) delivered(m *app.Message) *message {
 func (t *task) consumeBatch(name string, role *Role, context *app.ConsumeContext) (history.Outcome, error) {
 	batch := make([]starlark.Value, len(context.Batch))
 	for i, m := range context.Batch {
-		batch[i] = t.application.delivered(m)
+		batch[i] = t.process.delivered(m)
 	}
 	result, err := t.invoke(t.process.globals[name], starlark.NewList(batch))
 	if err != nil {

@@ -114,8 +114,10 @@ func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwa
 	if t.setting&b.allowed == 0 {
 		return nil, fmt.Errorf("%s cannot be called %s", b.name, settingNames[t.setting])
 	}
-	if err := b.accepts(len(args), kwargs); err != nil {
-		return nil, err
+	if plain := len(kwargs) == 0 && len(args) >= b.required && (b.variadic || len(args) <= len(b.params)); !plain {
+		if err := b.accepts(len(args), kwargs); err != nil {
+			return nil, err
+		}
 	}
 	return b.run(t, arguments{b, args, kwargs})
 }
@@ -128,7 +130,7 @@ type arguments struct {
 }
 
 // at returns the argument for parameter i, counting on through the keywords, or None.
-func (a arguments) at(i int) starlark.Value {
+func (a *arguments) at(i int) starlark.Value {
 	if i < len(a.positional) && i < len(a.of.params) {
 		return a.positional[i]
 	}
@@ -138,7 +140,7 @@ func (a arguments) at(i int) starlark.Value {
 	return starlark.None
 }
 
-func (a arguments) name(i int) string {
+func (a *arguments) name(i int) string {
 	if i < len(a.of.params) {
 		return a.of.params[i]
 	}
@@ -146,12 +148,12 @@ func (a arguments) name(i int) string {
 }
 
 // rest returns *args.
-func (a arguments) rest() starlark.Tuple {
+func (a *arguments) rest() starlark.Tuple {
 	return a.positional[min(len(a.of.params), len(a.positional)):]
 }
 
 // restNamed returns **kwargs.
-func (a arguments) restNamed() (rest []starlark.Tuple) {
+func (a *arguments) restNamed() (rest []starlark.Tuple) {
 	for _, pair := range a.keywords {
 		if name := string(pair[0].(starlark.String)); !slices.Contains(a.of.params, name) && !slices.Contains(a.of.keywords, name) {
 			rest = append(rest, pair)
@@ -162,28 +164,62 @@ func (a arguments) restNamed() (rest []starlark.Tuple) {
 
 // unpack converts the arguments into the variables, in order. It skips nil
 // variables, and leaves one alone if its argument is optional and missing or None.
-func (a arguments) unpack(variables ...any) error {
+func (a *arguments) unpack(variables ...any) error {
 	for i, variable := range variables {
-		value := a.at(i)
-		if variable == nil || value == starlark.None && i >= a.of.required {
-			continue
-		}
-		if err := starlark.UnpackArg(value, variable); err != nil {
-			return a.errorf("%s: %w", a.name(i), err)
+		if value, given := a.given(i); given && variable != nil {
+			if err := a.convert(i, value, variable); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
+// unpackAt is unpack for one argument. Unlike that, it does not move its variable to the heap.
+func unpackAt[T any](a *arguments, i int, variable *T) error {
+	value, given := a.given(i)
+	if !given {
+		return nil
+	}
+	converted := new(T)
+	err := a.convert(i, value, converted)
+	*variable = *converted
+	return err
+}
+
+// text is unpackAt for a string, which needs no conversion.
+func (a *arguments) text(i int, variable *string) error {
+	value, given := a.given(i)
+	if text, is := value.(starlark.String); is {
+		*variable = string(text)
+	} else if given {
+		return a.convert(i, value, new(string))
+	}
+	return nil
+}
+
+func (a *arguments) given(i int) (starlark.Value, bool) {
+	value := a.at(i)
+	_, isNone := value.(starlark.NoneType)
+	return value, !isNone || i < a.of.required
+}
+
+func (a *arguments) convert(i int, value starlark.Value, variable any) error {
+	if err := starlark.UnpackArg(value, variable); err != nil {
+		return a.errorf("%s: %w", a.name(i), err)
+	}
+	return nil
+}
+
 // function returns the first argument of a built-in that calls it.
-func (a arguments) function() (starlark.Callable, error) {
+func (a *arguments) function() (starlark.Callable, error) {
 	if fn, is := a.at(0).(starlark.Callable); is {
 		return fn, nil
 	}
 	return nil, a.unpack(new(starlark.Callable))
 }
 
-func (a arguments) errorf(format string, args ...any) error {
+func (a *arguments) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", a.of.name, fmt.Errorf(format, args...))
 }
 

@@ -18,15 +18,15 @@ type statement struct {
 }
 
 // marker notes that a statement is reached. It does so as its truth is tested, which is
-// far cheaper than a call.
+// far cheaper than a call. It is true, since a jump that is not taken runs into padding.
 type marker struct {
 	starlark.NoneType
 	reached *bool
 }
 
-func (m marker) Truth() starlark.Bool {
+func (m *marker) Truth() starlark.Bool {
 	*m.reached = true
-	return false
+	return true
 }
 
 func markerName(index int) string { return "@" + strconv.Itoa(index) }
@@ -35,7 +35,7 @@ func markerName(index int) string { return "@" + strconv.Itoa(index) }
 func (p *Program) markers() (predeclared starlark.StringDict, reached []bool) {
 	predeclared, reached = maps.Clone(p.predeclared), make([]bool, len(p.statements))
 	for i := range reached {
-		predeclared[markerName(i)] = marker{reached: &reached[i]}
+		predeclared[markerName(i)] = &marker{reached: &reached[i]}
 	}
 	return predeclared, reached
 }

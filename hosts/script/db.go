@@ -31,7 +31,7 @@ func boundary(kind mysql.Kind, sql string) func(*task, arguments) (starlark.Valu
 }
 
 func (t *task) update(a arguments) (starlark.Value, error) {
-	sql, kind, err := t.bind(a, false)
+	sql, kind, err := t.bind(&a, false)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (t *task) update(a arguments) (starlark.Value, error) {
 
 func reader(server app.Server, convert func(*application, *mysql.Result) starlark.Value) func(*task, arguments) (starlark.Value, error) {
 	return func(t *task, a arguments) (starlark.Value, error) {
-		sql, _, err := t.bind(a, true)
+		sql, _, err := t.bind(&a, true)
 		if err != nil {
 			return nil, err
 		}
@@ -79,20 +79,21 @@ func (t *task) database() string {
 }
 
 // bind checks a call's statement, and puts its arguments in t.sqlArgs.
-func (t *task) bind(a arguments, query bool) (string, mysql.Kind, error) {
+func (t *task) bind(a *arguments, query bool) (string, mysql.Kind, error) {
 	sql, ok := a.at(0).(starlark.String)
 	if !ok {
 		return "", 0, a.errorf("sql: got %s, want string", a.at(0).Type())
 	}
 	statement, err := t.application.prepared.In(t.application.program.schema, t.database(), string(sql))
+	args := a.rest()
 	if err == nil {
-		err = checkStatement(statement, len(a.rest()), query)
+		err = checkStatement(statement, len(args), query)
 	}
 	if err != nil {
 		return "", 0, a.errorf("%w", raise(err))
 	}
 	t.sqlArgs = t.sqlArgs[:0]
-	for i, arg := range a.rest() {
+	for i, arg := range args {
 		value, err := toSQL(arg)
 		if err != nil {
 			return "", 0, a.errorf("the value for ? number %d: %w", i+1, err)

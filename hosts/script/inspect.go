@@ -79,7 +79,7 @@ func (p *Program) inspectCall(site callSite) error {
 	first, rest := site.positional[0], site.positional[1:]
 	switch b.params[0] {
 	case "fn":
-		passed := arguments{of: b, keywords: site.keywords}.restNamed()
+		passed := (&arguments{of: b, keywords: site.keywords}).restNamed()
 		return p.inspectCall(callSite{callee: first, positional: rest, keywords: passed, spread: site.spread})
 	case "sql":
 		return p.inspectSQL(b, site)

@@ -26,7 +26,7 @@ func messageBuiltins() []*builtin {
 }
 
 func (t *task) send(a arguments, transactional bool) (starlark.Value, error) {
-	m, group, err := newMessage(a)
+	m, group, err := t.process.newMessage(&a)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (t *task) sendMessage(a arguments, m *app.Message, group string, transactio
 	if err := t.wait(); err != nil {
 		return nil, err
 	}
-	result := new(sendResult)
+	result := t.process.results.New()
 	if transactional {
 		result.SendResult, err = t.sendInTransaction(producer, m, a.at(6))
 	} else {
@@ -55,10 +55,12 @@ func (t *task) sendMessage(a arguments, m *app.Message, group string, transactio
 	return result, raise(err)
 }
 
-func newMessage(a arguments) (m *app.Message, group string, err error) {
-	m = new(app.Message)
+func (p *process) newMessage(a *arguments) (m *app.Message, group string, err error) {
+	m = p.sent.New()
 	var properties *starlark.Dict
-	if err := a.unpack(&m.Topic, &m.Key, &m.Body, &m.Tag, &m.DelayLevel, &properties, nil, &group); err != nil {
+	err = cmp.Or(a.text(0, &m.Topic), a.text(1, &m.Key), a.text(2, &m.Body), a.text(3, &m.Tag),
+		unpackAt(a, 4, &m.DelayLevel), unpackAt(a, 5, &properties), a.text(7, &group))
+	if err != nil {
 		return nil, "", err
 	}
 	if a.at(2) == starlark.None {
@@ -168,7 +170,7 @@ func (t *task) sendInTransaction(producer int, m *app.Message, arg starlark.Valu
 func (t *task) execute(m *app.Message) (history.Outcome, error) {
 	joined := t.primary.open
 	name := t.process.bindings.Producers[t.sending.producer].Execute
-	half := t.application.message(m)
+	half := t.process.message(m)
 	half.arg = t.sending.arg
 	outcome, err := t.answer(name, Listener, half)
 	if t.primary.open && !joined {

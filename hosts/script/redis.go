@@ -111,7 +111,7 @@ func fromRedis(reply redis.Reply) (_ starlark.Value, err error) {
 
 func (t *task) redisGet(a arguments) (starlark.Value, error) {
 	var key string
-	if err := a.unpack(&key); err != nil {
+	if err := a.text(0, &key); err != nil {
 		return nil, err
 	}
 	reply, err := t.redisDirect(a, "GET", key)
@@ -155,7 +155,7 @@ func (t *task) redisSet(a arguments) (starlark.Value, error) {
 
 func (t *task) redisDelete(a arguments) (starlark.Value, error) {
 	var key string
-	if err := a.unpack(&key); err != nil {
+	if err := a.text(0, &key); err != nil {
 		return nil, err
 	}
 	reply, err := t.redisDirect(a, "DEL", key)

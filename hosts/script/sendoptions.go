@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -19,11 +20,11 @@ var sendModes = map[string]app.SendMode{"sync": app.Sync, "async": app.Async, "o
 // addOptions reads shard, deliver_in and mode.
 func (t *task) addOptions(a arguments, m *app.Message, transactional bool) error {
 	shard, delay, modeName := "", duration(-1), "sync"
-	variables := append(make([]any, firstOption, firstOption+3), &shard, &delay)
-	if !transactional {
-		variables = append(variables, &modeName)
+	err := cmp.Or(a.text(firstOption, &shard), unpackAt(&a, firstOption+1, &delay))
+	if err == nil && !transactional {
+		err = a.text(firstOption+2, &modeName)
 	}
-	if err := a.unpack(variables...); err != nil {
+	if err != nil {
 		return err
 	}
 	mode, known := sendModes[modeName]

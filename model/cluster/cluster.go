@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rmqsim/rmqsim/faults"
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -92,6 +93,7 @@ type Run struct {
 	guest   Guest
 	tracer  *tracer // nil unless the run is traced
 
+	threads      reuse.Slab[thread]
 	remote       *process
 	services     []*service
 	calls        int // remote calls under way

@@ -45,7 +45,7 @@ func (t *thread) call(callee app.Procedure) error {
 		r.cluster.application.DropRemote(callee.ID)
 		return t.failAfter(2*trip, errCallFailed)
 	}
-	if late, timesOut := r.FiresFor(world.CallTimesOut, t.Origin); timesOut {
+	if late, timesOut := t.HitsFor(world.CallTimesOut); timesOut {
 		r.serve(trip+late, t.Origin, callee, func(error) {})
 		return t.failAfter(dependencyTimeout, ErrCallTimeout)
 	}

@@ -14,7 +14,7 @@ import (
 type sessionTable map[*mysql.Session]*session
 
 func (table sessionTable) Read(engine *mysql.Session, row mysql.RowImage) {
-	table[engine].recordRow(history.RowRead, 0, row)
+	table[engine].recordRow(history.RowRead, 0, &row)
 }
 
 func (table sessionTable) Ended(engine *mysql.Session, committed bool, writes []mysql.RowImage) {
@@ -24,7 +24,7 @@ func (table sessionTable) Ended(engine *mysql.Session, committed bool, writes []
 	if s.origin.Local == 0 && len(writes)+len(effects) == 0 {
 		return
 	}
-	end := s.record(harness.TransactionEnd(s.origin.Local, committed, len(writes)), s.note)
+	end := s.record(new(harness.TransactionEnd(s.origin.Local, committed, len(writes))), &s.note)
 	if !committed {
 		writes = nil
 	}
@@ -35,25 +35,25 @@ func (table sessionTable) Ended(engine *mysql.Session, committed bool, writes []
 		return
 	}
 	s.process.run.harness.Changed(s.origin.Key, writes)
-	for _, row := range writes {
-		s.recordRow(history.RowWrite, end, row)
+	for i := range writes {
+		s.recordRow(history.RowWrite, end, &writes[i])
 	}
 	for _, effect := range effects {
 		s.process.run.effects++
-		s.record(effect.event, effect.note)
+		s.record(&effect.event, &effect.note)
 	}
 }
 
-func (s *session) recordRow(kind history.Kind, commit history.Seq, row mysql.RowImage) {
+func (s *session) recordRow(kind history.Kind, commit history.Seq, row *mysql.RowImage) {
 	h := s.process.run.History
-	e := history.Event{Kind: kind, Cause: commit}.WithSince(s.since).WithHash(row.Hash).
-		WithItem(history.Item{Table: h.Intern(row.Table), Key: h.Intern(row.Key)}, int(row.Version))
-	s.record(e, s.note)
+	e := history.Event{Kind: kind, Cause: commit}
+	e.SetRow(history.Item{Table: h.Intern(row.Table), Key: h.Intern(row.Key)}, int(row.Version), row.Hash, s.since)
+	s.record(&e, &s.note)
 }
 
-func (s *session) record(e history.Event, note history.Note) history.Seq {
+func (s *session) record(e *history.Event, note *history.Note) history.Seq {
 	r := s.process.run
-	seq := r.RecordFor(s.origin.Actor, &s.origin, &e)
+	seq := r.RecordFor(s.origin.Actor, &s.origin, e)
 	if r.Explain {
 		r.History.Notes[seq] = history.Note{File: note.File, Line: note.Line}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -89,19 +90,23 @@ func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 		return nil, err
 	}
 	began, autocommit := r.Now(), !s.inTransaction
-	s.statement, s.args = statement, append(s.args[:0], args...)
-	s.origin, s.since, s.note = t.Origin, r.History.Last(), t.note()
+	s.statement, s.args = statement, reuse.Copied(s.args, args)
+	s.origin = t.Origin
+	if s.since = r.History.Last(); r.Explain {
+		s.note = t.Note()
+	}
 	var step *history.Step
 	if r.tracer != nil {
 		step = r.tracer.issued(s)
 	}
 	result, err := s.roundTrip()
-	if _, mistake := errors.AsType[*mysql.Mistake](err); mistake || s.process.node.Dead() {
+	if err != nil && isMistake(err) || s.process.node.Dead() {
 		return nil, err
 	}
-	e := s.event(result, err, autocommit)
-	e = e.WithStatement(t.Node.Intern(sql)).WithSince(s.since).WithDuration(r.Now() - began)
-	seq := t.Record(e)
+	e := history.Event{Kind: history.SQL}
+	flags := s.describe(&e, result, err) | harness.StatementFlags(statement.Kind, autocommit)
+	e.SetStatement(t.Node.Intern(sql), s.since, r.Now()-began, flags)
+	seq := t.Add(&e)
 	if autocommit {
 		s.began = seq
 	}
@@ -122,7 +127,7 @@ func (s *session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 
 func (s *session) roundTrip() (*mysql.Result, error) {
 	t := s.thread
-	if delay, slow := s.process.run.FiresFor(world.StatementSlow, t.Origin); slow {
+	if delay, slow := t.HitsFor(world.StatementSlow); slow {
 		if err := t.Sleep(delay); err != nil {
 			return nil, err
 		}
@@ -131,7 +136,7 @@ func (s *session) roundTrip() (*mysql.Result, error) {
 		return nil, app.ErrConnection
 	}
 	if kind := s.statement.Kind; kind == mysql.Write || kind == mysql.LockingRead {
-		if wait, timesOut := s.process.run.FiresFor(world.LockTimesOut, t.Origin); timesOut {
+		if wait, timesOut := t.HitsFor(world.LockTimesOut); timesOut {
 			return nil, t.failAfter(wait+2*s.process.run.SQL, errLockTimeout)
 		}
 	}
@@ -220,22 +225,28 @@ func (s *session) executed(result *mysql.Result, err error) {
 	}
 }
 
-func (s *session) event(result *mysql.Result, err error, autocommit bool) history.Event {
-	e := history.Event{Kind: history.SQL, Outcome: outcomeOf(err)}.WithFlags(harness.StatementFlags(s.statement.Kind, autocommit))
+// describe puts in e what came of the statement, and returns the flags for that.
+func (s *session) describe(e *history.Event, result *mysql.Result, err error) (flags history.Flags) {
 	if s.server == app.Replica {
-		e = e.WithFlags(e.Flags() | history.Replica)
+		flags = history.Replica
 	}
-	if err != nil {
-		return e.WithErrorCode(errorCode(err))
+	if e.Outcome = outcomeOf(err); err != nil {
+		*e = e.WithErrorCode(errorCode(err))
+		return flags
 	}
-	e = e.WithRows(len(result.Rows) + int(result.Affected)).WithExamined(int(min(result.Examined, 1<<30)))
+	e.SetResult(len(result.Rows)+int(result.Affected), int(min(result.Examined, 1<<30)))
 	if result.Stale {
 		e.Outcome = history.Stale
 	}
 	if result.Waited > 0 {
-		e = e.WithFlags(e.Flags() | history.Waited)
+		flags |= history.Waited
 	}
-	return e
+	return flags
+}
+
+func isMistake(err error) bool {
+	_, is := errors.AsType[*mysql.Mistake](err)
+	return is
 }
 
 // errorCode is MySQL's number for err, or 0.

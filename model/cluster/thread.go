@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"errors"
 	"time"
 
@@ -21,7 +20,11 @@ type thread struct {
 	batch   history.Batch
 }
 
-func (p *process) wrap(t *world.Thread) *thread { return &thread{Thread: t, process: p} }
+func (p *process) wrap(t *world.Thread) *thread {
+	own := p.run.threads.New()
+	own.Thread, own.process = t, p
+	return own
+}
 
 // screen aborts the run if err is a mistake in the application, so that it never
 // passes for a simulated failure.
@@ -44,7 +47,11 @@ func outcomeOf(err error) history.Outcome {
 
 // answer passes a listener's answer on to its client.
 func (t *thread) answer(outcome history.Outcome, err error) (history.Outcome, error) {
-	return outcome, cmp.Or(t.process.run.screen(err), t.Stall())
+	err = t.process.run.screen(err)
+	if killed := t.Stall(); err == nil {
+		err = killed
+	}
+	return outcome, err
 }
 
 // reportFailure records the failure of a call that has nobody to answer to.

@@ -47,13 +47,7 @@ func (k *keySet) add(key history.Name) {
 }
 
 func (k *keySet) commit(row *mysql.RowImage) {
-	i := slices.IndexFunc(k.tables, func(t committedTable) bool { return t.name == row.Table })
-	if i < 0 {
-		i = len(k.tables)
-		k.tables = slices.Grow(k.tables, 1)[:i+1] // with the memory of an earlier run's
-		k.tables[i].name = row.Table
-	}
-	table := &k.tables[i]
+	table := k.table(row.Table)
 	for len(table.columns) < len(row.Values) {
 		table.columns = append(table.columns, nil)
 	}
@@ -64,6 +58,18 @@ func (k *keySet) commit(row *mysql.RowImage) {
 			table.columns[c] = append(column, v)
 		}
 	}
+}
+
+func (k *keySet) table(name string) *committedTable {
+	for i := range k.tables {
+		if k.tables[i].name == name {
+			return &k.tables[i]
+		}
+	}
+	n := len(k.tables)
+	k.tables = slices.Grow(k.tables, 1)[:n+1] // with the memory of an earlier run's
+	k.tables[n].name = name
+	return &k.tables[n]
 }
 
 // nameOf returns the key that v spells, if it is one that was requested or sent.

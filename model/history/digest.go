@@ -8,11 +8,11 @@ func (h *History) Digest() uint64 {
 	var sum uint64
 	for i := range h.Events {
 		e := &h.Events[i]
-		small := int32(e.small)<<16 | int32(e.Kind)<<8 | int32(e.Outcome)
+		small := uint32(uint16(e.small))<<16 | uint32(e.Kind)<<8 | uint32(e.Outcome)
 		sum = mix(sum^uint64(e.At), uint64(e.wide)) ^ bits.RotateLeft64(sum, 23)
 		sum += mix(pair(e.Cause, e.ref), pair(e.Actor, e.Key))
 		sum += mix(pair(e.Topic, e.Group)+1<<63, pair(e.text, e.Thread))
-		sum += mix(pair(e.offset, e.count)+1<<62, uint64(uint32(small)))
+		sum += mix(pair(e.offset, e.count)+1<<62, uint64(small))
 	}
 	for _, text := range h.texts {
 		for i := range len(text) {

@@ -17,21 +17,25 @@ import (
 //   - a broker, by its name as an Actor, and a queue by a Queue;
 //   - a row or a Redis key, by an Item and a Version.
 type Event struct {
-	At      time.Duration // true time since the run began, on nobody's skewed clock
-	wide    int64
-	Actor   Name
-	Thread  int32 // one call into the application: a request, check, delivery or job run
+	At   time.Duration // true time since the run began, on nobody's skewed clock
+	wide int64
+
+	// The fields lie in the pairs that Digest reads, so that one load gets both.
 	Key     Name
-	Message Seq // set by History.Add
-	Cause   Seq // the event that this one answers, ends or was set off by
-	Topic   Name
+	Actor   Name
 	Group   Name // of producers or consumers
-
-	text, ref, offset, count int32
-	small                    int16
-
-	Kind    Kind
+	Topic   Name
+	ref     int32
+	Cause   Seq   // the event that this one answers, ends or was set off by
+	Thread  int32 // one call into the application: a request, check, delivery or job run
+	text    int32
+	count   int32
+	offset  int32
 	Outcome Outcome
+	Kind    Kind
+	small   int16
+
+	Message Seq // set by History.Add
 }
 
 // Item is a row, or with no table, a Redis key.

@@ -3,6 +3,7 @@
 package history
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -112,26 +113,34 @@ func (h *History) Last() Seq { return Seq(len(h.Events) - 1) }
 
 // Intern returns the name of text, making one if it is new.
 func (h *History) Intern(text string) Name {
-	name, known := h.Lookup(text)
-	if !known {
+	slot := h.recent.Slot(text)
+	if !h.spells(*slot, text) {
+		*slot = h.findOrAdd(text)
+	}
+	return *slot
+}
+
+func (h *History) findOrAdd(text string) Name {
+	name, known := h.names[text]
+	if !known && text != "" {
 		name = Name(len(h.texts))
 		h.texts = append(h.texts, text)
 		h.names[text] = name
 	}
-	*h.recent.Slot(text) = name
 	return name
+}
+
+func (h *History) spells(name Name, text string) bool {
+	return uint(name) < uint(len(h.texts)) && h.texts[name] == text
 }
 
 // Lookup returns the name of text, if the run has used it.
 func (h *History) Lookup(text string) (Name, bool) {
-	if text == "" {
-		return 0, true
-	}
-	if name := *h.recent.Slot(text); int(name) < len(h.texts) && h.texts[name] == text {
+	if name := *h.recent.Slot(text); h.spells(name, text) {
 		return name, true
 	}
 	name, known := h.names[text]
-	return name, known
+	return name, known || text == ""
 }
 
 // Text returns the string that name stands for.
@@ -139,3 +148,33 @@ func (h *History) Text(name Name) string { return h.texts[name] }
 
 // NameCount is one more than the highest name in use.
 func (h *History) NameCount() int { return len(h.texts) }
+
+// Kinds is a set of kinds.
+type Kinds [1 << 8]bool
+
+// KindsOf returns the set of those.
+func KindsOf(kinds ...Kind) *Kinds {
+	set := new(Kinds)
+	for _, kind := range kinds {
+		set[kind] = true
+	}
+	return set
+}
+
+// Among yields the events of those kinds.
+func (h *History) Among(kinds *Kinds) iter.Seq2[Seq, *Event] {
+	return func(yield func(Seq, *Event) bool) {
+		events := h.Events
+		for i := kinds.next(events, 0); i < len(events) && yield(Seq(i), &events[i]); {
+			i = kinds.next(events, i+1)
+		}
+	}
+}
+
+// next is a loop of its own, so that it stays in registers.
+func (k *Kinds) next(events []Event, i int) int {
+	for uint(i) < uint(len(events)) && !k[events[i].Kind] {
+		i++
+	}
+	return i
+}

@@ -68,3 +68,34 @@ func (e Event) WithManner(v Manner) Event {
 	}
 	return e
 }
+
+// Each With copies the event. These set in place what the commonest kinds have.
+
+// SetStatement is for SQL.
+func (e *Event) SetStatement(statement Name, since Seq, took time.Duration, flags Flags) {
+	e.text, e.count, e.wide, e.small = int32(statement), int32(since), int64(took), int16(flags)
+}
+
+// SetResult is for SQL that has not failed.
+func (e *Event) SetResult(rows, examined int) { e.ref, e.offset = int32(rows), int32(examined) }
+
+// SetRow is for a RowRead or a RowWrite.
+func (e *Event) SetRow(row Item, version int, hash uint64, since Seq) {
+	e.ref, e.offset, e.text, e.wide, e.count = int32(row.Table), int32(row.Key), int32(version), int64(hash), int32(since)
+}
+
+// SetPlace gives the QueueID and the Offset.
+func (e *Event) SetPlace(queueID, offset int) { e.small, e.offset = int16(queueID), int32(offset) }
+
+// SetStoreTime is for an append.
+func (e *Event) SetStoreTime(v time.Duration) { e.wide = int64(v) }
+
+// SetPulled gives the Copy that a Pulled brings, and the Since and the Via of its request.
+func (e *Event) SetPulled(stored, since Seq, broker int) {
+	e.ref, e.count, e.text = int32(stored), int32(since), int32(broker)
+}
+
+// SetAttempt gives the Attempt of a send, its QueueID and its Via.
+func (e *Event) SetAttempt(attempt, queueID, broker int) {
+	e.count, e.small, e.offset = int32(attempt), int16(queueID), int32(broker)
+}

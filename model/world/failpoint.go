@@ -63,6 +63,8 @@ func (m *Failpoints) Fires(failpoint Failpoint, victim Origin) bool {
 	return fired
 }
 
+func (m *Failpoints) armed(failpoint Failpoint) bool { return len(m.traps[failpoint]) > 0 }
+
 // FiresFor is Fires for a failpoint that has a length.
 func (m *Failpoints) FiresFor(failpoint Failpoint, victim Origin) (time.Duration, bool) {
 	for _, trap := range m.traps[failpoint] {

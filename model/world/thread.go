@@ -1,6 +1,8 @@
 package world
 
 import (
+	"time"
+
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/sim"
@@ -28,16 +30,21 @@ type Origin struct {
 // NewThread numbers a call into the application about key.
 func (n *Node) NewThread(task *sim.Task, key history.Name) *Thread {
 	n.World.threads++
-	return &Thread{Task: task, Node: n, Origin: Origin{Actor: n.Name, ID: n.World.threads, Key: key}}
+	t := n.World.threadSlab.New()
+	t.Task, t.Node, t.Actor, t.ID, t.Key = task, n, n.Name, n.World.threads, key
+	return t
 }
 
 // Record adds an event of this thread, with its key unless e has another.
-func (t *Thread) Record(e history.Event) history.Seq {
+func (t *Thread) Record(e history.Event) history.Seq { return t.Add(&e) }
+
+// Add is Record for an event that was built in place.
+func (t *Thread) Add(e *history.Event) history.Seq {
 	if t.Node.Dead() {
 		return 0
 	}
 	w := t.Node.World
-	seq := w.RecordFor(t.Node.Name, &t.Origin, &e)
+	seq := w.RecordFor(t.Node.Name, &t.Origin, e)
 	if w.Explain && t.Where != nil {
 		w.History.Notes[seq] = t.Note()
 	}
@@ -63,11 +70,22 @@ func (t *Thread) Failure(err error) history.Name {
 
 // Stall comes before each step of the application, and lets it be held up there.
 func (t *Thread) Stall() error {
-	if by, stalls := t.Node.World.FiresFor(ThreadStalls, t.Origin); stalls {
+	if by, stalls := t.HitsFor(ThreadStalls); stalls {
 		return t.Sleep(by)
 	}
 	return t.Proceed()
 }
 
 // Hits reports whether the failpoint fires for this thread now.
-func (t *Thread) Hits(m Failpoint) bool { return t.Node.World.Fires(m, t.Origin) }
+func (t *Thread) Hits(m Failpoint) bool {
+	_, hits := t.HitsFor(m)
+	return hits
+}
+
+// HitsFor is Hits for a failpoint that has a length.
+func (t *Thread) HitsFor(m Failpoint) (time.Duration, bool) {
+	if w := t.Node.World; w.armed(m) {
+		return w.FiresFor(m, t.Origin)
+	}
+	return 0, false
+}

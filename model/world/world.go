@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/sim"
@@ -47,8 +48,9 @@ type World struct {
 	// Err is why the run was aborted.
 	Err error
 
-	watchers [history.KindCount][]func(history.Seq)
-	threads  int32
+	watchers   [history.KindCount][]func(history.Seq)
+	threads    int32
+	threadSlab reuse.Slab[Thread]
 }
 
 // Watch calls fn with each event of that kind, as it is recorded. fn may kill or
@@ -58,29 +60,34 @@ func (w *World) Watch(kind history.Kind, fn func(history.Seq)) {
 }
 
 // Record adds e to the history, at the present time.
-func (w *World) Record(e history.Event) history.Seq { return w.announce(w.History.Append(&e)) }
+func (w *World) Record(e history.Event) history.Seq { return w.add(&e, e.Actor, e.Thread, 0) }
 
-// announce gives the newest event its time, and tells its watchers.
-func (w *World) announce(e *history.Event) history.Seq {
-	seq := w.History.Last()
-	e.At = w.Now()
-	if seq == MaxEvents || seq == w.EventLimit {
-		w.Abort(&LimitError{At: e.At, Events: seq})
+// add records e with its time and its origin, and tells its watchers. A key of its own stands.
+func (w *World) add(e *history.Event, actor history.Name, thread int32, key history.Name) history.Seq {
+	if e.Key != 0 {
+		key = e.Key
 	}
-	for _, watcher := range w.watchers[e.Kind] {
-		watcher(seq)
+	e = w.History.Append(e)
+	e.At, e.Actor, e.Thread, e.Key = w.Now(), actor, thread, key
+	seq := w.History.Last()
+	if seq == MaxEvents || seq == w.EventLimit || len(w.watchers[e.Kind]) > 0 {
+		w.announce(e.Kind, seq)
 	}
 	return seq
 }
 
+func (w *World) announce(kind history.Kind, seq history.Seq) {
+	if seq == MaxEvents || seq == w.EventLimit {
+		w.Abort(&LimitError{At: w.Now(), Events: seq})
+	}
+	for _, watcher := range w.watchers[kind] {
+		watcher(seq)
+	}
+}
+
 // RecordFor adds an actor's event on behalf of a thread, which may be gone, with its key unless e has another.
 func (w *World) RecordFor(actor history.Name, origin *Origin, e *history.Event) history.Seq {
-	e = w.History.Append(e)
-	e.Actor, e.Thread = actor, origin.ID
-	if e.Key == 0 {
-		e.Key = origin.Key
-	}
-	return w.announce(e)
+	return w.add(e, actor, origin.ID, origin.Key)
 }
 
 // Abort ends the run with no verdict. The first reason stands.
@@ -104,13 +111,14 @@ func (w *World) Boot(host *sim.Host, name history.Name) *Node {
 }
 
 // Record adds an event of this process. A dead process records nothing.
-func (n *Node) Record(e history.Event) history.Seq {
+func (n *Node) Record(e history.Event) history.Seq { return n.Add(&e) }
+
+// Add is Record for an event that was built in place.
+func (n *Node) Add(e *history.Event) history.Seq {
 	if n.Dead() {
 		return 0
 	}
-	added := n.World.History.Append(&e)
-	added.Actor = n.Name
-	return n.World.announce(added)
+	return n.World.add(e, n.Name, e.Thread, 0)
 }
 
 // Intern returns the name of text in this run.

@@ -37,6 +37,9 @@ type Receipt struct {
 	Record history.Seq
 }
 
+// Serve makes the request a remoting.Handler.
+func (request *SendRequest) Serve(c *Channel, reply remoting.Reply[Receipt]) { c.Send(request, reply) }
+
 // Send is SendMessageProcessor. Nothing is deduplicated.
 func (c *Channel) Send(request *SendRequest, reply remoting.Reply[Receipt]) {
 	b := c.broker

@@ -27,6 +27,7 @@ type brokerLink struct {
 	*remoting.Link[*broker.Channel]
 	to         *broker.Endpoint
 	heartbeats remoting.Caller[*broker.Channel, struct{}]
+	sends      remoting.Caller[*broker.Channel, broker.Receipt]
 }
 
 // via is the history's name for where a request went.

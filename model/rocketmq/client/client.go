@@ -9,12 +9,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/namesrv"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
+	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 	"github.com/rmqsim/rmqsim/model/world"
 )
 
@@ -59,6 +61,9 @@ type Client struct {
 	rebalancer rebalancer
 	scheduler  scheduler
 	sends      uint32
+	lastID     [32]byte // that of its last message, in hex
+	contents   reuse.Slab[store.Content]
+	requests   reuse.Slab[broker.SendRequest]
 }
 
 func (c *Client) start(group history.Name, common settings.Common) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
@@ -46,6 +47,7 @@ type Consumer struct {
 	updater *sim.Ticker // sends the offsets
 	stopped bool
 
+	messages    reuse.Slab[app.Message]
 	listMembers remoting.Request[*broker.Channel, []broker.ClientID]
 }
 

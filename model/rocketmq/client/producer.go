@@ -62,7 +62,8 @@ func (c *Client) StartProducer(spec *app.Producer, check Listener, started func(
 
 // Send sends a plain message, or a batch.
 func (p *Producer) Send(t *world.Thread, m *app.Message) (app.SendResult, error) {
-	s, err := p.sending(history.Sent, m)
+	var s sending
+	err := p.prepare(&s, history.Sent, m)
 	if err == nil && len(s.options.Rest) > 0 {
 		err = p.batch(&s, m)
 	}
@@ -85,8 +86,8 @@ func (p *Producer) batch(s *sending, first *app.Message) error {
 		s.options.Shard = ""
 	}
 	for _, m := range slices.Backward(s.options.Rest) {
-		next, err := p.sending(history.Sent, m)
-		switch {
+		var next sending
+		switch err := p.prepare(&next, history.Sent, m); {
 		case err != nil:
 			return err
 		case isDelayed(m):
@@ -111,16 +112,17 @@ func about(t *world.Thread, key history.Name) func() {
 	return func() { t.Key = outer }
 }
 
-func (p *Producer) sending(kind history.Kind, m *app.Message) (sending, error) {
+// prepare fills in s, which is zero.
+func (p *Producer) prepare(s *sending, kind history.Kind, m *app.Message) error {
 	c := p.client
 	content, err := c.content(m)
 	if err != nil {
-		return sending{}, err
+		return err
 	}
-	s := sending{
-		request: broker.SendRequest{Content: content, DelayLevel: m.DelayLevel},
-		topic:   content.Topic,
-		event:   history.Event{Kind: kind, Topic: content.Topic, Group: p.group}.WithDelayLevel(m.DelayLevel).WithTag(c.node.Intern(content.Tag)),
+	s.request.Content, s.request.DelayLevel, s.topic = content, m.DelayLevel, content.Topic
+	s.event.Kind, s.event.Topic, s.event.Group = kind, content.Topic, p.group
+	if m.DelayLevel != 0 || content.Tag != "" {
+		s.event = s.event.WithDelayLevel(m.DelayLevel).WithTag(c.node.Intern(content.Tag))
 	}
 	if timer, has := app.TimerOf(m.Properties); has && m.DelayLevel <= 0 {
 		s.event = s.event.WithTimer(timer.Delay(c.Date, c.node.Millis()))
@@ -129,15 +131,15 @@ func (p *Producer) sending(kind history.Kind, m *app.Message) (sending, error) {
 		s.options = *m.Options
 		s.event = s.event.WithManner(history.Manner{Async: s.options.Mode == app.Async, OneWay: s.options.Mode == app.OneWay, Batch: len(s.options.Rest) > 0})
 	}
-	return s, nil
+	return nil
 }
 
 // SendInTransaction is sendMessageInTransaction. The state in its result is the
 // listener's own answer, and says nothing about the broker.
 func (p *Producer) SendInTransaction(t *world.Thread, m *app.Message, execute func(*app.Message) (history.Outcome, error)) (app.SendResult, error) {
 	p.awaitsListener = false
-	s, err := p.sending(history.HalfSent, m)
-	if err != nil {
+	var s sending
+	if err := p.prepare(&s, history.HalfSent, m); err != nil {
 		return app.SendResult{}, err
 	}
 	s.request.Content.Producer = p.group

@@ -111,8 +111,10 @@ func (q *processQueue) receive(records []*store.Record) {
 		deliveries[i] = delivery{queue: q, record: r, reconsumes: r.Reconsumes, began: sim.Never}
 		q.window.Push(&deliveries[i])
 		q.count, q.afterLast = q.count+1, r.QueueOffset+1
-		c.client.node.Record(history.Event{Kind: history.Pulled, Key: r.Key, Group: c.Group, Topic: q.Topic}.
-			WithQueueID(int(q.ID)).WithOffset(r.QueueOffset).WithCopy(r.Seq).WithSince(q.since).WithVia(q.asked.via()))
+		e := history.Event{Kind: history.Pulled, Key: r.Key, Group: c.Group, Topic: q.Topic}
+		e.SetPlace(int(q.ID), r.QueueOffset)
+		e.SetPulled(r.Seq, q.since, q.asked.via())
+		c.client.node.Add(&e)
 	}
 	c.service.submit(deliveries)
 }

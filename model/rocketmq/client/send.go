@@ -56,16 +56,21 @@ func (c *Client) content(m *app.Message) (*store.Content, error) {
 	case len(m.Body) > maxBody:
 		return nil, errLongBody
 	}
-	c.sends++
-	var id [16]byte
-	binary.BigEndian.PutUint64(id[4:], uint64(c.ID))
-	binary.BigEndian.PutUint32(id[12:], c.sends)
-	var text [32]byte
-	hex.Encode(text[:], id[:])
-	return &store.Content{
-		Key: c.node.Intern(m.Key), Topic: c.node.Intern(m.Topic),
-		Tag: m.Tag, Body: m.Body, Properties: m.Properties, ID: string(text[:]),
-	}, nil
+	content := c.contents.New()
+	content.Key, content.Topic = c.node.Intern(m.Key), c.node.Intern(m.Topic)
+	content.Tag, content.Body, content.Properties, content.ID = m.Tag, m.Body, m.Properties, c.nextID()
+	return content, nil
+}
+
+// nextID is the client's own ID in 12 bytes, and a count in 4.
+func (c *Client) nextID() string {
+	var id [12]byte
+	if c.sends++; c.sends == 1 {
+		binary.BigEndian.PutUint64(id[4:], uint64(c.ID))
+		hex.Encode(c.lastID[:], id[:])
+	}
+	hex.Encode(c.lastID[2*len(id):], binary.BigEndian.AppendUint32(id[:0], c.sends))
+	return string(c.lastID[:])
 }
 
 // send makes attempts until one is stored. In Java they share one timeout, so
@@ -73,7 +78,7 @@ func (c *Client) content(m *app.Message) (*store.Content, error) {
 // One that was stored with a warning is the result, unless a later one is stored too.
 func (s *sender) send(t *world.Thread, m *sending) error {
 	err := s.attempts(t, m)
-	if m.broker != nil && !errors.Is(err, sim.ErrKilled) {
+	if err == nil || m.broker != nil && !errors.Is(err, sim.ErrKilled) {
 		return nil
 	}
 	return err
@@ -122,10 +127,13 @@ func (s *sender) triesAgain(m *sending, attempt int, err error) bool {
 }
 
 func (s *sender) retries(err error) bool {
+	if err == nil {
+		return false
+	}
 	if errors.Is(err, broker.ErrBusy) {
 		return s.client.Profile.RetriesBusy
 	}
-	return err != nil && !errors.Is(err, sim.ErrKilled) && !errors.Is(err, broker.ErrIllegalMessage)
+	return !errors.Is(err, sim.ErrKilled) && !errors.Is(err, broker.ErrIllegalMessage)
 }
 
 func (s *sender) attempt(t *world.Thread, m *sending, attempt int, queue messageQueue, timeout time.Duration) error {
@@ -133,7 +141,7 @@ func (s *sender) attempt(t *world.Thread, m *sending, attempt int, queue message
 	if master == nil { // the route of another topic is newer
 		return errNoMaster
 	}
-	request := m.begin(t, attempt, queue, master)
+	request := s.client.begin(t, m, attempt, queue, master)
 	if err := t.Proceed(); err != nil {
 		return err
 	}
@@ -148,27 +156,29 @@ func (s *sender) attempt(t *world.Thread, m *sending, attempt int, queue message
 		receipt.Record = request.Stored
 		e := outcome(t, request.Event, receipt, err)
 		e.Key = request.Content.Key
-		t.Record(e)
+		t.Add(&e)
 	}
 	return err
 }
 
 // begin records an attempt for each message of the batch, and returns their request.
-func (m *sending) begin(t *world.Thread, attempt int, queue messageQueue, master *brokerLink) *broker.SendRequest {
-	request := m.request
-	request.Queue, request.Born, request.Sender = queue.QueueID, t.Node.Millis(), t.Origin
-	if m.event.Kind != history.Begin {
-		e := m.event.WithAttempt(attempt).WithQueueID(int(queue.ID)).WithVia(master.via())
+func (c *Client) begin(t *world.Thread, m *sending, attempt int, queue messageQueue, master *brokerLink) *broker.SendRequest {
+	request := c.requests.New()
+	*request = m.request
+	request.Sender = t.Origin
+	request.Queue, request.Born = queue.QueueID, t.Node.Millis()
+	if e := &m.event; e.Kind != history.Begin {
+		e.SetAttempt(attempt, int(queue.ID), master.via())
 		e.Key, e.Cause = request.Content.Key, m.first
-		if request.Event = t.Record(e); m.first == 0 {
+		if request.Event = t.Add(e); m.first == 0 {
 			m.first = request.Event
 		}
 	}
 	if m.next != nil {
 		m.next.event = m.next.event.WithManner(m.event.Manner())
-		request.Next = m.next.begin(t, attempt, queue, master)
+		request.Next = c.begin(t, m.next, attempt, queue, master)
 	}
-	return &request
+	return request
 }
 
 func outcome(t *world.Thread, attempt history.Seq, receipt broker.Receipt, err error) history.Event {

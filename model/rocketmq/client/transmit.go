@@ -15,14 +15,13 @@ import (
 const asyncLag = time.Millisecond
 
 func transmit(t *world.Thread, mode app.SendMode, to *brokerLink, timeout time.Duration, request *broker.SendRequest) (broker.Receipt, error) {
-	send := func(channel *broker.Channel, reply remoting.Reply[broker.Receipt]) { channel.Send(request, reply) }
 	switch mode {
 	case app.Async:
-		return transmitAsync(t, to, timeout, send)
+		return transmitAsync(t, to, timeout, request.Serve)
 	case app.OneWay:
-		return broker.Receipt{}, transmitOneWay(t, to, timeout, send)
+		return broker.Receipt{}, transmitOneWay(t, to, timeout, request.Serve)
 	default:
-		return remoting.Invoke(t.Task, to.Link, timeout, send)
+		return to.sends.Invoke(t.Task, to.Link, timeout, request)
 	}
 }
 

@@ -15,19 +15,17 @@ type Reply[R any] interface {
 // Request runs on the server.
 type Request[S, R any] func(server S, reply Reply[R])
 
+// Serve makes it a Handler.
+func (r Request[S, R]) Serve(server S, reply Reply[R]) { r(server, reply) }
+
+// Handler is a Request that need not be a closure.
+type Handler[S, R any] interface {
+	Serve(server S, reply Reply[R])
+}
+
 // Invoke makes a synchronous call from task.
 func Invoke[S, R any](task *sim.Task, l *Link[S], timeout time.Duration, request Request[S, R]) (R, error) {
-	c := &call[S, R]{request: request, task: task}
-	c.blocks = true
-	c.start(l, timeout)
-	var none R
-	if err := task.Await(c.conn); err != nil {
-		return none, err
-	}
-	if c.failure != nil {
-		return none, c.failure
-	}
-	return c.result, nil
+	return new(Caller[S, R]).Invoke(task, l, timeout, request)
 }
 
 // Ask is Invoke for a thread that is written as callbacks. done gets a result or an error.
@@ -40,9 +38,35 @@ func AskAsync[S, R any](l *Link[S], timeout time.Duration, request Request[S, R]
 	new(Caller[S, R]).AskAsync(l, timeout, request, done)
 }
 
-// Caller makes calls of one sort again and again. Each uses the memory of the
-// last, if the reply to that has come. The zero Caller is ready.
-type Caller[S, R any] struct{ last *call[S, R] }
+// Caller makes calls of one sort again and again. Each uses the memory of an
+// earlier one, if the reply to that has come. The zero Caller is ready.
+type Caller[S, R any] struct {
+	last *call[S, R]
+	idle []*call[S, R] // of Invoke, whose calls overlap
+}
+
+// Invoke is the function of that name.
+func (c *Caller[S, R]) Invoke(task *sim.Task, l *Link[S], timeout time.Duration, request Handler[S, R]) (result R, err error) {
+	var next *call[S, R]
+	if last := len(c.idle) - 1; last >= 0 {
+		next, c.idle = c.idle[last], c.idle[:last]
+		*next = call[S, R]{}
+	} else {
+		next = new(call[S, R])
+	}
+	next.request, next.task, next.blocks = request, task, true
+	next.start(l, timeout)
+	if err := task.Await(next.conn); err != nil {
+		return result, err
+	}
+	if next.returned {
+		c.idle = append(c.idle, next)
+	}
+	if next.failure != nil {
+		return result, next.failure
+	}
+	return next.result, nil
+}
 
 // Ask is the function of that name.
 func (c *Caller[S, R]) Ask(l *Link[S], timeout time.Duration, request Request[S, R], done func(R, error)) {
@@ -71,7 +95,7 @@ type call[S, R any] struct {
 	pending
 	link    *Link[S]
 	wire    *wire[S]
-	request Request[S, R]
+	request Handler[S, R]
 
 	answered bool
 	returned bool // and so the server has let go of it
@@ -94,7 +118,7 @@ func (c *call[S, R]) start(l *Link[S], timeout time.Duration) {
 func (c *call[S, R]) Arrive() {
 	switch {
 	case !c.answered:
-		c.request(c.wire.server, c)
+		c.request.Serve(c.wire.server, c)
 	case c.index >= 0:
 		c.link.forget(&c.pending)
 		if c.returned = true; c.task == nil {

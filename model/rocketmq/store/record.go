@@ -70,13 +70,15 @@ func (r *Record) AsRead(h *history.History) *Content {
 }
 
 // Message is the record as a listener sees it.
-func (r *Record) Message(h *history.History) *app.Message {
-	return &app.Message{
-		Topic: h.Text(r.Topic), Key: h.Text(r.Key), Tag: r.Tag, Body: r.Body, Properties: r.Properties,
-		TransactionID: r.ID, Born: r.Born, Stored: r.Stored,
-		CheckTimes: int(r.Checks), ReconsumeTimes: int(r.Reconsumes),
-		QueueID: int(r.Queue.ID), QueueOffset: int64(r.QueueOffset), LogOffset: r.LogOffset,
-	}
+func (r *Record) Message(h *history.History) *app.Message { return r.MessageIn(new(app.Message), h) }
+
+// MessageIn is Message in the memory of m, which is zero.
+func (r *Record) MessageIn(m *app.Message, h *history.History) *app.Message {
+	m.Topic, m.Key, m.Tag, m.Body, m.Properties = h.Text(r.Topic), h.Text(r.Key), r.Tag, r.Body, r.Properties
+	m.TransactionID, m.Born, m.Stored = r.ID, r.Born, r.Stored
+	m.CheckTimes, m.ReconsumeTimes = int(r.Checks), int(r.Reconsumes)
+	m.QueueID, m.QueueOffset, m.LogOffset = int(r.Queue.ID), int64(r.QueueOffset), r.LogOffset
+	return m
 }
 
 // header is the fixed part of a record, with IPv4 hosts (MessageExtEncoder.calMsgLength).

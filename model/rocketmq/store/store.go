@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/world"
@@ -56,7 +57,7 @@ type Store struct {
 	disk     *Disk
 	queues   map[QueueID]*Queue
 	recent   [64]*Queue // some of those, to spare the hash
-	slab     []Record
+	slab     reuse.Slab[Record]
 
 	dispatched  int // how many records of the log are in their queues
 	dispatching bool
@@ -108,19 +109,19 @@ func (s *Store) Append(r Record, e history.Event) *Record {
 	r.Stored, r.LogOffset, r.QueueOffset, r.Seq = s.node.Millis(), file.Written, queue.next, h.Last()+1
 	queue.next++
 	file.Written += int64(r.Size)
-	stored := s.keep(r)
+	stored := s.keep(&r)
 	s.wakeFlusher()
 	s.wakeDispatcher()
 	if s.OnAppend != nil {
 		s.OnAppend()
 	}
 
-	e = e.WithStoreTime(r.Stored)
+	e.SetStoreTime(r.Stored)
 	e.Key = r.Key
 	if e.Kind != history.Discard {
-		e = e.WithQueueID(int(r.Queue.ID)).WithOffset(r.QueueOffset)
+		e.SetPlace(int(r.Queue.ID), r.QueueOffset)
 	}
-	if s.node.Record(e); s.node.Dead() {
+	if s.node.Add(&e); s.node.Dead() {
 		return nil
 	}
 	return stored
@@ -133,13 +134,10 @@ func (s *Store) Fits(r *Record) bool {
 		r.size(h)+filler <= s.settings.MappedFileSizeCommitLog
 }
 
-// keep puts r in the log. Records are allocated in slabs, to spare the collector.
-func (s *Store) keep(r Record) *Record {
-	if len(s.slab) == cap(s.slab) {
-		s.slab = make([]Record, 0, 16)
-	}
-	s.slab = append(s.slab, r)
-	kept := &s.slab[len(s.slab)-1]
+// keep puts r in the log.
+func (s *Store) keep(r *Record) *Record {
+	kept := s.slab.New()
+	*kept = *r
 	s.disk.records = append(s.disk.records, kept)
 	return kept
 }
@@ -154,7 +152,12 @@ func (s *Store) At(logOffset int64) *Record {
 
 // find is the index of the first record that starts at that offset or later, and whether it starts just there.
 func (d *Disk) find(logOffset int64) (int, bool) {
-	return slices.BinarySearchFunc(d.records, logOffset, func(r *Record, offset int64) int { return cmp.Compare(r.LogOffset, offset) })
+	low, high := len(d.records), len(d.records) // most are sought soon after their append
+	for stride := 1; low > 0 && d.records[low-1].LogOffset >= logOffset; stride *= 4 {
+		low, high = max(low-stride, 0), low
+	}
+	i, found := slices.BinarySearchFunc(d.records[low:high], logOffset, func(r *Record, offset int64) int { return cmp.Compare(r.LogOffset, offset) })
+	return low + i, found
 }
 
 // Len is how many records the log holds.
