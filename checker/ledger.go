@@ -62,9 +62,8 @@ const (
 
 func (l *ledger) read(h *history.History) {
 	l.reset(h)
-	events := h.Events
-	for i := range events {
-		switch e, seq := &events[i], history.Seq(i); e.Kind {
+	for i := range h.Events {
+		switch e, seq := &h.Events[i], history.Seq(i); e.Kind {
 		case history.Consumed, history.ConsumeAnswer, history.Abandoned, history.DeadLetter, history.RecordLost, history.Owed, history.FinalOwed, history.FinalEffects:
 			if a := l.accountOf(l.subject(e)); a != nil && (e.Kind != history.FinalOwed || !e.Has(history.ByTag)) {
 				l.post(a, e, seq)

@@ -27,15 +27,12 @@ func (a *agenda) emptied() agenda { return agenda{first: Never, later: a.later.e
 func (a *agenda) push(at time.Duration, process *Process, packet Packet) {
 	a.order++
 	a.first = min(a.first, at)
-	full := a.count == len(a.soon)
-	if at >= a.later.first() || full && at >= a.soon[0].at {
+	if a.count == len(a.soon) {
+		a.makeRoom()
+	}
+	if at >= a.later.first() {
 		a.later.push(at, a.order, process, packet)
 		return
-	}
-	if full {
-		last := &a.soon[0]
-		a.later.push(last.at, last.order, last.process, last.packet)
-		a.count = copy(a.soon[:], a.soon[1:])
 	}
 	hole := a.count
 	for a.count++; hole > 0 && a.soon[hole-1].at <= at; hole-- {
@@ -43,6 +40,15 @@ func (a *agenda) push(at time.Duration, process *Process, packet Packet) {
 	}
 	e := &a.soon[hole]
 	e.at, e.order, e.process, e.packet = at, a.order, process, packet
+}
+
+// makeRoom moves the later half of the list to the heap.
+func (a *agenda) makeRoom() {
+	const half = len(a.soon) / 2
+	for _, e := range a.soon[:half] {
+		a.later.push(e.at, e.order, e.process, e.packet)
+	}
+	a.count = copy(a.soon[:], a.soon[half:])
 }
 
 func (a *agenda) pop() (process *Process, packet Packet) {

@@ -58,7 +58,18 @@ type application struct {
 	procedures app.ProcedureTable[*procedure]
 	prepared   mysql.Prepared
 	strings    recent.Table[starlark.Value]
+	stock      reuse.Stock
 }
+
+// What a run takes from the stock. Only memory can keep a value, and that dies with its process.
+var (
+	sentKind       = reuse.NewKind[app.Message]()
+	messageKind    = reuse.NewKind[message]()
+	sendResultKind = reuse.NewKind[sendResult]()
+)
+
+// Forget makes it an app.Reusing.
+func (a *application) Forget() { a.stock.Reset() }
 
 // NewApplication returns the application of one worker. Calls into it may overlap,
 // but only one may run at a time: they take turns inside a Thread or a Session.
@@ -247,10 +258,6 @@ type process struct {
 	globals  starlark.StringDict
 	service  *app.Service
 	bindings *ServiceBindings
-
-	sent     reuse.Slab[app.Message]
-	results  reuse.Slab[sendResult]
-	messages reuse.Slab[message]
 }
 
 func (p *process) begin(thread app.Thread) *task {
@@ -282,7 +289,7 @@ func (p *process) Request(thread app.Thread, load int, key string) error {
 	for !p.service.Producers[producer].Transactional {
 		producer++
 	}
-	m := p.sent.New()
+	m := sentKind.New(&p.stock)
 	m.Topic, m.Key, m.Body = p.service.Producers[producer].Topic, key, key
 	_, err := t.sendInTransaction(producer, m, starlark.None)
 	return err
@@ -309,7 +316,7 @@ func (p *process) Consume(thread app.Thread, consumer int, m *app.Message) (hist
 }
 
 func (p *process) message(m *app.Message) *message {
-	own := p.messages.New()
+	own := messageKind.New(&p.stock)
 	own.Message, own.key = m, p.string(m.Key)
 	return own
 }

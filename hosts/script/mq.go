@@ -46,7 +46,7 @@ func (t *task) sendMessage(a arguments, m *app.Message, group string, transactio
 	if err := t.wait(); err != nil {
 		return nil, err
 	}
-	result := t.process.results.New()
+	result := sendResultKind.New(&t.application.stock)
 	if transactional {
 		result.SendResult, err = t.sendInTransaction(producer, m, a.at(6))
 	} else {
@@ -56,7 +56,7 @@ func (t *task) sendMessage(a arguments, m *app.Message, group string, transactio
 }
 
 func (p *process) newMessage(a *arguments) (m *app.Message, group string, err error) {
-	m = p.sent.New()
+	m = sentKind.New(&p.stock)
 	var properties *starlark.Dict
 	err = cmp.Or(a.text(0, &m.Topic), a.text(1, &m.Key), a.text(2, &m.Body), a.text(3, &m.Tag),
 		unpackAt(a, 4, &m.DelayLevel), unpackAt(a, 5, &properties), a.text(7, &group))

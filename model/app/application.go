@@ -37,6 +37,12 @@ type Covered interface {
 	Trace(on bool)
 }
 
+// Reusing is an Application that gives the memory of one run to the next.
+type Reusing interface {
+	// Forget says that a run is over, and that no Instance or Message of it will be used again.
+	Forget()
+}
+
 // Due says what a consumer should get for a key.
 type Due struct {
 	Outcome history.Outcome // Yes, No or Either

@@ -39,6 +39,7 @@ type Cluster struct {
 	connected   []*session // the same, in the order that they connected
 	redis       *redis.Store
 	harness     *harness.Harness
+	stock       reuse.Stock
 	state       committedState
 	initial     *committedState // nil until it is needed
 }
@@ -93,7 +94,6 @@ type Run struct {
 	guest   Guest
 	tracer  *tracer // nil unless the run is traced
 
-	threads      reuse.Slab[thread]
 	remote       *process
 	services     []*service
 	calls        int // remote calls under way
@@ -127,10 +127,11 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	c.redis.Reset(c.sim.Stream("redis commands"))
 	clear(c.sessions)
 	c.connected = c.connected[:0]
-	r := &Run{cluster: c, plan: plan, harness: c.harness, guest: options.Guest, World: world.World{
-		Sim: c.sim, History: c.history, Profile: c.Spec.Profile.OfBroker(), Explain: options.Explain,
-		Latencies: world.Latencies{Network: t.Network, SQL: t.SQL, Call: t.Call, Flush: t.Flush, Dispatch: dispatchLag},
-	}}
+	stock := c.restock(options.Guest)
+	r := runKind.New(stock)
+	r.cluster, r.plan, r.harness, r.guest = c, plan, c.harness, options.Guest
+	r.Sim, r.History, r.Stock, r.Profile, r.Explain = c.sim, c.history, stock, c.Spec.Profile.OfBroker(), options.Explain
+	r.Latencies = world.Latencies{Network: t.Network, SQL: t.SQL, Call: t.Call, Flush: t.Flush, Dispatch: dispatchLag}
 	c.history.Facts.Guest = options.Guest != nil
 	if c.database.Trace(nil); options.Trace != nil {
 		r.trace(options.Trace)

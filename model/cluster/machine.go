@@ -33,9 +33,15 @@ type machine struct {
 }
 
 func (r *Run) addMachine(name string, bootAt time.Duration, p program) *machine {
-	m := &machine{name: r.History.Intern(name), host: r.NewHost(name), run: r, program: p}
+	m := r.newMachine(name, p)
 	r.machines = append(r.machines, m)
 	r.After(bootAt, m.boot)
+	return m
+}
+
+func (r *Run) newMachine(name string, p program) *machine {
+	m := machineKind.New(r.Stock)
+	m.name, m.host, m.run, m.program = r.History.Intern(name), r.NewHost(name), r, p
 	return m
 }
 

@@ -47,8 +47,8 @@ func (r *Run) addRocketMQ() {
 
 // addServer starts a program that is up before the run begins, and gives it a machine if a fault may need one.
 func (r *Run) addServer(name string, p program) *sim.Host {
-	m := &machine{name: r.History.Intern(name), host: r.NewHost(name), run: r, program: p, boots: 1}
-	m.node = r.Boot(m.host, m.name)
+	m := r.newMachine(name, p)
+	m.node, m.boots = r.Boot(m.host, m.name), 1
 	if p.boot(m.node); r.cluster.Spec.Cluster != nil || slices.ContainsFunc(r.plan.Faults, faults.Fault.HitsNameServer) {
 		r.machines = append(r.machines, m)
 	}
@@ -112,7 +112,7 @@ func (g brokerGroup) master() (master *broker.Broker) {
 
 // addGroup numbers its brokers from first on.
 func (r *Run) addGroup(layout *settings.Group, first int) {
-	group, endpoints := make(brokerGroup, len(layout.Replicas)), make([]*broker.Endpoint, len(layout.Replicas))
+	group, endpoints := programKind.Make(r.Stock, len(layout.Replicas)), make([]*broker.Endpoint, len(layout.Replicas))
 	topics := r.topics()
 	name := r.History.Intern(layout.Name)
 	var old []history.Name

@@ -21,7 +21,7 @@ type thread struct {
 }
 
 func (p *process) wrap(t *world.Thread) *thread {
-	own := p.run.threads.New()
+	own := threadKind.New(p.run.Stock)
 	own.Thread, own.process = t, p
 	return own
 }

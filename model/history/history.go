@@ -39,13 +39,13 @@ type History struct {
 	Steps   int64
 
 	texts  []string
-	names  map[string]Name
+	names  nameIndex
 	recent recent.Table[Name]
 }
 
 // New returns a history that holds only Begin.
 func New(facts Facts) *History {
-	h := &History{Facts: facts, Notes: map[Seq]Note{}, names: map[string]Name{}}
+	h := &History{Facts: facts, Notes: map[Seq]Note{}, names: indexOf(nil)}
 	h.Reset()
 	return h
 }
@@ -72,7 +72,7 @@ func (h *History) Prefix(n int) *History {
 		Reached: slices.Clone(h.Reached),
 		Steps:   h.Steps,
 		texts:   slices.Clone(h.texts),
-		names:   maps.Clone(h.names),
+		names:   slices.Clone(h.names),
 	}
 }
 
@@ -121,13 +121,17 @@ func (h *History) Intern(text string) Name {
 }
 
 func (h *History) findOrAdd(text string) Name {
-	name, known := h.names[text]
-	if !known && text != "" {
-		name = Name(len(h.texts))
-		h.texts = append(h.texts, text)
-		h.names[text] = name
+	if text == "" {
+		return 0
 	}
-	return name
+	slot := h.names.slot(h.texts, text)
+	if *slot == 0 {
+		*slot, h.texts = Name(len(h.texts)), append(h.texts, text)
+		if 2*len(h.texts) > len(h.names) {
+			h.names = indexOf(h.texts)
+		}
+	}
+	return *slot
 }
 
 func (h *History) spells(name Name, text string) bool {
@@ -139,8 +143,11 @@ func (h *History) Lookup(text string) (Name, bool) {
 	if name := *h.recent.Slot(text); h.spells(name, text) {
 		return name, true
 	}
-	name, known := h.names[text]
-	return name, known || text == ""
+	if text == "" {
+		return 0, true
+	}
+	name := *h.names.slot(h.texts, text)
+	return name, name != 0
 }
 
 // Text returns the string that name stands for.

@@ -3,6 +3,7 @@ package world
 import (
 	"time"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/sim"
@@ -27,10 +28,12 @@ type Origin struct {
 	Consumed history.Seq // the delivery that is being handled
 }
 
+var threadKind = reuse.NewKind[Thread]()
+
 // NewThread numbers a call into the application about key.
 func (n *Node) NewThread(task *sim.Task, key history.Name) *Thread {
 	n.World.threads++
-	t := n.World.threadSlab.New()
+	t := threadKind.New(n.World.Stock)
 	t.Task, t.Node, t.Actor, t.ID, t.Key = task, n, n.Name, n.World.threads, key
 	return t
 }

@@ -39,6 +39,8 @@ type World struct {
 	*sim.Sim
 	History *history.History
 	Profile settings.BrokerProfile
+	// Stock, which may be nil, has memory that the next run takes over.
+	Stock *reuse.Stock
 	Latencies
 	// Explain asks for notes on the events.
 	Explain bool
@@ -48,9 +50,8 @@ type World struct {
 	// Err is why the run was aborted.
 	Err error
 
-	watchers   [history.KindCount][]func(history.Seq)
-	threads    int32
-	threadSlab reuse.Slab[Thread]
+	watchers [history.KindCount][]func(history.Seq)
+	threads  int32
 }
 
 // Watch calls fn with each event of that kind, as it is recorded. fn may kill or

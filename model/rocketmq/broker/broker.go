@@ -14,6 +14,7 @@ package broker
 import (
 	"time"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/controller"
 	"github.com/rmqsim/rmqsim/model/rocketmq/namesrv"
@@ -110,9 +111,12 @@ type systemQueues struct {
 	schedule          history.Name
 }
 
+var brokerKind = reuse.NewKind[Broker]()
+
 // Start recovers from the disk and starts every service.
 func Start(node *world.Node, config Config) *Broker {
-	b := &Broker{Config: config, node: node, profile: &node.World.Profile, system: systemQueues{
+	b := brokerKind.New(node.World.Stock)
+	*b = Broker{Config: config, node: node, profile: &node.World.Profile, system: systemQueues{
 		half:     store.QueueID{Topic: node.Intern("RMQ_SYS_TRANS_HALF_TOPIC")},
 		op:       store.QueueID{Topic: node.Intern("RMQ_SYS_TRANS_OP_HALF_TOPIC")},
 		discard:  store.QueueID{Topic: node.Intern(history.DiscardTopic)},

@@ -9,14 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
 	"github.com/rmqsim/rmqsim/model/rocketmq/namesrv"
 	"github.com/rmqsim/rmqsim/model/rocketmq/remoting"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
-	"github.com/rmqsim/rmqsim/model/rocketmq/store"
 	"github.com/rmqsim/rmqsim/model/world"
 )
 
@@ -62,8 +60,6 @@ type Client struct {
 	scheduler  scheduler
 	sends      uint32
 	lastID     [32]byte // that of its last message, in hex
-	contents   reuse.Slab[store.Content]
-	requests   reuse.Slab[broker.SendRequest]
 }
 
 func (c *Client) start(group history.Name, common settings.Common) {

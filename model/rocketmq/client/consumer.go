@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/broker"
@@ -47,7 +46,6 @@ type Consumer struct {
 	updater *sim.Ticker // sends the offsets
 	stopped bool
 
-	messages    reuse.Slab[app.Message]
 	listMembers remoting.Request[*broker.Channel, []broker.ClientID]
 }
 
@@ -68,7 +66,8 @@ func Subscribe(h *history.History, spec *app.Consumer) broker.Subscription {
 // that queue is taken only by a later rebalance.
 func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscription, listener Listener, started func()) *Consumer {
 	s, process := &spec.Settings, c.node.Process
-	consumer := &Consumer{Subscription: subscription, client: c, settings: s, listener: listener}
+	consumer := consumerKind.New(c.stock())
+	*consumer = Consumer{Subscription: subscription, client: c, settings: s, listener: listener}
 	consumer.listMembers = func(channel *broker.Channel, reply remoting.Reply[[]broker.ClientID]) {
 		channel.Members(consumer.Group, reply)
 	}

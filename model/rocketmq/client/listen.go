@@ -73,7 +73,7 @@ func (c *Consumer) topicOf(d *delivery) history.Name {
 
 func (c *Consumer) message(d *delivery) *app.Message {
 	node := c.client.node
-	m := d.record.MessageIn(c.messages.New(), node.World.History)
+	m := d.record.MessageIn(messageKind.New(c.client.stock()), node.World.History)
 	m.ReconsumeTimes, m.Broker = int(d.reconsumes), node.Text(d.queue.broker.name)
 	if read := d.record.AsRead(node.World.History); read != d.record.Content {
 		m.Topic, m.Properties = node.Text(read.Topic), read.Properties

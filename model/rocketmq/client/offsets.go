@@ -54,7 +54,8 @@ func (c *Consumer) take(mq messageQueue) {
 		c.client.rebalancer.unbalanced()
 		return
 	}
-	q := &processQueue{messageQueue: mq, consumer: c, committed: -1}
+	q := processQueueKind.New(c.client.stock())
+	q.messageQueue, q.consumer, q.committed = mq, c, -1
 	q.ask, q.answer, q.pullAgain = q.serve, q.pulled, q.pull
 	c.queues = append(c.queues, q)
 	switch {

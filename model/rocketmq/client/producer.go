@@ -35,7 +35,8 @@ type Producer struct {
 
 // StartProducer makes a producer and calls started when it is ready.
 func (c *Client) StartProducer(spec *app.Producer, check Listener, started func()) *Producer {
-	p := &Producer{
+	p := producerKind.New(c.stock())
+	*p = Producer{
 		sender: sender{client: c, settings: c.Profile.ProducerInEffect(spec.Settings), roundRobin: c.node.Host.Rand.Below(1 << 16)},
 		group:  c.node.Intern(spec.Group), place: spec.Place, check: check, awaitsListener: spec.LateListener,
 	}

@@ -106,7 +106,7 @@ func (q *processQueue) pulled(result broker.PullResult, err error) {
 
 func (q *processQueue) receive(records []*store.Record) {
 	c := q.consumer
-	deliveries := make([]delivery, len(records))
+	deliveries := deliveryKind.Make(c.client.stock(), len(records))
 	for i, r := range records {
 		deliveries[i] = delivery{queue: q, record: r, reconsumes: r.Reconsumes, began: sim.Never}
 		q.window.Push(&deliveries[i])

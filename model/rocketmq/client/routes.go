@@ -42,8 +42,8 @@ func (c *Client) route(topic history.Name) *route {
 			return r
 		}
 	}
-	r := &route{topic: topic}
-	c.routes = append(c.routes, r)
+	r := routeKind.New(c.stock())
+	r.topic, c.routes = topic, append(c.routes, r)
 	return r
 }
 
@@ -51,7 +51,7 @@ func (c *Client) learn(r *route, shares []namesrv.Share) {
 	if len(shares) == 0 || slices.Equal(shares, r.shares) {
 		return
 	}
-	r.shares, r.queues = shares, make([]messageQueue, 0, len(shares)*shares[0].Queues)
+	r.shares, r.queues = shares, messageQueueKind.Make(c.stock(), len(shares)*shares[0].Queues)[:0]
 	for _, share := range shares {
 		group := c.group(share.Broker)
 		group.list(share.Replicas)

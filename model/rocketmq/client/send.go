@@ -56,7 +56,7 @@ func (c *Client) content(m *app.Message) (*store.Content, error) {
 	case len(m.Body) > maxBody:
 		return nil, errLongBody
 	}
-	content := c.contents.New()
+	content := contentKind.New(c.stock())
 	content.Key, content.Topic = c.node.Intern(m.Key), c.node.Intern(m.Topic)
 	content.Tag, content.Body, content.Properties, content.ID = m.Tag, m.Body, m.Properties, c.nextID()
 	return content, nil
@@ -163,7 +163,7 @@ func (s *sender) attempt(t *world.Thread, m *sending, attempt int, queue message
 
 // begin records an attempt for each message of the batch, and returns their request.
 func (c *Client) begin(t *world.Thread, m *sending, attempt int, queue messageQueue, master *brokerLink) *broker.SendRequest {
-	request := c.requests.New()
+	request := requestKind.New(c.stock())
 	*request = m.request
 	request.Sender = t.Origin
 	request.Queue, request.Born = queue.QueueID, t.Node.Millis()

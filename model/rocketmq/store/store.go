@@ -41,7 +41,8 @@ type Queue struct {
 	// Records is those that can be read, by queue offset.
 	Records []*Record
 	id      QueueID
-	next    int // the offset that the next append gets
+	next    int        // the offset that the next append gets
+	room    [8]*Record // the first memory of Records
 }
 
 // End is the offset after the last append, dispatched or not.
@@ -57,7 +58,6 @@ type Store struct {
 	disk     *Disk
 	queues   map[QueueID]*Queue
 	recent   [64]*Queue // some of those, to spare the hash
-	slab     reuse.Slab[Record]
 
 	dispatched  int // how many records of the log are in their queues
 	dispatching bool
@@ -68,10 +68,18 @@ type Store struct {
 	flusher
 }
 
+// What stores take from the run's stock.
+var (
+	storeKind  = reuse.NewKind[Store]()
+	queueKind  = reuse.NewKind[Queue]()
+	recordKind = reuse.NewKind[Record]()
+)
+
 // Open recovers the log from disk; CatchUp then fills the queues. onDispatch hears
 // of each record that can now be read, and whether that is so for the first time anywhere.
 func Open(node *world.Node, s *settings.Broker, disk *Disk, onDispatch func(r *Record, first bool)) *Store {
-	store := &Store{node: node, settings: s, disk: disk, queues: map[QueueID]*Queue{}, onDispatch: onDispatch}
+	store := storeKind.New(node.World.Stock)
+	store.node, store.settings, store.disk, store.queues, store.onDispatch = node, s, disk, map[QueueID]*Queue{}, onDispatch
 	store.dispatch = store.dispatchNew
 	store.startFlusher()
 	store.recover()
@@ -86,7 +94,8 @@ func (s *Store) Queue(id QueueID) *Queue {
 	}
 	q := s.queues[id]
 	if q == nil {
-		q = &Queue{id: id, Records: make([]*Record, 0, 8)}
+		q = queueKind.New(s.node.World.Stock)
+		q.id, q.Records = id, q.room[:0]
 		s.queues[id] = q
 	}
 	*slot = q
@@ -136,7 +145,7 @@ func (s *Store) Fits(r *Record) bool {
 
 // keep puts r in the log.
 func (s *Store) keep(r *Record) *Record {
-	kept := s.slab.New()
+	kept := recordKind.New(s.node.World.Stock)
 	*kept = *r
 	s.disk.records = append(s.disk.records, kept)
 	return kept
