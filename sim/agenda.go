@@ -20,6 +20,9 @@ type agenda struct {
 	soon  [32]event // the earliest last; all are before those of later
 }
 
+// shortList is the length from which it costs less to put a new last event in the heap than to move all others.
+const shortList = 8
+
 // emptied returns an agenda with no events, in the memory of a, which may be zero.
 func (a *agenda) emptied() agenda { return agenda{first: Never, later: a.later.emptied()} }
 
@@ -30,7 +33,7 @@ func (a *agenda) push(at time.Duration, process *Process, packet Packet) {
 	if a.count == len(a.soon) {
 		a.makeRoom()
 	}
-	if at >= a.later.first() {
+	if at >= a.later.first() || a.count >= shortList && at >= a.soon[0].at {
 		a.later.push(at, a.order, process, packet)
 		return
 	}

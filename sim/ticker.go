@@ -24,7 +24,7 @@ func (t *Ticker) Wake() { t.WakeAfter(0) }
 // WakeAfter asks for the first tick that is at least d away, unless an earlier one is due.
 func (t *Ticker) WakeAfter(d time.Duration) {
 	now := t.process.Now()
-	if t.due <= now+d {
+	if t.due-t.period < now+d {
 		return
 	}
 	behind := max(now+d-t.phase, 0)
@@ -33,6 +33,9 @@ func (t *Ticker) WakeAfter(d time.Duration) {
 		t.process.sim.events.push(due, t.process, (*firing)(t))
 	}
 }
+
+// Asleep reports whether no tick is due.
+func (t *Ticker) Asleep() bool { return t.due == Never }
 
 // Restart puts the ticker to sleep, with its next tick one period from now.
 func (t *Ticker) Restart() { t.phase, t.due = t.process.Now()+t.period, Never }

@@ -147,6 +147,13 @@ func (a *arguments) name(i int) string {
 	return a.of.keywords[i-len(a.of.params)]
 }
 
+// hasAny reports whether there is an argument for parameter i or a later one.
+func (a *arguments) hasAny(i int) bool {
+	return len(a.positional) > i || slices.ContainsFunc(a.keywords, func(pair starlark.Tuple) bool {
+		return !slices.Contains(a.of.params[:i], string(pair[0].(starlark.String)))
+	})
+}
+
 // rest returns *args.
 func (a *arguments) rest() starlark.Tuple {
 	return a.positional[min(len(a.of.params), len(a.positional)):]

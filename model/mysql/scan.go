@@ -90,10 +90,12 @@ func (sc *scan) choosePath() {
 		if sc.path != nil && (sc.path.Point || p.Whole) {
 			break
 		}
-		if !sc.trial.Compute(env, p) {
-			continue
-		}
-		if x := sc.table.indexes[p.Index]; sc.path == nil || x.count(sc.trial.List) < sc.index.count(sc.ranges.List) {
+		switch x := sc.table.indexes[p.Index]; {
+		case sc.path == nil:
+			if sc.ranges.Compute(env, p) {
+				sc.path, sc.index = p, x
+			}
+		case sc.trial.Compute(env, p) && x.count(sc.trial.List) < sc.index.count(sc.ranges.List):
 			sc.path, sc.index, sc.ranges, sc.trial = p, x, sc.trial, sc.ranges
 		}
 	}

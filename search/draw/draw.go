@@ -37,11 +37,12 @@ func (s *Source) Plan(seed uint64) faults.Plan {
 	spec, policy := s.Spec, s.Policy
 	plan := faults.Plan{
 		Seed: seed, Timing: drawTiming(spec, policy, seed), Linger: linger(s.Rules, seed), Pace: pace(s.Rules),
-		Faults: append(make([]faults.Fault, 0, len(policy.Script)+8), policy.Script...),
+		Faults: append([]faults.Fault{}, policy.Script...),
 	}
 	if policy.Mix == faults.None {
 		return plan
 	}
+	plan.Faults = slices.Grow(plan.Faults, 8)
 	d := drawer{Rand: sim.NewRand(seed, "faults"), Source: s, plan: &plan}
 	d.swarm()
 	for range 1 + d.Below(3) + min(spec.Requests()/1000, 20) {

@@ -38,7 +38,9 @@ func (r *Ranges) Clear() { r.List, r.Values, r.keys = r.List[:0], r.Values[:0], 
 // AddKey adds the range of the keys that begin with key.
 func (r *Ranges) AddKey(key []byte, unique bool) {
 	high := r.keep(key, true)
-	r.List = append(r.List, Range{Low: high[:len(key)], High: high, Equality: true, Unique: unique})
+	r.List = append(r.List, Range{})
+	added := &r.List[len(r.List)-1]
+	added.Low, added.High, added.Equality, added.Unique = high[:len(key)], high, true, unique
 }
 
 // keep copies a key. If past is set, the copy sorts after all keys that begin with it.

@@ -39,7 +39,7 @@ func (s *scanner) moveCursors(half, op int) {
 
 // wake asks for the next scan, unless it would find nothing to do.
 func (s *scanner) wake() {
-	if s.ticker == nil || s.scanning {
+	if s.ticker == nil || s.scanning || !s.ticker.Asleep() {
 		return
 	}
 	store := s.broker.store

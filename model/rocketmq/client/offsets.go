@@ -56,7 +56,7 @@ func (c *Consumer) take(mq messageQueue) {
 	}
 	q := processQueueKind.New(c.client.stock())
 	q.messageQueue, q.consumer, q.committed = mq, c, -1
-	q.ask, q.answer, q.pullAgain = q.serve, q.pulled, q.pull
+	q.answer = q.pulled
 	c.queues = append(c.queues, q)
 	switch {
 	case c.Broadcast:

@@ -37,10 +37,7 @@ type processQueue struct {
 	since   history.Seq
 	asked   *brokerLink
 	caller  remoting.Caller[*broker.Channel, broker.PullResult]
-	// These are methods, bound once.
-	ask       remoting.Request[*broker.Channel, broker.PullResult]
-	answer    func(broker.PullResult, error)
-	pullAgain func()
+	answer  func(broker.PullResult, error) // pulled, bound once
 }
 
 func (q *processQueue) pull() {
@@ -60,7 +57,7 @@ func (q *processQueue) pull() {
 	if q.broker.listed.Master == replica.None || c.Broadcast {
 		q.request.Commit = 0 // a slave gets only the periodic offsets
 	}
-	q.caller.AskAsync(q.asked.Link, c.client.noticedAfter(pullTimeout), q.ask, q.answer)
+	q.caller.AskAsync(q.asked.Link, c.client.noticedAfter(pullTimeout), q, q.answer)
 }
 
 // noticedAfter is how long it takes to give up on an asynchronous call
@@ -73,7 +70,8 @@ func (c *Client) noticedAfter(timeout time.Duration) time.Duration {
 	return timeout + time.Second + untilSweep
 }
 
-func (q *processQueue) serve(channel *broker.Channel, reply remoting.Reply[broker.PullResult]) {
+// Serve makes it the remoting.Handler of its pulls.
+func (q *processQueue) Serve(channel *broker.Channel, reply remoting.Reply[broker.PullResult]) {
 	channel.Pull(q.request, reply)
 }
 
@@ -90,7 +88,7 @@ func (q *processQueue) pulled(result broker.PullResult, err error) {
 	case q.dropped:
 	case err != nil:
 		q.consumer.updater.Wake() // the broker may have lost the offset
-		q.consumer.client.node.After(q.consumer.client.Profile.PullErrorPause, q.pullAgain)
+		q.consumer.client.node.After(q.consumer.client.Profile.PullErrorPause, q.pull)
 	case result.Moved:
 		q.move(result.Next)
 	default:

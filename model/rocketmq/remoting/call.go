@@ -76,11 +76,11 @@ func (c *Caller[S, R]) Ask(l *Link[S], timeout time.Duration, request Request[S,
 }
 
 // AskAsync is the function of that name.
-func (c *Caller[S, R]) AskAsync(l *Link[S], timeout time.Duration, request Request[S, R], done func(R, error)) {
+func (c *Caller[S, R]) AskAsync(l *Link[S], timeout time.Duration, request Handler[S, R], done func(R, error)) {
 	c.next(request, done).start(l, timeout)
 }
 
-func (c *Caller[S, R]) next(request Request[S, R], done func(R, error)) *call[S, R] {
+func (c *Caller[S, R]) next(request Handler[S, R], done func(R, error)) *call[S, R] {
 	if c.last == nil || !c.last.returned {
 		c.last = new(call[S, R])
 	} else {
