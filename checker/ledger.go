@@ -126,8 +126,8 @@ func (l *ledger) subject(e *history.Event) *history.Event {
 // accountOf returns the account of e's order and group, or nil if e is about no
 // consumer group. It is valid until another key is opened.
 func (l *ledger) accountOf(e *history.Event) *account {
-	for i, s := range l.subscriptions {
-		if s.group == e.Group && s.topic == e.Topic {
+	for i := range l.subscriptions {
+		if s := &l.subscriptions[i]; s.group == e.Group && s.topic == e.Topic {
 			return l.account(e.Key, i)
 		}
 	}

@@ -5,7 +5,7 @@ const chunkSize = 64
 // Arena hands out values in the order that they lie in memory, which a free list forgets
 // from run to run. It does not clear them. The zero Arena is empty.
 type Arena[T any] struct {
-	chunks []*[chunkSize]T
+	chunks [][]T
 	used   uint
 	freed  []*T
 }
@@ -19,7 +19,7 @@ func (a *Arena[T]) Take() *T {
 	}
 	chunk, i := a.used/chunkSize, a.used%chunkSize
 	if a.used++; chunk == uint(len(a.chunks)) {
-		a.chunks = append(a.chunks, new([chunkSize]T))
+		a.chunks = append(a.chunks, make([]T, chunkSize))
 	}
 	return &a.chunks[chunk][i]
 }

@@ -28,10 +28,22 @@ func NewKind[T any]() Kind[T] {
 }
 
 // New is the built-in new.
-func (k Kind[T]) New(s *Stock) *T { return &k.Make(s, 1)[0] }
+func (k Kind[T]) New(s *Stock) *T {
+	var zero T
+	value := &k.take(s, 1)[0]
+	*value = zero
+	return value
+}
 
 // Make is the built-in make.
 func (k Kind[T]) Make(s *Stock, n int) []T {
+	values := k.take(s, n)
+	clear(values)
+	return values
+}
+
+// take returns values as their last user left them.
+func (k Kind[T]) take(s *Stock, n int) (values []T) {
 	if s == nil || n == 0 || n > boxSize {
 		return make([]T, n)
 	}
@@ -40,14 +52,14 @@ func (k Kind[T]) Make(s *Stock, n int) []T {
 	}
 	own, stocked := s.shelves[k.index].(*shelf[T])
 	if !stocked {
-		own = &shelf[T]{taken: boxSize}
+		own = new(shelf[T])
 		s.shelves[k.index] = own
 	}
-	if own.taken+n > boxSize {
+	if len(own.free) < n {
 		own.open()
 	}
-	own.taken += n
-	return own.box[own.taken-n : own.taken : own.taken]
+	values, own.free = own.free[:n:n], own.free[n:]
+	return values
 }
 
 const (
@@ -56,33 +68,23 @@ const (
 	keptBoxes = 1024
 )
 
-// shelf is the values of one kind. Those that are not taken are zero.
+// shelf is the values of one kind.
 type shelf[T any] struct {
-	box    *[boxSize]T
-	taken  int // from box
-	kept   []*[boxSize]T
+	free   []T // the rest of the open box
+	kept   [][]T
 	opened int // of kept
 }
 
 func (s *shelf[T]) open() {
-	if s.taken = 0; s.opened == keptBoxes {
-		s.box = new([boxSize]T)
+	if s.opened == keptBoxes {
+		s.free = make([]T, boxSize)
 		return
 	}
 	if s.opened == len(s.kept) {
-		s.kept = append(s.kept, new([boxSize]T))
+		s.kept = append(s.kept, make([]T, boxSize))
 	}
-	s.box = s.kept[s.opened]
+	s.free = s.kept[s.opened]
 	s.opened++
 }
 
-func (s *shelf[T]) reset() {
-	for _, box := range s.kept[:s.opened] {
-		if box == s.box {
-			clear(box[:s.taken])
-		} else {
-			clear(box[:])
-		}
-	}
-	s.box, s.taken, s.opened = nil, boxSize, 0
-}
+func (s *shelf[T]) reset() { s.free, s.opened = nil, 0 }

@@ -45,7 +45,7 @@ type History struct {
 
 // New returns a history that holds only Begin.
 func New(facts Facts) *History {
-	h := &History{Facts: facts, Notes: map[Seq]Note{}, names: indexOf(nil)}
+	h := &History{Facts: facts, Notes: map[Seq]Note{}, names: make(nameIndex, leastSlots)}
 	h.Reset()
 	return h
 }
@@ -124,14 +124,15 @@ func (h *History) findOrAdd(text string) Name {
 	if text == "" {
 		return 0
 	}
-	slot := h.names.slot(h.texts, text)
-	if *slot == 0 {
-		*slot, h.texts = Name(len(h.texts)), append(h.texts, text)
+	hash := hashOf(text)
+	slot := h.names.slot(h.texts, text, hash)
+	if slot.name == 0 {
+		*slot, h.texts = indexSlot{Name(len(h.texts)), hash}, append(h.texts, text)
 		if 2*len(h.texts) > len(h.names) {
-			h.names = indexOf(h.texts)
+			h.names = h.names.doubled(h.texts)
 		}
 	}
-	return *slot
+	return slot.name
 }
 
 func (h *History) spells(name Name, text string) bool {
@@ -146,7 +147,7 @@ func (h *History) Lookup(text string) (Name, bool) {
 	if text == "" {
 		return 0, true
 	}
-	name := *h.names.slot(h.texts, text)
+	name := h.names.slot(h.texts, text, hashOf(text)).name
 	return name, name != 0
 }
 

@@ -1,33 +1,39 @@
 package history
 
 // nameIndex finds a text among those of a history. It is a hash table with linear probing,
-// which unlike a map hashes a new text once, and takes four bytes a slot.
-type nameIndex []Name
+// which unlike a map hashes a new text once. Its length is a power of two.
+type nameIndex []indexSlot
 
-const leastSlots = 256 // a power of two, like every size
+type indexSlot struct {
+	name Name // 0 if it is free
+	hash uint32
+}
 
-// slot has the name of text, or is 0 and is where that belongs. The text must not be empty.
-func (x nameIndex) slot(texts []string, text string) *Name {
-	var hash uint32
+const leastSlots = 256
+
+func hashOf(text string) (hash uint32) {
 	for i := range len(text) {
 		hash = (hash + uint32(text[i])) * 0x9e3779b1
 	}
-	for i := int(hash ^ hash>>16); ; i++ {
-		if slot := &x[i&(len(x)-1)]; *slot == 0 || texts[*slot] == text {
+	return hash ^ hash>>16
+}
+
+// slot is that of text, or else the free one where it belongs.
+func (x nameIndex) slot(texts []string, text string, hash uint32) *indexSlot {
+	for i := hash; ; i++ {
+		if slot := &x[i&uint32(len(x)-1)]; slot.name == 0 || slot.hash == hash && texts[slot.name] == text {
 			return slot
 		}
 	}
 }
 
-// indexOf returns an index that is at most a quarter full.
-func indexOf(texts []string) nameIndex {
-	size := leastSlots
-	for size < 4*len(texts) {
-		size *= 2
+// doubled returns the same index with twice the slots.
+func (x nameIndex) doubled(texts []string) nameIndex {
+	larger := make(nameIndex, 2*len(x))
+	for _, old := range x {
+		if old.name != 0 {
+			*larger.slot(texts, texts[old.name], old.hash) = old
+		}
 	}
-	x := make(nameIndex, size)
-	for name := 1; name < len(texts); name++ {
-		*x.slot(texts, texts[name]) = Name(name)
-	}
-	return x
+	return larger
 }

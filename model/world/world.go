@@ -68,8 +68,8 @@ func (w *World) add(e *history.Event, actor history.Name, thread int32, key hist
 	if e.Key != 0 {
 		key = e.Key
 	}
-	e = w.History.Append(e)
-	e.At, e.Actor, e.Thread, e.Key = w.Now(), actor, thread, key
+	added := w.History.Append(e)
+	added.At, added.Actor, added.Thread, added.Key = w.Now(), actor, thread, key
 	seq := w.History.Last()
 	if seq == MaxEvents || seq == w.EventLimit || len(w.watchers[e.Kind]) > 0 {
 		w.announce(e.Kind, seq)

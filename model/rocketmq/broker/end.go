@@ -22,6 +22,9 @@ type EndRequest struct {
 	Event  history.Seq
 }
 
+// Serve makes the request a remoting.Notice.
+func (request *EndRequest) Serve(c *Channel) { c.End(*request) }
+
 // End is EndTransactionProcessor. It never looks at the ops, so a second commit
 // delivers again, and so does one after a rollback or a discard.
 func (c *Channel) End(request EndRequest) {

@@ -214,7 +214,9 @@ func (p *Producer) end(t *world.Thread, to *brokerLink, half history.Seq, reques
 	if err := t.Proceed(); err != nil || to == nil {
 		return err
 	}
-	to.Tell(func(channel *broker.Channel) { channel.End(request) })
+	sent := endKind.New(p.client.stock())
+	*sent = request
+	to.Notify(sent)
 	return nil
 }
 

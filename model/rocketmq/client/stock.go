@@ -17,6 +17,7 @@ var (
 	processQueueKind = reuse.NewKind[processQueue]()
 	contentKind      = reuse.NewKind[store.Content]()
 	requestKind      = reuse.NewKind[broker.SendRequest]()
+	endKind          = reuse.NewKind[broker.EndRequest]()
 	deliveryKind     = reuse.NewKind[delivery]()
 	messageKind      = reuse.NewKind[app.Message]()
 )

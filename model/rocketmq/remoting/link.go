@@ -50,11 +50,11 @@ type Link[S any] struct {
 type wire[S any] struct {
 	near, far *sim.Conn
 	server    S
-	told      sim.Queue[func(S)] // the one-way requests on their way
+	told      sim.Queue[Notice[S]] // the one-way requests on their way
 }
 
 // Arrive is that of the oldest one-way request. A connection loses none but its last.
-func (w *wire[S]) Arrive() { w.told.Pop()(w.server) }
+func (w *wire[S]) Arrive() { w.told.Pop().Serve(w.server) }
 
 // pending is a call that waits for its reply.
 type pending struct {
@@ -72,8 +72,18 @@ func NewLink[S any](node *world.Node, address *Address[S], traits *settings.Clie
 	return l
 }
 
+// Notice is a one-way request that need not be a closure.
+type Notice[S any] interface{ Serve(server S) }
+
+type noticeFunc[S any] func(S)
+
+func (f noticeFunc[S]) Serve(server S) { f(server) }
+
 // Tell sends a one-way request.
-func (l *Link[S]) Tell(request func(S)) {
+func (l *Link[S]) Tell(request func(S)) { l.Notify(noticeFunc[S](request)) }
+
+// Notify is Tell for a Notice.
+func (l *Link[S]) Notify(request Notice[S]) {
 	w, fresh := l.connect()
 	w.told.Push(request)
 	l.send(w, fresh, w)
