@@ -47,8 +47,9 @@ type application struct {
 	topics   []string
 	maxWaits int
 	idle     []*task
+	running  *task // whose turn it is
 
-	// Its markers are its own, and so then are its functions.
+	// Its markers and sites are its own, and so then are its functions.
 	predeclared starlark.StringDict
 	globals     [branchProbes + 1]starlark.StringDict
 	reached     []bool
@@ -76,7 +77,10 @@ func (a *application) Forget() { a.stock.Reset() }
 func (p *Program) NewApplication(spec *app.Spec, bindings *Bindings) app.Application {
 	a := &application{program: p, spec: spec, bindings: bindings, topics: topicsOf(spec), maxWaits: baseWaits + waitsPerRequest*spec.Requests()}
 	a.predeclared, a.reached = p.markers()
-	for with := statementProbes; with <= branchProbes; with++ { // now, or the first run would reach what the top level does
+	for i, s := range p.sites {
+		a.predeclared[siteName(i)] = s.firstHole(a)
+	}
+	for with := noProbes; with <= branchProbes; with++ { // now, or the first run would reach what the top level does
 		a.globals[with] = p.instantiateAgain(with, a.predeclared)
 	}
 	a.Trace(false)
@@ -138,7 +142,7 @@ func (a *application) ask(truth app.Truth, name string, arg starlark.Value) (sta
 	t := a.begin(inTruth, nil)
 	t.truth = truth
 	defer a.end(t)
-	return t.invoke(a.program.globals[name], arg)
+	return t.invoke(a.globals[noProbes][name], arg)
 }
 
 func (a *application) Owed(truth app.Truth, service, consumer int, key string) (app.Due, error) {

@@ -110,16 +110,25 @@ func (b *builtin) String() string { return "<built-in function " + b.name + ">" 
 func (b *builtin) Type() string   { return "builtin_function_or_method" }
 
 func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	t := thread.Local(taskKey).(*task)
+	return b.runOn(thread.Local(taskKey).(*task), args, kwargs)
+}
+
+func (b *builtin) misplaced(where setting) error {
+	return fmt.Errorf("%s cannot be called %s", b.name, settingNames[where])
+}
+
+func (b *builtin) runOn(t *task, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	if t.setting&b.allowed == 0 {
-		return nil, fmt.Errorf("%s cannot be called %s", b.name, settingNames[t.setting])
+		return nil, b.misplaced(t.setting)
 	}
 	if plain := len(kwargs) == 0 && len(args) >= b.required && (b.variadic || len(args) <= len(b.params)); !plain {
 		if err := b.accepts(len(args), kwargs); err != nil {
 			return nil, err
 		}
 	}
-	return b.run(t, arguments{b, args, kwargs})
+	result, err := b.run(t, arguments{b, args, kwargs})
+	t.takeTurn()
+	return result, err
 }
 
 // arguments is those of one call, which its signature has accepted.
@@ -145,13 +154,6 @@ func (a *arguments) name(i int) string {
 		return a.of.params[i]
 	}
 	return a.of.keywords[i-len(a.of.params)]
-}
-
-// hasAny reports whether there is an argument for parameter i or a later one.
-func (a *arguments) hasAny(i int) bool {
-	return len(a.positional) > i || slices.ContainsFunc(a.keywords, func(pair starlark.Tuple) bool {
-		return !slices.Contains(a.of.params[:i], string(pair[0].(starlark.String)))
-	})
 }
 
 // rest returns *args.

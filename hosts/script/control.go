@@ -27,7 +27,7 @@ func (t *task) attempt(a arguments) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	value, err := starlark.Call(&t.interpreter, fn, a.rest(), a.restNamed())
+	value, err := t.apply(fn, a.rest(), a.restNamed())
 	if failed := asFailure(err); failed != nil {
 		if witness, is := t.thread.(app.Witness); is {
 			witness.Caught(t.helpers())

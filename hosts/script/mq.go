@@ -30,7 +30,7 @@ func (t *task) send(a arguments, transactional bool) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.hasAny(firstOption) {
+	if len(a.positional) > firstOption || len(a.keywords) > 0 {
 		if err := t.addOptions(a, m, transactional); err != nil {
 			return nil, err
 		}

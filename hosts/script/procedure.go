@@ -1,6 +1,8 @@
 package script
 
 import (
+	"slices"
+
 	"go.starlark.net/starlark"
 
 	"github.com/rmqsim/rmqsim/model/app"
@@ -18,7 +20,7 @@ type procedure struct {
 }
 
 func (t *task) newProcedure(fn starlark.Callable, a arguments) (*procedure, app.Procedure) {
-	p := &procedure{fn: fn, args: a.rest(), keywords: a.restNamed(), callLine: t.lineFor(fn), depth: t.depth + 1}
+	p := &procedure{fn: fn, args: slices.Clone(a.rest()), keywords: a.restNamed(), callLine: t.lineFor(fn), depth: t.depth + 1}
 	return p, t.application.procedures.Add(fn.Name(), p)
 }
 

@@ -42,8 +42,9 @@ type Program struct {
 	outline     *outline
 	code        [branchProbes + 1]*starlark.Program
 	statements  []statement
+	sites       []*site
 	predeclared starlark.StringDict
-	globals     starlark.StringDict // frozen, and with no memory and no probes
+	globals     starlark.StringDict // frozen, and only to be looked at
 }
 
 // probes is what a version of the code reports as it runs. Each has those before it too.
@@ -92,6 +93,8 @@ func (p *Program) compileWith(with probes) (*starlark.Program, error) {
 	if with == branchProbes {
 		p.traceStrings(file)
 		p.traceBranches(file)
+	} else {
+		p.makeSites(file)
 	}
 	p.statements = nil // each version numbers them alike
 	for _, s := range file.Stmts {

@@ -61,6 +61,7 @@ type task struct {
 	repeatsTopLevel bool
 
 	params       [1]starlark.Value
+	operands     starlark.Tuple // the arguments of the sites that are under way
 	sqlArgs      []mysql.Value
 	redisArgs    []string
 	executeBound func(*app.Message) (history.Outcome, error) // t.execute, made once
@@ -134,6 +135,7 @@ func (t *task) print(_ *starlark.Thread, line string) {
 		t.cancel(err)
 	}
 	t.thread.Print(line)
+	t.takeTurn()
 }
 
 // Position is the line that the task is at. Once a function has returned, it is
@@ -158,6 +160,22 @@ func (t *task) lineFor(fn starlark.Callable) (line int) {
 	return line
 }
 
+// takeTurn comes wherever the script's own code goes on, as other tasks may have run meanwhile.
+func (t *task) takeTurn() {
+	if t.application != nil {
+		t.application.running = t
+	}
+}
+
+// apply is starlark.Call.
+func (t *task) apply(fn starlark.Value, args starlark.Tuple, keywords []starlark.Tuple) (starlark.Value, error) {
+	t.takeTurn()
+	base := len(t.operands)
+	result, err := starlark.Call(&t.interpreter, fn, args, keywords)
+	t.operands = t.operands[:base] // a failure may have left a site half filled
+	return result, err
+}
+
 // invoke calls one of the script's functions with at most one argument.
 func (t *task) invoke(fn, arg starlark.Value) (starlark.Value, error) {
 	var args starlark.Tuple
@@ -170,7 +188,7 @@ func (t *task) invoke(fn, arg starlark.Value) (starlark.Value, error) {
 
 // enter calls fn for the world outside, and so returns the errors of app.Application.
 func (t *task) enter(fn starlark.Value, args starlark.Tuple, keywords []starlark.Tuple) (starlark.Value, error) {
-	result, err := starlark.Call(&t.interpreter, fn, args, keywords)
+	result, err := t.apply(fn, args, keywords)
 	if err == nil {
 		return result, nil
 	}

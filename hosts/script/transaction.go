@@ -147,7 +147,7 @@ func wantsNew(a arguments) (separate bool, err error) {
 
 func (t *task) inOpenTransaction(fn starlark.Callable, a arguments) (starlark.Value, error) {
 	t.primary.managed++
-	result, err := starlark.Call(&t.interpreter, fn, a.rest(), a.restNamed())
+	result, err := t.apply(fn, a.rest(), a.restNamed())
 	t.primary.managed--
 	t.primary.doomed = t.primary.doomed || err != nil
 	return result, err
