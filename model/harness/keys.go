@@ -25,14 +25,20 @@ type keySet struct {
 // committedTable has, for each column, the texts and integers that a run committed to it.
 type committedTable struct {
 	name    string
-	columns [][]mysql.Value
+	columns []committedColumn
+}
+
+type committedColumn struct {
+	values []mysql.Value
+	// hasRequested stands for the values that were the requested key of their own thread, as most are.
+	hasRequested bool
 }
 
 func (k *keySet) reset(h *history.History) {
 	*k = keySet{h: h, seen: k.seen[:0], isSeen: k.isSeen[:0], requested: k.requested[:0], tables: k.tables}
 	for i := range k.tables {
 		for c, column := range k.tables[i].columns {
-			k.tables[i].columns[c] = column[:0]
+			k.tables[i].columns[c] = committedColumn{values: column.values[:0]}
 		}
 	}
 	k.tables = k.tables[:0] // their order is the run's own
@@ -46,16 +52,20 @@ func (k *keySet) add(key history.Name) {
 	k.seen, k.numeric = append(k.seen, key), k.numeric || first == '-' || '0' <= first && first <= '9'
 }
 
-func (k *keySet) commit(row *mysql.RowImage) {
+// commit takes a row that was written by a thread with that key.
+func (k *keySet) commit(row *mysql.RowImage, key history.Name) {
 	table := k.table(row.Table)
 	for len(table.columns) < len(row.Values) {
-		table.columns = append(table.columns, nil)
+		table.columns = append(table.columns, committedColumn{})
 	}
 	for c, v := range row.Values {
-		column := table.columns[c]
 		fits := v.Kind() == mysql.KindInt || v.Kind() == mysql.KindText && v.Text() != "" && len(v.Text()) <= longestKey
-		if fits && (len(column) == 0 || column[len(column)-1] != v) {
-			table.columns[c] = append(column, v)
+		switch column := &table.columns[c]; {
+		case !fits:
+		case v.Kind() == mysql.KindText && v.Text() == k.h.Text(key) && k.requested.has(key):
+			column.hasRequested = true
+		case len(column.values) == 0 || column.values[len(column.values)-1] != v:
+			column.values = append(column.values, v)
 		}
 	}
 }
@@ -104,7 +114,7 @@ func (k *keySet) unsent(owedReads []string) (values []unsentValue) {
 			if !keyless && !k.holdsAny(column) {
 				continue
 			}
-			for _, v := range column {
+			for _, v := range column.values {
 				if v.Kind() == mysql.KindInt && !k.numeric || k.holds(v) {
 					continue
 				}
@@ -119,16 +129,18 @@ func (k *keySet) unsent(owedReads []string) (values []unsentValue) {
 	return values
 }
 
-func (k *keySet) holdsAny(column []mysql.Value) bool { return slices.ContainsFunc(column, k.holds) }
+func (k *keySet) holdsAny(column committedColumn) bool {
+	return column.hasRequested || slices.ContainsFunc(column.values, k.holds)
+}
 
-// storedIn adds to set the keys that were committed to one of those tables.
+// storedIn adds to set the keys that were committed to one of those tables. It may leave out requested ones.
 func (k *keySet) storedIn(tables []string, set *nameSet) {
 	for _, table := range k.tables {
 		if !slices.Contains(tables, table.name) {
 			continue
 		}
 		for _, column := range table.columns {
-			for _, v := range column {
+			for _, v := range column.values {
 				if name, seen := k.nameOf(v); seen {
 					set.add(name)
 				}

@@ -73,7 +73,7 @@ func (h *Harness) Sending(key history.Name) {
 func (h *Harness) Changed(key history.Name, rows []mysql.RowImage) {
 	h.touch(key)
 	for i := range rows {
-		h.keys.commit(&rows[i])
+		h.keys.commit(&rows[i], key)
 		if key == 0 {
 			h.touchKeysIn(rows[i].Values)
 		}
