@@ -100,6 +100,13 @@ func BenchmarkOrders(b *testing.B) {
 	b.ReportMetric(requests/b.Elapsed().Seconds(), "orders/s")
 }
 
+// BenchmarkCalmSeed is the short runs of which an enumeration consists, with little but the workload in them.
+func BenchmarkCalmSeed(b *testing.B) {
+	for _, name := range []string{"safe/fence", "safe/delay-replay-fixed", "safe/shop"} {
+		b.Run(name, func(b *testing.B) { sweepOf(b, name, b.N, "faults.random=none") })
+	}
+}
+
 // BenchmarkGrowth shows how the cost of a request grows with the size of a run.
 // Every run starts with a new cluster, so each size pays for its own memory.
 func BenchmarkGrowth(b *testing.B) {
