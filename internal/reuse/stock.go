@@ -35,6 +35,13 @@ func (k Kind[T]) New(s *Stock) *T {
 	return value
 }
 
+// Place is the built-in new with a value.
+func (k Kind[T]) Place(s *Stock, value T) *T {
+	placed := &k.take(s, 1)[0]
+	*placed = value
+	return placed
+}
+
 // Make is the built-in make.
 func (k Kind[T]) Make(s *Stock, n int) []T {
 	values := k.take(s, n)

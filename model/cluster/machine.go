@@ -40,9 +40,7 @@ func (r *Run) addMachine(name string, bootAt time.Duration, p program) *machine 
 }
 
 func (r *Run) newMachine(name string, p program) *machine {
-	m := machineKind.New(r.Stock)
-	m.name, m.host, m.run, m.program = r.History.Intern(name), r.NewHost(name), r, p
-	return m
+	return machineKind.Place(r.Stock, machine{name: r.History.Intern(name), host: r.NewHost(name), run: r, program: p})
 }
 
 func (m *machine) boot() {

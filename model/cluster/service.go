@@ -75,8 +75,7 @@ func (r *Run) addService(index int) {
 
 func (i *instance) boot(node *world.Node) {
 	r := i.run
-	p := processKind.New(r.Stock)
-	p.run, p.node, p.instance, p.producers = r, node, i, make([]*client.Producer, len(i.service.Producers))
+	p := processKind.Place(r.Stock, process{run: r, node: node, instance: i, producers: make([]*client.Producer, len(i.service.Producers))})
 	i.process, p.profile = p, r.cluster.Spec.ProfileOf(i.service.Service)
 	p.app = r.cluster.application.Boot(i.service.index)
 	p.client = client.NewManager(node, client.Config{

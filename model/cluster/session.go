@@ -62,8 +62,7 @@ func (t *thread) Open(server app.Server) app.Session {
 			return s
 		}
 	}
-	s := sessionKind.New(t.process.run.Stock)
-	s.process, s.server, s.mysql, s.thread = t.process, server, t.process.mysql(), t
+	s := sessionKind.Place(t.process.run.Stock, session{process: t.process, server: server, mysql: t.process.mysql(), thread: t})
 	s.answer = s.executed
 	s.near = t.Node.Dial(s.mysql.machine.host, t.process.run.SQL, s.accept)
 	s.near.OnClose = s.broken

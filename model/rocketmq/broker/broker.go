@@ -115,13 +115,12 @@ var brokerKind = reuse.NewKind[Broker]()
 
 // Start recovers from the disk and starts every service.
 func Start(node *world.Node, config Config) *Broker {
-	b := brokerKind.New(node.World.Stock)
-	*b = Broker{Config: config, node: node, profile: &node.World.Profile, system: systemQueues{
+	b := brokerKind.Place(node.World.Stock, Broker{Config: config, node: node, profile: &node.World.Profile, system: systemQueues{
 		half:     store.QueueID{Topic: node.Intern("RMQ_SYS_TRANS_HALF_TOPIC")},
 		op:       store.QueueID{Topic: node.Intern("RMQ_SYS_TRANS_OP_HALF_TOPIC")},
 		discard:  store.QueueID{Topic: node.Intern(history.DiscardTopic)},
 		schedule: node.Intern("SCHEDULE_TOPIC_XXXX"),
-	}}
+	}})
 	b.store = store.Open(node, config.Settings, &config.Disk.Log, b.dispatched)
 	b.startClientTable()
 	b.startOffsets()

@@ -66,8 +66,7 @@ func Subscribe(h *history.History, spec *app.Consumer) broker.Subscription {
 // that queue is taken only by a later rebalance.
 func (c *Client) StartConsumer(spec *app.Consumer, subscription broker.Subscription, listener Listener, started func()) *Consumer {
 	s, process := &spec.Settings, c.node.Process
-	consumer := consumerKind.New(c.stock())
-	*consumer = Consumer{Subscription: subscription, client: c, settings: s, listener: listener}
+	consumer := consumerKind.Place(c.stock(), Consumer{Subscription: subscription, client: c, settings: s, listener: listener})
 	consumer.listMembers = func(channel *broker.Channel, reply remoting.Reply[[]broker.ClientID]) {
 		channel.Members(consumer.Group, reply)
 	}

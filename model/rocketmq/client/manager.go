@@ -27,8 +27,7 @@ func (m *Manager) Instance(name string) *Client {
 	if i := slices.IndexFunc(m.clients, func(c *Client) bool { return c.instance == name }); i >= 0 {
 		return m.clients[i]
 	}
-	c := clientKind.New(m.node.World.Stock)
-	c.Config, c.instance, c.node = m.config, name, m.node
+	c := clientKind.Place(m.node.World.Stock, Client{Config: m.config, instance: name, node: m.node})
 	c.ID += broker.ClientID(len(m.clients)) << 24
 	c.member = c.ID
 	m.clients = append(m.clients, c)

@@ -54,8 +54,7 @@ func (c *Consumer) take(mq messageQueue) {
 		c.client.rebalancer.unbalanced()
 		return
 	}
-	q := processQueueKind.New(c.client.stock())
-	q.messageQueue, q.consumer, q.committed = mq, c, -1
+	q := processQueueKind.Place(c.client.stock(), processQueue{messageQueue: mq, consumer: c, committed: -1})
 	q.answer = q.pulled
 	c.queues = append(c.queues, q)
 	switch {

@@ -35,11 +35,10 @@ type Producer struct {
 
 // StartProducer makes a producer and calls started when it is ready.
 func (c *Client) StartProducer(spec *app.Producer, check Listener, started func()) *Producer {
-	p := producerKind.New(c.stock())
-	*p = Producer{
+	p := producerKind.Place(c.stock(), Producer{
 		sender: sender{client: c, settings: c.Profile.ProducerInEffect(spec.Settings), roundRobin: c.node.Host.Rand.Below(1 << 16)},
 		group:  c.node.Intern(spec.Group), place: spec.Place, check: check, awaitsListener: spec.LateListener,
-	}
+	})
 	if s := &spec.Settings; spec.Transactional && c.Profile.QueuesAllChecks {
 		p.checks = sim.NewPool(c.node.Process, 1, 1, math.MaxInt, p.answerCheck)
 	} else if spec.Transactional {
@@ -214,9 +213,7 @@ func (p *Producer) end(t *world.Thread, to *brokerLink, half history.Seq, reques
 	if err := t.Proceed(); err != nil || to == nil {
 		return err
 	}
-	sent := endKind.New(p.client.stock())
-	*sent = request
-	to.Notify(sent)
+	to.Notify(endKind.Place(p.client.stock(), request))
 	return nil
 }
 

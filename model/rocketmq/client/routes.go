@@ -42,8 +42,8 @@ func (c *Client) route(topic history.Name) *route {
 			return r
 		}
 	}
-	r := routeKind.New(c.stock())
-	r.topic, c.routes = topic, append(c.routes, r)
+	r := routeKind.Place(c.stock(), route{topic: topic})
+	c.routes = append(c.routes, r)
 	return r
 }
 
