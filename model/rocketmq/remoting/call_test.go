@@ -22,9 +22,9 @@ func TestALateReplyIsNotTakenForThatOfTheNextCall(t *testing.T) {
 	var caller remoting.Caller[*world.Node, time.Duration]
 	var heard []any
 	for _, takes := range []time.Duration{0, 2500 * time.Millisecond, 900 * time.Millisecond, 0} {
-		caller.AskAsync(link, time.Second, func(server *world.Node, reply remoting.Reply[time.Duration]) {
+		caller.AskAsync(link, time.Second, remoting.Request[*world.Node, time.Duration](func(server *world.Node, reply remoting.Reply[time.Duration]) {
 			server.After(takes, func() { reply.Answer(takes) })
-		}, func(took time.Duration, err error) { heard = append(heard, took, err) })
+		}), func(took time.Duration, err error) { heard = append(heard, took, err) })
 		w.RunUntil(w.Now() + 2*time.Second)
 	}
 
