@@ -34,6 +34,7 @@ linters:
           files: ["${base-path}/model/cluster/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/rmqsim/rmqsim/internal
             - github.com/rmqsim/rmqsim/sim$
             - github.com/rmqsim/rmqsim/model
             - github.com/rmqsim/rmqsim/faults
