@@ -143,6 +143,7 @@ func (db *Database) newRecord(x *index, key []byte) *record {
 	if *r = (record{}); len(key) <= len(r.room) {
 		memory = r.room[:]
 	}
-	r.index, r.key = x, append(memory[:0], key...)
+	r.index, r.key = x, memory
+	r.key = append(r.key[:0], key...)
 	return r
 }

@@ -145,8 +145,8 @@ func (t *tree) insert(r *record) {
 	case p.leaf == len(t.leaves):
 		p = place{p.leaf - 1, len(t.leaves[p.leaf-1])}
 	}
-	leaf := append(t.leaves[p.leaf], added)
-	if p.i < len(leaf)-1 {
+	leaf := t.leaves[p.leaf]
+	if leaf = append(leaf, added); p.i < len(leaf)-1 {
 		copy(leaf[p.i+1:], leaf[p.i:])
 		leaf[p.i] = added
 	}
