@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,6 +27,22 @@ func causesIn(s *result.Scenario) (causes []diagnosis.Cause) {
 		causes = append(causes, f.Cause)
 	}
 	return causes
+}
+
+func mergedShards(t *testing.T, r *search.Runner, job *search.Job, seeds search.Seeds) *result.Scenario {
+	var paths []string
+	for index := range 2 {
+		seeds.Shard = &result.Shard{Index: index + 1, Of: 2}
+		suite, err := r.Run(t.Context(), []*search.Job{job}, seeds)
+		require.NoError(t, err)
+		data, err := json.Marshal(suite)
+		require.NoError(t, err)
+		paths = append(paths, filepath.Join(t.TempDir(), "result.json"))
+		require.NoError(t, os.WriteFile(paths[index], data, 0o666))
+	}
+	merged, err := result.MergeFiles(paths...)
+	require.NoError(t, err)
+	return merged.Scenarios[0]
 }
 
 const batches = "services.printer.consumer.consumeMessageBatchMaxSize=8"
@@ -75,22 +92,9 @@ func TestARareVariantOfACommonBugGetsNoCause(t *testing.T) {
 		assert.Equal(t, []diagnosis.Cause{diagnosis.UnknownCause}, causesIn(&run.Scenario))
 	})
 	t.Run("nor after a merge", func(t *testing.T) {
-		var paths []string
-		for index := range 2 {
-			seeds.Shard = &result.Shard{Index: index + 1, Of: 2}
-			suite, err := r.Run(t.Context(), []*search.Job{job}, seeds)
-			require.NoError(t, err)
-			data, err := json.Marshal(suite)
-			require.NoError(t, err)
-			paths = append(paths, filepath.Join(t.TempDir(), "result.json"))
-			require.NoError(t, os.WriteFile(paths[index], data, 0o666))
-		}
-		merged, err := result.MergeFiles(paths...)
-		require.NoError(t, err)
-		assert.Equal(t, causesIn(whole), causesIn(merged.Scenarios[0]))
+		assert.Equal(t, causesIn(whole), causesIn(mergedShards(t, r, job, seeds)))
 	})
 	t.Run("until the common one is allowed", func(t *testing.T) {
-		seeds.Shard = nil
 		s, err := r.Sweep(t.Context(), loadText(t, markedEarly, "workload.requests=1", "allow=[{kind: lost-effect, cause: retry-skipped}]"), seeds)
 		require.NoError(t, err)
 		assert.Contains(t, causesIn(s), rare.Withdrawn)
@@ -124,4 +128,16 @@ func TestFaultsThatOnlyAnEarlierOneMakesMatterAreEnumerated(t *testing.T) {
 			assert.Equal(t, []diagnosis.Cause{cause}, causesIn(s))
 		})
 	}
+}
+
+func TestATagThatIsNotSubscribedToIsBlamedOnTheSubscription(t *testing.T) {
+	text := strings.Replace(bookingsWith(), "topic: booked}}\nworkload", "topic: booked, tags: paid}}\nworkload", 1)
+	r := &search.Runner{Out: t.TempDir()}
+	f := sweep(t, r, loadText(t, text, "faults.random=none"), 1).Violations[0]
+	assert.Equal(t, diagnosis.Cause("tag-not-subscribed"), f.Cause)
+	assert.Equal(t, "bookings.yaml:8", filepath.Base(f.Where))
+
+	run, err := r.Replay(load(t, f.File), 0)
+	require.NoError(t, err)
+	assert.Equal(t, f.Where, run.Violations[0].Where)
 }

@@ -30,6 +30,8 @@ type Runner struct {
 	// OnlyNew writes no file for a violation that is expected or allowed, or that a
 	// failure file's own plan shows.
 	OnlyNew bool
+	// Patch looks for a small edit of a script that mends its findings.
+	Patch bool
 	// RerunAll runs every seed twice, and not only a sample.
 	RerunAll bool
 	// NewSimulator makes the Simulator of one worker. The default is a simulated cluster.
@@ -96,7 +98,9 @@ func (r *Runner) Run(ctx context.Context, jobs []*Job, seeds Seeds) (*result.Sui
 		began := time.Now()
 		scenario, err := r.Sweep(ctx, job, seeds)
 		if scenario != nil {
-			scenario.Took = time.Since(began)
+			if scenario.Took = time.Since(began); seeds.Shard != nil {
+				scenario.ShardTook = result.Millis(scenario.Took.Milliseconds())
+			}
 			suite.Scenarios = append(suite.Scenarios, scenario)
 		}
 		if suite.Stopped = whyStopped(ctx, err, i+1, len(jobs)); suite.Stopped != "" {

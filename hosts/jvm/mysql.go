@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"bytes"
 	"errors"
 	"time"
 
@@ -87,32 +88,43 @@ func (c *call) connect(connection int) {
 	}
 	conn, greeting := r.servers[database].Connect()
 	r.connections[connection] = conn
-	c.reply(ok, frames(nil).bytes(greeting))
+	c.answer(conn, greeting)
+}
+
+// answer gives the driver what it is to read, and the replies to what it is likely to write next.
+func (c *call) answer(conn *mysqlwire.Conn, read []byte) {
+	foreseen := conn.Foresee()
+	f := make(frames, 0, 256).bytes(read).index(len(foreseen))
+	for _, exchange := range foreseen {
+		f = f.bytes(exchange.Request).bytes(exchange.Reply)
+	}
+	c.reply(ok, f)
 }
 
 // callMySQL serves what the driver has written. What it sends only on a new connection is local:
 // it needs no thread, so that a run does not show which connection it had.
 func (c *call) callMySQL(t *turn) {
-	conn, marks, local, written := c.run.connections[t.index()], t.flag(), t.flag(), t.bytes()
+	conn, marks, local, written := c.run.connections[t.index()], t.flag(), t.flag(), bytes.Clone(t.bytes())
 	if marks {
 		conn.Mark()
 	}
-	serve := func(thread mysqlwire.Thread) {
-		answer, err := conn.Serve(thread, written)
-		switch mistake, wrong := errors.AsType[*mysql.Mistake](err); {
-		case wrong:
-			c.refuse("%s", mistake.Cause)
-		case errors.Is(err, mysqlwire.ErrNoThread):
-			c.refuse("a pool's statement for new connections may only set variables: %v", err)
-		case err != nil:
-			c.fail(failed, err)
-		default:
-			c.reply(ok, frames(nil).bytes(answer))
-		}
-	}
 	if local {
-		serve(nil)
+		c.serveMySQL(conn, nil, written)
 	} else {
-		c.branch(func(t cluster.Proxy) { serve(t) })
+		c.branch(func(t cluster.Proxy) { c.serveMySQL(conn, t, written) })
+	}
+}
+
+func (c *call) serveMySQL(conn *mysqlwire.Conn, thread mysqlwire.Thread, written []byte) {
+	answer, err := conn.Serve(thread, written)
+	switch mistake, wrong := errors.AsType[*mysql.Mistake](err); {
+	case err == nil:
+		c.answer(conn, answer)
+	case wrong:
+		c.refuse("%s", mistake.Cause)
+	case errors.Is(err, mysqlwire.ErrNoThread):
+		c.refuse("a pool's statement for new connections may only set variables: %v", err)
+	default:
+		c.fail(failed, err)
 	}
 }

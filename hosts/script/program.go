@@ -45,6 +45,7 @@ type Program struct {
 	sites       []*site
 	predeclared starlark.StringDict
 	globals     starlark.StringDict // frozen, and only to be looked at
+	edited      bool
 }
 
 // probes is what a version of the code reports as it runs. Each has those before it too.
@@ -93,6 +94,7 @@ func (p *Program) compileWith(with probes) (*starlark.Program, error) {
 	if with == branchProbes {
 		p.traceStrings(file)
 		p.traceBranches(file)
+		p.traceFields(file)
 	} else {
 		p.makeSites(file)
 	}
