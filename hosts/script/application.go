@@ -8,6 +8,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/rmqsim/rmqsim/internal/recent"
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/mysql"
@@ -46,8 +47,9 @@ type application struct {
 	topics   []string
 	maxWaits int
 	idle     []*task
+	running  *task // whose turn it is
 
-	// Its markers are its own, and so then are its functions.
+	// Its markers and sites are its own, and so then are its functions.
 	predeclared starlark.StringDict
 	globals     [branchProbes + 1]starlark.StringDict
 	reached     []bool
@@ -57,14 +59,28 @@ type application struct {
 	procedures app.ProcedureTable[*procedure]
 	prepared   mysql.Prepared
 	strings    recent.Table[starlark.Value]
+	stock      reuse.Stock
 }
+
+// What a run takes from the stock. Only memory can keep a value, and that dies with its process.
+var (
+	sentKind       = reuse.NewKind[app.Message]()
+	messageKind    = reuse.NewKind[message]()
+	sendResultKind = reuse.NewKind[sendResult]()
+)
+
+// Forget makes it an app.Reusing.
+func (a *application) Forget() { a.stock.Reset() }
 
 // NewApplication returns the application of one worker. Calls into it may overlap,
 // but only one may run at a time: they take turns inside a Thread or a Session.
 func (p *Program) NewApplication(spec *app.Spec, bindings *Bindings) app.Application {
 	a := &application{program: p, spec: spec, bindings: bindings, topics: topicsOf(spec), maxWaits: baseWaits + waitsPerRequest*spec.Requests()}
 	a.predeclared, a.reached = p.markers()
-	for with := statementProbes; with <= branchProbes; with++ { // now, or the first run would reach what the top level does
+	for i, s := range p.sites {
+		a.predeclared[siteName(i)] = s.firstHole(a)
+	}
+	for with := noProbes; with <= branchProbes; with++ { // now, or the first run would reach what the top level does
 		a.globals[with] = p.instantiateAgain(with, a.predeclared)
 	}
 	a.Trace(false)
@@ -126,7 +142,7 @@ func (a *application) ask(truth app.Truth, name string, arg starlark.Value) (sta
 	t := a.begin(inTruth, nil)
 	t.truth = truth
 	defer a.end(t)
-	return t.invoke(a.program.globals[name], arg)
+	return t.invoke(a.globals[noProbes][name], arg)
 }
 
 func (a *application) Owed(truth app.Truth, service, consumer int, key string) (app.Due, error) {
@@ -273,8 +289,12 @@ func (p *process) Request(thread app.Thread, load int, key string) error {
 	}
 	t := p.begin(thread)
 	defer p.end(t)
-	producer := slices.IndexFunc(p.service.Producers, func(p app.Producer) bool { return p.Transactional })
-	m := &app.Message{Topic: p.service.Producers[producer].Topic, Key: key, Body: key}
+	producer := 0
+	for !p.service.Producers[producer].Transactional {
+		producer++
+	}
+	m := sentKind.New(&p.stock)
+	m.Topic, m.Key, m.Body = p.service.Producers[producer].Topic, key, key
 	_, err := t.sendInTransaction(producer, m, starlark.None)
 	return err
 }
@@ -299,12 +319,14 @@ func (p *process) Consume(thread app.Thread, consumer int, m *app.Message) (hist
 	return t.consumeBatch(name, role, m.Context)
 }
 
-func (a *application) message(m *app.Message) *message {
-	return &message{Message: m, key: a.string(m.Key)}
+func (p *process) message(m *app.Message) *message {
+	own := messageKind.New(&p.stock)
+	own.Message, own.key = m, p.string(m.Key)
+	return own
 }
 
-func (a *application) delivered(m *app.Message) *message {
-	delivered := a.message(m)
+func (p *process) delivered(m *app.Message) *message {
+	delivered := p.message(m)
 	delivered.discarded = m.Topic == history.DiscardTopic
 	return delivered
 }
@@ -312,7 +334,7 @@ func (a *application) delivered(m *app.Message) *message {
 func (t *task) consumeBatch(name string, role *Role, context *app.ConsumeContext) (history.Outcome, error) {
 	batch := make([]starlark.Value, len(context.Batch))
 	for i, m := range context.Batch {
-		batch[i] = t.application.delivered(m)
+		batch[i] = t.process.delivered(m)
 	}
 	result, err := t.invoke(t.process.globals[name], starlark.NewList(batch))
 	if err != nil {

@@ -33,10 +33,14 @@ type machine struct {
 }
 
 func (r *Run) addMachine(name string, bootAt time.Duration, p program) *machine {
-	m := &machine{name: r.History.Intern(name), host: r.NewHost(name), run: r, program: p}
+	m := r.newMachine(name, p)
 	r.machines = append(r.machines, m)
 	r.After(bootAt, m.boot)
 	return m
+}
+
+func (r *Run) newMachine(name string, p program) *machine {
+	return machineKind.Place(r.Stock, machine{name: r.History.Intern(name), host: r.NewHost(name), run: r, program: p})
 }
 
 func (m *machine) boot() {

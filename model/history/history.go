@@ -3,6 +3,7 @@
 package history
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -38,13 +39,13 @@ type History struct {
 	Steps   int64
 
 	texts  []string
-	names  map[string]Name
+	names  nameIndex
 	recent recent.Table[Name]
 }
 
 // New returns a history that holds only Begin.
 func New(facts Facts) *History {
-	h := &History{Facts: facts, Notes: map[Seq]Note{}, names: map[string]Name{}}
+	h := &History{Facts: facts, Notes: map[Seq]Note{}, names: make(nameIndex, leastSlots)}
 	h.Reset()
 	return h
 }
@@ -71,7 +72,7 @@ func (h *History) Prefix(n int) *History {
 		Reached: slices.Clone(h.Reached),
 		Steps:   h.Steps,
 		texts:   slices.Clone(h.texts),
-		names:   maps.Clone(h.names),
+		names:   slices.Clone(h.names),
 	}
 }
 
@@ -112,26 +113,42 @@ func (h *History) Last() Seq { return Seq(len(h.Events) - 1) }
 
 // Intern returns the name of text, making one if it is new.
 func (h *History) Intern(text string) Name {
-	name, known := h.Lookup(text)
-	if !known {
-		name = Name(len(h.texts))
-		h.texts = append(h.texts, text)
-		h.names[text] = name
+	slot := h.recent.Slot(text)
+	if !h.spells(*slot, text) {
+		*slot = h.findOrAdd(text)
 	}
-	*h.recent.Slot(text) = name
-	return name
+	return *slot
+}
+
+func (h *History) findOrAdd(text string) Name {
+	if text == "" {
+		return 0
+	}
+	hash := hashOf(text)
+	slot := h.names.slot(h.texts, text, hash)
+	if slot.name == 0 {
+		*slot, h.texts = indexSlot{Name(len(h.texts)), hash}, append(h.texts, text)
+		if 2*len(h.texts) > len(h.names) {
+			h.names = h.names.doubled(h.texts)
+		}
+	}
+	return slot.name
+}
+
+func (h *History) spells(name Name, text string) bool {
+	return uint(name) < uint(len(h.texts)) && h.texts[name] == text
 }
 
 // Lookup returns the name of text, if the run has used it.
 func (h *History) Lookup(text string) (Name, bool) {
+	if name := *h.recent.Slot(text); h.spells(name, text) {
+		return name, true
+	}
 	if text == "" {
 		return 0, true
 	}
-	if name := *h.recent.Slot(text); int(name) < len(h.texts) && h.texts[name] == text {
-		return name, true
-	}
-	name, known := h.names[text]
-	return name, known
+	name := h.names.slot(h.texts, text, hashOf(text)).name
+	return name, name != 0
 }
 
 // Text returns the string that name stands for.
@@ -139,3 +156,33 @@ func (h *History) Text(name Name) string { return h.texts[name] }
 
 // NameCount is one more than the highest name in use.
 func (h *History) NameCount() int { return len(h.texts) }
+
+// Kinds is a set of kinds.
+type Kinds [1 << 8]bool
+
+// KindsOf returns the set of those.
+func KindsOf(kinds ...Kind) *Kinds {
+	set := new(Kinds)
+	for _, kind := range kinds {
+		set[kind] = true
+	}
+	return set
+}
+
+// Among yields the events of those kinds.
+func (h *History) Among(kinds *Kinds) iter.Seq2[Seq, *Event] {
+	return func(yield func(Seq, *Event) bool) {
+		events := h.Events
+		for i := kinds.next(events, 0); i < len(events) && yield(Seq(i), &events[i]); {
+			i = kinds.next(events, i+1)
+		}
+	}
+}
+
+// next is a loop of its own, so that it stays in registers.
+func (k *Kinds) next(events []Event, i int) int {
+	for uint(i) < uint(len(events)) && !k[events[i].Kind] {
+		i++
+	}
+	return i
+}

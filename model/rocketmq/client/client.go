@@ -59,6 +59,7 @@ type Client struct {
 	rebalancer rebalancer
 	scheduler  scheduler
 	sends      uint32
+	lastID     [32]byte // that of its last message, in hex
 }
 
 func (c *Client) start(group history.Name, common settings.Common) {

@@ -54,8 +54,8 @@ func (c *Consumer) take(mq messageQueue) {
 		c.client.rebalancer.unbalanced()
 		return
 	}
-	q := &processQueue{messageQueue: mq, consumer: c, committed: -1}
-	q.ask, q.answer, q.pullAgain = q.serve, q.pulled, q.pull
+	q := processQueueKind.Place(c.client.stock(), processQueue{messageQueue: mq, consumer: c, committed: -1})
+	q.answer = q.pulled
 	c.queues = append(c.queues, q)
 	switch {
 	case c.Broadcast:

@@ -37,10 +37,7 @@ type processQueue struct {
 	since   history.Seq
 	asked   *brokerLink
 	caller  remoting.Caller[*broker.Channel, broker.PullResult]
-	// These are methods, bound once.
-	ask       remoting.Request[*broker.Channel, broker.PullResult]
-	answer    func(broker.PullResult, error)
-	pullAgain func()
+	answer  func(broker.PullResult, error) // pulled, bound once
 }
 
 func (q *processQueue) pull() {
@@ -60,7 +57,7 @@ func (q *processQueue) pull() {
 	if q.broker.listed.Master == replica.None || c.Broadcast {
 		q.request.Commit = 0 // a slave gets only the periodic offsets
 	}
-	q.caller.AskAsync(q.asked.Link, c.client.noticedAfter(pullTimeout), q.ask, q.answer)
+	q.caller.AskAsync(q.asked.Link, c.client.noticedAfter(pullTimeout), q, q.answer)
 }
 
 // noticedAfter is how long it takes to give up on an asynchronous call
@@ -73,7 +70,8 @@ func (c *Client) noticedAfter(timeout time.Duration) time.Duration {
 	return timeout + time.Second + untilSweep
 }
 
-func (q *processQueue) serve(channel *broker.Channel, reply remoting.Reply[broker.PullResult]) {
+// Serve makes it the remoting.Handler of its pulls.
+func (q *processQueue) Serve(channel *broker.Channel, reply remoting.Reply[broker.PullResult]) {
 	channel.Pull(q.request, reply)
 }
 
@@ -90,7 +88,7 @@ func (q *processQueue) pulled(result broker.PullResult, err error) {
 	case q.dropped:
 	case err != nil:
 		q.consumer.updater.Wake() // the broker may have lost the offset
-		q.consumer.client.node.After(q.consumer.client.Profile.PullErrorPause, q.pullAgain)
+		q.consumer.client.node.After(q.consumer.client.Profile.PullErrorPause, q.pull)
 	case result.Moved:
 		q.move(result.Next)
 	default:
@@ -106,13 +104,15 @@ func (q *processQueue) pulled(result broker.PullResult, err error) {
 
 func (q *processQueue) receive(records []*store.Record) {
 	c := q.consumer
-	deliveries := make([]delivery, len(records))
+	deliveries := deliveryKind.Make(c.client.stock(), len(records))
 	for i, r := range records {
 		deliveries[i] = delivery{queue: q, record: r, reconsumes: r.Reconsumes, began: sim.Never}
 		q.window.Push(&deliveries[i])
 		q.count, q.afterLast = q.count+1, r.QueueOffset+1
-		c.client.node.Record(history.Event{Kind: history.Pulled, Key: r.Key, Group: c.Group, Topic: q.Topic}.
-			WithQueueID(int(q.ID)).WithOffset(r.QueueOffset).WithCopy(r.Seq).WithSince(q.since).WithVia(q.asked.via()))
+		e := history.Event{Kind: history.Pulled, Key: r.Key, Group: c.Group, Topic: q.Topic}
+		e.SetPlace(int(q.ID), r.QueueOffset)
+		e.SetPulled(r.Seq, q.since, q.asked.via())
+		c.client.node.Add(&e)
 	}
 	c.service.submit(deliveries)
 }

@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
 	"github.com/rmqsim/rmqsim/model/world"
@@ -40,7 +41,8 @@ type Queue struct {
 	// Records is those that can be read, by queue offset.
 	Records []*Record
 	id      QueueID
-	next    int // the offset that the next append gets
+	next    int        // the offset that the next append gets
+	room    [8]*Record // the first memory of Records
 }
 
 // End is the offset after the last append, dispatched or not.
@@ -56,7 +58,6 @@ type Store struct {
 	disk     *Disk
 	queues   map[QueueID]*Queue
 	recent   [64]*Queue // some of those, to spare the hash
-	slab     []Record
 
 	dispatched  int // how many records of the log are in their queues
 	dispatching bool
@@ -67,10 +68,18 @@ type Store struct {
 	flusher
 }
 
+// What stores take from the run's stock.
+var (
+	storeKind  = reuse.NewKind[Store]()
+	queueKind  = reuse.NewKind[Queue]()
+	recordKind = reuse.NewKind[Record]()
+)
+
 // Open recovers the log from disk; CatchUp then fills the queues. onDispatch hears
 // of each record that can now be read, and whether that is so for the first time anywhere.
 func Open(node *world.Node, s *settings.Broker, disk *Disk, onDispatch func(r *Record, first bool)) *Store {
-	store := &Store{node: node, settings: s, disk: disk, queues: map[QueueID]*Queue{}, onDispatch: onDispatch}
+	store := storeKind.New(node.World.Stock)
+	store.node, store.settings, store.disk, store.queues, store.onDispatch = node, s, disk, map[QueueID]*Queue{}, onDispatch
 	store.dispatch = store.dispatchNew
 	store.startFlusher()
 	store.recover()
@@ -85,7 +94,8 @@ func (s *Store) Queue(id QueueID) *Queue {
 	}
 	q := s.queues[id]
 	if q == nil {
-		q = &Queue{id: id, Records: make([]*Record, 0, 8)}
+		q = queueKind.New(s.node.World.Stock)
+		q.id, q.Records = id, q.room[:0]
 		s.queues[id] = q
 	}
 	*slot = q
@@ -108,19 +118,19 @@ func (s *Store) Append(r Record, e history.Event) *Record {
 	r.Stored, r.LogOffset, r.QueueOffset, r.Seq = s.node.Millis(), file.Written, queue.next, h.Last()+1
 	queue.next++
 	file.Written += int64(r.Size)
-	stored := s.keep(r)
+	stored := s.keep(&r)
 	s.wakeFlusher()
 	s.wakeDispatcher()
 	if s.OnAppend != nil {
 		s.OnAppend()
 	}
 
-	e = e.WithStoreTime(r.Stored)
+	e.SetStoreTime(r.Stored)
 	e.Key = r.Key
 	if e.Kind != history.Discard {
-		e = e.WithQueueID(int(r.Queue.ID)).WithOffset(r.QueueOffset)
+		e.SetPlace(int(r.Queue.ID), r.QueueOffset)
 	}
-	if s.node.Record(e); s.node.Dead() {
+	if s.node.Add(&e); s.node.Dead() {
 		return nil
 	}
 	return stored
@@ -133,13 +143,10 @@ func (s *Store) Fits(r *Record) bool {
 		r.size(h)+filler <= s.settings.MappedFileSizeCommitLog
 }
 
-// keep puts r in the log. Records are allocated in slabs, to spare the collector.
-func (s *Store) keep(r Record) *Record {
-	if len(s.slab) == cap(s.slab) {
-		s.slab = make([]Record, 0, 16)
-	}
-	s.slab = append(s.slab, r)
-	kept := &s.slab[len(s.slab)-1]
+// keep puts r in the log.
+func (s *Store) keep(r *Record) *Record {
+	kept := recordKind.New(s.node.World.Stock)
+	*kept = *r
 	s.disk.records = append(s.disk.records, kept)
 	return kept
 }
@@ -154,7 +161,12 @@ func (s *Store) At(logOffset int64) *Record {
 
 // find is the index of the first record that starts at that offset or later, and whether it starts just there.
 func (d *Disk) find(logOffset int64) (int, bool) {
-	return slices.BinarySearchFunc(d.records, logOffset, func(r *Record, offset int64) int { return cmp.Compare(r.LogOffset, offset) })
+	low, high := len(d.records), len(d.records) // most are sought soon after their append
+	for stride := 1; low > 0 && d.records[low-1].LogOffset >= logOffset; stride *= 4 {
+		low, high = max(low-stride, 0), low
+	}
+	i, found := slices.BinarySearchFunc(d.records[low:high], logOffset, func(r *Record, offset int64) int { return cmp.Compare(r.LogOffset, offset) })
+	return low + i, found
 }
 
 // Len is how many records the log holds.
