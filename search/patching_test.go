@@ -85,6 +85,7 @@ func TestAPatchIsNotOffered(t *testing.T) {
 			}),
 			set: []string{"invariants=[few]"},
 		},
+		"against the remedy":   {text: bookingsWith(functions{"check(msg)": `return COMMIT if owed(msg.key) else ROLLBACK`, "book(key)": `sleep("70s") | ` + bookings["book(key)"]})},
 		"for what is expected": {text: brokenOff, set: []string{"expect=[lost-effect]"}},
 		"that switches a feature off": {
 			text: bookingsWith(functions{

@@ -15,9 +15,9 @@ type swap struct {
 }
 
 var names = map[string]swap{
-	"ACK":      {Hasty, "RETRY", ""},
-	"ROLLBACK": {Hasty, "UNKNOWN", ""},
-	"COMMIT":   {Hasty, "UNKNOWN", ""},
+	"ACK":      {Retry, "RETRY", ""},
+	"ROLLBACK": {Unknown, "UNKNOWN", ""},
+	"COMMIT":   {Unknown, "UNKNOWN", ""},
 	"replica":  {Unchecked, "db", "This read goes to a replica, which can lack what was just committed."},
 }
 

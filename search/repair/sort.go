@@ -3,6 +3,7 @@ package repair
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 )
@@ -24,8 +25,10 @@ const (
 	Unchecked
 	// Boundary moves a limit, which may suit the workload by chance.
 	Boundary
-	// Hasty has the code give up later, which by sheer repeating mends much.
-	Hasty
+	// NoExit, Retry and Unknown have the code give up later, which by sheer repeating mends much.
+	NoExit
+	Retry
+	Unknown
 )
 
 // Suspects picks the edits that are worth trying for a diagnosis, by sort and then with those on its lines first.
@@ -42,14 +45,19 @@ func (e *Edit) suits(d *diagnosis.Diagnosis) bool {
 	}
 	switch e.Sort {
 	case MissingLock, Unchecked:
-		return d.Cause.IsVague() || slices.ContainsFunc(d.Lines, e.Patch.Changes)
+		return d.Cause.IsVague() || slices.ContainsFunc(d.Lines, e.Patch.Changes) && e.isAdvised(d)
 	case Boundary:
 		return d.Cause.IsVague()
-	case Hasty:
-		return e.Patch.Changes(d.Culprit()) && d.Cause != diagnosis.UnknownCause
+	case NoExit, Retry, Unknown:
+		return e.Patch.Changes(d.Culprit()) && d.Cause != diagnosis.UnknownCause && e.isAdvised(d)
 	default:
 		return true
 	}
+}
+
+// isAdvised keeps a safeguard from contradicting the remedy. A check that never answers ROLLBACK passes, and is no fence.
+func (e *Edit) isAdvised(d *diagnosis.Diagnosis) bool {
+	return strings.Contains(d.Remedy, map[Sort]string{MissingLock: "FOR UPDATE", Retry: "RETRY", Unknown: "UNKNOWN"}[e.Sort])
 }
 
 // Cause is that of a finding which the edit mends.
@@ -59,7 +67,7 @@ func (e *Edit) Cause(d *diagnosis.Diagnosis) diagnosis.Cause {
 		return diagnosis.LogicError
 	case e.Sort == NarrowSchema && !d.Cause.IsOfKeys():
 		return diagnosis.SchemaError
-	case !d.Cause.IsVague(), e.Sort == Hasty:
+	case !d.Cause.IsVague(), e.Sort >= NoExit:
 		return d.Cause
 	case e.Sort == NotAtomic:
 		return diagnosis.NotAtomic

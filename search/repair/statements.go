@@ -92,10 +92,10 @@ func (s *script) withoutEarlyExit(statement *syntax.IfStmt) []change {
 	const why = "When %s, the code leaves early, though work is still to be done."
 	for _, call := range all[*syntax.CallExpr](statement.Cond) {
 		if name := s.text(call.Fn); s.functions[name] || mayWrite.MatchString(name) {
-			return []change{s.spanOf(statement).replace(Hasty, s.text(call), why, quote(s.text(statement.Cond)))}
+			return []change{s.spanOf(statement).replace(NoExit, s.text(call), why, quote(s.text(statement.Cond)))}
 		}
 	}
-	return []change{s.linesOf(statement).replace(Hasty, "", why, quote(s.text(statement.Cond)))}
+	return []change{s.linesOf(statement).replace(NoExit, "", why, quote(s.text(statement.Cond)))}
 }
 
 var conditionalWrite = regexp.MustCompile(`(?i)^db\.exec\(\s*["']+\s*(UPDATE|DELETE|INSERT IGNORE)\b`)
