@@ -141,3 +141,12 @@ func TestATagThatIsNotSubscribedToIsBlamedOnTheSubscription(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, f.Where, run.Violations[0].Where)
 }
+
+func TestADeepRecursionThatMayRunMayAlsoBeExplained(t *testing.T) {
+	text := bookingsWith(functions{
+		"consume(msg)":   `nested(700, msg.key) | return ACK`,
+		"nested(n, key)": `if n: return db.transaction(nested, n - 1, key) | for _ in range(2000): pass | ticket(key) | ticket(key)`,
+	})
+	s := sweep(t, new(search.Runner), loadText(t, text, "faults.random=none", "workload.requests=1"), 1)
+	assert.Equal(t, []diagnosis.Cause{"repeat-without-redelivery"}, causesIn(s))
+}

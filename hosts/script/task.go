@@ -102,14 +102,17 @@ func newTask(a *application) *task {
 }
 
 func (t *task) lookForRunaway(thread *starlark.Thread) {
-	limit := uint64(maxSteps)
+	limit, deepest := uint64(maxSteps), maxStackDepth
 	if t.application != nil && t.application.program.edited {
 		limit = maxEditedSteps
+	}
+	if t.isTraced() { // which has a frame for each site too
+		deepest *= 2
 	}
 	switch {
 	case thread.Steps >= limit && !t.isTraced() && !t.repeatsTopLevel: // either has ended before, with fewer probes
 		t.cancel(fmt.Errorf("this call is over the limit of %d steps: is the loop endless?", limit))
-	case thread.CallStackDepth() > maxStackDepth:
+	case thread.CallStackDepth() > deepest:
 		t.cancel(fmt.Errorf("functions are nested over the limit of %d deep: is the recursion endless?", maxStackDepth))
 	default:
 		thread.SetMaxExecutionSteps(thread.Steps + stepsPerLook)

@@ -52,7 +52,7 @@ func (tr *tracer) tick() history.Tick {
 func (tr *tracer) newStep(t *thread, statement string, args []string) *history.Step {
 	note, tick := t.note(), tr.tick()
 	return &history.Step{
-		Tick: tick, Transaction: tick, At: tr.run.Sim.Now(), Since: tr.run.History.Last(), Thread: t.ID,
+		Tick: tick, Transaction: tick, At: tr.run.Now(), Since: tr.run.History.Last(), Thread: t.ID,
 		Statement: statement, Args: args, File: note.File, Line: note.Line,
 	}
 }
