@@ -41,6 +41,7 @@ type enumeration struct {
 	Seeds
 	ctx    context.Context
 	shares []share
+	terms  result.Terms
 	owner  bool // this shard answers for the levels above sharedDepth
 	result.Exhaustive
 	// seen is the steps, lines and probes that the levels above have reached.
@@ -72,7 +73,7 @@ func (p *pool) enumerate(ctx context.Context, seeds Seeds) (total result.Tally, 
 	}
 	seeds.Budget = cmp.Or(seeds.Budget, DefaultBudget)
 	e := &enumeration{
-		pool: p, Seeds: seeds, ctx: ctx, shares: make([]share, p.cores()), owner: owns(seeds.Shard, p.job.Name()),
+		pool: p, Seeds: seeds, ctx: ctx, terms: p.job.terms(), shares: make([]share, p.cores()), owner: owns(seeds.Shard, p.job.Name()),
 		seen: map[aim.Signature]bool{}, courses: map[aim.Signature]bool{},
 	}
 	e.Exhaustive = result.Exhaustive{Depth: seeds.Depth, CompleteTo: seeds.Depth, WaysLeft: p.job.tree.WaysLeft}
@@ -258,10 +259,10 @@ func (e *enumeration) try(w *worker, mine *share, path enumerate.Path, plan *fau
 	})
 }
 
-// keep adds a run to made, unless it has failed, or is past the depth and has reached nothing new.
+// keep adds a run to made, unless it has failed in a way that is not allowed, or is past the depth and has reached nothing new.
 func (e *enumeration) keep(w *worker, n node, o *outcome, made *[]node) {
 	for found := range o.violations {
-		if !slices.Contains(w.checker.Allowed, found.kind) {
+		if !e.terms.Allows(found.kind, found.cause) {
 			return
 		}
 	}

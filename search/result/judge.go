@@ -53,14 +53,18 @@ type LatencyLimit struct {
 
 // Standing is what the terms say of a violation.
 func (t *Terms) Standing(kind checker.Kind, cause diagnosis.Cause) Standing {
-	matches := func(e Expectation) bool { return e.matches(kind, cause) }
 	switch {
-	case slices.ContainsFunc(t.Expect, matches):
+	case slices.ContainsFunc(t.Expect, func(e Expectation) bool { return e.matches(kind, cause) }):
 		return Expected
-	case slices.Contains(t.Allow, kind), slices.ContainsFunc(t.AllowCauses, matches):
+	case t.Allows(kind, cause):
 		return Allowed
 	}
 	return Unexpected
+}
+
+// Allows reports whether the terms tolerate a violation, by its kind or by its cause.
+func (t *Terms) Allows(kind checker.Kind, cause diagnosis.Cause) bool {
+	return slices.Contains(t.Allow, kind) || slices.ContainsFunc(t.AllowCauses, func(e Expectation) bool { return e.matches(kind, cause) })
 }
 
 // Extent is how much of a sweep a result covers.
