@@ -262,7 +262,9 @@ func (e *enumeration) try(w *worker, mine *share, path enumerate.Path, plan *fau
 // keep adds a run to made, unless it has failed in a way that is not allowed, or is past the depth and has reached nothing new.
 func (e *enumeration) keep(w *worker, n node, o *outcome, made *[]node) {
 	for found := range o.violations {
-		if !e.terms.Allows(found.kind, found.cause) {
+		// A known bug that needs no fault would otherwise leave nothing to enumerate.
+		known := n.path.Depth() == 0 && e.terms.Standing(found.kind, found.cause) == result.Expected
+		if !known && !e.terms.Allows(found.kind, found.cause) {
 			return
 		}
 	}

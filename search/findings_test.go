@@ -151,11 +151,13 @@ func TestADeepRecursionThatMayRunMayAlsoBeExplained(t *testing.T) {
 	assert.Equal(t, []diagnosis.Cause{"repeat-without-redelivery"}, causesIn(s))
 }
 
-func TestABugThatIsAllowedByItsCauseHidesNoOther(t *testing.T) {
+func TestAKnownBugThatNeedsNoFaultHidesNoOther(t *testing.T) {
 	text := bookingsWith(functions{"consume(msg)": `return ACK`, "execute(msg)": `if attempt(book, msg.key).ok: return COMMIT | return ROLLBACK`})
-	job := loadText(t, text, "allow=[{kind: lost-effect, cause: ack-without-effect}]")
-	s, err := new(search.Runner).Count(t.Context(), job, search.Seeds{First: 1, Count: 1, Depth: 1})
-	require.NoError(t, err)
-	require.Contains(t, causesIn(s), diagnosis.Cause("ambiguous-commit"))
-	assert.Positive(t, s.Violations[slices.Index(causesIn(s), "ambiguous-commit")].Enumerated)
+	for _, key := range []string{"allow", "expect"} {
+		job := loadText(t, text, key+"=[{kind: lost-effect, cause: ack-without-effect}]")
+		s, err := new(search.Runner).Count(t.Context(), job, search.Seeds{First: 1, Count: 1, Depth: 1})
+		require.NoError(t, err)
+		require.Contains(t, causesIn(s), diagnosis.Cause("ambiguous-commit"))
+		assert.Positive(t, s.Violations[slices.Index(causesIn(s), "ambiguous-commit")].Enumerated)
+	}
 }
