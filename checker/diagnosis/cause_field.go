@@ -25,8 +25,11 @@ var sharedField = &rule{
 				})
 			}
 			own, other := last(func(thread int32) bool { return thread == load.Thread }), last(func(thread int32) bool { return an.origin(thread).Actor == begin.Actor })
+			if own == nil || own.Value == other.Value || an.ownerOf(other.Thread) == an.ownerOf(own.Thread) {
+				continue
+			}
 			w := firstOf(an.lastingWrites(load.Thread), func(w *write) bool { return w.Tick > load.Tick && slices.Contains(an.shownTrail().Writes, w) })
-			if own != nil && w != nil && own.Value != other.Value && an.ownerOf(other.Thread) != an.ownerOf(own.Thread) {
+			if w != nil {
 				return because("%s set memory[%q], and %s set it too before the first read it back. The first then wrote %s.",
 					capital(an.who(own.Thread)), own.Name, an.who(other.Thread), itemOf(w)).
 					shownBy(begin, an.origin(other.Thread)).blamingSite(site{step: own.Step, event: noEvent}).involving(site{step: load.Step, event: noEvent}, an.siteOfWrite(w))

@@ -20,8 +20,11 @@ var nullInKey = &rule{
 	remedy:  "Make that column NOT NULL, and give it a value such as 0 where it has none.",
 	find: onRedelivery(func(an *anomaly, first, second *application) *explanation {
 		for _, w := range an.lastingWrites(second.thread) {
+			if w.NullInKey == "" || !isAddition(w) {
+				continue
+			}
 			same := firstOf(an.lastingWrites(first.thread), func(p *write) bool { return p.NullInKey == w.NullInKey && isSameCall(p.Step, w.Step) })
-			if w.NullInKey != "" && isAddition(w) && same != nil && itemOf(same) != itemOf(w) {
+			if same != nil && itemOf(same) != itemOf(w) {
 				return because("Both inserted the same row into %s. Its unique key let the second in, as the column %s was NULL.", w.Table, w.NullInKey).
 					shownBy(an.lasting(same)).blamingSite(an.siteOfWrite(w))
 			}

@@ -41,7 +41,7 @@ var lostUpdate = &rule{
 				culprit = an.siteOfRead(r)
 			case an.testsChange(w.Statement, other):
 				f.advising("The condition of that write let the changed row through. Have it require the very value that was read.")
-			case w.Table != "" && r.Finds(other.Before) && flips(r, other):
+			case w.Table != "" && hides(r, other):
 				f.advising("That change had made the query's condition false. Put the condition into the UPDATE too, and act on its row count.")
 			case w.Table == "":
 				f.advising("Read and write the key in one command or one script, such as INCRBY.")
@@ -78,11 +78,18 @@ func (an *anomaly) committedWithBreak() []*write {
 		onceRead[itemOf(shown)] = true
 	}
 	return filter(an.lastingWrites(w.Thread), func(own *write) bool {
-		other := an.previous(own)
-		return own.Transaction == w.Transaction && (onceRead[itemOf(own)] ||
-			other != nil && an.readBefore(own, func(r *read) bool { return r.Finds(other.Before) && flips(r, other) && !r.Saw(other) }) != nil)
+		return own.Transaction == w.Transaction && (onceRead[itemOf(own)] || an.hadCeasedToMatch(own))
 	})
 }
+
+// hadCeasedToMatch reports whether the thread of w had picked its row by a query, which the write before w made false unseen.
+func (x *index) hadCeasedToMatch(w *write) bool {
+	other := x.previous(w)
+	return other != nil && x.readBefore(w, func(r *read) bool { return hides(r, other) && !r.Saw(other) }) != nil
+}
+
+// hides reports whether w made a row disappear from r.
+func hides(r *read, w *write) bool { return r.Finds(w.Before) && flips(r, w) }
 
 // basisOf is the last read on which w could be based, among those that depend on the other write.
 // One that names a column to which w gave a value of its own comes before one that names none.

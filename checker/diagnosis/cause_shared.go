@@ -72,9 +72,12 @@ func (an *anomaly) takenForRepeat(ack call, g guard) *explanation {
 
 // sharedKey spells the unique key on which an INSERT met the row of another order, or is empty.
 func (an *anomaly) sharedKey(g guard) string {
+	if !begins(g.Step, "INSERT") || g.Statement != g.mark.Statement {
+		return ""
+	}
 	var parts []string
 	for i, v := range g.mark.After {
-		if begins(g.Step, "INSERT") && g.Statement == g.mark.Statement && g.goesBy(i) {
+		if g.goesBy(i) {
 			parts = append(parts, fmt.Sprintf("%s %q", an.columnName(g.Table, i), v.Text()))
 		}
 	}

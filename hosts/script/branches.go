@@ -41,12 +41,17 @@ func (p *Program) traceBranches(file *syntax.File) {
 	p.predeclared[branchedName] = define(branchedName+"(condition, holds)", atTopLevel|inRun, (*task).branched)
 }
 
+// callAt makes a call of a probe, which is said to stand there.
+func callAt(at syntax.Position, name string, args ...syntax.Expr) syntax.Expr {
+	return &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: name}, Lparen: at, Args: args, Rparen: at}
+}
+
 // traced is "@branched(n, 1) if condition else @branched(n, 0)".
 func traced(condition syntax.Expr, n int) syntax.Expr {
 	at := syntax.Start(condition)
 	report := func(holds int64) syntax.Expr {
 		number := func(v int64) syntax.Expr { return &syntax.Literal{Token: syntax.INT, TokenPos: at, Value: v} }
-		return &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: branchedName}, Lparen: at, Args: []syntax.Expr{number(int64(n)), number(holds)}, Rparen: at}
+		return callAt(at, branchedName, number(int64(n)), number(holds))
 	}
 	return &syntax.CondExpr{If: at, Cond: condition, ElsePos: at, True: report(1), False: report(0)}
 }
@@ -64,8 +69,7 @@ func (p *Program) traceReturns(def *syntax.DefStmt) {
 	})
 	for _, r := range returns { // return @returning() or result
 		at := r.Return
-		note := &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: returningName}, Lparen: at, Rparen: at}
-		r.Result = &syntax.BinaryExpr{X: note, OpPos: at, Op: syntax.OR, Y: r.Result}
+		r.Result = &syntax.BinaryExpr{X: callAt(at, returningName), OpPos: at, Op: syntax.OR, Y: r.Result}
 	}
 	p.predeclared[returningName] = define(returningName+"()", atTopLevel|inRun, func(t *task, _ arguments) (starlark.Value, error) {
 		if t.helpers() == 0 {

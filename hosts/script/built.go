@@ -35,8 +35,7 @@ func (p *Program) traceStrings(file *syntax.File) {
 	})
 	for _, result := range results {
 		if joins(*result) {
-			at := syntax.Start(*result)
-			*result = &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: builtName}, Lparen: at, Args: []syntax.Expr{*result}, Rparen: at}
+			*result = callAt(syntax.Start(*result), builtName, *result)
 		}
 	}
 	p.predeclared[builtName] = define(builtName+"(value)", atTopLevel|inRun, (*task).built)

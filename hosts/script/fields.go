@@ -15,10 +15,6 @@ const (
 )
 
 func (p *Program) traceFields(file *syntax.File) {
-	call := func(name string, args ...syntax.Expr) syntax.Expr {
-		at := syntax.Start(args[0])
-		return &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: name}, Lparen: at, Args: args, Rparen: at}
-	}
 	var stores []*syntax.AssignStmt
 	var loads []*syntax.IndexExpr
 	targets := map[syntax.Expr]bool{}
@@ -34,10 +30,11 @@ func (p *Program) traceFields(file *syntax.File) {
 		return true
 	})
 	for _, assign := range stores {
-		assign.RHS = call(storedName, assign.LHS.(*syntax.IndexExpr).Y, assign.RHS)
+		name := assign.LHS.(*syntax.IndexExpr).Y
+		assign.RHS = callAt(syntax.Start(name), storedName, name, assign.RHS)
 	}
 	for _, index := range loads {
-		index.Y = call(loadedName, index.Y)
+		index.Y = callAt(syntax.Start(index.Y), loadedName, index.Y)
 	}
 	p.predeclared[storedName] = define(storedName+"(name, value)", atTopLevel|inRun, func(t *task, a arguments) (starlark.Value, error) {
 		var name string

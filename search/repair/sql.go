@@ -4,23 +4,24 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // SQL is edited as text, since a literal may hold only a part of a statement, and a patch should keep the user's spelling.
 
 // rewrite replaces each match of a pattern, one at a time. Its with and why may name the pattern's groups.
 type rewrite struct {
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp // compiled at its first use, as most commands patch nothing
 	swap
 }
 
 func rewriting(sort Sort, pattern, with, why string) rewrite {
-	return rewrite{regexp.MustCompile(`(?is)` + pattern), swap{sort, with, why}}
+	return rewrite{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)` + pattern) }), swap{sort, with, why}}
 }
 
 func (r rewrite) in(text string) (changes []change) {
-	for _, match := range r.pattern.FindAllStringSubmatchIndex(text, -1) {
-		expand := func(template string) string { return string(r.pattern.ExpandString(nil, template, text, match)) }
+	for _, match := range r.pattern().FindAllStringSubmatchIndex(text, -1) {
+		expand := func(template string) string { return string(r.pattern().ExpandString(nil, template, text, match)) }
 		changes = append(changes, change{span{match[0], match[1]}, r.sort, expand(r.with), expand(r.why)})
 	}
 	return changes
@@ -88,7 +89,7 @@ func (t tokens) word(i int) string {
 // between is what stands between two tokens that are not neighbours.
 func (t tokens) between(i, j int) span { return t.spans[i+1].to(t.spans[j-1]) }
 
-var clauseWords = []string{"", ",", "WHERE", "ON", "HAVING", "ORDER", "GROUP", "LIMIT", "FOR", "LOCK"}
+var clauseWords = []string{",", "WHERE", "ON", "HAVING", "ORDER", "GROUP", "LIMIT", "FOR", "LOCK"}
 
 // next is the nearest token in a direction that ends a clause or a bracket, or is one of those words. It steps over brackets.
 func (t tokens) next(i, direction int, words ...string) int {
