@@ -1,7 +1,6 @@
 package jvm
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -148,13 +147,16 @@ func (t *turn) settings() (settings []guest.Setting) {
 
 func (t *turn) position() guest.Position { return guest.Position{File: t.text(), Line: t.index()} }
 
-const longestTurn = 1 << 28
+const (
+	usualTurn   = 1 << 10
+	longestTurn = 1 << 28
+)
 
 var errGone = errors.New("the JVM has ended")
 
 // link is the pipes to the JVM.
 type link struct {
-	in     *bufio.Reader
+	in     io.Reader
 	out    io.Writer
 	buffer []byte
 	last   []byte // the turn that was read last, whose place the next takes
@@ -169,19 +171,27 @@ func (l *link) write(now int64, f frames) error {
 	return nil
 }
 
-func (l *link) read() (t turn, more bool, err error) {
-	length, err := l.in.Peek(4)
+// receive reads a whole turn, mostly in one call. Nothing may follow it, as the JVM then waits for ours.
+func (l *link) receive() (turn, error) {
+	l.last = slices.Grow(l.last[:0], usualTurn)[:usualTurn]
+	n, err := io.ReadAtLeast(l.in, l.last, 4)
 	if err == nil {
-		size := int(binary.BigEndian.Uint32(length))
-		if size < 8 || size > longestTurn {
-			return nil, false, errForeign
+		end := 4 + int(binary.BigEndian.Uint32(l.last))
+		if end < max(n, 4+8) || end > longestTurn {
+			return nil, errForeign
 		}
-		l.last = slices.Grow(l.last[:0], 4+size)[:4+size]
-		_, err = io.ReadFull(l.in, l.last)
-		t = l.last[4:]
+		l.last = slices.Grow(l.last[:n], end-n)[:end]
+		_, err = io.ReadFull(l.in, l.last[n:])
 	}
 	if err != nil {
-		return nil, false, fmt.Errorf("%w: %w", errGone, err)
+		return nil, fmt.Errorf("%w: %w", errGone, err)
+	}
+	return l.last[4:], nil
+}
+
+func (l *link) read() (t turn, more bool, err error) {
+	if t, err = l.receive(); err != nil {
+		return nil, false, err
 	}
 	more = t.flag()
 	switch ahead := t; {

@@ -1,7 +1,6 @@
 package jvm
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"io"
@@ -44,10 +43,10 @@ func FuzzFrames(f *testing.F) {
 	f.Add([]byte(frames(nil).number(int64(hang)).text("Shop.java").index(7).text("it loops")), []byte{0, 3, 1})
 	f.Fuzz(func(t *testing.T, sent, kinds []byte) {
 		wire := asTurn(t, sent)
-		_, _, err := (&link{in: bufio.NewReader(bytes.NewReader(wire[:len(kinds)%len(wire)]))}).read()
+		_, _, err := (&link{in: bytes.NewReader(wire[:len(kinds)%len(wire)])}).read()
 		require.ErrorIs(t, err, errGone)
 
-		got, more, err := (&link{in: bufio.NewReader(bytes.NewReader(wire))}).read()
+		got, more, err := (&link{in: bytes.NewReader(wire)}).read()
 		if len(sent) > 0 && (len(sent) < 8 || report(binary.BigEndian.Uint64(sent)) == hang) {
 			require.Error(t, err)
 			return

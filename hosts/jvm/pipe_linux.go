@@ -21,10 +21,10 @@ func directly(in io.Reader, out io.Writer) (io.Reader, io.Writer) {
 		return in, out
 	}
 	runtime.GOMAXPROCS(1) // a collector on another would wait for the JVM, to stop this goroutine
-	return direct{from.Fd()}, direct{to.Fd()}
+	return &direct{from.Fd()}, &direct{to.Fd()}
 }
 
-func (d direct) Read(p []byte) (int, error) {
+func (d *direct) Read(p []byte) (int, error) {
 	n, err := d.call(unix.SYS_READ, p)
 	if n == 0 && err == nil {
 		return 0, io.EOF
@@ -32,7 +32,7 @@ func (d direct) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (d direct) Write(p []byte) (written int, err error) {
+func (d *direct) Write(p []byte) (written int, err error) {
 	for written < len(p) && err == nil {
 		var n int
 		n, err = d.call(unix.SYS_WRITE, p[written:])
@@ -41,7 +41,7 @@ func (d direct) Write(p []byte) (written int, err error) {
 	return written, err
 }
 
-func (d direct) call(trap uintptr, p []byte) (int, error) {
+func (d *direct) call(trap uintptr, p []byte) (int, error) {
 	for {
 		n, _, failure := unix.RawSyscall(trap, d.fd, uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)))
 		if failure == 0 {

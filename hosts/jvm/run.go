@@ -150,7 +150,9 @@ func (r *run) serve(t *turn) {
 	case closeConnection:
 		r.close(t.index())
 	case tellMySQL:
-		_, _ = r.connections[t.index()].Serve(nil, t.bytes()) // the JVM has had the reply
+		if err := r.connections[t.index()].ServeForeseen(); err != nil {
+			r.cluster.Abort(err)
+		}
 	default:
 		r.begin(kind, t)
 	}

@@ -3,7 +3,6 @@
 package jvm
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -41,7 +40,7 @@ func Serve(in io.Reader, out io.Writer) (err error) {
 	defer catchForeign(&err)
 	in, out = directly(in, out)
 	h := &host{
-		link: link{in: bufio.NewReaderSize(in, 1<<16), out: out}, environment: map[string]string{},
+		link: link{in: in, out: out}, environment: map[string]string{},
 		sources: map[string]string{}, servers: map[string]*mysqlwire.Server{}, connections: map[int]*mysqlwire.Conn{},
 	}
 	h.test = suite.Test{Options: suite.DefaultOptions(), Load: h.load, OptionName: methodName, SourcePath: h.sourcePath}
@@ -55,7 +54,10 @@ func Serve(in io.Reader, out io.Writer) (err error) {
 	}
 	judged := h.judge()
 	h.affinity.release()
-	return h.link.write(0, judged)
+	if err = h.link.write(0, judged); err == nil {
+		_, _ = io.Copy(io.Discard, in) // the JDK empties the pipes of a child that ends first
+	}
+	return err
 }
 
 func (h *host) judge() frames {

@@ -50,10 +50,11 @@ func NewServer(schema *mysql.Schema, database string) *Server {
 // Conn is one connection.
 type Conn struct {
 	session
-	origin *Server
-	setUp  []Exchange // so far, until the Mark
-	socket socket
-	wire   *server.Conn // nil until the client has logged in
+	origin   *Server
+	setUp    []Exchange // so far, until the Mark
+	foreseen []Exchange // what the client has been told of, and has not yet written
+	socket   socket
+	wire     *server.Conn // nil until the client has logged in
 	// resumeLogin runs the library's handshake until it wants more bytes, and reports whether it does.
 	resumeLogin     func() (struct{}, bool)
 	abandonLogin    func()

@@ -1,6 +1,9 @@
 package mysqlwire
 
-import "bytes"
+import (
+	"bytes"
+	"fmt"
+)
 
 // Exchange is what a client writes, and what it then reads.
 type Exchange struct{ Request, Reply []byte }
@@ -12,13 +15,27 @@ var autocommitOn = []Exchange{{
 }}
 
 // Foresee returns the exchanges that are likely to come next, in order. They need no thread and their replies
-// are certain, so the client need not wait for those. Its requests must still be served, and a Mark ends the list.
+// are certain, so the client need not wait for those. Its requests then go to ServeForeseen, and a Mark ends the list.
 func (c *Conn) Foresee() []Exchange {
 	switch {
 	case c.wire == nil:
-		return c.origin.setUp
+		c.foreseen = c.origin.setUp
 	case c.transaction == none && !c.autocommit():
-		return autocommitOn
+		c.foreseen = autocommitOn
+	default:
+		c.foreseen = nil
+	}
+	return c.foreseen
+}
+
+// ServeForeseen serves the next request of those. Its error says that the client has had the wrong reply.
+func (c *Conn) ServeForeseen() error {
+	next := c.foreseen[0]
+	c.foreseen = c.foreseen[1:]
+	if reply, err := c.Serve(nil, next.Request); err != nil {
+		return fmt.Errorf("rmqsim foresaw that MySQL would take %q: %w", next.Request, err)
+	} else if !bytes.Equal(reply, next.Reply) {
+		return fmt.Errorf("rmqsim foresaw that MySQL would answer %q with %q, and it answered %q", next.Request, next.Reply, reply)
 	}
 	return nil
 }

@@ -12,10 +12,8 @@ import (
 // comesTrue serves what is foreseen with no thread, and returns how many exchanges that was.
 func comesTrue(t *testing.T, conn *mysqlwire.Conn) int {
 	foreseen := conn.Foresee()
-	for _, exchange := range foreseen {
-		reply, err := conn.Serve(nil, exchange.Request)
-		require.NoError(t, err)
-		assert.Equal(t, exchange.Reply, reply)
+	for range foreseen {
+		require.NoError(t, conn.ServeForeseen())
 	}
 	return len(foreseen)
 }
@@ -41,4 +39,13 @@ func TestAutocommitIsForeseenOnlyWhereItCommitsNothing(t *testing.T) {
 	c.exec("COMMIT")
 	assert.Equal(t, 1, comesTrue(t, c.conn))
 	assert.Equal(t, "1", c.value("SELECT @@autocommit"))
+}
+
+func TestAReplyThatWasForeseenWronglyIsAnError(t *testing.T) {
+	w := newWorld(t)
+	w.connect(t, "").exec("SELECT * FROM orders")
+	next, _ := w.server.Connect()
+	defer next.Close()
+	next.Foresee()[0].Reply = []byte("another")
+	assert.ErrorContains(t, next.ServeForeseen(), `with "another", and it answered`)
 }

@@ -1,27 +1,30 @@
 package io.github.rmqsim.runtime;
 
-import java.io.DataInputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /** The pipes to the simulator. Only the thread whose turn it is uses them. */
 final class Link {
   private static final int HEADER = Integer.BYTES + Long.BYTES;
+  private static final int USUAL_TURN = 4096;
 
-  private final DataInputStream in;
+  private final InputStream in;
   private final OutputStream out;
   private final Frames outbox = new Frames();
-  private final ByteBuffer length = ByteBuffer.allocate(Integer.BYTES);
+  private final ByteBuffer inbox = ByteBuffer.allocate(USUAL_TURN);
 
   /** The virtual time of the simulator's last turn, in nanoseconds since the run began. */
   long now;
 
-  Link(InputStream in, OutputStream out) {
-    this.in = new DataInputStream(in);
-    this.out = out;
+  /** A turn is read and written whole, so the buffers and locks of the streams are passed by. */
+  Link(Process simulator) {
+    in = (InputStream) Reflection.read(simulator.getInputStream(), "in");
+    out = (OutputStream) Reflection.read(simulator.getOutputStream(), "out");
     outbox.buffer.position(HEADER);
   }
 
@@ -41,16 +44,31 @@ final class Link {
     turn.putInt(0, turn.position() - Integer.BYTES).putLong(Integer.BYTES, threadsCanRun ? 1 : 0);
     try {
       out.write(turn.array(), turn.arrayOffset(), turn.position());
-      out.flush();
       clear();
-      in.readFully(length.array());
-      byte[] theirs = new byte[length.getInt(0)];
-      in.readFully(theirs);
-      Fields fields = new Fields(theirs);
+      Fields fields = new Fields(receive());
       now = fields.number();
       return fields;
     } catch (IOException e) {
       throw new UncheckedIOException("the simulator has ended: see its standard error", e);
     }
+  }
+
+  private byte[] receive() throws IOException {
+    int read = fill(inbox.array(), 0, Integer.BYTES);
+    byte[] turn = Arrays.copyOfRange(inbox.array(), Integer.BYTES, Integer.BYTES + inbox.getInt(0));
+    fill(turn, read - Integer.BYTES, turn.length);
+    return turn;
+  }
+
+  /** Reads until the array has at least so many bytes, and returns how many it has. */
+  private int fill(byte[] array, int has, int least) throws IOException {
+    while (has < least) {
+      int read = in.read(array, has, array.length - has);
+      if (read < 0) {
+        throw new EOFException();
+      }
+      has += read;
+    }
+    return has;
   }
 }

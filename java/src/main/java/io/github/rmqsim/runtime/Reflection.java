@@ -29,6 +29,15 @@ public final class Reflection {
     return member;
   }
 
+  /** The same public method, whose calls no longer search the stack for who makes them. */
+  @SuppressWarnings("deprecation") // its successor makes that search
+  public static Method unchecked(Method method) {
+    if (!method.isAccessible()) {
+      method.setAccessible(true);
+    }
+    return method;
+  }
+
   /** Null if neither the class nor a superclass has it. */
   public static Field field(Class<?> type, String name) {
     return FIELDS.get(type).computeIfAbsent(name, unused -> find(type, name)).orElse(null);

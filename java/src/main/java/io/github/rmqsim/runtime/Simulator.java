@@ -49,8 +49,7 @@ public final class Simulator {
       logs = blueprint.logs;
       System.setOut(quiet(out));
       System.setErr(quiet(err));
-      Link link = new Link(simrun.getInputStream(), simrun.getOutputStream());
-      Session session = new Session(blueprint, test, libraries, link);
+      Session session = new Session(blueprint, test, libraries, new Link(simrun));
       session.start();
       Verdict verdict = new Watchdog(session).await();
       if (!session.isOver()) { // the threads that hung may hold their monitors

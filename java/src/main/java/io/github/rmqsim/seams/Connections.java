@@ -254,7 +254,7 @@ final class Connections {
           if (!open) {
             throw new SQLException("Connection is closed", "08003");
           }
-          Object result = Reflection.call(method, physical.jdbc, arguments);
+          Object result = Reflection.call(Reflection.unchecked(method), physical.jdbc, arguments);
           if (result instanceof Statement statement) {
             statements.add(statement);
           }

@@ -81,7 +81,7 @@ public final class MySqlSocket extends SimulatedSocket {
     Foreseen next = foreseen.poll();
     if (next != null && Arrays.equals(next.request, request)) {
       Current.proceed();
-      Current.tell(Report.TELL_MYSQL, new Frames().number(id).bytes(request));
+      Current.tell(Report.TELL_MYSQL, new Frames().number(id));
       return next.reply;
     }
     foreseen.clear();
