@@ -49,7 +49,7 @@ func (p *Process) Dial(to *Host, latency time.Duration, accept func(*Conn)) *Con
 
 func (p *Process) own(c *Conn) {
 	if len(p.conns) == cap(p.conns) {
-		p.conns = slices.Grow(slices.DeleteFunc(p.conns, (*Conn).Closed), 8+len(p.conns)/2)
+		p.conns = slices.Grow(slices.DeleteFunc(p.conns, (*Conn).over), 8+len(p.conns)/2)
 	}
 	c.process = p
 	p.conns = append(p.conns, c)
@@ -67,6 +67,11 @@ func (p *Process) StopListening(keep []*Conn) {
 
 // Closed reports whether this end knows that the connection is over.
 func (c *Conn) Closed() bool { return c.closed }
+
+// over reports whether nothing can happen on the connection any more.
+func (c *Conn) over() bool {
+	return c.closed && (c.peer.closed || !c.Established()) && c.outbox.Len()+c.peer.outbox.Len() == 0
+}
 
 // Established reports whether the far end has ever accepted the connection.
 func (c *Conn) Established() bool { return c.peer.process != nil }
@@ -172,7 +177,13 @@ func (c *Conn) notify() {
 	}
 }
 
-func (c *Conn) dropUnsent() { c.drop(c.unsent) }
+// dropUnsent loses what a partition holds. The peer of a closed end still hears that it is over.
+func (c *Conn) dropUnsent() {
+	if c.drop(c.unsent); c.closed {
+		c.closed = false
+		c.Close()
+	}
+}
 
 // drop loses the newest n packets, which include all that are unsent.
 func (c *Conn) drop(n int) {

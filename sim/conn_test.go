@@ -102,3 +102,48 @@ func TestAHostWithNoProcessRefuses(t *testing.T) {
 	assert.Equal(t, []string{"client at 2ms"}, l.closed)
 	assert.False(t, l.conn.Established())
 }
+
+// openOthers makes the client tidy its list of connections.
+func (l *line) openOthers(n int) {
+	elsewhere := l.NewHost("elsewhere")
+	for range n {
+		l.client.Dial(elsewhere, ms, nil).Close()
+	}
+}
+
+func TestPowerLossTakesWhatAClosedConnectionHadNotSent(t *testing.T) {
+	for name, end := range map[string]func(*line){
+		"closed":              func(l *line) { l.conn.Close() },
+		"closed among others": func(l *line) { l.conn.Close(); l.openOthers(100) },
+		"killed":              func(l *line) { l.client.Kill() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLine()
+			l.send()
+			l.wait(time.Second)
+			l.Impair(sim.Impairment{Blocks: true}, time.Second)
+			l.send()
+			end(l)
+			l.client.Host.PowerOff()
+			l.wait(time.Minute)
+			l.client.Host.Boot()
+			l.wait(time.Hour)
+			assert.Equal(t, []int{0}, l.received)
+			assert.Equal(t, []string{"server at 1m1.201s"}, l.closed)
+		})
+	}
+}
+
+func TestAResetTakesWhatAClosedConnectionHasInFlight(t *testing.T) {
+	for _, others := range []int{0, 100} {
+		l := newLine()
+		l.send()
+		l.wait(time.Second)
+		l.send()
+		l.conn.Close()
+		l.openOthers(others)
+		l.client.Host.ResetConns(nil)
+		l.wait(time.Hour)
+		assert.Equal(t, []int{0}, l.received, "among %d others", others)
+	}
+}

@@ -58,7 +58,7 @@ func (h *Host) Lags() bool { return h.sim.net.jitter > 0 && h.jitter.Percent(h.s
 func (h *Host) ResetConns(peer *Host) {
 	if p := h.Running(); p != nil {
 		for _, c := range p.conns {
-			if peer == nil || c.peer.host == peer {
+			if !c.over() && (peer == nil || c.peer.host == peer) {
 				c.Reset()
 			}
 		}

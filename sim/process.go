@@ -56,10 +56,12 @@ func (h *Host) Running() *Process {
 func (h *Host) PowerOff() {
 	h.off = true
 	h.sim.net.reviewKeepalives()
-	if p := h.Running(); p != nil {
-		for _, c := range p.conns {
+	for _, c := range h.sim.net.stalled {
+		if c.host == h && c.unsent > 0 {
 			c.dropUnsent()
 		}
+	}
+	if p := h.Running(); p != nil {
 		p.Kill()
 	}
 }
