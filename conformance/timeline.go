@@ -74,7 +74,7 @@ func (w wireView) sees(h *history.History, e *history.Event, seq history.Seq) bo
 	case history.CheckDropped:
 		return !w.stopping[e.Actor]
 	case history.SendFailed:
-		return !w.unseen[e.Cause]
+		return e.Cause != 0 && !w.unseen[e.Cause]
 	case history.HalfSent, history.Sent, history.EndSent, history.SendBack:
 		if w.unseen[seq] = e.Via() == history.NoBroker || w.down[h.ViaOf(e)]; w.unseen[seq] {
 			return false

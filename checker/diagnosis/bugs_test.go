@@ -33,6 +33,12 @@ func mailing(faults string) shop.Shop {
 	}
 }
 
+func mailingOnSuccess(faults string) shop.Shop {
+	s := mailing(faults)
+	s.Code["consume(msg)"] = `if attempt(db.exec, "INSERT IGNORE INTO shipments VALUES (?)", msg.key): mq.send("mail", msg.key) | return ACK`
+	return s
+}
+
 var producerBugs = []planted{
 	{checker.LostMessage, "ambiguous-commit", "saw an error", "ROLLBACK", shop.Shop{
 		Faults: "{do: ambiguous-commit}",
@@ -128,6 +134,7 @@ var producerBugs = []planted{
 			`  db.exec("UPDATE orders SET state = 'sent' WHERE id = ?", row["id"]) |   mq.send("orders", row["id"])`}),
 	}},
 	{checker.LostMessage, "lost-upstream", "never given", "", mailing("{do: kill, target: orders, at: local-commit, restart: 1m}")},
+	{checker.LostMessage, "lost-upstream", "failed before its send", "ACK", mailingOnSuccess("{do: sql-error, target: shipping}")},
 	{checker.LostMessage, "commit-then-send", "acknowledged without sending", "", mailing("{do: kill, target: shipping, at: db-commit}")},
 	{checker.LostMessage, "never-sent", "Nothing was ever sent", "", shop.Shop{Code: shop.With(shop.Code{"request(key)": `place(key)`})}},
 

@@ -288,7 +288,7 @@ var timerRefused = &rule{
 	summary: "The broker refuses a timer that is over timerMaxDelaySec, or any if timerWheelEnable is off",
 	remedy:  "Raise timerMaxDelaySec, or send a shorter timer whose listener sets the next.",
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
-		facts, failure := &an.h.Facts, an.ofKey.after(attempt).first(is(history.SendFailed))
+		facts, failure := &an.h.Facts, an.ofKey.after(attempt).first(isFailedAttempt)
 		var f *explanation
 		switch {
 		case attempt.Timer() == 0 || attempt.DelayLevel() > 0 || facts.IgnoresTimers || !failure.found():

@@ -14,7 +14,7 @@ import (
 var lostUpstream = &rule{
 	cause:   "lost-upstream",
 	kinds:   lostMessage,
-	summary: "The service that should send this message was never given the one that sets it off",
+	summary: "The service that should send this message was never given the one that sets it off, or dropped it",
 	remedy:  "Mend the loss on the earlier topic.",
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
 		u := an.usualStep()
@@ -32,25 +32,48 @@ var lostUpstream = &rule{
 	}),
 }
 
+// droppedUpstream is for a consumer that failed before it came to its send, and acknowledged all the same.
+var droppedUpstream = &rule{
+	kinds: lostMessage,
+	find: onUnsent(func(an *anomaly, attempt event) *explanation {
+		for _, ack := range an.acksOfSender() {
+			if failure := an.mishandled(ack); failure.found() && !attempt.found() {
+				f := because("The listener that should send it failed before its send, and answered ACK, so its own message was never retried.")
+				return an.blamingMishandling(f.shownBy(ack.begin, failure, ack.answer), ack, failure).
+					involving(an.usualStep().site()).advising("Have that listener retry each message that it has failed to handle.").as(lostUpstream)
+			}
+		}
+		return nil
+	}),
+}
+
 // unforwarded is for a consumer that should have sent the message. It had its redeliveries for
 // that, so the mistake is in the delivery that was acknowledged.
 var unforwarded = &rule{
 	kinds: lostMessage,
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
-		u := an.usualStep()
-		group := an.origin(an.eventOf(cmp.Or(an.turn, an.due())).Thread).Group
-		if u.made.found() {
-			group = an.name(u.run.text(u.by().Group))
-		}
-		for _, begin := range an.ofKey.all(func(e event) bool { return e.Kind == history.Consumed && e.Group == group }) {
-			if ack := an.callOf(begin); ack.answer.Outcome == history.Ack {
-				if f := an.ackedUnsent(ack); f != nil {
-					return f.involving(u.site()).as(commitThenSend)
-				}
+		for _, ack := range an.acksOfSender() {
+			if f := an.ackedUnsent(ack); f != nil {
+				return f.involving(an.usualStep().site()).as(commitThenSend)
 			}
 		}
 		return nil
 	}),
+}
+
+// acksOfSender is the acknowledged deliveries of the key to the consumer, if any, that should have sent the message.
+func (an *anomaly) acksOfSender() (acks []call) {
+	group := an.origin(an.eventOf(cmp.Or(an.turn, an.due())).Thread).Group
+	if u := an.usualStep(); u.made.found() {
+		group = an.name(u.run.text(u.by().Group))
+	}
+	for _, begin := range an.ofKey.all(is(history.Consumed)) {
+		couldSend := an.usualRun() == nil && begin.Topic != an.topic && an.produces(an.serviceOf(begin.Actor))
+		if c := an.callOf(begin); (begin.Group == group || couldSend) && c.answer.Outcome == history.Ack {
+			acks = append(acks, c)
+		}
+	}
+	return acks
 }
 
 func (an *anomaly) ackedUnsent(ack call) *explanation {
@@ -97,9 +120,6 @@ var commitThenSend = &rule{
 		case failure.found():
 			return because("The order was committed, the send failed with %s, and nothing sent it again.", an.text(failure.Text())).
 				shownBy(attempt).inOrder(commit, failure).blaming(failure).involving(site{event: an.writeBehind(commit)})
-		case an.failedSend(commit.Thread) != nil:
-			return because("The order was committed, the send failed before it reached a broker, and nothing sent it again.").
-				shownBy(commit).blamingSite(site{step: an.failedSend(commit.Thread), event: noEvent}).involving(site{event: an.writeBehind(commit)})
 		case !done.found() && death.found():
 			return an.blamingSend(because("The order was committed, and %s died before its message reached the broker.", an.text(death.Actor)).
 				shownBy(commit, attempt, death), attempt, commit)

@@ -110,4 +110,7 @@ func sqlWith(flag history.Flags) test {
 	return func(e event) bool { return e.Kind == history.SQL && e.Has(flag) && e.Outcome != history.Failed }
 }
 
+// isFailedAttempt leaves out a send that made none, and so cannot have been stored.
+func isFailedAttempt(e event) bool { return e.Kind == history.SendFailed && e.Cause != 0 }
+
 func isRedisWrite(e event) bool { return e.Kind == history.Redis && e.Has(history.Writes) }

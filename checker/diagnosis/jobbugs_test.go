@@ -78,7 +78,7 @@ var jobBugs = []planted{
 	}},
 	// With no route, a send leaves no event.
 	{checker.LostMessage, "outbox-skipped", "failed before it had sent it", "UPDATE", relayed(noBroker, forEachNew+`  `+setState+`"sent", row["id"]) |   `+sendRow, undeclared)},
-	{checker.LostMessage, "commit-then-send", "before it reached a broker", "mq.send", shop.Shop{
+	{checker.LostMessage, "commit-then-send", "failed with no route info", "mq.send", shop.Shop{
 		Set: []string{shop.Plain, undeclared}, Faults: noBroker, Code: shop.With(shop.Code{"request(key)": `place(key) | attempt(mq.send, "orders", key)`}),
 	}},
 	// The query still finds the row, so what keeps the job from it is in the code.

@@ -104,7 +104,7 @@ func (an *anomaly) sourceOfSecondCommit(a, b event) (string, events) {
 			if an.h.GroupOf(half.Actor) != an.h.GroupOf(other.Actor) {
 				return "a send was stored, and retried on another group, and each group committed its own half", events{half, other}
 			}
-			return "a send whose reply was lost left an orphan half, which a check committed too", events{an.ofKey.first(is(history.SendFailed))}
+			return "a send whose reply was lost left an orphan half, which a check committed too", events{an.ofKey.first(isFailedAttempt)}
 		}
 		return an.sourceOfSecondSend(inOrder(an.sendOf(a), an.sendOf(b)))
 	}
@@ -132,7 +132,7 @@ func (an *anomaly) sourceOfSecondSend(a, b event) (string, events) {
 	if a == b {
 		return "its discarded half was resumed", events{an.ofKey.last(is(history.HalfStored))}
 	}
-	if failure := an.ofKey.after(a).before(b).last(is(history.SendFailed)); failure.found() {
+	if failure := an.ofKey.after(a).before(b).last(isFailedAttempt); failure.found() {
 		return "a send was stored, reported as failed and sent again", events{failure}
 	}
 	return "the application sent it twice", events{a, b}

@@ -42,7 +42,7 @@ const (
 	// SendAcked is the reply to an attempt: Copy is stored. Outcome is OK, or Failed
 	// with the status in Text if it was stored with a warning.
 	SendAcked
-	// SendFailed is an attempt failing. It may have been stored.
+	// SendFailed is an attempt failing. It may have been stored. With no Cause, it is a plain send that made no attempt, as for want of a route.
 	SendFailed
 	// LocalBegin is the listener starting the local transaction of a half.
 	LocalBegin

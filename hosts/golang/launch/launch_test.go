@@ -1,6 +1,9 @@
 package launch_test
 
 import (
+	"encoding/json"
+	"go/parser"
+	"go/token"
 	"io"
 	"os"
 	"path/filepath"
@@ -97,5 +100,24 @@ func TestAWorkspaceIsTestedWhole(t *testing.T) {
 		command, err := l.Command(nil)
 		require.NoError(t, err)
 		assert.Subset(t, command.Args, []string{"orders/_rmqsim", "stock/_rmqsim"})
+	}
+}
+
+func TestARewrittenFileKeepsItsNameAndLinesForTheCompiler(t *testing.T) {
+	for _, language := range []string{"1.16", "1.24"} {
+		l := inModule(t, map[string]string{"go.mod": "module shop\n\ngo " + language + "\n", "_rmqsim/shop_test.go": "// A shop.\n" + simtestTest})
+		_, err := l.Command(nil)
+		require.NoError(t, err)
+		overlays, _ := filepath.Glob(filepath.Join(l.Cache, "builds", "*", "overlay.json"))
+		require.Len(t, overlays, 1)
+		var overlay struct{ Replace map[string]string }
+		text, _ := os.ReadFile(overlays[0])
+		require.NoError(t, json.Unmarshal(text, &overlay))
+
+		original, _ := filepath.Abs("_rmqsim/shop_test.go")
+		set := token.NewFileSet()
+		tree, err := parser.ParseFile(set, overlay.Replace[original], nil, 0)
+		require.NoError(t, err)
+		assert.Equal(t, original+":2:1", set.Position(tree.Package).String())
 	}
 }

@@ -84,12 +84,12 @@ const oldestLanguage = "go1.21"
 
 var buildLine = regexp.MustCompile(`(?m)^//go:build .*$`)
 
-// bytes is the whole file. It has been chosen for this build, so if a language is
+// bytes is the whole file, under its own name for the compiler's messages. It has been chosen for this build, so if a language is
 // given, that can take the place of its constraints.
 func (s *source) bytes(language string) []byte {
 	text := s.render(s.tree.FileStart, s.tree.FileEnd) + "\n" + s.tail.String()
 	if language == "" {
-		return []byte(text)
+		return fmt.Appendf(nil, "//line %s:1:1\n%s", s.path, text)
 	}
 	if version.Compare(s.tree.GoVersion, language) > 0 {
 		language = s.tree.GoVersion

@@ -67,14 +67,19 @@ func (p *Producer) Send(t *world.Thread, m *app.Message) (app.SendResult, error)
 	if err == nil && len(s.options.Rest) > 0 {
 		err = p.batch(&s, m)
 	}
-	if err != nil {
-		return app.SendResult{}, err
+	if err == nil {
+		defer about(t, s.request.Content.Key)()
+		err = p.send(t, &s)
 	}
-	defer about(t, s.request.Content.Key)()
-	if err := p.send(t, &s); err != nil {
-		return app.SendResult{}, err
+	if err == nil {
+		return s.result(), nil
 	}
-	return s.result(), nil
+	if s.first == 0 { // no attempt has told of it
+		for _, unsent := range append([]*app.Message{m}, s.options.Rest...) {
+			t.Record(history.Event{Kind: history.SendFailed, Key: t.Node.Intern(unsent.Key), Topic: t.Node.Intern(unsent.Topic), Outcome: history.Failed}.WithText(t.Failure(err)))
+		}
+	}
+	return app.SendResult{}, err
 }
 
 // batch is MessageBatch.generateFromList.

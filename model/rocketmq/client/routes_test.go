@@ -26,6 +26,7 @@ func TestASendWithNoRouteMakesNoAttempt(t *testing.T) {
 	_, err := b.send(message("x"))
 	require.ErrorContains(t, err, "no route")
 	assert.Zero(t, b.Count(history.Sent))
+	assert.Equal(t, 1, b.Count(history.SendFailed), "the history shows it all the same")
 }
 
 func TestARouteFollowsThePollsAndIsKeptWhenOneFindsNothing(t *testing.T) {
