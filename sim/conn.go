@@ -81,9 +81,12 @@ func (c *Conn) Heard() time.Duration { return c.heard }
 
 // Send sends a packet, unless this end is closed.
 func (c *Conn) Send(packet Packet) {
-	if c.closed {
-		return
+	if !c.closed {
+		c.transmit(packet)
 	}
+}
+
+func (c *Conn) transmit(packet Packet) {
 	net := &c.host.sim.net
 	net.inFlight++
 	c.outbox.Push(packet)
@@ -179,9 +182,9 @@ func (c *Conn) notify() {
 
 // dropUnsent loses what a partition holds. The peer of a closed end still hears that it is over.
 func (c *Conn) dropUnsent() {
-	if c.drop(c.unsent); c.closed {
-		c.closed = false
-		c.Close()
+	c.drop(c.unsent)
+	if c.closed && c.Established() {
+		c.transmit((*fin)(c.peer))
 	}
 }
 

@@ -33,9 +33,9 @@ func mailing(faults string) shop.Shop {
 	}
 }
 
-func mailingOnSuccess(faults string) shop.Shop {
+func mailingBy(faults, consume string) shop.Shop {
 	s := mailing(faults)
-	s.Code["consume(msg)"] = `if attempt(db.exec, "INSERT IGNORE INTO shipments VALUES (?)", msg.key): mq.send("mail", msg.key) | return ACK`
+	s.Code["consume(msg)"] = consume
 	return s
 }
 
@@ -134,7 +134,17 @@ var producerBugs = []planted{
 			`  db.exec("UPDATE orders SET state = 'sent' WHERE id = ?", row["id"]) |   mq.send("orders", row["id"])`}),
 	}},
 	{checker.LostMessage, "lost-upstream", "never given", "", mailing("{do: kill, target: orders, at: local-commit, restart: 1m}")},
-	{checker.LostMessage, "lost-upstream", "failed before its send", "ACK", mailingOnSuccess("{do: sql-error, target: shipping}")},
+	{checker.LostMessage, "lost-upstream", "nothing committed or sent", "ACK", mailingBy("{do: sql-error, target: shipping}",
+		`if attempt(db.exec, "INSERT IGNORE INTO shipments VALUES (?)", msg.key): mq.send("mail", msg.key) | return ACK`)},
+	{checker.LostMessage, "never-sent", "Nothing was ever sent", "", mailingBy("{do: sql-error, target: shipping}",
+		`attempt(db.exec, "INSERT IGNORE INTO marks VALUES (?)", msg.key) | attempt(db.exec, "INSERT IGNORE INTO shipments VALUES (?)", msg.key) | if msg.tag == "vip": mq.send("mail", msg.key) | return ACK`)},
+	{checker.LostMessage, "commit-then-send", "died before", `mq.send("orders"`, shop.Shop{
+		Set:    []string{shop.Plain, undeclared, "services.auditor={consumers: [{group: cg-audit, topic: audit, consume: audit, effects: none, owed: either}]}"},
+		Faults: noBroker + ", {do: kill, target: orders, at: db-commit}",
+		Code: shop.With(shop.Code{
+			"request(key)": `attempt(mq.send, "audit", key) | place(key) | mq.send("orders", key)`, "audit(msg)": "return ACK", "either(key)": "return None",
+		}),
+	}},
 	{checker.LostMessage, "commit-then-send", "acknowledged without sending", "", mailing("{do: kill, target: shipping, at: db-commit}")},
 	{checker.LostMessage, "never-sent", "Nothing was ever sent", "", shop.Shop{Code: shop.With(shop.Code{"request(key)": `place(key)`})}},
 

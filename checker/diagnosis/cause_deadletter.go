@@ -83,9 +83,6 @@ var poisonMessage = &rule{
 func (x *index) isTransient(c call) bool {
 	const brokenConnection, lockTimeout = 0, 1205
 	underFault := x.faults.before(c.answer).first(func(fault event) bool { return fault.At+fault.Duration() >= c.begin.At }).found()
-	if underFault && slices.ContainsFunc(x.data().Sends, func(s *history.Send) bool { return s.Thread == c.begin.Thread && s.Failed }) {
-		return true // it may have found no route, which leaves no event
-	}
 	return c.steps.first(func(e event) bool {
 		return e.Kind == history.Fault || e.Kind == history.SendFailed && underFault || isFailure(e) && (e.Kind == history.Redis && underFault ||
 			e.Kind == history.SQL && (e.ErrorCode() == brokenConnection || e.ErrorCode() == lockTimeout || e.ErrorCode() == deadlock))

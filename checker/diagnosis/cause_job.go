@@ -113,7 +113,7 @@ func (q *queued) stranding() *explanation {
 	}
 	if poll, column := q.nearMiss(q.polls, q.ifUncounted); poll != nil && q.isIn(last.After) {
 		return because("The job counted its attempts in the column %s. At %s its query no longer found the row, and none had succeeded.", q.column(column), last.After[column].Text()).
-			shownBy(q.ofKey.last(is(history.SendFailed))).blamingSite(q.siteOfRead(poll)).involving(q.siteOfWrite(lastOf(q.versions, func(w *write) bool { return changed(w, column) }))).
+			shownBy(q.ofKey.last(q.isFailedSend)).blamingSite(q.siteOfRead(poll)).involving(q.siteOfWrite(lastOf(q.versions, func(w *write) bool { return changed(w, column) }))).
 			advising("Keep trying such a row, with longer pauses, or alert on those that have used up their attempts and redo them.")
 	}
 	removal := q.removal()
@@ -146,7 +146,7 @@ func (q *queued) passedBy() *explanation {
 	if poll == nil || q.entry().Table == "" || q.isOffered(q.last().After) {
 		return nil
 	}
-	entry, failure := q.entry(), q.ofKey.last(is(history.SendFailed))
+	entry, failure := q.entry(), q.ofKey.last(q.isFailedSend)
 	switch moved, moving := q.movement(poll, column); {
 	case moving || !moved && entry.After[column].IsTime():
 		f := because("The order was committed, and %s. The query of %s would find its row only if %s were more recent.",

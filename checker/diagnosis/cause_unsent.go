@@ -32,15 +32,19 @@ var lostUpstream = &rule{
 	}),
 }
 
-// droppedUpstream is for a consumer that failed before it came to its send, and acknowledged all the same.
+// droppedUpstream is for a consumer that should have sent the message, failed with nothing done, and acknowledged.
 var droppedUpstream = &rule{
 	kinds: lostMessage,
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
+		u := an.usualStep()
+		if attempt.found() || u.run != nil && (!u.made.found() || u.run.callOf(u.by()).steps.first(isFailure).found()) {
+			return nil // with no faults it does not send either, or sends in spite of a failure
+		}
 		for _, ack := range an.acksOfSender() {
-			if failure := an.mishandled(ack); failure.found() && !attempt.found() {
-				f := because("The listener that should send it failed before its send, and answered ACK, so its own message was never retried.")
+			if failure := an.mishandled(ack); failure.found() && !ack.steps.first(isCommit).found() {
+				f := because("A step of the listener that should send it failed, and it answered ACK with nothing committed or sent.")
 				return an.blamingMishandling(f.shownBy(ack.begin, failure, ack.answer), ack, failure).
-					involving(an.usualStep().site()).advising("Have that listener retry each message that it has failed to handle.").as(lostUpstream)
+					involving(u.site()).advising("Have that listener retry each message that it has failed to handle.").as(lostUpstream)
 			}
 		}
 		return nil
@@ -62,6 +66,7 @@ var unforwarded = &rule{
 }
 
 // acksOfSender is the acknowledged deliveries of the key to the consumer, if any, that should have sent the message.
+// With no run to compare, that is any whose service produces the topic.
 func (an *anomaly) acksOfSender() (acks []call) {
 	group := an.origin(an.eventOf(cmp.Or(an.turn, an.due())).Thread).Group
 	if u := an.usualStep(); u.made.found() {
@@ -79,7 +84,7 @@ func (an *anomaly) acksOfSender() (acks []call) {
 func (an *anomaly) ackedUnsent(ack call) *explanation {
 	if send := an.failedSend(ack.begin.Thread); send != nil {
 		return because("The send failed, and the listener answered ACK, so nothing sent it again.").
-			blamingSite(site{step: send, event: ack.steps.last(is(history.SendFailed))}).involving(site{event: ack.answer}).
+			blamingSite(site{step: send, event: ack.steps.last(an.isFailedSend)}).involving(site{event: ack.answer}).
 			advising("Answer RETRY when the send fails, and send on the path that finds the work done too.")
 	}
 	g, found := an.wentBy(ack)
@@ -107,7 +112,7 @@ var commitThenSend = &rule{
 		if due := an.eventOf(cmp.Or(an.turn, an.due())); due.found() && (due.Thread == commit.Thread || !commit.found()) {
 			commit = due
 		}
-		failure := an.thread(attempt.or(commit)).last(is(history.SendFailed))
+		failure := an.thread(attempt.or(commit)).last(an.isFailedSend)
 		reply, death := an.replyTo(commit), an.deathAfter(an.origin(commit.Thread))
 		switch done := an.thread(commit).last(is(history.RequestDone, history.ConsumeAnswer)); {
 		case !commit.found():
@@ -133,6 +138,11 @@ var commitThenSend = &rule{
 			return nil
 		}
 	}),
+}
+
+// isFailedSend passes over a send to another topic than that of a lost message.
+func (an *anomaly) isFailedSend(e event) bool {
+	return e.Kind == history.SendFailed && (an.Kind != checker.LostMessage || cmp.Or(e.Topic, an.at(e.Cause).Topic) == an.topic)
 }
 
 // failedSend is a thread's last send of the key that failed, with or without an attempt, or nil.

@@ -76,7 +76,7 @@ var jobBugs = []planted{
 		Set: []string{"services.shipping.jobs=[{run: sweep, every: 20s}]", briefly}, Faults: "{do: restart, target: shipping, at: consume-answer}",
 		Code: shop.Code{"consume(msg)": `memory[msg.key] = 1 | return ACK`, "sweep()": `for key in memory: ` + insertShip + `key)`},
 	}},
-	// With no route, a send leaves no event.
+	// With no route, a send makes no attempt.
 	{checker.LostMessage, "outbox-skipped", "failed before it had sent it", "UPDATE", relayed(noBroker, forEachNew+`  `+setState+`"sent", row["id"]) |   `+sendRow, undeclared)},
 	{checker.LostMessage, "commit-then-send", "failed with no route info", "mq.send", shop.Shop{
 		Set: []string{shop.Plain, undeclared}, Faults: noBroker, Code: shop.With(shop.Code{"request(key)": `place(key) | attempt(mq.send, "orders", key)`}),

@@ -82,7 +82,7 @@ type FieldUse struct {
 	Value  string // that it stores
 }
 
-// Send is a call of a plain send. One that found no route has no event.
+// Send is a call of a plain send.
 type Send struct {
 	*Step
 	Topic, Key, Tag string

@@ -75,7 +75,7 @@ func (s *Server) Connect() (c *Conn, greeting []byte) {
 		}
 		c.wire = wire
 		c.local.SetFoundRows(wire.HasCapability(protocol.CLIENT_FOUND_ROWS))
-		c.multiStatements, c.initial = wire.HasCapability(protocol.CLIENT_MULTI_STATEMENTS), c.local.Variables()
+		c.multiStatements = wire.HasCapability(protocol.CLIENT_MULTI_STATEMENTS)
 	})
 	c.resumeLogin()
 	return c, c.socket.takeOutput()

@@ -80,10 +80,19 @@ type client struct {
 	err     error
 }
 
-func (w *world) connect(t interface {
+type testOrFuzz interface {
 	require.TestingT
 	Cleanup(func())
-}, options string) *client {
+}
+
+func (w *world) connect(t testOrFuzz, options string) *client {
+	c := w.logIn(t, options)
+	c.conn.Mark()
+	return c
+}
+
+// logIn leaves the connection to be set up further.
+func (w *world) logIn(t testOrFuzz, options string) *client {
 	c := &client{world: w, t: t, piece: math.MaxInt}
 	config, err := driver.ParseDSN("anybody:secret@/shop?" + options)
 	require.NoError(t, err)
@@ -99,7 +108,6 @@ func (w *world) connect(t interface {
 	db := sql.OpenDB(connector)
 	c.sql, err = db.Conn(context.Background())
 	require.NoError(t, err)
-	c.conn.Mark()
 	t.Cleanup(func() { _, _ = c.sql.Close(), db.Close() })
 	return c
 }
@@ -240,6 +248,14 @@ func TestVariablesOutlastAReleaseButNotAReset(t *testing.T) {
 	c.conn.Reset()
 	assert.EqualValues(t, 1, must(must(prepared.Exec()).RowsAffected()))
 	assert.Equal(t, "2030-01-01 08:00:00", c.value("SELECT NOW()"))
+}
+
+func TestAPoolsSettingsOutlastAFirstLeaseThatSendsNothing(t *testing.T) {
+	c := newWorld(t).logIn(t, "transaction_isolation='READ-COMMITTED'")
+	c.conn.Release()
+	c.conn.Reset()
+	c.conn.Mark()
+	assert.Equal(t, "READ-COMMITTED", c.value("SELECT @@transaction_isolation"))
 }
 
 func TestSetTransactionHoldsForOneTransaction(t *testing.T) {

@@ -47,7 +47,7 @@ func (c *Conn) Mark() {
 }
 
 func (c *Conn) remember(request, reply []byte) {
-	if !c.marked {
+	if !c.marked && !c.varies {
 		c.setUp = append(c.setUp, Exchange{bytes.Clone(request), bytes.Clone(reply)})
 	}
 }

@@ -49,3 +49,14 @@ func TestAReplyThatWasForeseenWronglyIsAnError(t *testing.T) {
 	next.Foresee()[0].Reply = []byte("another")
 	assert.ErrorContains(t, next.ServeForeseen(), `with "another", and it answered`)
 }
+
+func TestAStatementThatGoesByChanceIsNotForeseen(t *testing.T) {
+	w := newWorld(t)
+	first := w.logIn(t, "")
+	first.outsideRun = true
+	first.exec("SELECT 1", "SELECT UUID()", "SELECT 2")
+	first.conn.Mark()
+	next, _ := w.server.Connect()
+	defer next.Close()
+	assert.Equal(t, 2, comesTrue(t, next), "the login and the first")
+}

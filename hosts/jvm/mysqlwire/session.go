@@ -23,6 +23,7 @@ type session struct {
 	local   *mysql.Session  // holds the variables
 	initial mysql.Variables // what Reset goes back to
 	marked  bool
+	varies  bool // a statement has called a function, so its replies may not be another connection's
 
 	thread      Thread           // of the current Serve
 	remote      app.Configurable // or nil
@@ -55,7 +56,7 @@ func (s *session) Release() {
 
 // Reset readies a connection whose process is dead, or whose run is over, for the next. Prepared statements stay.
 func (c *Conn) Reset() {
-	if c.remote, c.transaction = nil, none; c.failure == nil {
+	if c.remote, c.transaction = nil, none; c.failure == nil && c.marked {
 		c.local.SetVariables(c.initial)
 	}
 }
@@ -69,6 +70,7 @@ func (s *session) exec(sql string, args []mysql.Value) (*mysql.Result, error) {
 	} else if err != nil {
 		st = &mysql.Statement{SQL: sql} // the run may have made its table
 	}
+	s.varies = s.varies || st.Calls
 	if _, sets := st.Action.(*plan.Set); sets {
 		return s.set(st, args)
 	}

@@ -1,10 +1,13 @@
 package io.github.rmqsim.runtime;
 
 import java.io.EOFException;
+import java.io.FilterInputStream;
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
@@ -12,6 +15,8 @@ import java.util.Arrays;
 final class Link {
   private static final int HEADER = Integer.BYTES + Long.BYTES;
   private static final int USUAL_TURN = 4096;
+  private static final Field RAW_IN = Reflection.field(FilterInputStream.class, "in");
+  private static final Field RAW_OUT = Reflection.field(FilterOutputStream.class, "out");
 
   private final InputStream in;
   private final OutputStream out;
@@ -23,8 +28,8 @@ final class Link {
 
   /** A turn is read and written whole, so the buffers and locks of the streams are passed by. */
   Link(Process simulator) {
-    in = (InputStream) Reflection.read(simulator.getInputStream(), "in");
-    out = (OutputStream) Reflection.read(simulator.getOutputStream(), "out");
+    in = (InputStream) Reflection.get(RAW_IN, simulator.getInputStream());
+    out = (OutputStream) Reflection.get(RAW_OUT, simulator.getOutputStream());
     outbox.buffer.position(HEADER);
   }
 
