@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -68,6 +69,34 @@ func TestEnumerationFindsWhatNeedsALongOrRepeatedFault(t *testing.T) {
 			assert.Empty(t, enumerated(t, c.depth, bookingsWith(c.change), fewRetries, "faults.long=false").Violations)
 		})
 	}
+}
+
+func TestEnumerationLosesARecordThatWasStoredWithAWarning(t *testing.T) {
+	const forwarding = `
+broker: {flushDiskType: SYNC_FLUSH, syncFlushTimeout: 1000}
+schema: CREATE TABLE forwarded (id INT PRIMARY KEY)
+services:
+  api: {producer: {group: pg-api, topic: first, transactional: false}}
+  relay:
+    producer: {group: pg-relay, topic: second, transactional: false}
+    consumer: {group: cg-relay, topic: first, consume: forward, owed: none, effects: none}
+  end: {consumer: {group: cg-end, topic: second, effects: none}}
+workload: {service: api, requests: 1}
+faults: {random: [power-loss, slow-disk], long: false}
+allow: [not-linearizable]
+app: |
+  def request(key):
+      mq.send("first", key)
+  def forward(msg):
+      db.exec("INSERT IGNORE INTO forwarded VALUES (1)")
+      mq.send("second", msg.key)
+      return ACK
+  def consume(msg):
+      return ACK
+  def owed(key):
+      return True if db.value("SELECT 1 FROM forwarded") else None
+`
+	assert.True(t, slices.ContainsFunc(enumerated(t, 2, forwarding).Violations, func(f result.Finding) bool { return f.Cause == "send-status-ignored" }))
 }
 
 // If an outage spared one instance, that one's relay would send the row.

@@ -136,6 +136,10 @@ var producerBugs = []planted{
 	{checker.LostMessage, "lost-upstream", "never given", "", mailing("{do: kill, target: orders, at: local-commit, restart: 1m}")},
 	{checker.LostMessage, "lost-upstream", "nothing committed or sent", "ACK", mailingBy("{do: sql-error, target: shipping}",
 		`if attempt(db.exec, "INSERT IGNORE INTO shipments VALUES (?)", msg.key): mq.send("mail", msg.key) | return ACK`)},
+	{checker.LostMessage, "lost-upstream", "never acknowledged", "mq.send", mailingBy("{do: broker-busy, target: shipping, at: db-commit, for: 5s}",
+		`db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key) | if msg.reconsume_times == 0: mq.send("mail", msg.key) | else: throw("gone") | return ACK`)},
+	{checker.LostMessage, "never-sent", "Nothing was ever sent", "", mailingBy("{do: kill, target: orders, at: local-commit}",
+		`db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key) | if now() < 3000: mq.send("mail", msg.key) | return ACK`)},
 	{checker.LostMessage, "never-sent", "Nothing was ever sent", "", mailingBy("{do: sql-error, target: shipping}",
 		`attempt(db.exec, "INSERT IGNORE INTO marks VALUES (?)", msg.key) | attempt(db.exec, "INSERT IGNORE INTO shipments VALUES (?)", msg.key) | if msg.tag == "vip": mq.send("mail", msg.key) | return ACK`)},
 	{checker.LostMessage, "commit-then-send", "died before", `mq.send("orders"`, shop.Shop{

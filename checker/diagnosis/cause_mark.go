@@ -68,7 +68,8 @@ var checkThenAct = &rule{
 			serialised := slices.ContainsFunc(an.data().writesOf[second.thread], func(w *write) bool { return w.Step == g.Step && g.Covers(w) })
 			unwritten := !g.Saw(g.mark) && an.ranAt(first.call, g.Since) && an.looksFor(first.thread, g.mark) &&
 				!slices.ContainsFunc(an.lastingWrites(first.thread), func(w *write) bool { return g.Covers(w) && g.Saw(w) })
-			return !serialised && !an.isStale(g.read, g.mark) && (late || unwritten)
+			blind := begins(g.Step, "INSERT") && g.mark.Before != nil // to a change of a row that is there
+			return !serialised && !blind && !an.isStale(g.read, g.mark) && (late || unwritten)
 		})
 		if _, met := an.metMark(); !found || met {
 			return nil

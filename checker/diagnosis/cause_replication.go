@@ -1,7 +1,6 @@
 package diagnosis
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
@@ -119,7 +118,7 @@ var onlyOnSlave = &rule{
 		case l.byDisk():
 			f.advising(restoreFromSlave + ".")
 		case an.h.Facts.SyncFlush || !l.waits():
-			return f.advising("Reconcile after a power loss: SYNC_FLUSH does not cover this record.")
+			return f.advising(reconcileIfFlushed)
 		default:
 			f.advising("Set flushDiskType=SYNC_FLUSH on the master.")
 		}
@@ -179,7 +178,7 @@ var offsetAhead = &rule{
 		case l.byDisk():
 			return f.advising("Reconcile after a broker has lost its disk.")
 		case !l.promoted.found():
-			return f.blamingSetting("flushDiskType").advising(cmp.Or(an.remedyIfFlushed(), offsetReused.remedy))
+			return an.blamingFlush(f.advising(offsetReused.remedy))
 		case l.group.AllAck:
 			return f.advising(remedyWithAllAck)
 		}
@@ -288,7 +287,7 @@ var noMaster = &rule{
 var sendStatusIgnored = &rule{
 	cause:   "send-status-ignored",
 	kinds:   lostMessage,
-	summary: "A transactional send returned normally with a warning status, had run no local transaction, and its caller went on as if it had",
+	summary: "A send returned normally with a warning status, and its caller took it for done",
 	remedy:  "Take a transactional send for done only if its state is COMMIT. With any status but SEND_OK the client skips the listener and rolls the half back.",
 	find: func(an *anomaly) *explanation {
 		send := an.ofKey.last(func(e event) bool { return e.Kind == history.HalfSent && e.Topic == an.topic })
@@ -304,4 +303,20 @@ var sendStatusIgnored = &rule{
 		return because("The broker answered %s, so the client sent ROLLBACK and never called the listener. The call threw nothing, and its caller committed the order.",
 			an.text(ack.Text())).inOrder(ack, result, went).blaming(went).involving(site{event: send})
 	},
+}
+
+// warningIgnored is that for a plain send, whose record the broker then lost.
+var warningIgnored = &rule{
+	kinds: lostMessage,
+	find: onUnsent(func(an *anomaly, attempt event) *explanation {
+		ack := an.ofKey.first(func(e event) bool { return e.Kind == history.SendAcked && e.Cause == attempt.seq })
+		sender := an.callOf(an.origin(attempt.Thread))
+		if attempt.Kind != history.Sent || ack.Outcome != history.Failed || !an.lossOf(an.at(ack.Copy())).found() || sender.answer.Outcome == history.Retry {
+			return nil
+		}
+		loss := an.lossOf(an.at(ack.Copy()))
+		return because("The send returned %s, which throws nothing, and it was not made again. The broker then lost the record.", an.text(ack.Text())).
+			shownBy(attempt, sender.answer, an.explainLoss(loss).outage).inOrder(ack, loss).blaming(attempt).
+			advising("Take a send for done only if its status is SEND_OK. Otherwise send it again, or answer RETRY.").as(sendStatusIgnored)
+	}),
 }

@@ -45,8 +45,8 @@ var offsetReused = &rule{
 		if l == nil {
 			return nil
 		}
-		return because("A power loss shortened the queue, and this record took offset %d again. The position of %s was already past it.", record.Offset(), reader).
-			inOrder(l.outage, record).shownBy(l.report).blamingSetting("flushDiskType").advising(an.remedyIfFlushed())
+		return an.blamingFlush(because("A power loss shortened the queue, and this record took offset %d again. The position of %s was already past it.", record.Offset(), reader).
+			inOrder(l.outage, record).shownBy(l.report))
 	},
 }
 
@@ -206,18 +206,20 @@ var powerLoss = &rule{
 			inOrder(record, outage, loss).provided(outage.Kind == history.PowerLoss).shownBy(an.reliance(record), an.tx.commit)
 		if !an.h.Facts.SyncFlush {
 			f.why += " ASYNC_FLUSH leaves a record there for up to about 10s."
-			return f.blamingSetting("flushDiskType")
 		}
-		return f.advising(an.remedyIfFlushed())
+		return an.blamingFlush(f)
 	},
 }
 
-func (an *anomaly) remedyIfFlushed() string {
+// blamingFlush names the setting, unless it is right already.
+func (an *anomaly) blamingFlush(f *explanation) *explanation {
 	if an.h.Facts.SyncFlush {
-		return "Reconcile after a power loss: SYNC_FLUSH does not cover this record."
+		return f.advising(reconcileIfFlushed)
 	}
-	return ""
+	return f.blamingSetting("flushDiskType")
 }
+
+const reconcileIfFlushed = "Reconcile after a power loss: SYNC_FLUSH does not cover this record."
 
 var stillPending = &rule{
 	cause:   "still-pending",

@@ -14,7 +14,7 @@ import (
 var lostUpstream = &rule{
 	cause:   "lost-upstream",
 	kinds:   lostMessage,
-	summary: "The service that should send this message was never given the one that sets it off, or dropped it",
+	summary: "The service that should send this message never handled the one that sets it off",
 	remedy:  "Mend the loss on the earlier topic.",
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
 		u := an.usualStep()
@@ -51,6 +51,26 @@ var droppedUpstream = &rule{
 	}),
 }
 
+// retryLostUpstream is for a consumer that never acknowledged, and so could count on another delivery to send the message.
+var retryLostUpstream = &rule{
+	kinds: lostMessage,
+	find: onUnsent(func(an *anomaly, _ event) *explanation {
+		calls := an.callsOfSender()
+		if len(calls) == 0 || len(an.acksOfSender()) > 0 || len(an.unsettled) > 0 {
+			return nil
+		}
+		last := calls[len(calls)-1]
+		how, shown := an.interruption(last)
+		end := an.ofKey.after(last.begin).last(is(history.DeadLetter, history.RecordLost, history.SendBackFailed, history.DelayDropped, history.Abandoned))
+		if !shown.found() {
+			return nil
+		}
+		return because("A listener of %s was to send it, on a message from %s, and %s. That message was never acknowledged, and was not delivered again.",
+			an.text(last.begin.Group), an.text(last.begin.Topic), how).shownBy(last.begin, shown, last.answer, end).blamingSite(an.usualStep().site()).
+			advising("Mend the loss on the earlier topic. Or write the message to a table with the listener's other writes, and relay it.").as(lostUpstream)
+	}),
+}
+
 // unforwarded is for a consumer that should have sent the message. It had its redeliveries for
 // that, so the mistake is in the delivery that was acknowledged.
 var unforwarded = &rule{
@@ -65,20 +85,23 @@ var unforwarded = &rule{
 	}),
 }
 
-// acksOfSender is the acknowledged deliveries of the key to the consumer, if any, that should have sent the message.
+// callsOfSender is the deliveries of the key to the consumer, if any, that should have sent the message.
 // With no run to compare, that is any whose service produces the topic.
-func (an *anomaly) acksOfSender() (acks []call) {
+func (an *anomaly) callsOfSender() (calls []call) {
 	group := an.origin(an.eventOf(cmp.Or(an.turn, an.due())).Thread).Group
 	if u := an.usualStep(); u.made.found() {
 		group = an.name(u.run.text(u.by().Group))
 	}
 	for _, begin := range an.ofKey.all(is(history.Consumed)) {
-		couldSend := an.usualRun() == nil && begin.Topic != an.topic && an.produces(an.serviceOf(begin.Actor))
-		if c := an.callOf(begin); (begin.Group == group || couldSend) && c.answer.Outcome == history.Ack {
-			acks = append(acks, c)
+		if begin.Group == group || an.usualRun() == nil && begin.Topic != an.topic && an.produces(an.serviceOf(begin.Actor)) {
+			calls = append(calls, an.callOf(begin))
 		}
 	}
-	return acks
+	return calls
+}
+
+func (an *anomaly) acksOfSender() []call {
+	return slices.DeleteFunc(an.callsOfSender(), func(c call) bool { return c.answer.Outcome != history.Ack })
 }
 
 func (an *anomaly) ackedUnsent(ack call) *explanation {
@@ -119,6 +142,8 @@ var commitThenSend = &rule{
 			return nil
 		case an.isRelayed():
 			return an.unqueued(commit)
+		case !failure.found() && an.isLeftToConsumer(commit):
+			return nil
 		case failure.found() && failure.seq < commit.seq:
 			return because("The send failed with %s, the order was committed all the same, and nothing sent it again.", an.text(failure.Text())).
 				inOrder(failure, commit).blaming(failure).involving(site{event: an.writeBehind(commit)})
@@ -167,6 +192,12 @@ func (an *anomaly) blamingSend(f *explanation, attempt, step event) *explanation
 		return f.blamingSite(u.site()).involving(site{event: step})
 	}
 	return f.blaming(attempt.or(step))
+}
+
+// isLeftToConsumer reports whether the send is for a consumer in another service than the one that made the commit.
+func (an *anomaly) isLeftToConsumer(commit event) bool {
+	u := an.usualStep()
+	return u.by().Kind == history.Consumed && u.run.serviceOf(u.by().Actor) != an.serviceOf(an.origin(commit.Thread).Actor)
 }
 
 // isRelayed reports whether it is for a job to send the message.

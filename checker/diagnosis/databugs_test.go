@@ -115,6 +115,15 @@ var dataBugs = []planted{
 		Set:  []string{"services.billing={consumer: {group: cg-bill, topic: orders, consume: bill, effects: none}}"},
 		Code: inOutbox(shop.Code{"bill(msg)": markOnce + `pass | return ACK`, "consume(msg)": `sleep("1s") | ` + markOnce + note + ` | return ACK`}),
 	}},
+	// The INSERT only makes sure of a row. It is the UPDATE that skips.
+	{checker.LostEffect, "ack-without-effect", "committed nothing", "ACK", shop.Shop{
+		Set: []string{"services.billing={consumer: {group: cg-bill, topic: orders, consume: bill, effects: none}}"},
+		Code: shop.Code{
+			"bill(msg)": `db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key) | return ACK`,
+			"consume(msg)": `sleep("1s") | db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key) | ` +
+				`if db.exec("UPDATE marks SET id = 'done' WHERE id = ? AND id > 'p'", msg.key): db.exec("INSERT INTO shipments VALUES (?)", msg.key) | return ACK`,
+		},
+	}},
 	{checker.LostEffect, "stale-snapshot", "on the primary", "replica.value", shop.Shop{
 		Faults: "{do: replica-lag, at: 1s, for: 1m, by: 30s}",
 		Code:   inOutbox(shop.Code{"consume(msg)": `if replica.value("SELECT 1 FROM orders WHERE id = ?", msg.key): ` + note + ` | return ACK`}),

@@ -223,12 +223,17 @@ func (an *anomaly) markSeenBy(ack call) (guard, bool) {
 			return w.Thread != thread && r.Saw(w) && r.Covers(w) && !r.Absent && an.origin(w.Thread).Kind == history.Consumed &&
 				(!an.asksForMember(guard{r, w}) || mentions(w.Step, an.Key)) && an.isMark(w, r) && an.stood(guard{r, w})
 		})
-		wentOn := mark != nil && slices.ContainsFunc(an.lastingWrites(thread), func(w *write) bool { return itemOf(w) == itemOf(mark) })
-		if mark != nil && !wentOn {
+		if mark != nil && !an.wentOnAfter(guard{r, mark}) {
 			return guard{r, mark}, true
 		}
 	}
 	return guard{}, false
+}
+
+// wentOnAfter reports whether a thread changed the mark that it had found, or went on to an UPDATE of its table.
+func (an *anomaly) wentOnAfter(g guard) bool {
+	return slices.ContainsFunc(an.lastingWrites(g.Thread), func(w *write) bool { return itemOf(w) == itemOf(g.mark) }) ||
+		slices.ContainsFunc(an.data().readsOf[g.Thread], func(r *read) bool { return r.Tick > g.Tick && begins(r.Step, "UPDATE") && r.Table == g.Table })
 }
 
 // asksForMember reports whether a guard looks for the key within a Redis collection, whose other members tell it nothing.

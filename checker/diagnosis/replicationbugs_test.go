@@ -82,6 +82,11 @@ var replicationBugs = []planted{
 		Set: syncMaster, Faults: "{do: kill, target: broker/slaves, at: 1s, restart: 10s}",
 		Code: shop.With(shop.Code{"request(key)": `mq.send_in_transaction("orders", key) | ` + shop.InsertOrder, "execute(msg)": "return COMMIT"}),
 	}},
+	{checker.LostMessage, "send-status-ignored", "FLUSH_DISK_TIMEOUT", "mq.send", shop.Shop{
+		Set:    []string{shop.Plain, "broker.flushDiskType=SYNC_FLUSH", "broker.syncFlushTimeout=1000"},
+		Faults: "{do: slow-disk, at: sent, by: 30s, for: 30s}, {do: power-loss, target: broker, at: send-acked}",
+		Code:   shop.With(shop.Code{"request(key)": `place(key) | mq.send("orders", key)`}),
+	}},
 	{checker.DuplicateEffect, "no-dedupe", "retried on another group", "", shop.Shop{
 		Set: []string{"cluster.groups=2", manyChecks}, Faults: "{do: lose-send-reply}", Code: noDedupe(shop.Code{}),
 	}},

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/history"
 )
@@ -64,6 +65,9 @@ func (st *story) deliveries() string {
 	if len(recipients) == 0 {
 		return "never delivered"
 	}
+	if missed := st.missed(); missed != "" {
+		return "never delivered to " + missed
+	}
 	alike := !slices.ContainsFunc(recipients, func(r recipient) bool { return r.got() != recipients[0].got() || r.member })
 	switch toAll := len(recipients) == st.groups(); {
 	case alike && toAll && len(recipients) == 1:
@@ -76,6 +80,20 @@ func (st *story) deliveries() string {
 		clauses = append(clauses, r.got()+" to "+r.name)
 	}
 	return "delivered " + strings.Join(clauses, " and ")
+}
+
+// missed names the groups that have lost a message of the key, and were given none.
+func (st *story) missed() string {
+	var groups []string
+	for _, d := range st.broken {
+		got := func(seq history.Seq) bool {
+			return st.event(seq).Kind == history.Consumed && st.History.Text(st.event(seq).Group) == d.Group
+		}
+		if d.Kind == checker.LostMessage && !slices.ContainsFunc(st.own, got) && !slices.Contains(groups, d.Group) {
+			groups = append(groups, d.Group)
+		}
+	}
+	return strings.Join(groups, " or ")
 }
 
 // groups counts the consumer groups of the run.

@@ -177,6 +177,12 @@ app: |
 	}
 }
 
+func TestTheTitleNamesTheGroupThatNeverGotTheOrder(t *testing.T) {
+	run := replay(t, "documented/1-commit", "measured=[]",
+		"services.late={producer: {group: pg-late, topic: elsewhere, transactional: false}, consumer: {group: cg-late, topic: elsewhere, effects: none}}")
+	assert.Contains(t, read(t, plot.Timing(run, "")), "lost-message: o-1 committed, never delivered to cg-late")
+}
+
 func TestTwoBroadcastsToOneInstanceAreNoRepeat(t *testing.T) {
 	scenario, err := scenarios.Parse("caches.yaml", []byte(`
 schema: CREATE TABLE unused (id INT PRIMARY KEY)

@@ -43,7 +43,7 @@ func replicas(b *settings.Broker, profile settings.Profile) string {
 	case b.EnableControllerMode && b.AllAckInSyncStateSet:
 		return fmt.Sprintf("A send waits for the whole sync-state set, and is refused while that has fewer than %d members.", b.MinInSyncReplicas)
 	case b.EnableControllerMode && b.InSyncReplicas < 2:
-		return fmt.Sprintf("A send waits for no slave, and one that is up to %s behind can be elected. %s", brief(b.HAMaxTimeSlaveNotCatchup.Duration()), lost)
+		return fmt.Sprintf("A send waits for no slave, and one that has been silent for about %s can still be elected. %s", brief(b.HAHousekeepingInterval.Duration()), lost)
 	case !b.EnableControllerMode && b.BrokerRole == settings.Slave:
 		return "A slave takes no sends and makes no checks, and is never promoted. What follows holds for a master with these settings."
 	case !b.EnableControllerMode && b.BrokerRole == settings.AsyncMaster:
@@ -123,7 +123,7 @@ func retries(b *settings.Broker) string {
 func powerLoss(b *settings.Broker) string {
 	const pageKiB = 4
 	if b.FlushDiskType == settings.SyncFlush {
-		return "No acknowledged send is lost. Retries and delayed deliveries do not wait for the disk, and can be."
+		return "A send is on disk before SEND_OK. Retries, delayed deliveries and the copy of a half that is being checked do not wait for the disk, and can be lost."
 	}
 	const lost = "A lost half is never checked, so its order commits with no message."
 	pass, thorough := b.FlushIntervalCommitLog.Duration(), b.FlushCommitLogThoroughInterval.Duration()

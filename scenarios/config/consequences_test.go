@@ -45,7 +45,7 @@ func TestWhatFollowsFromTheSettings(t *testing.T) {
 		{"5.5", "", "Power loss", "Up to 10s of acknowledged messages under light traffic; 500ms if each such interval fills 16 KiB"},
 		{"5.5", "flushIntervalCommitLog=3000", "Power loss", "Up to 12s"},
 		{"5.5", "flushCommitLogLeastPages=0", "Power loss", "Up to 500ms of"},
-		{"5.5", "flushDiskType=SYNC_FLUSH", "Power loss", "No acknowledged send is lost"},
+		{"5.5", "flushDiskType=SYNC_FLUSH", "Power loss", "A send is on disk before SEND_OK"},
 		{"5.5", "rejectTransactionMessage=true", "Sends", "refused"},
 	} {
 		assert.Contains(t, consequence(t, c.version, c.text, c.about), c.want)

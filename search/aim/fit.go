@@ -248,6 +248,13 @@ func (f *fitting) failStep() {
 		f.add(f.At, faults.BrokerBusy, f.Blip)
 		f.add(forAll(f.At), faults.BrokerBusy, f.Outage, f.Longest)
 		f.add(f.on(history.Broker), faults.SlowDisk, f.Outage/8)
+		if f.facts.SyncFlush { // for the record to be unflushed still, when its sender has gone on
+			f.add(f.on(history.Broker), faults.SlowDisk, f.Outage)
+		}
+	case history.SendAcked:
+		if e.Outcome == history.Failed {
+			f.loseWarned()
+		}
 	case history.LocalBegin:
 		f.add(f.At, faults.AnswerUnknown)
 	case history.Check:
@@ -264,6 +271,17 @@ func (f *fitting) failStep() {
 		f.add(f.At, faults.BrokerBusy)
 		f.add(f.At, faults.BrokerBusy, f.Outage)
 	}
+}
+
+// offsetsSaved is how long a consumer's progress takes to reach the broker's disk, by default.
+const offsetsSaved = 11 * time.Second
+
+// loseWarned takes a record that was stored with a warning, once nothing would make its sender send it again.
+func (f *fitting) loseWarned() {
+	later := f.on(faults.Master)
+	later.After = offsetsSaved
+	f.add(later, faults.PowerLoss, f.Blip)
+	f.add(later, faults.LoseDisk, f.Blip)
 }
 
 // endProcess has the faults that come just after the world outside the process has changed.
