@@ -4,6 +4,7 @@ import (
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/checker/internal/shop"
+	"maps"
 )
 
 const (
@@ -36,6 +37,14 @@ func mailing(faults string) shop.Shop {
 func mailingBy(faults, consume string) shop.Shop {
 	s := mailing(faults)
 	s.Code["consume(msg)"] = consume
+	return s
+}
+
+// deadOnArrival is a chain whose first message fails once, and has no retry.
+func deadOnArrival(code shop.Code, set string) shop.Shop {
+	s := mailing("{do: sql-error, target: shipping, at: consumed}")
+	s.Set = append(s.Set, "services.shipping.consumers.0.maxReconsumeTimes=0", set)
+	maps.Copy(s.Code, code)
 	return s
 }
 
@@ -136,9 +145,16 @@ var producerBugs = []planted{
 	{checker.LostMessage, "lost-upstream", "never given", "", mailing("{do: kill, target: orders, at: local-commit, restart: 1m}")},
 	{checker.LostMessage, "lost-upstream", "nothing committed or sent", "ACK", mailingBy("{do: sql-error, target: shipping}",
 		`if attempt(db.exec, "INSERT IGNORE INTO shipments VALUES (?)", msg.key): mq.send("mail", msg.key) | return ACK`)},
-	{checker.LostMessage, "lost-upstream", "never acknowledged", "mq.send", mailingBy("{do: broker-busy, target: shipping, at: db-commit, for: 5s}",
+	{checker.LostMessage, "lost-upstream", "leave it for a job", "", deadOnArrival(shop.Code{
+		"consume(msg)": `db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key) | return ACK`,
+		"relay()":      `for row in db.query("SELECT id FROM shipments"): |   if row["id"] not in memory: memory[row["id"]] = mq.send("mail", row["id"])`,
+	}, "services.shipping.jobs=[{run: relay, every: 1s}]")},
+	{checker.LostMessage, "not-mended", "cg-ops read it there", "return ACK if", deadOnArrival(shop.Code{
+		"redo(msg)": `db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key) | return ACK if msg.key else RETRY`,
+	}, `services.ops={consumer: {group: cg-ops, topic: "%DLQ%cg-ship", consume: redo, mends: true}}`)},
+	{checker.LostMessage, "lost-upstream", "never acknowledged", "", mailingBy("{do: broker-busy, target: shipping, at: db-commit, for: 5s}",
 		`db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key) | if msg.reconsume_times == 0: mq.send("mail", msg.key) | else: throw("gone") | return ACK`)},
-	{checker.LostMessage, "never-sent", "Nothing was ever sent", "", mailingBy("{do: kill, target: orders, at: local-commit}",
+	{checker.LostMessage, "never-sent", "Nothing was ever sent", "if now()", mailingBy("{do: kill, target: orders, at: local-commit}",
 		`db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key) | if now() < 3000: mq.send("mail", msg.key) | return ACK`)},
 	{checker.LostMessage, "never-sent", "Nothing was ever sent", "", mailingBy("{do: sql-error, target: shipping}",
 		`attempt(db.exec, "INSERT IGNORE INTO marks VALUES (?)", msg.key) | attempt(db.exec, "INSERT IGNORE INTO shipments VALUES (?)", msg.key) | if msg.tag == "vip": mq.send("mail", msg.key) | return ACK`)},

@@ -21,6 +21,9 @@ var retrySkipped = &rule{
 		remembered := func(d call) bool {
 			return d.begin.Actor == ack.begin.Actor && d.begin.seq < ack.begin.seq && !an.deaths[d.begin.Actor].after(d.begin).before(ack.begin).first(anything).found()
 		}
+		if ack.steps.first(isSend).found() {
+			return nil // it has tried
+		}
 		onlyByCount := ack.begin.Retries() > 0 && !slices.ContainsFunc(an.deliveries, remembered)
 		for _, d := range an.deliveries {
 			sameProcess := remembered(d)
@@ -144,10 +147,11 @@ var ackWithoutEffect = &rule{
 func (an *anomaly) leftInMemory(ack call, u usualStep) *explanation {
 	death := an.deathAfter(ack.answer)
 	usual := u.run.callOf(u.run.byKey.of(u.run.h, u.run.name(an.Key)).first(func(e event) bool { return e.Kind == history.Consumed && u.run.text(e.Group) == an.Group }))
-	if ack.steps.first(isChange).found() || usual.steps.first(isChange).found() || !death.found() {
+	ofOrder := func(w *write) bool { return names(w, an.Key) }
+	if slices.ContainsFunc(slices.Concat(an.lastingWrites(ack.begin.Thread), u.run.lastingWrites(usual.begin.Thread)), ofOrder) || !death.found() {
 		return nil
 	}
-	return because("The listener stores nothing and answers ACK, and leaves the work to %s. Its process went down before that was done.", u.run.who(u.made.Thread)).
+	return because("The listener stores nothing for the order and answers ACK, and leaves the work to %s. Its process went down before that was done.", u.run.who(u.made.Thread)).
 		inOrder(ack.answer, death).blaming(ack.answer).involving(u.site()).advising("Apply the message, or store it in MySQL, before you acknowledge it.")
 }
 

@@ -53,19 +53,27 @@ var droppedUpstream = &rule{
 var retryLostUpstream = &rule{
 	kinds: lostMessage,
 	find: onUnsent(func(an *anomaly, _ event) *explanation {
-		calls := an.callsOfSender()
-		if len(calls) == 0 || len(an.acksOfSender()) > 0 || len(an.unsettled) > 0 {
+		calls, task := an.callsOfSender(), "send it"
+		if an.isRelayed() {
+			calls, task = an.callsFeedingRelay(), "leave it for a job to send"
+		}
+		if len(calls) == 0 || slices.ContainsFunc(calls, isAcked) || len(an.unsettled) > 0 {
 			return nil
 		}
 		last := calls[len(calls)-1]
 		how, shown := an.interruption(last)
 		end := an.ofKey.after(last.begin).last(is(history.DeadLetter, history.RecordLost, history.SendBackFailed, history.DelayDropped, history.Abandoned))
-		if !shown.found() {
+		if f := an.unmended(end); f != nil {
+			return f.involving(an.usualStep().site()).as(notMended)
+		} else if !shown.found() {
 			return nil
 		}
-		return because("A listener of %s was to send it, on a message from %s, and %s. That message was never acknowledged, and was not delivered again.",
-			an.text(last.begin.Group), an.text(last.begin.Topic), how).shownBy(last.begin, shown, last.answer, end).blamingSite(an.usualStep().site()).
-			advising("Mend the loss on the earlier topic. Or write the message to a table with the listener's other writes, and relay it.").as(lostUpstream)
+		f := because("A listener of %s was to %s, on a message from %s, and %s. That message was never acknowledged, and was not delivered again.",
+			an.text(last.begin.Group), task, an.text(last.begin.Topic), how).shownBy(last.begin, shown, last.answer, end)
+		if !end.found() {
+			return f.as(unknownCause)
+		}
+		return f.as(lostUpstream)
 	}),
 }
 
@@ -99,7 +107,22 @@ func (an *anomaly) callsOfSender() (calls []call) {
 }
 
 func (an *anomaly) acksOfSender() []call {
-	return slices.DeleteFunc(an.callsOfSender(), func(c call) bool { return c.answer.Outcome != history.Ack })
+	return slices.DeleteFunc(an.callsOfSender(), func(c call) bool { return !isAcked(c) })
+}
+
+func isAcked(c call) bool { return c.answer.Outcome == history.Ack }
+
+// callsFeedingRelay is the deliveries of the key to the service whose job sends the message, unless that has committed something for the key.
+func (an *anomaly) callsFeedingRelay() (calls []call) {
+	u := an.usualStep()
+	ofService := an.ofKey.all(func(e event) bool { return an.serviceOf(e.Actor) == u.run.serviceOf(u.made.Actor) })
+	if ofService.first(isCommit).found() {
+		return nil
+	}
+	for _, begin := range ofService.all(is(history.Consumed)) {
+		calls = append(calls, an.callOf(begin))
+	}
+	return calls
 }
 
 func (an *anomaly) ackedUnsent(ack call) *explanation {

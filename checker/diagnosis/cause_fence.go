@@ -28,9 +28,20 @@ var sharedProducerGroup = &rule{
 			return nil
 		}
 		check := an.at(answer.Cause)
-		return because("The broker checks any producer of %s. It asked %s about a message that %s had sent, and got %v.", an.text(check.Group), asked, sender, answer.Outcome).
-			shownBy(an.at(check.Message), an.tx.commit, check, answer, an.rolledBack()).blamingSetting("group")
+		f := because("The broker checks any producer of %s. It asked %s about a message that %s had sent, and got %v.", an.text(check.Group), asked, sender, answer.Outcome).
+			shownBy(an.at(check.Message), an.tx.commit, check, answer, an.rolledBack())
+		if an.hasReplaced(asked, sender) || an.hasReplaced(sender, asked) {
+			return f.blaming(answer).advising("Keep the group, or the old version's halves get no check. Have each version's check answer for the other's transactions too.")
+		}
+		return f.blamingSetting("group")
 	},
+}
+
+// hasReplaced reports whether a service first started after a deploy of the old one had begun.
+func (x *index) hasReplaced(service, old string) bool {
+	deploy := x.faults.first(func(e event) bool { return x.text(e.Name()) == "deploy" && x.serviceOf(e.Actor) == old })
+	start := slices.IndexFunc(x.h.Events, func(e history.Event) bool { return e.Kind == history.Start && x.serviceOf(e.Actor) == service })
+	return deploy.found() && start > int(deploy.seq)
 }
 
 // senderAndAsked is the services that sent a message and that gave a check's answer about

@@ -300,6 +300,9 @@ var sendStatusIgnored = &rule{
 		if !went.found() {
 			return nil
 		}
+		if own := firstOf(an.lastingWrites(send.Thread), func(w *write) bool { return w.Since >= result.seq && names(w, an.Key) }); own != nil {
+			went = an.lasting(own)
+		}
 		return because("The broker answered %s, so the client sent ROLLBACK and never called the listener. The call threw nothing, and its caller committed the order.",
 			an.text(ack.Text())).inOrder(ack, result, went).blaming(went).involving(site{event: send})
 	},

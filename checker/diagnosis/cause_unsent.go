@@ -123,6 +123,9 @@ var neverSent = &rule{
 		if due := cmp.Or(an.turn, an.due()); due != nil {
 			f.blamingSite(an.siteOfTurn(due)).involving(an.usualStep().site())
 		}
+		if acks := an.acksOfSender(); len(acks) > 0 {
+			f.decidedAt(an.departure(acks[len(acks)-1].begin.Thread, 0, never))
+		}
 		return f.shownBy(an.ofKey.first(is(history.Request)), an.ofKey.first(isCommit), attempt,
 			an.ofKey.last(is(history.SendFailed, history.RequestDone)))
 	}),

@@ -51,6 +51,16 @@ var inTwoMessages = shop.Code{
 
 var dataBugs = []planted{
 	{checker.LostMessage, "shared-producer-group", "asked refunds about a message that orders had sent", "group", sharing("return ROLLBACK")},
+	{checker.LostMessage, "shared-producer-group", "It asked orders2", "return ROLLBACK", shop.Shop{
+		Set:    []string{"services.orders2={producer: {group: pg-order, topic: orders, declares_topic: true, check: theirs}}"},
+		Faults: "{do: deploy, target: orders, with: orders2, at: 3s}",
+		Code:   shop.With(shop.Code{"execute(msg)": `place(msg.key) | return UNKNOWN`, "theirs(msg)": "return ROLLBACK"}),
+	}},
+	{checker.LostEffect, "ack-without-effect", "committed nothing", "ACK", shop.Shop{ // its retry does try, by a send
+		Set:    []string{"services.shipping.producer={group: pg-ship, topic: mail, transactional: false}"},
+		Faults: "{do: broker-busy, target: shipping, at: consumed, for: 1s}",
+		Code:   shop.Code{"consume(msg)": `if mq.send("mail", msg.key) and now() < 3000: db.exec("INSERT INTO shipments VALUES (?)", msg.key) | return ACK`},
+	}},
 	{checker.LostMessage, "shared-producer-group", "got UNKNOWN", "group", sharing("return UNKNOWN")},
 	{checker.LostMessage, "broken-fence", "the job sweep deleted it", "DELETE", shop.Shop{
 		Set: []string{sweepEvery, briefly}, Faults: shop.LoseEnd,
