@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/rmqsim/rmqsim/internal/prose"
 	"github.com/rmqsim/rmqsim/model/history"
@@ -60,9 +59,6 @@ func Tried(e *result.Exhaustive) string {
 
 // RidesOut says which outages park no order, and where to look after longer ones.
 func RidesOut(r *result.RidesOut) string {
-	if r.Producer.Duration() == time.Millisecond { // the least that is measured
-		return "nothing: the briefest outage of a producer or its database can park an order in TRANS_CHECK_MAX_TIME_TOPIC"
-	}
 	var outages, places []string
 	if r.Producer > 0 {
 		outages = append(outages, "a producer or its database under "+Exactly(result.Duration(r.Producer.Duration())))

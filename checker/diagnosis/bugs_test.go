@@ -143,7 +143,7 @@ var producerBugs = []planted{
 			`  db.exec("UPDATE orders SET state = 'sent' WHERE id = ?", row["id"]) |   mq.send("orders", row["id"])`}),
 	}},
 	{checker.LostMessage, "lost-upstream", "never given", "", mailing("{do: kill, target: orders, at: local-commit, restart: 1m}")},
-	{checker.LostMessage, "lost-upstream", "nothing committed or sent", "ACK", mailingBy("{do: sql-error, target: shipping}",
+	{checker.LostMessage, "lost-upstream", "did not send it, and answered ACK", "ACK", mailingBy("{do: sql-error, target: shipping}",
 		`if attempt(db.exec, "INSERT IGNORE INTO shipments VALUES (?)", msg.key): mq.send("mail", msg.key) | return ACK`)},
 	{checker.LostMessage, "lost-upstream", "leave it for a job", "", deadOnArrival(shop.Code{
 		"consume(msg)": `db.exec("INSERT IGNORE INTO shipments VALUES (?)", msg.key) | return ACK`,

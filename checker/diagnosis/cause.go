@@ -52,7 +52,7 @@ var rules = []*rule{
 	tooFewInSync, immunityOutlastsChecks, firstProducerOnly, noCheckListener, lateListener, unknownForever, checkBacklog, idleSuccessor,
 	producerShutDown, outageOutlastsChecks, immunityClockRace,
 	// Nothing reached the broker.
-	lostUpstream, warningIgnored, outboxSkipped, unforwarded, retryLostUpstream, matchedUnsent, reconcilerMissed, agedOut, commitThenSend, droppedUpstream, neverSent, laterStepUnsent,
+	lostUpstream, outboxSkipped, warningIgnored, unforwarded, retryLostUpstream, matchedUnsent, reconcilerMissed, agedOut, commitThenSend, droppedUpstream, neverSent, laterStepUnsent,
 	// Work that was left half done, or undone.
 	repeatDiffered, cancelledTooEarly, writeLacking, uncheckedMessage, leftWaiting, ambiguousCall, outsideTransaction, overwrittenEffect, decidedUpstream, staleUnderLock, sharedField,
 	// The consumer.

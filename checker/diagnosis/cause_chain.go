@@ -39,8 +39,8 @@ var droppedUpstream = &rule{
 			return nil // with no faults it does not send either, or sends in spite of a failure
 		}
 		for _, ack := range an.acksOfSender() {
-			if failure := an.mishandled(ack); failure.found() && !ack.steps.first(isCommit).found() {
-				f := because("A step of the listener that should send it failed, and it answered ACK with nothing committed or sent.")
+			if failure := an.mishandled(ack); failure.Kind == history.SQL && !ack.steps.first(isCommit).found() {
+				f := because("A step of the listener that should send it failed. It committed nothing, did not send it, and answered ACK.")
 				return an.blamingMishandling(f.shownBy(ack.begin, failure, ack.answer), ack, failure).
 					involving(u.site()).advising("Have that listener retry each message that it has failed to handle.").as(lostUpstream)
 			}

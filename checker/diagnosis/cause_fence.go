@@ -37,11 +37,11 @@ var sharedProducerGroup = &rule{
 	},
 }
 
-// hasReplaced reports whether a service first started after a deploy of the old one had begun.
+// hasReplaced reports whether a service first started after a deploy of the old one had begun, and of no other.
 func (x *index) hasReplaced(service, old string) bool {
-	deploy := x.faults.first(func(e event) bool { return x.text(e.Name()) == "deploy" && x.serviceOf(e.Actor) == old })
 	start := slices.IndexFunc(x.h.Events, func(e history.Event) bool { return e.Kind == history.Start && x.serviceOf(e.Actor) == service })
-	return deploy.found() && start > int(deploy.seq)
+	deploys := x.faults.all(func(e event) bool { return x.text(e.Name()) == "deploy" && int(e.seq) < start })
+	return len(deploys) > 0 && !deploys.first(func(e event) bool { return x.serviceOf(e.Actor) != old }).found()
 }
 
 // senderAndAsked is the services that sent a message and that gave a check's answer about

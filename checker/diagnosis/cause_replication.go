@@ -314,8 +314,11 @@ var warningIgnored = &rule{
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
 		ack := an.ofKey.first(func(e event) bool { return e.Kind == history.SendAcked && e.Cause == attempt.seq })
 		sender := an.callOf(an.origin(attempt.Thread))
-		if attempt.Kind != history.Sent || ack.Outcome != history.Failed || !an.lossOf(an.at(ack.Copy())).found() || sender.answer.Outcome == history.Retry {
+		if attempt.Kind != history.Sent || ack.Outcome != history.Failed || !an.lossOf(an.at(ack.Copy())).found() {
 			return nil
+		}
+		if answer := sender.answer; !answer.found() || answer.Outcome == history.Retry || answer.Outcome == history.Failed || answer.Text() != 0 {
+			return nil // its caller did not take it for done
 		}
 		loss := an.lossOf(an.at(ack.Copy()))
 		return because("The send returned %s, which throws nothing, and it was not made again. The broker then lost the record.", an.text(ack.Text())).

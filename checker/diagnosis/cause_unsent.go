@@ -123,8 +123,8 @@ var neverSent = &rule{
 		if due := cmp.Or(an.turn, an.due()); due != nil {
 			f.blamingSite(an.siteOfTurn(due)).involving(an.usualStep().site())
 		}
-		if acks := an.acksOfSender(); len(acks) > 0 {
-			f.decidedAt(an.departure(acks[len(acks)-1].begin.Thread, 0, never))
+		if acks, send := an.acksOfSender(), an.usualStep().step; len(acks) == 1 && send != nil {
+			f.decidedAt(lastOf(an.departures(acks[0].begin.Thread, 0, never), func(b *history.Branch) bool { return b.Line <= send.Line }))
 		}
 		return f.shownBy(an.ofKey.first(is(history.Request)), an.ofKey.first(isCommit), attempt,
 			an.ofKey.last(is(history.SendFailed, history.RequestDone)))

@@ -230,10 +230,12 @@ func (an *anomaly) markSeenBy(ack call) (guard, bool) {
 	return guard{}, false
 }
 
-// wentOnAfter reports whether a thread changed the mark that it had found, or went on to an UPDATE of its table.
+// wentOnAfter reports whether a thread changed the mark that it had found, or went on to an UPDATE of its table for the order.
 func (an *anomaly) wentOnAfter(g guard) bool {
 	return slices.ContainsFunc(an.lastingWrites(g.Thread), func(w *write) bool { return itemOf(w) == itemOf(g.mark) }) ||
-		slices.ContainsFunc(an.data().readsOf[g.Thread], func(r *read) bool { return r.Tick > g.Tick && begins(r.Step, "UPDATE") && r.Table == g.Table })
+		slices.ContainsFunc(an.data().readsOf[g.Thread], func(r *read) bool {
+			return r.Tick > g.Tick && begins(r.Step, "UPDATE") && r.Table == g.Table && mentions(r.Step, an.Key)
+		})
 }
 
 // asksForMember reports whether a guard looks for the key within a Redis collection, whose other members tell it nothing.
