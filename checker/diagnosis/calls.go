@@ -21,7 +21,7 @@ var isLasting = is(history.Effect, history.DBCommit, history.LocalCommit)
 
 // ack is the first delivery that was acknowledged.
 func (an *anomaly) ack() call {
-	if i := slices.IndexFunc(an.deliveries, func(d call) bool { return d.answer.Outcome == history.Ack }); i >= 0 {
+	if i := slices.IndexFunc(an.deliveries, isAcked); i >= 0 {
 		return an.deliveries[i]
 	}
 	return noCall
@@ -71,3 +71,5 @@ func (an *anomaly) interruption(c call) (string, event) {
 func (an *anomaly) truthReads(e event) bool {
 	return slices.ContainsFunc(an.shownTrail().Tables, func(table string) bool { return hasWord(an.text(e.Statement()), unqualified(table)) })
 }
+
+func isAcked(c call) bool { return c.answer.Outcome == history.Ack }

@@ -106,11 +106,7 @@ func (an *anomaly) callsOfSender() (calls []call) {
 	return calls
 }
 
-func (an *anomaly) acksOfSender() []call {
-	return slices.DeleteFunc(an.callsOfSender(), func(c call) bool { return !isAcked(c) })
-}
-
-func isAcked(c call) bool { return c.answer.Outcome == history.Ack }
+func (an *anomaly) acksOfSender() []call { return filter(an.callsOfSender(), isAcked) }
 
 // callsFeedingRelay is the deliveries of the key to the service whose job sends the message, unless that has committed something for the key.
 func (an *anomaly) callsFeedingRelay() (calls []call) {

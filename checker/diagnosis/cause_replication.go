@@ -313,16 +313,16 @@ var warningIgnored = &rule{
 	kinds: lostMessage,
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
 		ack := an.ofKey.first(func(e event) bool { return e.Kind == history.SendAcked && e.Cause == attempt.seq })
-		sender := an.callOf(an.origin(attempt.Thread))
-		if attempt.Kind != history.Sent || ack.Outcome != history.Failed || !an.lossOf(an.at(ack.Copy())).found() {
+		loss := an.lossOf(an.at(ack.Copy()))
+		if attempt.Kind != history.Sent || ack.Outcome != history.Failed || !loss.found() {
 			return nil
 		}
-		if answer := sender.answer; !answer.found() || answer.Outcome == history.Retry || answer.Outcome == history.Failed || answer.Text() != 0 {
+		answer := an.callOf(an.origin(attempt.Thread)).answer
+		if !answer.found() || answer.Outcome == history.Retry || answer.Outcome == history.Failed || answer.Text() != 0 {
 			return nil // its caller did not take it for done
 		}
-		loss := an.lossOf(an.at(ack.Copy()))
 		return because("The send returned %s, which throws nothing, and it was not made again. The broker then lost the record.", an.text(ack.Text())).
-			shownBy(attempt, sender.answer, an.explainLoss(loss).outage).inOrder(ack, loss).blaming(attempt).
+			shownBy(attempt, answer, an.explainLoss(loss).outage).inOrder(ack, loss).blaming(attempt).
 			advising("Take a send for done only if its status is SEND_OK. Otherwise send it again, or answer RETRY.").as(sendStatusIgnored)
 	}),
 }
