@@ -31,6 +31,14 @@ public final class LibraryLoader extends RewritingLoader {
     return name.startsWith("java.") ? null : files.computeIfAbsent(name, this::lookUp).orElse(null);
   }
 
+  /** Each build of a context reads the same class files, to look at them without loading them. */
+  @Override
+  public URL getResource(String name) {
+    String className = name.replace(".class", "").replace('/', '.');
+    ClassFile file = ClassFile.resourceOf(className).equals(name) ? find(className) : null;
+    return file != null ? file.url() : super.getResource(name);
+  }
+
   private Optional<ClassFile> lookUp(String name) {
     String resource = ClassFile.resourceOf(name);
     return Optional.ofNullable(locate(name, resource))

@@ -25,6 +25,7 @@ final class Seams {
           "RocketMqProducerSeam",
           "RocketMqRefusals",
           "SnowflakeSeam",
+          "SpringAnnotationSeam",
           "SpringCloudSeam",
           "SpringSeam",
           "StreamSeam");
