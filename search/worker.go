@@ -135,7 +135,7 @@ const comparedEvents = 200_000
 
 // playTwice is play for a run that must be seen to repeat.
 func (w *worker) playTwice(plan *faults.Plan, explain bool) (outcome, error) {
-	o, err := w.judgePlain(plan)
+	o, err := w.judge(plan, cluster.Options{Direct: true})
 	if err != nil {
 		return o, err
 	}

@@ -56,6 +56,8 @@ type application struct {
 	probes      probes // of the processes that boot from now on
 	atomic      *task  // the last to run on the Redis server
 
+	readIdentity bool
+
 	procedures app.ProcedureTable[*procedure]
 	prepared   mysql.Prepared
 	strings    recent.Table[starlark.Value]
@@ -71,6 +73,20 @@ var (
 
 // Forget makes it an app.Reusing.
 func (a *application) Forget() { a.stock.Reset() }
+
+// KeepsState makes it an app.Pure: the globals are frozen.
+func (a *application) KeepsState() bool { return a.program.Names("memory") }
+
+func (a *application) ReadIdentity() (read bool) {
+	read, a.readIdentity = a.readIdentity, false
+	return read
+}
+
+// identity is a value that tells one sending of a message from another.
+func (a *application) identity(v starlark.Value) (starlark.Value, error) {
+	a.readIdentity = true
+	return v, nil
+}
 
 // NewApplication returns the application of one worker. Calls into it may overlap,
 // but only one may run at a time: they take turns inside a Thread or a Session.
@@ -129,7 +145,7 @@ func (a *application) Boot(service int) app.Instance {
 // processGlobals returns the globals of a new process. Only a script that uses
 // memory pays for a copy of its own.
 func (a *application) processGlobals() starlark.StringDict {
-	if !a.program.Names("memory") {
+	if !a.KeepsState() {
 		return a.globals[a.probes]
 	}
 	predeclared := maps.Clone(a.predeclared)
@@ -321,7 +337,7 @@ func (p *process) Consume(thread app.Thread, consumer int, m *app.Message) (hist
 
 func (p *process) message(m *app.Message) *message {
 	own := messageKind.New(&p.stock)
-	own.Message, own.key = m, p.string(m.Key)
+	own.Message, own.key, own.reader = m, p.string(m.Key), p.application
 	return own
 }
 

@@ -46,7 +46,7 @@ func (t *task) sendMessage(a arguments, m *app.Message, group string, transactio
 	if err := t.wait(); err != nil {
 		return nil, err
 	}
-	result := sendResultKind.New(&t.application.stock)
+	result := sendResultKind.Place(&t.application.stock, sendResult{reader: t.application})
 	if transactional {
 		result.SendResult, err = t.sendInTransaction(producer, m, a.at(6))
 	} else {
@@ -189,7 +189,7 @@ func (t *task) discarded(arguments) (starlark.Value, error) {
 	halves, err := t.thread.Discarded()
 	list := make([]starlark.Value, len(halves))
 	for i, half := range halves {
-		list[i] = &message{Message: half, key: starlark.String(half.Key), discarded: true}
+		list[i] = &message{Message: half, reader: t.application, key: starlark.String(half.Key), discarded: true}
 	}
 	return starlark.NewList(list), raise(err)
 }

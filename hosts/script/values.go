@@ -62,8 +62,9 @@ func (noMemory) Type() string {
 type message struct {
 	opaque
 	*app.Message
-	arg starlark.Value // nil outside execute
-	key starlark.Value // kept, as most functions read it several times
+	reader *application
+	arg    starlark.Value // nil outside execute
+	key    starlark.Value // kept, as most functions read it several times
 
 	discarded bool // it came from mq.discarded, or from the discard topic
 }
@@ -89,9 +90,9 @@ func (m *message) Attr(name string) (starlark.Value, error) {
 	case "properties":
 		return m.properties()
 	case "transaction_id":
-		return starlark.String(m.TransactionID), nil
+		return m.reader.identity(starlark.String(m.TransactionID))
 	case "born":
-		return milliseconds(m.Born), nil
+		return m.reader.identity(milliseconds(m.Born))
 	case "check_times":
 		return starlark.MakeInt(m.CheckTimes), nil
 	case "reconsume_times":
@@ -120,6 +121,7 @@ func (m *message) properties() (starlark.Value, error) {
 type sendResult struct {
 	opaque
 	app.SendResult
+	reader *application
 }
 
 func (r *sendResult) String() string      { return "send_result(" + string(r.Status) + ")" }
@@ -136,7 +138,7 @@ func (r *sendResult) Attr(name string) (starlark.Value, error) {
 		}
 		return starlark.None, nil
 	case "transaction_id":
-		return starlark.String(r.TransactionID), nil
+		return r.reader.identity(starlark.String(r.TransactionID))
 	}
 	return nil, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rmqsim/rmqsim/model/app"
 	"github.com/rmqsim/rmqsim/model/harness"
 	"github.com/rmqsim/rmqsim/model/history"
+	"github.com/rmqsim/rmqsim/model/memo"
 	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/model/redis"
 	"github.com/rmqsim/rmqsim/model/rocketmq/settings"
@@ -30,6 +31,7 @@ type Cluster struct {
 	layout      *settings.Layout
 	mixesTopics bool
 	application app.Application
+	memo        *memo.Application // stands in front of it
 	sim         *sim.Sim
 	history     *history.History
 	database    *mysql.Database
@@ -47,7 +49,7 @@ type Cluster struct {
 // New returns a cluster for that deployment of the application.
 func New(spec *app.Spec, application app.Application) *Cluster {
 	c := &Cluster{
-		Spec: spec, layout: spec.Layout(), application: application,
+		Spec: spec, layout: spec.Layout(), application: application, memo: memo.New(spec, application),
 		sim: sim.New(0), history: history.New(spec.Facts()), sessions: sessionTable{}, redis: redis.New(spec.Date),
 	}
 	c.mixesTopics = mixesTopics(c.history.Facts.Subscriptions)
@@ -56,12 +58,15 @@ func New(spec *app.Spec, application app.Application) *Cluster {
 	options.Random = c.sqlRandom.Uint64
 	c.database = mysql.NewDatabase(spec.Schema, options)
 	c.addMySQLServers()
-	c.harness, c.state = harness.New(spec, application), committedState{now: c.sim.Now, database: c.database, redis: c.redis}
+	c.harness, c.state = harness.New(spec, c.memo), committedState{now: c.sim.Now, database: c.database, redis: c.redis}
 	return c
 }
 
 // Close frees the cluster's coroutines.
-func (c *Cluster) Close() { c.sim.Close() }
+func (c *Cluster) Close() {
+	c.sim.Close()
+	c.memo.Close()
+}
 
 // Steps is how many events of the simulator the last run took.
 func (c *Cluster) Steps() int64 { return c.sim.Steps() }
@@ -70,6 +75,8 @@ func (c *Cluster) Steps() int64 { return c.sim.Steps() }
 type Options struct {
 	// Explain records notes, such as the script line of each event.
 	Explain bool
+	// Direct has the application make every call itself, as it does for Explain and Trace. The history is the same.
+	Direct bool
 	// Trace, if not nil, has the history's Flow recorded, with a trail for each of these.
 	Trace []history.Question
 	// Holds, if set, is shown the final ground truth of a run that has jobs. While
@@ -127,6 +134,7 @@ func (c *Cluster) begin(plan *faults.Plan, options Options) *Run {
 	c.redis.Reset(c.sim.Stream("redis commands"))
 	clear(c.sessions)
 	c.connected = c.connected[:0]
+	c.memo.Off = options.Direct || options.Explain || options.Trace != nil
 	stock := c.restock(options.Guest)
 	r := runKind.New(stock)
 	r.cluster, r.plan, r.harness, r.guest = c, plan, c.harness, options.Guest

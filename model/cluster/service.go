@@ -77,7 +77,7 @@ func (i *instance) boot(node *world.Node) {
 	r := i.run
 	p := processKind.Place(r.Stock, process{run: r, node: node, instance: i, producers: make([]*client.Producer, len(i.service.Producers))})
 	i.process, p.profile = p, r.cluster.Spec.ProfileOf(i.service.Service)
-	p.app = r.cluster.application.Boot(i.service.index)
+	p.app = r.cluster.memo.Boot(i.service.index)
 	p.client = client.NewManager(node, client.Config{
 		ID: i.clientID(), Date: r.cluster.Spec.Date, OffsetFile: &i.offsets,
 		Profile: p.profile, NameServers: r.nameServers, Brokers: r.endpoints, Crash: i.machine.crash,

@@ -1,9 +1,6 @@
 package cluster
 
-import (
-	"github.com/rmqsim/rmqsim/internal/reuse"
-	"github.com/rmqsim/rmqsim/model/app"
-)
+import "github.com/rmqsim/rmqsim/internal/reuse"
 
 // What a run takes from the cluster's stock.
 var (
@@ -18,9 +15,7 @@ var (
 // restock takes back the memory of the last run. A guest gets none of it, as its own
 // variables may hold on to a thread or a session, which must then stay dead.
 func (c *Cluster) restock(guest Guest) *reuse.Stock {
-	if a, is := c.application.(app.Reusing); is {
-		a.Forget()
-	}
+	c.memo.Forget()
 	if c.stock.Reset(); guest != nil {
 		return nil
 	}
