@@ -59,16 +59,27 @@ func Tried(e *result.Exhaustive) string {
 
 // RidesOut says which outages park no order, and where to look after longer ones.
 func RidesOut(r *result.RidesOut) string {
-	var outages, places []string
-	if r.Producer > 0 {
-		outages = append(outages, "a producer or its database under "+Exactly(result.Duration(r.Producer.Duration())))
-		places = append(places, "TRANS_CHECK_MAX_TIME_TOPIC")
+	var survived, fatal, places, clauses []string
+	add := func(what string, longest result.Millis, place string) {
+		switch longest {
+		case 0:
+			return
+		case result.AnyOutage:
+			fatal = append(fatal, what)
+		default:
+			survived = append(survived, what+" under "+Exactly(result.Duration(longest.Duration())))
+		}
+		places = append(places, place)
 	}
-	if r.Dependency > 0 {
-		outages = append(outages, "what a consumer needs under "+Exactly(result.Duration(r.Dependency.Duration())))
-		places = append(places, history.DeadLetterPrefix+r.Group)
+	add("a producer or its database", r.Producer, history.DiscardTopic)
+	add("what a consumer needs", r.Dependency, history.DeadLetterPrefix+r.Group)
+	if survived != nil {
+		clauses = append(clauses, "no order is parked by an outage of "+strings.Join(survived, ", or of "))
 	}
-	return fmt.Sprintf("no order is parked by an outage of %s; after that, look in %s", strings.Join(outages, ", or of "), strings.Join(places, " and "))
+	if fatal != nil {
+		clauses = append(clauses, "any outage of "+strings.Join(fatal, ", or of ")+" can park an order")
+	}
+	return fmt.Sprintf("%s; after that, look in %s", strings.Join(clauses, ", but "), strings.Join(places, " and "))
 }
 
 // Unjudged tells of the runs that were abandoned.

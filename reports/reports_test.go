@@ -197,3 +197,10 @@ func TestFindingsThatOnePatchMendsAreToldOnce(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(text, "With this edit at shop.yaml:7, the search passes (12 runs).\n            - break\n            + continue\n"))
 	assert.Contains(t, text, "The same edit at shop.yaml:7 mends this too.")
 }
+
+func TestADesignThatRidesOutNothingIsGivenNoLength(t *testing.T) {
+	assert.Equal(t, "any outage of what a consumer needs can park an order; after that, look in %DLQ%cg",
+		reports.RidesOut(&result.RidesOut{Dependency: result.AnyOutage, Group: "cg"}))
+	assert.Contains(t, reports.RidesOut(&result.RidesOut{Producer: 425_000, Dependency: result.AnyOutage, Group: "cg"}),
+		"a producer or its database under 7m5s, but any outage of what a consumer needs can park an order")
+}

@@ -86,7 +86,7 @@ func (w *worker) bisect(plan faults.Plan, e *endurance) {
 	}
 	if longest := cmp.Or(e.length, w.job.tree.Longest); !e.unknown && parks(longest) {
 		harmless, _ := threshold(0, longest, parks)
-		e.length = max(roundDown(harmless), time.Millisecond)
+		e.length = max(roundDown(harmless), result.AnyOutage.Duration())
 	}
 }
 
@@ -97,8 +97,10 @@ func roundDown(d time.Duration) time.Duration {
 		return d.Truncate(time.Minute)
 	case d > 10*time.Second:
 		return d.Truncate(time.Second)
+	case d > 100*time.Millisecond:
+		return d.Truncate(100 * time.Millisecond)
 	}
-	return d.Truncate(100 * time.Millisecond)
+	return d
 }
 
 // outagesAt has the outages that can begin at a point and end with its order parked.

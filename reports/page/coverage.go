@@ -24,7 +24,11 @@ func coversOf(s *result.Scenario) (all []cover) {
 		all = append(all, cover{"Enumerated", prose.Counted(e.Runs, "run"), reports.Tried(e), !e.Complete, max(100*e.Runs/max(e.Planned, 1), 1)})
 	}
 	if r := s.RidesOut; r != nil && s.Verdict == result.Pass {
-		all = append(all, cover{Name: "Rides out", Figure: "outages under " + reports.Exactly(r.Shortest()), Text: reports.RidesOut(r)})
+		figure := "outages under " + reports.Exactly(r.Shortest())
+		if r.Shortest() == result.AnyOutage.Duration() {
+			figure = "not every brief outage"
+		}
+		all = append(all, cover{Name: "Rides out", Figure: figure, Text: reports.RidesOut(r)})
 	}
 	if s.Abandoned > 0 {
 		all = append(all, cover{Name: "Unjudged", Figure: prose.Counted(s.Abandoned, "run"), Text: reports.Unjudged(s), Gap: true})

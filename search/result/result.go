@@ -93,6 +93,9 @@ type RidesOut struct {
 	Group      string `json:"group,omitempty"`
 }
 
+// AnyOutage stands in a RidesOut for a sort of which even the briefest parks an order.
+const AnyOutage Millis = 1
+
 // Shortest is the outage that both sorts ride out.
 func (r *RidesOut) Shortest() time.Duration {
 	return min(cmp.Or(r.Producer, r.Dependency), cmp.Or(r.Dependency, r.Producer)).Duration()
