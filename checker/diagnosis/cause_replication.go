@@ -288,7 +288,7 @@ var sendStatusIgnored = &rule{
 	cause:   "send-status-ignored",
 	kinds:   lostMessage,
 	summary: "A send returned normally with a warning status, and its caller took it for done",
-	remedy:  "Take a transactional send for done only if its state is COMMIT. With any status but SEND_OK the client skips the listener and rolls the half back.",
+	remedy:  "Take a send for done only if its status is SEND_OK, and a transactional one only if its state is COMMIT.",
 	find: func(an *anomaly) *explanation {
 		send := an.ofKey.last(func(e event) bool { return e.Kind == history.HalfSent && e.Topic == an.topic })
 		thread := an.thread(send).after(send)
@@ -304,7 +304,8 @@ var sendStatusIgnored = &rule{
 			went = an.lasting(own)
 		}
 		return because("The broker answered %s, so the client sent ROLLBACK and never called the listener. The call threw nothing, and its caller committed the order.",
-			an.text(ack.Text())).inOrder(ack, result, went).blaming(went).involving(site{event: send})
+			an.text(ack.Text())).inOrder(ack, result, went).blaming(went).involving(site{event: send}).
+			advising("Take a transactional send for done only if its state is COMMIT. With any status but SEND_OK the client skips the listener and rolls the half back.")
 	},
 }
 
