@@ -4,7 +4,6 @@ import (
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
 	"github.com/rmqsim/rmqsim/checker/internal/shop"
-	"maps"
 )
 
 const (
@@ -35,17 +34,12 @@ func mailing(faults string) shop.Shop {
 }
 
 func mailingBy(faults, consume string) shop.Shop {
-	s := mailing(faults)
-	s.Code["consume(msg)"] = consume
-	return s
+	return chained(faults, shop.Code{"consume(msg)": consume})
 }
 
 // deadOnArrival is a chain whose first message fails once, and has no retry.
 func deadOnArrival(code shop.Code, set string) shop.Shop {
-	s := mailing("{do: sql-error, target: shipping, at: consumed}")
-	s.Set = append(s.Set, "services.shipping.consumers.0.maxReconsumeTimes=0", set)
-	maps.Copy(s.Code, code)
-	return s
+	return chained(shipFails, code, "services.shipping.consumers.0.maxReconsumeTimes=0", set)
 }
 
 var producerBugs = []planted{

@@ -46,13 +46,14 @@ var rules = []*rule{
 	// Two writers of the same data.
 	transactionLeftOpen, fallbackAfterFailure, lateCall, lostUpdate, staleSnapshot, stepsOutOfOrder, conflictIgnored, writeSkew, ordersOutOfOrder, repeatUndid,
 	// The broker was told to roll back.
-	sendStatusIgnored, ambiguousCommit, rollbackDespiteCommit,
+	sendStatusIgnored, emptyTransaction, ambiguousCommit, rollbackDespiteCommit,
 	errorMeansRollback, replicaCheck, brokenFence, cachedCheck, racyCheck, blindCheck, mutableStatus, wrongCheck,
 	// The broker gave up on the half, or never asked.
 	tooFewInSync, immunityOutlastsChecks, firstProducerOnly, noCheckListener, lateListener, unknownForever, checkBacklog, idleSuccessor,
 	producerShutDown, outageOutlastsChecks, immunityClockRace,
 	// Nothing reached the broker.
-	lostUpstream, outboxSkipped, warningIgnored, unforwarded, retryLostUpstream, matchedUnsent, reconcilerMissed, agedOut, commitThenSend, droppedUpstream, neverSent, laterStepUnsent,
+	lostUpstream, outboxSkipped, warningIgnored, unforwarded, retryLostUpstream, lostFromMemory, matchedUnsent, reconcilerMissed, agedOut,
+	commitThenSend, droppedUpstream, neverSent, laterStepUnsent,
 	// Work that was left half done, or undone.
 	repeatDiffered, cancelledTooEarly, writeLacking, uncheckedMessage, leftWaiting, ambiguousCall, outsideTransaction, overwrittenEffect, decidedUpstream, staleUnderLock, sharedField,
 	// The consumer.

@@ -2,8 +2,10 @@ package diagnosis
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/model/history"
 )
 
@@ -15,19 +17,43 @@ var lostUpstream = &rule{
 	summary: "The service that should send this message never handled the one that sets it off",
 	remedy:  "Mend the loss on the earlier topic.",
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
-		u := an.usualStep()
-		for _, s := range an.h.Facts.Subscriptions {
-			sends := an.produces(s.Service) || u.by().Kind == history.Consumed && u.run.text(u.by().Group) == s.Group
+		for _, s := range an.triggers() {
 			ofGroup := func(kind history.Kind) event {
 				return an.ofKey.first(func(e event) bool { return e.Kind == kind && an.text(e.Group) == s.Group })
 			}
-			owed := ofGroup(history.FinalOwed)
-			if !attempt.found() && s.Topic != an.Topic && sends && owed.Outcome == history.Yes && !ofGroup(history.Consumed).found() {
-				return because("%s sends to %s, and was itself never given this key from %s.", s.Service, an.Topic, s.Topic).shownBy(owed)
+			if attempt.found() || ofGroup(history.Consumed).found() {
+				continue
+			}
+			f := because("%s sends to %s, and was itself never given this key from %s.", s.Service, an.Topic, s.Topic)
+			if owed := ofGroup(history.FinalOwed); owed.Outcome == history.Yes {
+				return f.shownBy(owed)
+			} else if owed.Outcome != history.No && an.isUsualTrigger(s) {
+				return an.withEarlierLoss(f, s)
 			}
 		}
 		return nil
 	}),
+}
+
+// isUsualTrigger reports whether, with no faults, the message is sent on a delivery of the same key by that subscription.
+func (an *anomaly) isUsualTrigger(s history.Subscription) bool {
+	u := an.usualStep()
+	by := u.by()
+	return by.Kind == history.Consumed && by.Key == u.made.Key && u.run.text(by.Key) == an.Key && u.run.text(by.Group) == s.Group && u.run.text(by.Topic) == s.Topic
+}
+
+// withEarlierLoss adds why a subscription was sent nothing. With no ground truth, it has no finding of its own to tell that.
+func (an *anomaly) withEarlierLoss(f *explanation, s history.Subscription) *explanation {
+	earlier := an.open(checker.Violation{Kind: checker.LostMessage, Key: an.Key, Group: s.Group, Topic: s.Topic, At: an.At})
+	if an.later || !earlier.isUnsent() {
+		return f
+	}
+	r, loss := earlier.tryRules(checker.LostMessage)
+	if loss == nil || r == unknownCause {
+		return f
+	}
+	loss.why = fmt.Sprintf("%s On the way to %s: %s", f.why, s.Topic, loss.why)
+	return loss.advising(cmp.Or(loss.remedy, r.remedy)).as(nil) // the cause stays that of the caller
 }
 
 // droppedUpstream is for a consumer that should have sent the message, failed with nothing done, and acknowledged.
@@ -52,97 +78,156 @@ var droppedUpstream = &rule{
 // retryLostUpstream is for a consumer that never acknowledged, and so could count on another delivery to send the message.
 var retryLostUpstream = &rule{
 	kinds: lostMessage,
-	find: onUnsent(func(an *anomaly, _ event) *explanation {
-		calls, task := an.callsOfSender(), "send it"
-		if an.isRelayed() {
-			calls, task = an.callsFeedingRelay(), "leave it for a job to send"
-		}
-		if len(calls) == 0 || slices.ContainsFunc(calls, isAcked) || len(an.unsettled) > 0 {
+	find:  onUnsent(func(an *anomaly, _ event) *explanation { return an.neverAcked() }),
+}
+
+func (an *anomaly) neverAcked() *explanation {
+	calls, task := an.callsOfSender(), "send it"
+	if an.isRelayed() {
+		calls, task = an.callsFeedingRelay(), "leave it for a job to send"
+	}
+	if len(calls) == 0 || slices.ContainsFunc(calls, isAcked) || len(an.unsettled) > 0 || an.isNeverTried() {
+		return nil
+	}
+	last := calls[len(calls)-1]
+	how, shown := an.interruption(last)
+	end := an.ofKey.after(last.begin).last(func(e event) bool {
+		return e.Kind == history.DeadLetter && e.Group == last.begin.Group || is(history.RecordLost, history.SendBackFailed, history.DelayDropped, history.Abandoned)(e)
+	})
+	if f := an.unmended(end); f != nil {
+		return f.involving(an.usualStep().site()).as(notMended)
+	} else if !shown.found() {
+		return nil
+	}
+	f := because("A listener of %s was to %s, on a message from %s, and %s. That message was never acknowledged, and was not delivered again.",
+		an.text(last.begin.Group), task, an.text(last.begin.Topic), how).shownBy(last.begin, shown, last.answer, end)
+	if !end.found() {
+		return f.as(unknownCause)
+	}
+	if an.throwsAnyway(last.answer) {
+		an.blamingThrow(f, last.answer).advising("Fix that listener, and redrive its dead letters.")
+	}
+	return an.notingReader(f, end).as(lostUpstream)
+}
+
+// throwsAnyway reports whether an answer is a failure that the key meets with no faults too.
+func (an *anomaly) throwsAnyway(answer event) bool {
+	run := an.usualRun()
+	return isThrown(answer) && run != nil && run.byKey.of(run.h, run.name(an.Key)).first(func(e event) bool {
+		return e.Kind == answer.Kind && run.text(e.Text()) == an.text(answer.Text())
+	}).found()
+}
+
+func (an *anomaly) blamingThrow(f *explanation, answer event) *explanation {
+	f.why += fmt.Sprintf(" It fails with no faults too: %s.", an.text(answer.Text()))
+	return f.blaming(answer)
+}
+
+// emptyTransaction is for a message that was owed before its transactional send began, and whose
+// listener committed nothing. The check is then right not to answer COMMIT.
+var emptyTransaction = &rule{
+	kinds: lostMessage,
+	find: func(an *anomaly) *explanation {
+		local, commit := an.tx.local, an.tx.commit
+		if !local.begin.found() || local.answer.Outcome == history.Commit || commit.seq > local.begin.seq || an.tx.broker.first(is(history.Committed)).found() {
 			return nil
 		}
-		last := calls[len(calls)-1]
-		how, shown := an.interruption(last)
-		end := an.ofKey.after(last.begin).last(is(history.DeadLetter, history.RecordLost, history.SendBackFailed, history.DelayDropped, history.Abandoned))
-		if f := an.unmended(end); f != nil {
-			return f.involving(an.usualStep().site()).as(notMended)
-		} else if !shown.found() {
+		caller, due := an.callOf(an.origin(local.begin.Thread)), an.eventOf(an.calledFor())
+		if !due.found() || due.seq > local.begin.seq {
 			return nil
 		}
-		f := because("A listener of %s was to %s, on a message from %s, and %s. That message was never acknowledged, and was not delivered again.",
-			an.text(last.begin.Group), task, an.text(last.begin.Topic), how).shownBy(last.begin, shown, last.answer, end)
-		if !end.found() {
-			return f.as(unknownCause)
+		cause := lostUpstream
+		if caller.begin.Kind != history.Consumed {
+			cause = commitThenSend
 		}
-		return f.as(lostUpstream)
-	}),
+		f := because("The message was owed before its transactional send began, and the listener of that send committed nothing.").
+			inOrder(due, local.begin).shownBy(caller.answer).as(cause)
+		_, failure := an.interruption(local)
+		switch {
+		case an.throwsAnyway(local.answer):
+			return an.blamingThrow(f, local.answer).advising("Fix that listener. The send does not throw when its listener does, so take it for done only if its state is COMMIT.")
+		case commit.found() || cause != lostUpstream:
+			return nil // a check could have found the caller's commit
+		case !isAcked(caller):
+			return cmp.Or(an.ackedUnsent(), an.neverAcked(), f.as(unknownCause))
+		case failure.found() || isThrown(local.answer):
+			f.why += fmt.Sprintf(" It had failed, and %s answered ACK all the same.", an.text(caller.begin.Group))
+			return f.blaming(caller.answer).involving(site{event: failure.or(local.answer)}).
+				advising("Answer RETRY unless the state of the send is COMMIT. The send does not throw when its listener fails.")
+		default:
+			f.why += fmt.Sprintf(" It answered %v, with no failure.", local.answer.Outcome)
+			return f.blaming(local.answer).as(unknownCause)
+		}
+	},
 }
 
 // unforwarded is for a consumer that should have sent the message. It had its redeliveries for
 // that, so the mistake is in the delivery that was acknowledged.
 var unforwarded = &rule{
 	kinds: lostMessage,
-	find: onUnsent(func(an *anomaly, attempt event) *explanation {
-		for _, ack := range an.acksOfSender() {
-			if f := an.ackedUnsent(ack); f != nil {
-				return f.involving(an.usualStep().site()).as(commitThenSend)
+	find:  onUnsent(func(an *anomaly, _ event) *explanation { return an.ackedUnsent() }),
+}
+
+func (an *anomaly) ackedUnsent() *explanation {
+	if an.isNeverTried() {
+		return nil
+	}
+	for _, ack := range an.acksOfSender() {
+		for _, find := range []func(call) *explanation{an.ackedFailedSend, an.skippedByMark, an.skippedAsRepeat} {
+			if f := find(ack); f != nil {
+				return f.involving(an.usualStep().site())
 			}
 		}
-		return nil
-	}),
+	}
+	return nil
 }
 
-// callsOfSender is the deliveries of the key to the consumer, if any, that should have sent the message.
-// With no run to compare, that is any whose service produces the topic.
-func (an *anomaly) callsOfSender() (calls []call) {
-	group := an.origin(an.eventOf(cmp.Or(an.turn, an.due())).Thread).Group
-	if u := an.usualStep(); u.made.found() {
-		group = an.name(u.run.text(u.by().Group))
-	}
-	for _, begin := range an.ofKey.all(is(history.Consumed)) {
-		if begin.Group == group || an.usualRun() == nil && begin.Topic != an.topic && an.produces(an.serviceOf(begin.Actor)) {
-			calls = append(calls, an.callOf(begin))
-		}
-	}
-	return calls
-}
-
-func (an *anomaly) acksOfSender() []call { return filter(an.callsOfSender(), isAcked) }
-
-// callsFeedingRelay is the deliveries of the key to the service whose job sends the message, unless that has committed something for the key.
-func (an *anomaly) callsFeedingRelay() (calls []call) {
-	u := an.usualStep()
-	ofService := an.ofKey.all(func(e event) bool { return an.serviceOf(e.Actor) == u.run.serviceOf(u.made.Actor) })
-	if ofService.first(isCommit).found() {
+func (an *anomaly) ackedFailedSend(ack call) *explanation {
+	send, failure := an.failedSend(ack.begin.Thread), ack.steps.last(func(e event) bool { return an.isFailedSend(e) && an.text(e.Key) == an.Key })
+	if send == nil && an.at(failure.Cause).Kind != history.HalfSent {
 		return nil
 	}
-	for _, begin := range ofService.all(is(history.Consumed)) {
-		calls = append(calls, an.callOf(begin))
-	}
-	return calls
+	return because("The send failed, and the listener answered ACK, so nothing sent it again.").
+		blamingSite(site{step: send, event: failure}).involving(site{event: ack.answer}).
+		advising("Answer RETRY when the send fails, and send on the path that finds the work done too.").as(commitThenSend)
 }
 
-func (an *anomaly) ackedUnsent(ack call) *explanation {
-	if send := an.failedSend(ack.begin.Thread); send != nil {
-		return because("The send failed, and the listener answered ACK, so nothing sent it again.").
-			blamingSite(site{step: send, event: ack.steps.last(an.isFailedSend)}).involving(site{event: ack.answer}).
-			advising("Answer RETRY when the send fails, and send on the path that finds the work done too.")
-	}
+func (an *anomaly) skippedByMark(ack call) *explanation {
 	g, found := an.wentBy(ack)
-	if !found || ack.steps.first(isSend).found() {
+	if !found || ack.steps.first(an.isAttempt).found() {
 		return nil
 	}
 	first := an.callOf(an.origin(g.mark.Thread))
-	how, shown := an.interruption(first)
-	if shown = first.steps.last(is(history.SendFailed)).or(shown); first.begin.Group != ack.begin.Group || !shown.found() {
+	how, shown := an.interruptedSend(first)
+	if first.begin.Group != ack.begin.Group || !shown.found() {
 		return nil
 	}
 	return because("One delivery wrote %s, and %s before its message was stored. Another found that, and acknowledged without sending.", itemOf(g.mark), how).
 		shownBy(shown, ack.begin, an.lasting(g.mark), ack.answer).blamingSite(an.siteOfRead(g.read)).decidedAt(an.skipAfter(g.read)).involving(an.siteOfWrite(g.mark)).
-		advising("Send the message on the path that finds the work done too, and let its consumer dedupe.")
+		advising("Send the message on the path that finds the work done too, and let its consumer dedupe.").as(commitThenSend)
 }
 
-// isLeftToConsumer reports whether the send is for a consumer in another service than the one that made the commit.
-func (an *anomaly) isLeftToConsumer(commit event) bool {
-	u := an.usualStep()
-	return u.by().Kind == history.Consumed && u.run.serviceOf(u.by().Actor) != an.serviceOf(an.origin(commit.Thread).Actor)
+// skippedAsRepeat is for a retry that went well and did not send, though it read nothing that another had written of the order.
+func (an *anomaly) skippedAsRepeat(ack call) *explanation {
+	refused := filter(an.callsOfSender(), func(c call) bool { return c.answer.found() && !isAcked(c) && c.answer.seq < ack.begin.seq })
+	_, informed := an.wentBy(ack)
+	if len(refused) == 0 || informed || !an.usualStep().made.found() || ack.steps.first(func(e event) bool { return an.isAttempt(e) || isFailure(e) }).found() {
+		return nil
+	}
+	_, failure := an.interruptedSend(refused[0])
+	return because("One delivery failed before its message was stored. The retry read nothing that it had written, and was acknowledged without sending.").
+		inOrder(refused[0].begin, failure, ack.begin).blaming(ack.answer).decidedAt(an.turnFromSend(ack)).
+		advising("Send the message on every delivery, and let its consumer dedupe. Neither the memory of a process nor the retry count proves that it was sent.").as(retrySkipped)
+}
+
+// interruptedSend is interruption, shown by the failure of a send if there was one.
+func (an *anomaly) interruptedSend(c call) (string, event) {
+	how, shown := an.interruption(c)
+	return cmp.Or(how, "it failed"), c.steps.last(is(history.SendFailed)).or(shown)
+}
+
+// turnFromSend is the branch by which a call left the path that leads to the send with no faults, or nil.
+func (an *anomaly) turnFromSend(c call) *history.Branch {
+	send := an.usualStep().step
+	return lastOf(an.departures(c.begin.Thread, 0, never), func(b *history.Branch) bool { return send != nil && b.Line <= send.Line })
 }

@@ -46,8 +46,9 @@ var outageOutlastsRetries = &rule{
 		if !last.answer.found() {
 			return an.neverInTime()
 		}
-		return because("Faults failed the listener until its retries ran out, %v after the first delivery.", between(first.begin, an.shown)).
+		f := because("Faults failed the listener until its retries ran out, %v after the first delivery.", between(first.begin, an.shown)).
 			shownBy(first.begin, last.steps.first(isFailure), last.answer).blamingSetting("maxReconsumeTimes")
+		return an.notingReader(f, an.shown)
 	},
 }
 

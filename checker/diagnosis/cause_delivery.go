@@ -76,36 +76,6 @@ var repeatInBatch = &rule{
 	}),
 }
 
-var notMended = &rule{
-	cause:   "not-mended",
-	kinds:   []checker.Kind{checker.DeadLetter, checker.LostMessage},
-	summary: "The reader of parked messages accepted one, and the order still lacks its effect",
-	remedy:  "Have the reader answer ACK only once it has applied the message, sent it again or resumed it.",
-	find: func(an *anomaly) *explanation {
-		return an.unmended(an.ofKey.last(func(e event) bool {
-			return e.Topic == an.topic && (e.Kind == history.Discard && an.Kind == checker.LostMessage || e.Kind == history.DeadLetter && e.Group == an.group)
-		}))
-	},
-}
-
-// unmended explains a parked message that a reader has accepted, or returns nil.
-func (an *anomaly) unmended(parked event) *explanation {
-	answer := an.ofKey.last(func(e event) bool {
-		read := an.at(e.Cause)
-		return e.Kind == history.ConsumeAnswer && e.Outcome == history.Ack && parked.found() && checker.Unretried(an.h, read.Copy()) == parked.seq &&
-			slices.ContainsFunc(an.h.Facts.Subscriptions, func(s history.Subscription) bool { return s.Mends && s.Group == an.text(read.Group) })
-	})
-	if !answer.found() {
-		return nil
-	}
-	reader := an.callOf(an.at(answer.Cause))
-	if reader.steps.first(is(history.SendAcked)).found() || an.ofKey.after(parked).first(is(history.HalfStored)).found() {
-		return nil // it has done its part
-	}
-	return because("The message was parked, and %s read it there and answered ACK. Nothing will bring it back.", an.text(answer.Group)).
-		shownBy(parked, reader.begin, reader.steps.first(func(e event) bool { return e.Outcome == history.Failed })).blaming(answer)
-}
-
 var queueBlocked = &rule{
 	cause:   "queue-blocked",
 	kinds:   []checker.Kind{checker.LostMessage, checker.LostEffect, checker.Unsettled},

@@ -61,9 +61,24 @@ var sendThenCommit = &rule{
 			return because("A plain message is consumable at once, and this one was sent before the order was committed.").
 				inOrder(send, commit).blaming(send).involving(site{event: an.writeBehind(commit)})
 		}
+		if an.isMiskeyed(send) {
+			return because("%s sent it under the key %s, which nothing on the sending side wrote to MySQL or Redis.", capital(an.who(send.Thread)), an.Key).
+				blaming(send).advising("Send it under the key that the ground truth knows or, if this key is meant, correct the ground truth.").as(unknownCause)
+		}
 		return because("A plain message cannot be taken back, and this one was sent for an order that was then not committed.").
 			shownBy(an.undoing(send)).blaming(send)
 	}),
+}
+
+// isMiskeyed reports whether a consumer passed a message on under a key that it never wrote, and no fault kept it from that.
+func (an *anomaly) isMiskeyed(send event) bool {
+	c := an.callOf(an.origin(send.Thread))
+	if c.begin.Kind != history.Consumed || an.ofKey.before(send).first(func(e event) bool { return e.Kind == history.Consumed && e.Key == send.Key }).found() {
+		return false
+	}
+	_, cut := an.interruption(c)
+	backs := func(w *write) bool { return names(w, an.Key) && an.keyOf(w.Thread) != an.Key }
+	return an.traced() && !slices.ContainsFunc(an.data().Writes, backs) && (!cut.found() || an.withNoFaults() != nil)
 }
 
 var commitBeforeCommit = &rule{

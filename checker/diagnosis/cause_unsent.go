@@ -19,15 +19,15 @@ var commitThenSend = &rule{
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
 		bySender := an.ofKey.first(func(e event) bool { return isCommit(e) && an.produces(an.serviceOf(e.Actor)) })
 		commit := an.thread(attempt).last(isCommit).or(bySender).or(an.ofKey.first(isCommit))
-		if due := an.eventOf(cmp.Or(an.turn, an.due())); due.found() && (due.Thread == commit.Thread || !commit.found()) {
+		if due := an.eventOf(an.calledFor()); due.found() && (due.Thread == commit.Thread || !commit.found()) {
 			commit = due
 		}
 		failure := an.thread(attempt.or(commit)).last(an.isFailedSend)
 		reply, death := an.replyTo(commit), an.deathAfter(an.origin(commit.Thread))
 		switch done := an.thread(commit).last(is(history.RequestDone, history.ConsumeAnswer)); {
-		case !commit.found():
+		case !commit.found() || an.isNeverTried():
 			return nil
-		case an.isRelayed():
+		case an.isRelayed() && !an.waitsInMemory():
 			return an.unqueued(commit)
 		case !failure.found() && an.isLeftToConsumer(commit):
 			return nil
@@ -50,6 +50,32 @@ var commitThenSend = &rule{
 			return nil
 		}
 	}),
+}
+
+// lostFromMemory is for a call that ended well, and left the send to a job that knows of it only from the memory of their process.
+var lostFromMemory = &rule{
+	kinds: lostMessage,
+	find: onUnsent(func(an *anomaly, attempt event) *explanation {
+		if !an.waitsInMemory() || an.ofKey.first(an.isFailedSend).found() {
+			return nil
+		}
+		u, answer := an.usualStep(), an.inSendingService().last(is(history.RequestDone, history.ConsumeAnswer))
+		death := an.deathAfter(answer)
+		if !death.found() || isThrown(answer) || answer.Outcome == history.Retry || an.departure(answer.Thread, 0, never) != nil {
+			return nil
+		}
+		f := because("%s left the send to %s, which finds its work in no table or Redis key, and so in memory. %s went down before the message reached the broker.",
+			capital(an.who(answer.Thread)), u.run.who(u.made.Thread), an.text(death.Actor)).inOrder(answer, death).shownBy(attempt).as(commitThenSend)
+		if answer.Kind == history.RequestDone {
+			return f.blamingSite(u.site())
+		}
+		return f.blaming(answer).involving(u.site()).advising("Send the message, or write it to a table that a job relays, before you answer ACK.")
+	}),
+}
+
+// isAttempt reports whether e tries to send the key to the violation's topic.
+func (an *anomaly) isAttempt(e event) bool {
+	return isSend(e) && e.Topic == an.topic && an.text(e.Key) == an.Key
 }
 
 // isFailedSend passes over a send to another topic than that of a lost message.
@@ -79,12 +105,6 @@ func (an *anomaly) blamingSend(f *explanation, attempt, step event) *explanation
 		return f.blamingSite(u.site()).involving(site{event: step})
 	}
 	return f.blaming(attempt.or(step))
-}
-
-// isRelayed reports whether it is for a job to send the message.
-func (an *anomaly) isRelayed() bool {
-	u := an.usualStep()
-	return u.made.found() && u.run.inBackground(u.made.Thread)
 }
 
 // unqueued explains an order that was committed without the row that a job relays.
@@ -120,15 +140,49 @@ var neverSent = &rule{
 		if attempt.found() {
 			f = because("No send of this key to %s was stored, and yet it is owed.", an.Topic)
 		}
-		if due := cmp.Or(an.turn, an.due()); due != nil {
-			f.blamingSite(an.siteOfTurn(due)).involving(an.usualStep().site())
+		due := an.calledFor()
+		f.shownBy(an.ofKey.first(is(history.Request)), an.ofKey.first(isCommit), an.eventOf(due), attempt, an.ofKey.last(is(history.SendFailed, history.RequestDone)))
+		if acks := an.acksOfSender(); len(acks) > 0 && !attempt.found() {
+			return an.endingIn(f, acks[0])
 		}
-		if acks, send := an.acksOfSender(), an.usualStep().step; len(acks) == 1 && send != nil {
-			f.decidedAt(lastOf(an.departures(acks[0].begin.Thread, 0, never), func(b *history.Branch) bool { return b.Line <= send.Line }))
+		if due != nil && an.isPathOfSend(due) {
+			return f.blamingSite(an.siteOfTurn(due)).involving(an.usualStep().site())
 		}
-		return f.shownBy(an.ofKey.first(is(history.Request)), an.ofKey.first(isCommit), attempt,
-			an.ofKey.last(is(history.SendFailed, history.RequestDone)))
+		return f.advising(findTheSender)
 	}),
+}
+
+const findTheSender = "Check that some code sends it, to this topic and under this key, and that a job which is to relay it runs and finds its row. " +
+	"If none is due, correct the ground truth."
+
+// isPathOfSend reports whether the call that made a message due is the one to send it, for all that is
+// known: no consumer or job is, its service can, and it has written nothing else that one might relay.
+func (an *anomaly) isPathOfSend(due *history.Turn) bool {
+	service := an.serviceOf(an.origin(due.Thread).Actor)
+	if an.sendingGroup() != 0 || an.isRelayed() {
+		return false
+	}
+	if u := an.usualStep(); u.made.found() {
+		return u.service() == service
+	}
+	return an.produces(service) && !slices.ContainsFunc(an.lastingWrites(due.Thread), func(w *write) bool {
+		return isAddition(w) && names(w, an.Key) && !slices.Contains(due.Writes, w)
+	})
+}
+
+// endingIn adds what the delivery did that should have sent the message. It has a line only if that listener is seen to send it with no faults.
+func (an *anomaly) endingIn(f *explanation, ack call) *explanation {
+	u, other := an.usualStep(), ack.steps.last(isSend)
+	f.why += fmt.Sprintf(" %s was given it from %s, ", an.text(ack.begin.Group), an.text(ack.begin.Topic))
+	if other.found() {
+		f.why += fmt.Sprintf("sent %s to %s, ", an.text(other.Key), an.text(other.Topic))
+	}
+	f.why += "and answered ACK."
+	f.shownBy(ack.begin, ack.steps.last(isCommit), other, ack.answer)
+	if !u.made.found() || other.Topic == an.topic {
+		return f.advising(findTheSender)
+	}
+	return f.blaming(ack.answer).decidedAt(an.turnFromSend(ack)).involving(u.site())
 }
 
 var laterStepUnsent = &rule{
@@ -157,26 +211,24 @@ var laterStepUnsent = &rule{
 	},
 }
 
-// onUnsent applies find, with the last attempt if there was one, where no send of
-// the key to the topic was acknowledged or left a record that could be delivered.
+// onUnsent applies find, with the last attempt if there was one, to a message that isUnsent.
 func onUnsent(find func(an *anomaly, attempt event) *explanation) func(*anomaly) *explanation {
 	return func(an *anomaly) *explanation {
-		arrived := an.ofKey.first(func(e event) bool {
-			if e.Kind == history.SendAcked {
-				return e.Outcome == history.OK && an.at(e.Cause).Topic == an.topic
-			}
-			return (isConsumable(e) || e.Kind == history.Delayed) && e.Topic == an.topic && !an.lossOf(e).found()
-		})
-		if arrived.found() || an.tx.local.begin.found() {
+		if !an.isUnsent() {
 			return nil
 		}
-		return find(an, an.ofKey.last(func(e event) bool { return isSend(e) && e.Topic == an.topic }))
+		return find(an, an.ofKey.last(an.isAttempt))
 	}
 }
 
-// produces reports whether a service has a producer for the violation's topic.
-func (an *anomaly) produces(service string) bool {
-	return slices.ContainsFunc(an.h.Facts.Producers, func(p history.Producer) bool { return p.Service == service && p.Topic == an.Topic })
+// isUnsent reports whether no send of the key to the topic was acknowledged or left a record that could be delivered.
+func (an *anomaly) isUnsent() bool {
+	return !an.tx.local.begin.found() && !an.ofKey.first(func(e event) bool {
+		if e.Kind == history.SendAcked {
+			return e.Outcome == history.OK && an.at(e.Cause).Topic == an.topic && !an.isForwardedHalf(an.at(e.Cause))
+		}
+		return (isConsumable(e) || e.Kind == history.Delayed) && e.Topic == an.topic && !an.lossOf(e).found()
+	}).found()
 }
 
 func (x *index) serviceOf(actor history.Name) string {

@@ -26,7 +26,7 @@ type planted struct {
 	variant shop.Shop
 }
 
-var allBugs = slices.Concat(producerBugs, brokerBugs, replicationBugs, consumerBugs, dataBugs, invariantBugs, guardBugs, jobBugs, skipBugs, repeatBugs, indirectBugs, lookalikes, bystanders)
+var allBugs = slices.Concat(producerBugs, brokerBugs, replicationBugs, consumerBugs, dataBugs, invariantBugs, guardBugs, jobBugs, skipBugs, repeatBugs, indirectBugs, chainBugs, lookalikes, bystanders)
 
 func TestEachPlantedBugIsDiagnosed(t *testing.T) {
 	// Only Go code can leave a transaction open or shut a producer down, so simtest plants those bugs.

@@ -105,6 +105,9 @@ func isFailure(e event) bool {
 	}
 }
 
+// isThrown reports whether e is the end of a call that let a failure out.
+func isThrown(e event) bool { return isAnswer(e) && e.Text() != 0 }
+
 // sqlWith tests for a statement that has a flag and did not fail.
 func sqlWith(flag history.Flags) test {
 	return func(e event) bool { return e.Kind == history.SQL && e.Has(flag) && e.Outcome != history.Failed }

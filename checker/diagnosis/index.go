@@ -139,3 +139,10 @@ func (x *index) callOf(begin event) call {
 	}
 	return c
 }
+
+func (x *index) callsOf(begins events) (calls []call) {
+	for _, begin := range begins {
+		calls = append(calls, x.callOf(begin))
+	}
+	return calls
+}

@@ -1,10 +1,6 @@
 package diagnosis
 
-import (
-	"cmp"
-
-	"github.com/rmqsim/rmqsim/model/history"
-)
+import "github.com/rmqsim/rmqsim/model/history"
 
 // transaction is one transactional send, from its half to its end. Any of its
 // events may be missing.
@@ -31,7 +27,9 @@ func (an *anomaly) findTransaction() {
 	tx := &an.tx
 	tx.half, tx.local, tx.commit = an.at(begin.Copy()), an.callOf(begin), commit
 	if !begin.found() {
-		tx.half = an.ofKey.last(func(e event) bool { return e.Kind == history.HalfStored && e.Topic == an.topic })
+		tx.half = an.ofKey.last(func(e event) bool {
+			return e.Kind == history.HalfStored && e.Topic == an.topic && !an.isForwardedHalf(an.sendOf(e))
+		})
 		tx.commit = an.ofKey.first(isCommit)
 	}
 	for _, e := range an.ofKey {
@@ -42,11 +40,17 @@ func (an *anomaly) findTransaction() {
 	tx.rollback = an.callOf(an.at(an.acceptedRollback().Cause))
 }
 
+// isForwardedHalf reports whether send is a consumer's transactional one. If its listener
+// never ran, it is as good as unsent: it is for the redelivery to send another, and not for a check to commit it.
+func (x *index) isForwardedHalf(send event) bool {
+	return send.Kind == history.HalfSent && x.origin(send.Thread).Kind == history.Consumed
+}
+
 // commitOf is the commit of a local transaction's thread that made the key owed. Failing
 // that, it is the last inside it, or the last on its thread, by its caller or a remote callee, or a write to Redis.
 func (an *anomaly) commitOf(begin event) event {
 	thread := an.thread(begin)
-	if due := an.eventOf(cmp.Or(an.turn, an.due())); due.found() && due.Thread == begin.Thread && due.Kind != history.Call {
+	if due := an.eventOf(an.calledFor()); due.found() && due.Thread == begin.Thread && due.Kind != history.Call {
 		if due.Kind == history.LocalCommit && due.Cause != begin.seq { // another try by the same request
 			return noEvent
 		}

@@ -45,6 +45,9 @@ func (u usualStep) by() event {
 	return u.run.origin(u.made.Thread)
 }
 
+// service is the one that made it.
+func (u usualStep) service() string { return u.run.serviceOf(u.by().Actor) }
+
 // site has its line, and no event: those of the other run are no evidence in this one.
 func (u usualStep) site() site { return site{step: u.step, event: noEvent} }
 

@@ -1,0 +1,117 @@
+package diagnosis_test
+
+import (
+	"maps"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/rmqsim/rmqsim/checker"
+	"github.com/rmqsim/rmqsim/checker/internal/shop"
+)
+
+const (
+	sendMail     = `mq.send("mail", msg.key)`
+	sendMailHalf = `mq.send_in_transaction("mail", msg.key)`
+	busyForMail  = "{do: broker-busy, target: shipping, at: consumed, for: 5s}"
+	shipFails    = "{do: sql-error, target: shipping, at: consumed}"
+	drainEvery   = "services.shipping.jobs=[{run: drain, every: 5s}]"
+	auditor      = "services.auditor={producer: {group: pg-audit, topic: mail, transactional: false}, " +
+		"consumer: {group: cg-audit, topic: audit, consume: audit, owed: none, effects: none, may_idle: true}}"
+)
+
+// chained is mailing with other code and settings.
+func chained(faults string, code shop.Code, set ...string) shop.Shop {
+	s := mailing(faults)
+	s.Set = append(s.Set, set...)
+	maps.Copy(s.Code, code)
+	return s
+}
+
+// mailingInTransaction passes the order on by a transactional send, whose check is right.
+func mailingInTransaction(faults, consume, execute string) shop.Shop {
+	return chained(faults, shop.Code{
+		"consume(msg)": consume, "pack(msg)": execute, "packed(msg)": `return COMMIT if effects(msg.key) else ROLLBACK`,
+	}, "services.shipping.producer={group: pg-ship, topic: mail, execute: pack, check: packed, declares_topic: true}")
+}
+
+// mailingFromMemory leaves the send to a job.
+func mailingFromMemory(faults, drain string) shop.Shop {
+	return chained(faults, shop.Code{
+		"consume(msg)": shipKey + ` | memory.setdefault("due", []).append(msg.key) | return ACK`,
+		"drain()":      `due = memory.get("due", []) | while due: |   ` + drain,
+	}, drainEvery, briefly)
+}
+
+// redriving has a reader for the one dead letter of cg-ship, which takes only the tag "new".
+func redriving(mends, redo string) shop.Shop {
+	return shop.Shop{
+		Faults: shipFails,
+		Set: []string{
+			auditor, "services.shipping.consumers=[{group: cg-ship, topic: orders, tags: new, maxReconsumeTimes: 0}]",
+			`services.ops={producer: {group: pg-ops, topic: orders, transactional: false}, consumer: {group: cg-ops, topic: "%DLQ%cg-ship", consume: redo, mends: ` + mends + `}}`,
+		},
+		Code: shop.Code{"request(key)": `mq.send_in_transaction("orders", key, tag="new")`, "redo(msg)": redo + ` | return ACK`, "audit(msg)": "return ACK"},
+	}
+}
+
+// chainBugs are in a consumer that passes the order on, or in the reader of its dead letters.
+var chainBugs = []planted{
+	{checker.LostMessage, "lost-upstream", "with no faults too: no label", "throw", mailingInTransaction("", sendMailHalf+` | return ACK`, `throw("no label") | return COMMIT`)},
+	{checker.LostMessage, "lost-upstream", "answered ACK all the same", "return ACK", mailingInTransaction(shipFails, sendMailHalf+` | return ACK`, shipKey+` | return COMMIT`)},
+	{checker.LostMessage, "unknown", "answered ROLLBACK, with no failure", "return ROLLBACK", mailingInTransaction("", sendMailHalf+` | return ACK`, `return ROLLBACK`)},
+	{checker.LostMessage, "commit-then-send", "the listener answered ACK", "attempt", mailingInTransaction(busyForMail,
+		`attempt(mq.send_in_transaction, "mail", msg.key) | return ACK`, shipKey+` | return COMMIT`)},
+	{checker.LostMessage, "commit-then-send", "acknowledged without sending", "redis.set", mailingInTransaction(shipFails, markedForward, shipKey+` | return COMMIT`)},
+	{checker.LostMessage, "commit-then-send", "acknowledged without sending", "redis.set", mailingInTransaction("{do: kill, target: shipping, at: half-sent, after: 100us}", markedForward, shipKey+` | return COMMIT`)},
+	{checker.LostMessage, "lost-upstream", "with no faults too: no label", "throw", chained("", shop.Code{
+		"consume(msg)": shipKey + ` | throw("no label") | ` + sendMail + ` | return ACK`,
+	}, "services.shipping.consumers.0.maxReconsumeTimes=0")},
+
+	{checker.LostMessage, "commit-then-send", "and so in memory", "return ACK", mailingFromMemory("{do: restart, target: shipping, at: consume-answer, after: 100ms}", `mq.send("mail", due[0]) |   due.pop(0)`)},
+	{checker.LostMessage, "commit-then-send", "the send failed", "due.pop", mailingFromMemory("{do: broker-busy, target: shipping, at: consumed, for: 10s}", `mq.send("mail", due.pop(0))`)},
+
+	{checker.LostMessage, "retry-skipped", "acknowledged without sending", "reconsume_times", mailingBy(shipFails, shipKey+` | if msg.reconsume_times: return ACK | `+sendMail+` | return ACK`)},
+	{checker.LostMessage, "retry-skipped", "acknowledged without sending", "in memory", mailingBy(busyForMail,
+		`if msg.key in memory: return ACK | `+shipKey+` | memory[msg.key] = True | `+sendMail+` | return ACK`)},
+	// The consumer in the middle has no ground truth, and so no finding.
+	{checker.LostMessage, "lost-upstream", "On the way to audit: One delivery wrote", "if db.exec", chained("{do: kill, target: shipping, at: db-commit}", shop.Code{
+		"consume(msg)": `if ` + shipKey + `: mq.send("audit", msg.key) | return ACK`, "audit(msg)": sendMail + ` | return ACK`,
+	}, auditor, "services.shipping.producer.topic=audit")},
+	{checker.PhantomMessage, "unknown", "under the key mail-o-1", "mq.send", mailingBy("", shipKey+` | mq.send("mail", "mail-" + msg.key) | return ACK`)},
+
+	{checker.DeadLetter, "not-mended", "to audit, not to orders", "mq.send", redriving("true", `mq.send("audit", msg.key, tag=msg.tag)`)},
+	{checker.DeadLetter, "not-mended", `another key, "new"`, "mq.send", redriving("true", `mq.send("orders", msg.tag, tag=msg.tag)`)},
+	{checker.DeadLetter, "not-mended", `with the tag ""`, "mq.send", redriving("true", `mq.send("orders", msg.key)`)},
+	{checker.DeadLetter, "not-mended", "to audit", "return ACK", redriving("true", note+` | mq.send("audit", msg.key)`)},
+	{checker.DeadLetter, "outage-outlasts-retries", "cg-ops read it there and answered ACK. If that reader", "maxReconsumeTimes", redriving("false", `print(msg.key)`)},
+}
+
+const markedForward = `if not redis.set(msg.key, 1, nx=True): return ACK | return ACK if ` + sendMailHalf + `.state == COMMIT else RETRY`
+
+// The write that makes a message owed is not at fault, and neither is a fault that came before a send which is never made.
+func TestASendThatNoRunMakesHasNoLine(t *testing.T) {
+	const ambiguous = "{do: ambiguous-commit, target: shipping}"
+	for name, c := range map[string]struct {
+		variant shop.Shop
+		says    string
+	}{
+		"no relay":              {mailingBy("", shipKey+` | `+note+` | return ACK`), "cg-ship was given it from orders, and answered ACK"},
+		"no relay, and a fault": {mailingBy(ambiguous, shipKey+` | `+note+` | return ACK`), "cg-ship was given it from orders"},
+		"another key":           {mailingBy("", shipKey+` | mq.send("mail", "mail-" + msg.key) | return ACK`), "sent mail-o-1 to mail"},
+		"another topic": {chained("", shop.Code{
+			"consume(msg)": shipKey + ` | mq.send("audit", msg.key) | return ACK`, "audit(msg)": "return ACK",
+		}, auditor, "services.auditor.producer.topic=audit"), "sent o-1 to audit"},
+		"no relay for a request": {shop.Shop{Set: []string{shop.Plain}, Code: shop.With(shop.Code{
+			"request(key)": `db.begin() | place(key) | db.exec("INSERT INTO outbox (id) VALUES (?)", key) | db.commit()`,
+		})}, "Nothing was ever sent"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := firstOfKind(t, c.variant.Replay(t, 1), checker.LostMessage)
+
+			assert.EqualValues(t, "never-sent", d.Cause)
+			assert.Contains(t, d.Why, c.says)
+			assert.Empty(t, d.Lines)
+		})
+	}
+}
