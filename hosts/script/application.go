@@ -74,10 +74,10 @@ var (
 // Forget makes it an app.Reusing.
 func (a *application) Forget() { a.stock.Reset() }
 
-// KeepsState makes it an app.Pure: the globals are frozen.
-func (a *application) KeepsState() bool { return a.program.Names("memory") }
+// IsPure makes it an app.Memoizable. The globals are frozen, so only memory could keep anything.
+func (a *application) IsPure() bool { return !a.program.Names("memory") }
 
-func (a *application) ReadIdentity() (read bool) {
+func (a *application) TakeIdentityRead() (read bool) {
 	read, a.readIdentity = a.readIdentity, false
 	return read
 }
@@ -145,7 +145,7 @@ func (a *application) Boot(service int) app.Instance {
 // processGlobals returns the globals of a new process. Only a script that uses
 // memory pays for a copy of its own.
 func (a *application) processGlobals() starlark.StringDict {
-	if !a.KeepsState() {
+	if a.IsPure() {
 		return a.globals[a.probes]
 	}
 	predeclared := maps.Clone(a.predeclared)

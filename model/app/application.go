@@ -37,15 +37,15 @@ type Covered interface {
 	Trace(on bool)
 }
 
-// Pure is a Covered application whose calls go by nothing but their arguments, and what a Thread or the
-// Truth answers. Of a mysql.Result it reads only Columns, Rows and Affected. It reads neither where nor when
-// a Message is stored, and gives each Redis command of a call the same Conn.
-type Pure interface {
+// Memoizable is a Covered application whose calls may be repeated without it. Of a mysql.Result it reads
+// only Columns, Rows and Affected. It reads neither where nor when a Message is stored, and gives each
+// Redis command of a call the same Conn.
+type Memoizable interface {
 	Covered
-	// KeepsState reports that this one is not pure after all.
-	KeepsState() bool
-	// ReadIdentity reports whether it has read a TransactionID or Born since it was last asked.
-	ReadIdentity() bool
+	// IsPure reports whether a call goes by nothing but its service, its arguments, and what a Thread or the Truth answers.
+	IsPure() bool
+	// TakeIdentityRead reports whether it has read a TransactionID or Born, and forgets that.
+	TakeIdentityRead() bool
 }
 
 // Reusing is an Application that gives the memory of one run to the next.

@@ -2,7 +2,6 @@ package memo
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/rmqsim/rmqsim/internal/reuse"
 	"github.com/rmqsim/rmqsim/model/app"
@@ -12,12 +11,10 @@ import (
 
 // answer is what the world tells the application.
 type answer interface {
-	// matches compares all that an app.Pure may go by.
+	// matches compares all that an app.Memoizable may go by.
 	matches(kept answer) bool
-	// kept returns a copy that outlasts the run.
-	kept() answer
-	// size is about how many bytes that takes.
-	size() int
+	// keptBy returns a copy of that much, which outlasts the run.
+	keptBy(*Application) answer
 }
 
 // What a run takes from the stock.
@@ -29,15 +26,13 @@ var (
 
 type nothing struct{}
 
-func (nothing) matches(answer) bool { return true }
-func (nothing) kept() answer        { return nothing{} }
-func (nothing) size() int           { return 0 }
+func (nothing) matches(answer) bool        { return true }
+func (nothing) keptBy(*Application) answer { return nothing{} }
 
 type flag bool
 
-func (f flag) matches(kept answer) bool { return f == kept }
-func (f flag) kept() answer             { return f }
-func (flag) size() int                  { return 0 }
+func (f flag) matches(kept answer) bool   { return f == kept }
+func (f flag) keptBy(*Application) answer { return f }
 
 // rows is valid only until the next statement.
 type rows mysql.Result
@@ -47,29 +42,8 @@ func (r *rows) matches(kept answer) bool {
 	return r.Affected == k.Affected && slices.Equal(r.Columns, k.Columns) && slices.EqualFunc(r.Rows, k.Rows, slices.Equal)
 }
 
-func (r *rows) kept() answer {
-	k := &rows{Affected: r.Affected, Columns: slices.Clone(r.Columns)}
-	for _, row := range r.Rows {
-		k.Rows = append(k.Rows, slices.Clone(row))
-	}
-	return k
-}
-
-func (r *rows) size() int {
-	size := int(unsafe.Sizeof(*r))
-	for _, row := range r.Rows {
-		size += sizeOf(row)
-	}
-	return size
-}
-
-func sizeOf(values []mysql.Value) (size int) {
-	for _, v := range values {
-		if size += int(unsafe.Sizeof(v)); v.Kind() == mysql.KindText {
-			size += len(v.Text())
-		}
-	}
-	return size
+func (r *rows) keptBy(a *Application) answer {
+	return keepOne(a, rows{Affected: r.Affected, Columns: keepEach(a, r.Columns, a.keepText), Rows: keepEach(a, r.Rows, a.keepValues)})
 }
 
 // message is one that a listener is given.
@@ -81,18 +55,8 @@ func (m *message) matches(kept answer) bool {
 		m.CheckTimes == k.CheckTimes && m.ReconsumeTimes == k.ReconsumeTimes && slices.Equal(m.Properties, k.Properties)
 }
 
-func (m *message) kept() answer {
-	k := *m
-	k.Properties = slices.Clone(m.Properties)
-	return &k
-}
-
-func (m *message) size() int {
-	size := int(unsafe.Sizeof(*m)) + len(m.Key) + len(m.Tag) + len(m.Body)
-	for _, p := range m.Properties {
-		size += len(p.Name) + len(p.Value)
-	}
-	return size
+func (m *message) keptBy(a *Application) answer {
+	return keepOne(a, message(a.keepMessage(app.Message(*m))))
 }
 
 // receipt is what a send returns.
@@ -103,31 +67,26 @@ func (r *receipt) matches(kept answer) bool {
 	return is && r.Status == k.Status && r.State == k.State
 }
 
-func (r *receipt) kept() answer { return new(*r) }
-func (r *receipt) size() int    { return int(unsafe.Sizeof(*r)) }
+func (r *receipt) keptBy(a *Application) answer {
+	return keepOne(a, receipt{Status: r.Status, State: r.State})
+}
 
 // reply is that of Redis, and the connection as the command has left it.
 type reply struct {
 	redis.Reply
-	conn redis.Conn
+	conn   redis.Conn
+	queues bool // all that the application can see of that
 }
 
 func (r *reply) matches(kept answer) bool {
 	k := kept.(*reply)
-	return r.conn.Queues() == k.conn.Queues() && sameReply(r.Reply, k.Reply)
+	return r.queues == k.queues && sameReply(r.Reply, k.Reply)
 }
 
 func sameReply(a, b redis.Reply) bool {
 	return a.Type == b.Type && a.Int == b.Int && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, sameReply)
 }
 
-func (r *reply) kept() answer { return new(*r) }
-func (r *reply) size() int    { return replySize(r.Reply) }
-
-func replySize(r redis.Reply) int {
-	size := int(unsafe.Sizeof(r)) + len(r.Text)
-	for _, item := range r.Items {
-		size += replySize(item)
-	}
-	return size
+func (r *reply) keptBy(a *Application) answer {
+	return keepOne(a, reply{Reply: a.keepReply(r.Reply), queues: r.queues})
 }

@@ -12,7 +12,8 @@ import (
 type routine struct {
 	run   func(arguments) result
 	roots map[string]*step // by key
-	lead  int              // of its misses over its hits
+	// deficit is the steps of its calls that needed the application, less those of the calls that did not.
+	deficit int
 }
 
 // routines makes one for each part.
@@ -74,6 +75,7 @@ const (
 	stepSize = 200 // with its action, but without texts
 	// mostBranches is more than a message has checks or retries.
 	mostBranches = 20
+	usualSteps   = 256 // of a call
 )
 
 // branch finds the step that follows an answer, or else counts those that follow others.
@@ -92,9 +94,9 @@ type call struct {
 	arguments
 	memo *Application
 
-	at     *step   // nil once it has left the tree
-	heard  []heard // so far, beginning with its message
-	runner *runner // nil while the tree has every step
+	at       *step     // nil once it has left the tree
+	outcomes []outcome // so far, beginning with its message
+	runner   *runner   // nil while the tree has every step
 
 	sessions  []app.Session
 	redis     redis.Conn
@@ -102,8 +104,8 @@ type call struct {
 	routine   *routine
 }
 
-// heard is what an action has returned.
-type heard struct {
+// outcome is what an action has returned.
+type outcome struct {
 	answer answer
 	err    error
 }
@@ -124,21 +126,15 @@ func (a *Application) call(r *routine, in *arguments) result {
 
 // rootOf returns nil for a call that is better made directly.
 func (a *Application) rootOf(r *routine, key string) *step {
-	if a.Off || a.pure == nil || r.lead > a.tolerance {
+	if a.Off || a.pure == nil || r.deficit > a.tolerance {
 		return nil
 	}
 	root := r.roots[key]
-	if root == nil && a.spend(len(key)) {
-		root = new(step)
-		r.roots[key] = root
+	if root == nil && a.room > 0 {
+		root, a.room = new(step), a.room-stepSize
+		r.roots[a.keepText(key)] = root
 	}
 	return root
-}
-
-// spend takes the room for a step with so much text, if there is any left.
-func (a *Application) spend(text int) bool {
-	a.room -= stepSize + text
-	return a.room >= 0
 }
 
 func (a *Application) newCall() (c *call) {
@@ -153,12 +149,15 @@ func (a *Application) newCall() (c *call) {
 
 func (c *call) end() {
 	if c.runner == nil {
-		c.routine.lead = max(c.routine.lead-1, -c.memo.tolerance)
+		c.routine.deficit = max(c.routine.deficit-len(c.outcomes), -c.memo.tolerance)
 	} else {
-		c.routine.lead++
+		c.routine.deficit += len(c.outcomes)
 		c.runner.dismiss()
 	}
-	c.heard, c.runner, c.sessions, c.redis = c.heard[:0], nil, c.sessions[:0], redis.Conn{}
+	if c.outcomes = c.outcomes[:0]; cap(c.outcomes) > usualSteps {
+		c.outcomes = nil
+	}
+	c.runner, c.sessions, c.redis = nil, c.sessions[:0], redis.Conn{}
 	c.memo.calls = append(c.memo.calls, c)
 }
 
@@ -194,7 +193,7 @@ func (c *call) recall(a answer, err error) *step {
 	if _, fleeting := a.(*rows); fleeting {
 		a = s.after
 	}
-	c.at, c.heard = s, append(c.heard, heard{answer: a})
+	c.at, c.outcomes = s, append(c.outcomes, outcome{answer: a})
 	for _, statement := range s.reached {
 		c.memo.reached[statement] = true
 	}
@@ -206,17 +205,19 @@ func (c *call) learn(a answer, err error) *step {
 	if c.runner == nil {
 		c.runner = c.memo.newRunner(c)
 	}
-	c.heard = append(c.heard, heard{a, err})
+	c.outcomes = append(c.outcomes, outcome{a, err})
 	from := c.at
-	if c.at = nil; from == nil || err != nil || c.memo.room < 0 {
-		return c.runner.resume().step
+	if c.at = nil; from == nil || err != nil || c.memo.room <= 0 {
+		return c.runner.resume()
 	}
-	next := c.runner.resumeNoting()
-	s := next.step
-	if known, others := from.branch(a); known != nil { // another call has been here meanwhile
-		c.at = known
-	} else if !next.once && others < mostBranches && c.memo.spend(next.text+a.size()) {
-		s.after, s.other, from.first, c.at = a.kept(), from.first, s, s
+	known, others := from.branch(a)
+	if c.at = known; known != nil || others == mostBranches { // another call may have been here meanwhile
+		return c.runner.resume()
+	}
+	s, repeatable := c.runner.resumeKeeping()
+	if repeatable {
+		s.after, s.other, from.first, c.at = a.keptBy(c.memo), from.first, s, s
+		c.memo.room -= stepSize + 4*len(s.reached)
 	}
 	return s
 }

@@ -19,47 +19,45 @@ type Application struct {
 	// Off has every call go straight to the application, which alone knows its lines.
 	Off bool
 
-	pure    app.Pure
+	pure    app.Memoizable
 	reached []bool
 
 	services []service
-	requests []routine // by load
 
-	room      int // in bytes, for further steps
-	tolerance int // by how many the misses of a routine may outnumber its hits
+	room      int               // in bytes, for further steps
+	texts     map[string]string // one copy of each that the steps hold
+	tolerance int               // the greatest deficit of a routine that is still looked up
 	calls     []*call
 	idle      []*runner
 	stock     reuse.Stock
 }
 
-// service has the routines of one, by the indexes of the Spec.
-type service struct{ checks, consumers, jobs, owed, effects []routine }
+// service has the routines of one, by the indexes of the Spec. A deploy may give any load to it.
+type service struct{ requests, checks, consumers, jobs, owed, effects []routine }
 
 const (
 	// capacity is enough for about 8,000 orders. Those that come later are not kept.
 	capacity = 16 << 20
 	// A routine misses with each order at first, and then with each rare answer.
-	missesPerRequest = 2
-	furtherMisses    = 500
+	deficitPerRequest = 30
+	furtherDeficit    = 5000
 )
 
 // New returns an Application that is Off for good, unless the application is pure.
 func New(spec *app.Spec, application app.Application) *Application {
-	a := &Application{Application: application, room: capacity, tolerance: furtherMisses + missesPerRequest*spec.Requests()}
-	if pure, is := application.(app.Pure); is && !pure.KeepsState() {
+	a := &Application{Application: application, room: capacity, texts: map[string]string{}, tolerance: furtherDeficit + deficitPerRequest*spec.Requests()}
+	if pure, is := application.(app.Memoizable); is && pure.IsPure() {
 		a.pure, a.reached = pure, pure.Reached()
 	}
-	a.requests = routines(spec.Workload, func(load int, in arguments) result {
-		return result{err: in.instance.Request(in.thread, load, in.key)}
-	})
 	for i := range spec.Services {
-		a.services = append(a.services, a.newService(i, &spec.Services[i]))
+		a.services = append(a.services, a.newService(i, &spec.Services[i], spec.Workload))
 	}
 	return a
 }
 
-func (a *Application) newService(index int, spec *app.Service) service {
+func (a *Application) newService(index int, spec *app.Service, workload []app.Load) service {
 	return service{
+		requests:  routines(workload, func(n int, in arguments) result { return result{err: in.instance.Request(in.thread, n, in.key)} }),
 		checks:    routines(spec.Producers, func(n int, in arguments) result { return verdict(in.instance.Check(in.thread, n, in.message)) }),
 		consumers: routines(spec.Consumers, func(n int, in arguments) result { return verdict(in.instance.Consume(in.thread, n, in.message)) }),
 		jobs:      routines(spec.Jobs, func(n int, in arguments) result { return result{err: in.instance.Job(in.thread, n)} }),
@@ -83,8 +81,8 @@ func (a *Application) Forget() {
 
 // Close ends its coroutines. No call may be under way.
 func (a *Application) Close() {
-	for _, u := range a.idle {
-		u.stop()
+	for _, r := range a.idle {
+		r.stop()
 	}
 	a.idle = nil
 }
@@ -116,7 +114,7 @@ type instance struct {
 }
 
 func (i *instance) Request(t app.Thread, load int, key string) error {
-	return i.memo.call(&i.memo.requests[load], &arguments{instance: i.Instance, thread: t, key: key}).err
+	return i.memo.call(&i.service.requests[load], &arguments{instance: i.Instance, thread: t, key: key}).err
 }
 
 func (i *instance) Job(t app.Thread, job int) error {

@@ -14,6 +14,8 @@ import (
 	"github.com/rmqsim/rmqsim/model/cluster"
 	"github.com/rmqsim/rmqsim/model/history"
 	"github.com/rmqsim/rmqsim/model/internal/shop"
+	"github.com/rmqsim/rmqsim/model/memo"
+	"github.com/rmqsim/rmqsim/model/mysql"
 	"github.com/rmqsim/rmqsim/scenarios"
 	_ "github.com/rmqsim/rmqsim/sim/seeded"
 )
@@ -61,7 +63,26 @@ return ACK`},
 		More: "def counted(key):\n    return {\"b\": int(redis.get(key) or 0), \"c\": effects(key)}",
 	},
 	"an orderly consumer": {Set: []string{"services.shipping.consumer.orderly=true"}, Consume: "return ACK if chance(50) else SUSPEND"},
-	"a batch":             {Request: `mq.send_batch("t", [key, key + "b"])`},
+	"a batch consumer": {
+		Set: []string{"services.shipping.consumer.consumeMessageBatchMaxSize=2", "workload.every=1us"}, Consume: "print(len(msg))\nreturn 0 if chance(50) else -1",
+	},
+	"two topics": {
+		Set:     []string{"services.audit={consumer: {group: audit, topic: u, owed: none, effects: none}}"},
+		Execute: "if msg.topic == \"t\":\n    mq.send_in_transaction(\"u\", msg.key)\nreturn UNKNOWN", Check: "print(msg.topic)\nreturn ROLLBACK",
+	},
+	"a status": {
+		Set: []string{"broker.flushDiskType=SYNC_FLUSH", "broker.syncFlushTimeout=2"}, Request: `print(mq.send("t", key).status)`,
+	},
+	"nothing in Redis": {Consume: "print(repr(redis.get(\"k\")))\nredis.set(\"k\", \"\")\nredis.command(\"MULTI\")\nreturn ACK"},
+	"a deploy of other code": {
+		Set: []string{
+			"services.next={producer: {group: pg, topic: t, execute: other}}", "workload.every=40s",
+			"faults.script=[{do: deploy, target: orders, with: next, at: check}]",
+		},
+		Execute: insertOrder + "return UNKNOWN if chance(50) else COMMIT",
+		More:    "def other(msg):\n    return ROLLBACK",
+	},
+	"a batch": {Request: `mq.send_batch("t", [key, key + "b"])`},
 	"a job": {
 		Set: []string{"services.orders.jobs=[{run: revive, every: 1m}]"}, Execute: "return UNKNOWN", Check: "return UNKNOWN if chance(85) else ROLLBACK",
 		More: "def revive():\n    print(" + countOrders + ")\n    for half in mq.discarded()[:1]:\n        if chance(10):\n            mq.resume(half)",
@@ -69,7 +90,7 @@ return ACK`},
 }
 
 func load(t *testing.T, s shop.Shop) *scenarios.Scenario {
-	s.Set = append(s.Set, "workload.requests=3", "faults.random=standard")
+	s.Set = append([]string{"workload.requests=3", "faults.random=standard"}, s.Set...)
 	return s.Scenario(t)
 }
 
@@ -100,7 +121,7 @@ func TestARunIsTheSameWithItAndWithout(t *testing.T) {
 // counting counts the requests and deliveries that reach an application.
 type counting struct {
 	app.Application
-	app.Pure
+	app.Memoizable
 	calls int
 }
 
@@ -127,7 +148,7 @@ func TestOnlyWhatCannotBeRecalledIsCalledAgain(t *testing.T) {
 	for name, want := range map[string]int{"plain": 0, "an id": 1, "the clock": 1, "memory": 2} {
 		scenario := shops[name].Scenario(t)
 		script := scenario.NewApplication()
-		counted := &counting{Application: script, Pure: script.(app.Pure)}
+		counted := &counting{Application: script, Memoizable: script.(app.Memoizable)}
 		c, source := cluster.New(scenario.Spec, counted), shop.Source(scenario)
 		calls := func(seed uint64, options cluster.Options) int {
 			counted.calls = 0
@@ -149,10 +170,25 @@ func TestWhatIsKeptHasABound(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	scenario := shop.Shop{Request: `db.value("SELECT LENGTH(?)", key * 100000)`, Set: []string{"workload.requests=300"}}.Scenario(t)
+	scenario := shop.Shop{Request: `db.value("SELECT LENGTH(?), LENGTH(?)", key * 100000, (key * 100001)[:8])`, Set: []string{"workload.requests=300"}}.Scenario(t)
 	c, before := cluster.New(scenario.Spec, scenario.NewApplication()), heap()
 	defer c.Close()
 	_, err := c.Run(new(shop.Source(scenario).Plan(1)), cluster.Options{})
 	require.NoError(t, err)
 	assert.Less(t, heap()-before, int64(40<<20), "of 140 MiB of arguments")
+}
+
+type panickingTruth struct{ app.Truth }
+
+func (panickingTruth) Query(string, []mysql.Value) (*mysql.Result, error) { panic("in the world") }
+
+func TestNoCoroutineIsLeft(t *testing.T) {
+	scenario, before := shops["plain"].Scenario(t), runtime.NumGoroutine()
+	a := memo.New(scenario.Spec, scenario.NewApplication())
+	assert.PanicsWithValue(t, "in the world", func() { _, _ = a.Owed(panickingTruth{}, 1, 0, "o-1") })
+	c := cluster.New(scenario.Spec, scenario.NewApplication())
+	_, err := c.Run(new(shop.Source(scenario).Plan(1)), cluster.Options{})
+	require.NoError(t, err)
+	c.Close()
+	assert.LessOrEqual(t, runtime.NumGoroutine(), before)
 }

@@ -1,108 +1,126 @@
 package memo
 
 import (
+	"errors"
 	"iter"
-	"slices"
 )
 
 // runner runs the application on a coroutine, for a call that has left the tree. It is
 // the application's Thread and Truth, and turns what that does into steps.
 type runner struct {
 	call     *call
-	told     int  // how many of the call's answers the application has had
+	given    int  // how many of the call's outcomes the application has had
 	sessions int  // how many it has opened
 	ended    bool // its routine has returned
-	before   []bool
+	// keeping says that the next step is for the tree. What makes it unfit for that clears it.
+	keeping bool
+	before  []bool // the statements that were reached before that step
 
-	next  func() (proposal, bool)
-	yield func(proposal) bool
+	next  func() (*step, bool)
+	yield func(*step) bool
 	stop  func()
 }
 
-// proposal is a step that is not in the tree yet.
-type proposal struct {
-	*step
-	text int  // how many bytes its action holds
-	once bool // it cannot be taken again
-}
+// errStopped unwinds the application when its call has ended in a panic.
+var errStopped = errors.New("memo: the call has ended")
 
-func (a *Application) newRunner(c *call) (u *runner) {
+func (a *Application) newRunner(c *call) (r *runner) {
 	if last := len(a.idle) - 1; last >= 0 {
-		u, a.idle = a.idle[last], a.idle[:last]
+		r, a.idle = a.idle[last], a.idle[:last]
 	} else {
-		u = new(runner)
-		u.next, u.stop = iter.Pull(u.serve)
+		r = new(runner)
+		r.next, r.stop = iter.Pull(r.serve)
 	}
-	u.call, u.told, u.sessions, u.ended = c, 1, 0, false
-	return u
+	r.call, r.given, r.sessions, r.ended = c, 1, 0, false
+	return r
 }
 
-func (u *runner) serve(yield func(proposal) bool) {
-	for u.yield = yield; ; {
-		in := u.call.arguments
-		in.thread, in.truth, in.count = u, u, u.count
-		r := u.call.routine.run(in)
-		if u.ended = true; !yield(proposal{step: &step{returns: &r}}) {
+func (r *runner) serve(yield func(*step) bool) {
+	defer func() {
+		if cause := recover(); cause != nil && cause != errStopped { //nolint:errorlint // it is never wrapped
+			panic(cause)
+		}
+	}()
+	for r.yield = yield; ; {
+		in := r.call.arguments
+		in.thread, in.truth, in.count = r, r, r.count
+		last := r.returning(r.call.routine.run(in))
+		if r.ended = true; !yield(last) {
 			return
 		}
 	}
 }
 
+// returning makes the step of a return. A failure is as rare as it is hard to size, and is not kept.
+func (r *runner) returning(res result) *step {
+	if r.keeping = r.keeping && res.err == nil; r.keeping {
+		res.Tags = keepEach(r.call.memo, res.Tags, r.text)
+	}
+	return &step{returns: &res}
+}
+
 // dismiss leaves it for another call, unless a panic has ended this one halfway.
-func (u *runner) dismiss() {
-	if a := u.call.memo; u.ended {
-		a.idle = append(a.idle, u)
+func (r *runner) dismiss() {
+	if a := r.call.memo; r.ended {
+		a.idle = append(a.idle, r)
+	} else {
+		r.stop()
 	}
 }
 
 // resume runs the application up to the first step that its call has not taken.
-func (u *runner) resume() proposal {
-	next, _ := u.next()
-	return next
+func (r *runner) resume() *step {
+	s, _ := r.next()
+	return s
 }
 
-// resumeNoting also notes the statements that it runs, and whether it reads what no answer is matched by.
-func (u *runner) resumeNoting() proposal {
-	a := u.call.memo
-	u.before = append(u.before[:0], a.reached...)
+// resumeKeeping is resume for a step that is to outlast the run, if it turns out that it can be taken again.
+func (r *runner) resumeKeeping() (s *step, repeatable bool) {
+	a := r.call.memo
+	r.before = append(r.before[:0], a.reached...)
 	clear(a.reached)
-	a.pure.ReadIdentity()
-	next := u.resume()
-	next.once = a.pure.ReadIdentity() || next.once
+	a.pure.TakeIdentityRead()
+	r.keeping = true
+	s = r.resume()
+	repeatable, r.keeping = r.keeping && !a.pure.TakeIdentityRead(), false
 	for statement, reached := range a.reached {
 		if reached {
-			next.reached = append(next.reached, int32(statement))
+			s.reached = append(s.reached, int32(statement))
 		}
-		a.reached[statement] = reached || u.before[statement]
+		a.reached[statement] = reached || r.before[statement]
 	}
-	next.reached, next.text = slices.Clip(next.reached), next.text+4*len(next.reached)
-	return next
+	return s, repeatable
 }
 
-// propose has the call take a step, unless it has taken it already, and returns the answer.
-func (u *runner) propose(p proposal) (answer, error) {
-	if u.told == len(u.call.heard) {
-		u.yield(p)
+// isCaughtUp reports whether the application has had every outcome so far.
+func (r *runner) isCaughtUp() bool { return r.given == len(r.call.outcomes) }
+
+// keeps reports whether the step that is being made is for the tree.
+func (r *runner) keeps() bool { return r.keeping && r.isCaughtUp() }
+
+// take has the call take a step, unless it has taken it already, and returns the outcome.
+func (r *runner) take(s *step) (answer, error) {
+	if r.isCaughtUp() && !r.yield(s) {
+		panic(errStopped)
 	}
-	u.told++
-	h := u.call.heard[u.told-1]
-	return h.answer, h.err
+	o := r.call.outcomes[r.given]
+	r.given++
+	return o.answer, o.err
 }
 
-func (u *runner) do(text int, do action) (answer, error) {
-	return u.propose(proposal{step: &step{do: do}, text: text})
-}
+func (r *runner) ask(do action) (answer, error) { return r.take(&step{do: do}) }
 
-// tell is do for an action with no answer.
-func (u *runner) tell(text int, do func(*call)) {
-	_, _ = u.do(text, func(c *call) (answer, error) {
+// do is ask for an action that returns nothing.
+func (r *runner) do(do func(*call)) {
+	_, _ = r.ask(func(c *call) (answer, error) {
 		do(c)
 		return nothing{}, nil
 	})
 }
 
-// once is for an action that goes by the application's memory, or whose answer is seldom the same.
-func (u *runner) once(do func(*call) error) error {
-	_, err := u.propose(proposal{once: true, step: &step{do: func(c *call) (answer, error) { return nothing{}, do(c) }}})
+// doOnce is for an action that goes by the application's memory, or whose answer is seldom the same.
+func (r *runner) doOnce(do func(*call) error) error {
+	r.keeping = false
+	_, err := r.ask(func(c *call) (answer, error) { return nothing{}, do(c) })
 	return err
 }

@@ -4,8 +4,6 @@ package memo
 // runs and on other threads, so it holds copies of its arguments, and reaches the world through its call.
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/rmqsim/rmqsim/model/app"
@@ -14,19 +12,40 @@ import (
 	"github.com/rmqsim/rmqsim/model/redis"
 )
 
-func (u *runner) Locate(app.Locator) {}
+func (r *runner) Locate(app.Locator) {}
 
-func (u *runner) Print(line string) { u.tell(len(line), func(c *call) { c.thread.Print(line) }) }
+// text is an argument for the next step. If that is taken only now, it needs no copy.
+func (r *runner) text(text string) string {
+	if r.keeps() {
+		return r.call.memo.keepText(text)
+	}
+	return text
+}
 
-func (u *runner) count(name string, n int) { u.tell(len(name), func(c *call) { c.count(name, n) }) }
+func (r *runner) values(values []mysql.Value) []mysql.Value {
+	if r.keeps() {
+		return r.call.memo.keepValues(values)
+	}
+	return values
+}
 
-func (u *runner) Sleep(d time.Duration) error {
-	_, err := u.do(0, func(c *call) (answer, error) { return nothing{}, c.thread.Sleep(d) })
+func (r *runner) Print(line string) {
+	line = r.text(line)
+	r.do(func(c *call) { c.thread.Print(line) })
+}
+
+func (r *runner) count(name string, n int) {
+	name = r.text(name)
+	r.do(func(c *call) { c.count(name, n) })
+}
+
+func (r *runner) Sleep(d time.Duration) error {
+	_, err := r.ask(func(c *call) (answer, error) { return nothing{}, c.thread.Sleep(d) })
 	return err
 }
 
-func (u *runner) Chance(percent int) bool {
-	a, _ := u.do(0, func(c *call) (answer, error) { return flag(c.thread.Chance(percent)), nil })
+func (r *runner) Chance(percent int) bool {
+	a, _ := r.ask(func(c *call) (answer, error) { return flag(c.thread.Chance(percent)), nil })
 	return bool(a.(flag))
 }
 
@@ -36,34 +55,34 @@ type session struct {
 	index int
 }
 
-func (u *runner) Open(server app.Server) app.Session {
-	u.tell(0, func(c *call) { c.sessions = append(c.sessions, c.thread.Open(server)) })
-	u.sessions++
-	return session{u, u.sessions - 1}
+func (r *runner) Open(server app.Server) app.Session {
+	r.do(func(c *call) { c.sessions = append(c.sessions, c.thread.Open(server)) })
+	r.sessions++
+	return session{r, r.sessions - 1}
 }
 
 func (s session) Release() {
 	index := s.index
-	s.tell(0, func(c *call) { c.sessions[index].Release() })
+	s.do(func(c *call) { c.sessions[index].Release() })
 }
 
-func (s session) Exec(sql string, given []mysql.Value) (*mysql.Result, error) {
-	index, args := s.index, slices.Clone(given)
-	return asResult(s.do(len(sql)+sizeOf(args), func(c *call) (answer, error) { return asRows(c.sessions[index].Exec(sql, args)) }))
+func (s session) Exec(sql string, args []mysql.Value) (*mysql.Result, error) {
+	index, sql, args := s.index, s.text(sql), s.values(args)
+	return asResult(s.ask(func(c *call) (answer, error) { return asRows(c.sessions[index].Exec(sql, args)) }))
 }
 
-func (u *runner) Query(sql string, given []mysql.Value) (*mysql.Result, error) {
-	args := slices.Clone(given)
-	return asResult(u.do(len(sql)+sizeOf(args), func(c *call) (answer, error) { return asRows(c.truth.Query(sql, args)) }))
+func (r *runner) Query(sql string, args []mysql.Value) (*mysql.Result, error) {
+	sql, args = r.text(sql), r.values(args)
+	return asResult(r.ask(func(c *call) (answer, error) { return asRows(c.truth.Query(sql, args)) }))
 }
 
-func asRows(r *mysql.Result, err error) (answer, error)   { return (*rows)(r), err }
+func asRows(got *mysql.Result, err error) (answer, error) { return (*rows)(got), err }
 func asResult(a answer, err error) (*mysql.Result, error) { return (*mysql.Result)(a.(*rows)), err }
 
-func (u *runner) Effect(name, key string, tx app.Session) {
+func (r *runner) Effect(name, key string, tx app.Session) {
 	s, within := tx.(session)
-	index := s.index
-	u.tell(len(name)+len(key), func(c *call) {
+	index, name, key := s.index, r.text(name), r.text(key)
+	r.do(func(c *call) {
 		if within {
 			c.thread.Effect(name, key, c.sessions[index])
 		} else {
@@ -72,67 +91,75 @@ func (u *runner) Effect(name, key string, tx app.Session) {
 	})
 }
 
-func (u *runner) Redis(command redis.Command) (redis.Reply, error) {
-	if u.told == len(u.call.heard) { // the application may have reconnected
-		u.call.redis = *command.Conn
+func (r *runner) Redis(command redis.Command) (redis.Reply, error) {
+	if r.isCaughtUp() { // the application may have reconnected
+		r.call.redis = *command.Conn
 	}
-	name, args := command.Name, slices.Clone(command.Args)
-	a, err := u.do(len(strings.Join(args, "")), func(c *call) (answer, error) {
+	name, args := r.text(command.Name), command.Args
+	if r.keeps() {
+		args = keepEach(r.call.memo, args, r.text)
+	}
+	a, err := r.ask(func(c *call) (answer, error) {
 		got, err := c.source().Redis(redis.Command{Name: name, Args: args, Conn: &c.redis})
-		return replyKind.Place(&c.memo.stock, reply{got, c.redis}), err
+		return replyKind.Place(&c.memo.stock, reply{got, c.redis, c.redis.Queues()}), err
 	})
 	*command.Conn = a.(*reply).conn
 	return a.(*reply).Reply, err
 }
 
-// send proposes a step that sends a copy of m. The further messages of a batch last only for their run.
-func (u *runner) send(m *app.Message, send func(*call, *app.Message) (app.SendResult, error)) (answer, error) {
+// send takes a step that sends a copy of m, as the client writes to it.
+func (r *runner) send(m *app.Message, send func(*call, *app.Message) (app.SendResult, error)) (answer, error) {
 	sent := *m
-	return u.propose(proposal{text: (*message)(m).size(), once: m.Options != nil && len(m.Options.Rest) > 0, step: &step{do: func(c *call) (answer, error) {
+	if m.Options != nil && len(m.Options.Rest) > 0 { // a batch is not worth its copies
+		r.keeping = false
+	} else if r.keeps() {
+		sent = *keepOne(r.call.memo, r.call.memo.keepMessage(sent))
+	}
+	return r.ask(func(c *call) (answer, error) {
 		got, err := send(c, messageKind.Place(&c.memo.stock, sent))
 		return receiptKind.Place(&c.memo.stock, receipt(got)), err
-	}}})
+	})
 }
 
-func (u *runner) Send(producer int, m *app.Message) (app.SendResult, error) {
-	a, err := u.send(m, func(c *call, m *app.Message) (app.SendResult, error) { return c.thread.Send(producer, m) })
+func (r *runner) Send(producer int, m *app.Message) (app.SendResult, error) {
+	a, err := r.send(m, func(c *call, m *app.Message) (app.SendResult, error) { return c.thread.Send(producer, m) })
 	return app.SendResult(*a.(*receipt)), err
 }
 
-func (u *runner) SendInTransaction(producer int, m *app.Message, execute func(*app.Message) (history.Outcome, error)) (app.SendResult, error) {
-	a, err := u.send(m, func(c *call, m *app.Message) (app.SendResult, error) {
+func (r *runner) SendInTransaction(producer int, m *app.Message, execute func(*app.Message) (history.Outcome, error)) (app.SendResult, error) {
+	a, err := r.send(m, func(c *call, m *app.Message) (app.SendResult, error) {
 		return c.thread.SendInTransaction(producer, m, c.executing)
 	})
 	if half, stored := a.(*message); stored {
-		a, err = u.propose(proposal{step: &step{returns: new(verdict(execute((*app.Message)(half))))}})
+		a, err = r.take(r.returning(verdict(execute((*app.Message)(half)))))
 	}
 	return app.SendResult(*a.(*receipt)), err
 }
 
-func (u *runner) Now() (now time.Duration) {
-	_ = u.once(func(c *call) error {
+func (r *runner) Now() (now time.Duration) {
+	_ = r.doOnce(func(c *call) error {
 		now = c.source().Now()
 		return nil
 	})
 	return now
 }
 
-func (u *runner) Discarded() (halves []*app.Message, err error) {
-	err = u.once(func(c *call) (err error) {
+func (r *runner) Discarded() (halves []*app.Message, err error) {
+	err = r.doOnce(func(c *call) (err error) {
 		halves, err = c.thread.Discarded()
 		return err
 	})
 	return halves, err
 }
 
-func (u *runner) Resume(m *app.Message) error {
-	return u.once(func(c *call) error { return c.thread.Resume(m) })
+func (r *runner) Resume(m *app.Message) error {
+	return r.doOnce(func(c *call) error { return c.thread.Resume(m) })
 }
 
-func (u *runner) Call(p app.Procedure) error {
-	return u.once(func(c *call) error { return c.thread.Call(p) })
+func (r *runner) Call(p app.Procedure) error {
+	return r.doOnce(func(c *call) error { return c.thread.Call(p) })
 }
 
-func (u *runner) RedisAtomic(p app.Procedure) error {
-	return u.once(func(c *call) error { return c.thread.RedisAtomic(p) })
+func (r *runner) RedisAtomic(p app.Procedure) error {
+	return r.doOnce(func(c *call) error { return c.thread.RedisAtomic(p) })
 }

@@ -1,6 +1,7 @@
 package io.github.rmqsim.seams;
 
 import io.github.rmqsim.rewrite.Replaces;
+import io.github.rmqsim.rewrite.RewritingLoader;
 import io.github.rmqsim.runtime.Current;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
@@ -15,7 +16,7 @@ import org.springframework.core.annotation.AnnotationUtils;
 
 /**
  * Spring searches for the same annotations in each transaction and each query of a repository. Its
- * answers cannot change, so they are kept with the class that they are about.
+ * answers are kept with the class that they are about.
  */
 public final class SpringAnnotationSeam {
   private static final String ANNOTATIONS = SpringSeam.SPRING + "core.annotation.";
@@ -46,22 +47,28 @@ public final class SpringAnnotationSeam {
   }
 
   /**
-   * Some applications edit annotations while their beans are made. And an annotation type of their
-   * own would keep their classes loaded.
+   * Some applications edit annotations while their beans are made. And an answer must not keep a
+   * loader alive, as it would with a class of the JDK, or with an annotation of the application.
    */
   public static boolean isKept(AnnotatedElement element, Class<? extends Annotation> type) {
     return Current.isSimulated()
         && !Current.isBuilding()
         && !searching
-        && (element instanceof Class || element instanceof Member)
+        && ownerOf(element).getClassLoader() instanceof RewritingLoader
         && type.getClassLoader() == SpringAnnotationSeam.class.getClassLoader();
+  }
+
+  private static Class<?> ownerOf(AnnotatedElement element) {
+    if (element instanceof Member member) {
+      return member.getDeclaringClass();
+    }
+    return element instanceof Class<?> type ? type : Object.class;
   }
 
   private static Annotation answer(
       String how, AnnotatedElement element, Class<?> type, Supplier<Annotation> search) {
-    Class<?> owner = element instanceof Member m ? m.getDeclaringClass() : (Class<?>) element;
     return ANSWERS
-        .get(owner)
+        .get(ownerOf(element))
         .computeIfAbsent(List.of(how, element, type), unused -> ask(search))
         .orElse(null);
   }
