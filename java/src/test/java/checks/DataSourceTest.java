@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.alibaba.druid.pool.DruidDataSource;
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.rmqsim.NoVerdictException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,6 +60,23 @@ class DataSourceTest {
             })
         .run();
     assertThat(counts).containsExactly(1, 0, 0, 0);
+  }
+
+  @Test
+  void theDriverRefusesAWriteOnAReadOnlyConnection() {
+    List<String> errors = new ArrayList<>();
+    new Plain(
+            (database, key) -> {
+              try (Connection connection = database.getConnection();
+                  PreparedStatement delete = connection.prepareStatement("DELETE FROM notes")) {
+                connection.setReadOnly(true);
+                delete.executeUpdate();
+              } catch (SQLException e) {
+                errors.add(e.getMessage());
+              }
+            })
+        .run();
+    assertThat(errors).singleElement().asString().startsWith("Connection is read-only");
   }
 
   @Test

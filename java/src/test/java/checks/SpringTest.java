@@ -2,14 +2,18 @@ package checks;
 
 import static java.time.ZoneOffset.UTC;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.springframework.core.annotation.AnnotatedElementUtils.findMergedAnnotation;
 
 import io.github.rmqsim.Finding;
 import io.github.rmqsim.Simulation;
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.time.LocalTime;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.transaction.annotation.Transactional;
 import shop.Chores;
 import shop.Errands;
 import shop.Keepsakes;
@@ -36,6 +40,21 @@ class SpringTest {
   @Test
   void fencedListenerLosesNone() {
     shop(2).seeds(200).depth(1).twice().run();
+  }
+
+  @Test
+  void eachMethodKeepsItsOwnAnnotations() {
+    Simulation.Handler<Orders> looksThemUp =
+        (orders, key) -> {
+          for (String name : List.of("save", "place")) {
+            Method method = Orders.class.getMethod(name, String.class);
+            assertThat(findMergedAnnotation(method, Transactional.class) != null)
+                .isEqualTo(name.equals("save"));
+            assertThat(findMergedAnnotation(method, Async.class)).isNull();
+          }
+          orders.place(key);
+        };
+    shop(looksThemUp, 1).seeds(5).depth(0).run();
   }
 
   @Test
