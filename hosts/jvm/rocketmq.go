@@ -3,6 +3,7 @@ package jvm
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -37,9 +38,12 @@ func (c *call) readClient(t *turn) *client {
 	return made
 }
 
-// profileFor takes the client's name for its version, such as V5_3_2.
+var likeFour = regexp.MustCompile(`^V([34]_|5_0_|5_1_0$)`)
+
+// profileFor takes the client's name for its version, such as V5_3_2. The first clients of 5.x
+// still behave as 4.9 does. Above all, their producers find the brokers before they send.
 func profileFor(version string) settings.Version {
-	if version < "V5" {
+	if likeFour.MatchString(version) {
 		return settings.V49
 	}
 	return settings.V55
