@@ -14,6 +14,10 @@ type parking struct {
 	// sent leaves out what a delivery sent whose own message is now a dead letter.
 	sent      map[route]bool
 	requested map[string]bool
+	// waiting has the records that the fault has parked, and those that a reader was failing on until it did.
+	waiting []history.Seq
+	// gone has those that no operator will look for: they were lost, or accepted by a reader that mends.
+	gone map[history.Seq]bool
 }
 
 // route is an order's messages on a topic: those with a tag, or with none, all.
@@ -42,7 +46,7 @@ func (l *ledger) excuseParked(found []Violation) (rest []Violation, parked int) 
 func (p *parking) excuses(v Violation) bool {
 	switch own := (route{v.Key, v.Topic, v.Tag}); v.Kind {
 	case DeadLetter:
-		return v.At > p.longFault && p.keys[v.Key]
+		return p.keys[v.Key] && (v.At > p.longFault || p.parkedAgain(v.At))
 	case LostMessage: // it may be the next step of a parked order, which may have a key of its own
 		return p.discarded[own] || !p.sent[own] && (p.keys[v.Key] || !p.requested[v.Key])
 	case LostEffect:
@@ -52,33 +56,47 @@ func (p *parking) excuses(v Violation) bool {
 	}
 }
 
+// parkedAgain reports whether a reader had taken up a dead letter when the fault parked its message
+// once more: in the reader's own queue or, if the reader had sent it back, in the same one.
+func (p *parking) parkedAgain(letter history.Seq) bool {
+	first := &p.h.Events[letter]
+	return slices.ContainsFunc(p.waiting, func(record history.Seq) bool {
+		e := &p.h.Events[record]
+		alike := e.Key == first.Key && e.Group == first.Group && e.Topic == first.Topic && p.h.TagOf(e) == p.h.TagOf(first)
+		return record == letter || p.gone[letter] && alike
+	})
+}
+
 func (l *ledger) readParking() *parking {
 	h := l.h
-	p := &parking{l, map[string]bool{}, map[route]bool{}, map[route]bool{}, map[string]bool{}}
+	p := &parking{l, map[string]bool{}, map[route]bool{}, map[route]bool{}, map[string]bool{}, nil, map[history.Seq]bool{}}
 	mark := func(routes map[route]bool, e *history.Event) {
 		own := route{key: h.Text(e.Key), topic: h.Text(e.Topic)}
 		routes[own] = true
 		own.tag = h.Text(h.TagOf(e))
 		routes[own] = true
 	}
-	lost, dead, delivering := map[history.Seq]bool{}, map[history.Seq]bool{}, map[int32]history.Seq{}
+	dead, delivering := map[history.Seq]bool{}, map[int32]history.Seq{}
 	for i := range h.Events {
 		if e := &h.Events[i]; e.Kind == history.RecordLost {
-			lost[e.Copy()] = true
+			p.gone[e.Copy()] = true
 		} else if e.Kind == history.Consumed {
 			delivering[e.Thread] = e.Message
 		} else if e.Kind == history.ConsumeAnswer && e.Outcome == history.Ack && l.isMending(&h.Events[e.Cause]) {
-			lost[Unretried(h, h.Events[e.Cause].Copy())] = true // no operator will look for it
+			p.gone[Unretried(h, h.Events[e.Cause].Copy())] = true
 		}
 	}
 	for seq := l.longFault; seq <= h.Last(); seq++ {
-		switch e := &h.Events[seq]; {
-		case lost[seq]:
-		case e.Kind == history.DeadLetter:
-			p.keys[h.Text(e.Key)], dead[e.Message] = true, e.Message != 0
-		case e.Kind == history.Discard:
-			p.keys[h.Text(e.Key)] = true
+		for record := seq; p.isParked(record); record = Unretried(h, h.Events[record].Copy()) {
+			p.waiting = append(p.waiting, record)
+		}
+	}
+	for _, record := range p.waiting {
+		e := &h.Events[record]
+		if p.keys[h.Text(e.Key)] = true; e.Kind == history.Discard {
 			mark(p.discarded, e)
+		} else {
+			dead[e.Message] = e.Message != 0
 		}
 	}
 	for i := range h.Events {
@@ -89,6 +107,11 @@ func (l *ledger) readParking() *parking {
 		}
 	}
 	return p
+}
+
+func (p *parking) isParked(record history.Seq) bool {
+	kind := p.h.Events[record].Kind
+	return (kind == history.DeadLetter || kind == history.Discard) && !p.gone[record]
 }
 
 // Unretried follows a retry back to the record that its group first failed on.

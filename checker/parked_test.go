@@ -80,6 +80,75 @@ func TestALongFaultExcusesOnlyWhatItHasParked(t *testing.T) {
 	})
 }
 
+const reader = "cg-ops"
+
+// letter has the group refuse o-1 for good, and gives its dead letters a reader that mends.
+func (r *recorder) letter() Seq {
+	r.Facts.Subscriptions = append(r.Facts.Subscriptions[:1], Subscription{Group: reader, Topic: DeadLetterPrefix + group, Mends: true})
+	record := r.failed(3)
+	r.consumeCopy("o-1", record, Retry)
+	return r.retry(record, Event{}.WithRetries(3), dead(4))
+}
+
+// read has the reader answer for a parked record. If it refuses, the record goes to its own dead-letter queue.
+func (r *recorder) read(parked Seq, answer Outcome) Seq {
+	e := Event{Kind: Consumed, Group: r.Intern(reader), Topic: r.Intern(DeadLetterPrefix + group)}
+	r.add("o-1", Event{Kind: ConsumeAnswer, Cause: r.add("o-1", e.WithCopy(parked)), Outcome: answer})
+	if answer == Ack {
+		return 0
+	}
+	e.Kind = DeadLetter
+	return r.store("o-1", e.WithCopy(parked))
+}
+
+func TestALongFaultExcusesWhatItHasKeptAReaderFromMending(t *testing.T) {
+	unmended := []string{"dead-letter o-1 cg-ship"}
+	afterLetter := func(write func(*recorder, Seq)) func(*recorder) {
+		return func(r *recorder) {
+			write(r, r.letter())
+			r.finish("o-1", Yes)
+		}
+	}
+	assertStories(t, map[string]story{
+		"a reader that gives up after the fault": {EffectsOff, nil, afterLetter(func(r *recorder, letter Seq) {
+			r.longFault()
+			r.read(letter, Retry)
+		})},
+		"with no long fault": {EffectsOff, unmended, afterLetter(func(r *recorder, letter Seq) { r.read(letter, Retry) })},
+		"before the fault": {EffectsOff, unmended, afterLetter(func(r *recorder, letter Seq) {
+			r.read(letter, Retry)
+			r.longFault()
+		})},
+		"a reader that accepts it in vain": {EffectsOff, unmended, afterLetter(func(r *recorder, letter Seq) {
+			r.longFault()
+			r.read(letter, Ack)
+		})},
+		"and gives up on a repeat of it": {EffectsOff, unmended, afterLetter(func(r *recorder, letter Seq) {
+			r.longFault()
+			r.read(letter, Ack)
+			r.read(letter, Retry)
+		})},
+		"a reader's dead letter that a power loss took": {EffectsOff, unmended, afterLetter(func(r *recorder, letter Seq) {
+			r.longFault()
+			r.add("o-1", Event{Kind: RecordLost}.WithCopy(r.read(letter, Retry)))
+		})},
+		"a redrive that the fault parks": {EffectsOff, nil, afterLetter(func(r *recorder, letter Seq) {
+			r.read(letter, Ack)
+			r.longFault()
+			r.letter()
+		})},
+		"a second dead letter, where nobody took up the first": {EffectsOff, unmended, afterLetter(func(r *recorder, _ Seq) {
+			r.longFault()
+			r.letter()
+		})},
+		"a discard whose reader gives up after the fault": {EffectsOff, nil, func(r *recorder) {
+			discard := r.discard("o-1")
+			r.longFault()
+			r.read(discard, Retry)
+		}},
+	})
+}
+
 func TestParkedOrdersAreCounted(t *testing.T) {
 	r := newRecorder(EffectsOff)
 	r.longFault()
