@@ -32,9 +32,9 @@ type anomaly struct {
 // open gathers what concerns v.
 func (x *index) open(v checker.Violation) *anomaly {
 	an := &anomaly{index: x, Violation: v, group: x.name(v.Group), topic: x.name(v.Topic), shown: x.at(v.At)}
-	an.ofKey = x.byKey.of(x.h, x.name(v.Key))
+	an.ofKey = an.ofOrder()
 	if tag := x.name(v.Tag); tag != 0 {
-		an.ofKey = slices.DeleteFunc(an.ofKey, func(e event) bool { return x.isOfOtherMessage(e, tag) })
+		an.ofKey = slices.DeleteFunc(an.ofKey, func(e event) bool { return an.isOfOtherMessage(e, tag) })
 	}
 	if member := x.name(v.Instance); member != 0 {
 		an.ofKey = slices.DeleteFunc(an.ofKey, func(e event) bool {
@@ -55,6 +55,18 @@ func (x *index) open(v checker.Violation) *anomaly {
 	return an
 }
 
+// ofOrder is the events of the key, with those of all its messages.
+func (an *anomaly) ofOrder() events { return an.byKey.of(an.h, an.name(an.Key)) }
+
+// subscription is that of the violation's group to its topic, or else one that takes everything.
+func (an *anomaly) subscription() *history.Subscription {
+	all := an.h.Facts.Subscriptions
+	if i := slices.IndexFunc(all, func(s history.Subscription) bool { return s.Group == an.Group && s.Topic == an.Topic }); i >= 0 {
+		return &all[i]
+	}
+	return &history.Subscription{}
+}
+
 func (an *anomaly) gather() {
 	an.usual, an.deliveries, an.tx = nil, nil, transaction{half: noEvent, local: noCall, commit: noEvent, rollback: noCall}
 	for _, e := range an.ofKey {
@@ -72,13 +84,17 @@ func (an *anomaly) gather() {
 }
 
 // isOfOtherMessage reports whether e, or the call that it is part of, concerns only messages with another tag.
-func (x *index) isOfOtherMessage(e event, tag history.Name) bool {
-	tagged := func(e event) bool { return e.Message != 0 || e.Has(history.ByTag) }
-	if tagged(e) {
-		return x.h.TagOf(e.Event) != tag
+// A message of another topic that has no tag may lead to any of them.
+func (an *anomaly) isOfOtherMessage(e event, tag history.Name) bool {
+	tagged := func(e event) bool {
+		send := an.at(e.Message)
+		return e.Has(history.ByTag) || send.found() && (send.Tag() != 0 || send.Topic == an.topic)
 	}
-	thread := x.thread(e)
-	return thread.first(tagged).found() && !thread.first(func(e event) bool { return tagged(e) && x.h.TagOf(e.Event) == tag }).found()
+	if tagged(e) {
+		return an.h.TagOf(e.Event) != tag
+	}
+	thread := an.thread(e)
+	return thread.first(tagged).found() && !thread.first(func(e event) bool { return tagged(e) && an.h.TagOf(e.Event) == tag }).found()
 }
 
 // adoptRequests is for a key that the application made up. It adds the events of the

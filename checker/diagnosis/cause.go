@@ -39,6 +39,8 @@ var rules = []*rule{
 	// The way that it was sent or consumed.
 	sharedClientID, listenerReordered, twoOwners, lateRepeat, lateRetry, halfOvertaken, queueListChanged, differentQueues, sendsOvertook,
 	repeatInBatch, notMended, queueBlocked, retryIgnored, broadcastDropped, startOffset, timerDropped, timerRefused, timerIgnored, delayedHalf, unconfirmedSend,
+	// One message was sent in place of another.
+	tagChanged, sentInstead,
 	// The message was stored for its consumers, or should have been retried.
 	sendBackIgnored, offsetAhead, offsetReused, misdirectedEnd, mixedSubscriptions, tagNotSubscribed,
 	// The ground truth, or the wrong service, had the last word.

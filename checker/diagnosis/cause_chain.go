@@ -18,21 +18,41 @@ var lostUpstream = &rule{
 	remedy:  "Mend the loss on the earlier topic.",
 	find: onUnsent(func(an *anomaly, attempt event) *explanation {
 		for _, s := range an.triggers() {
-			ofGroup := func(kind history.Kind) event {
-				return an.ofKey.first(func(e event) bool { return e.Kind == kind && an.text(e.Group) == s.Group })
-			}
-			if attempt.found() || ofGroup(history.Consumed).found() {
-				continue
-			}
-			f := because("%s sends to %s, and was itself never given this key from %s.", s.Service, an.Topic, s.Topic)
-			if owed := ofGroup(history.FinalOwed); owed.Outcome == history.Yes {
-				return f.shownBy(owed)
-			} else if owed.Outcome != history.No && an.isUsualTrigger(s) {
-				return an.withEarlierLoss(f, s)
+			if f := an.neverGiven(s); f != nil && !attempt.found() {
+				return f
 			}
 		}
 		return nil
 	}),
+}
+
+// neverGiven explains a message whose sender did not get the one that sets it off by that subscription, or returns nil.
+func (an *anomaly) neverGiven(s history.Subscription) *explanation {
+	ofGroup := func(kind history.Kind) test {
+		return func(e event) bool { return e.Kind == kind && an.text(e.Group) == s.Group }
+	}
+	if an.ofKey.first(ofGroup(history.Consumed)).found() {
+		return nil
+	}
+	answers := an.ofKey.all(ofGroup(history.FinalOwed))
+	what, owed := "this key", answers.first(anything)
+	if an.ofOrder().first(ofGroup(history.Consumed)).found() { // for another step
+		what = "the message for this step"
+		if an.Tag != "" {
+			if owed = answers.first(func(e event) bool { return e.Has(history.ByTag) }); !owed.found() {
+				return nil
+			}
+		}
+	}
+	f := because("%s sends to %s, and was itself never given %s from %s.", s.Service, an.Topic, what, s.Topic)
+	switch {
+	case owed.Outcome == history.Yes:
+		return f.shownBy(owed)
+	case owed.Outcome != history.No && an.isUsualTrigger(s):
+		return an.withEarlierLoss(f, s)
+	default:
+		return nil
+	}
 }
 
 // isUsualTrigger reports whether, with no faults, the message is sent on a delivery of the same key by that subscription.

@@ -65,15 +65,26 @@ var sendThenCommit = &rule{
 			return because("%s sent it under the key %s, which nothing on the sending side wrote to MySQL or Redis.", capital(an.who(send.Thread)), an.Key).
 				blaming(send).advising("Send it under the key that the ground truth knows or, if this key is meant, correct the ground truth.").as(unknownCause)
 		}
+		trouble := an.undoing(send)
+		if commit := an.commitOfStep(send); commit.found() && !trouble.found() {
+			return because("%s sent it, and what that step committed does not make it owed.", capital(an.who(send.Thread))).
+				shownBy(commit).blaming(send).involving(site{event: an.writeBehind(commit)}).
+				advising("Send it only for what is committed or, if this message is due, correct the ground truth.").as(unknownCause)
+		}
 		return because("A plain message cannot be taken back, and this one was sent for an order that was then not committed.").
-			shownBy(an.undoing(send)).blaming(send)
+			shownBy(trouble).blaming(send)
 	}),
+}
+
+// commitOfStep is the last commit by the call that e is part of, or by another try of its step.
+func (an *anomaly) commitOfStep(e event) event {
+	return an.ofOrder().last(func(c event) bool { return isCommit(c) && an.isSameWork(an.origin(c.Thread), an.origin(e.Thread)) })
 }
 
 // isMiskeyed reports whether a consumer passed a message on under a key that it never wrote, and no fault kept it from that.
 func (an *anomaly) isMiskeyed(send event) bool {
 	c := an.callOf(an.origin(send.Thread))
-	if c.begin.Kind != history.Consumed || an.ofKey.before(send).first(func(e event) bool { return e.Kind == history.Consumed && e.Key == send.Key }).found() {
+	if c.begin.Kind != history.Consumed || an.ofOrder().before(send).first(is(history.Consumed)).found() {
 		return false
 	}
 	_, cut := an.interruption(c)
@@ -171,16 +182,19 @@ func (an *anomaly) neverOwed() bool {
 	return an.Kind == checker.PhantomMessage || an.Kind == checker.PhantomEffect
 }
 
-// releaseBefore is the send or the COMMIT that first made the key consumable.
+// releaseBefore is the send or the COMMIT that first made the key consumable by its group.
 func (an *anomaly) releaseBefore(e event) event {
-	switch record := an.ofKey.first(func(e event) bool { return isConsumable(e) && e.Topic == an.topic }); {
+	taken := func(e event) bool {
+		return e.Topic == an.topic && an.subscription().Takes(an.text(an.h.TagOf(e.Event)))
+	}
+	switch record := an.ofKey.first(func(e event) bool { return isConsumable(e) && taken(e) }); {
 	case record.Kind == history.Committed:
 		return an.answerBehind(record)
 	case record.found():
 		return an.sendOf(record)
 	}
 	return an.ofKey.before(e).first(func(e event) bool { // there are no events of the broker's
-		return e.Kind == history.Sent && e.Topic == an.topic ||
+		return e.Kind == history.Sent && taken(e) ||
 			e.Outcome == history.Commit && (e.Kind == history.LocalAnswer || e.Kind == history.CheckAnswer)
 	})
 }
@@ -193,7 +207,7 @@ func (an *anomaly) undoing(e event) event {
 	trouble := rest.first(func(e event) bool {
 		return isRollback(e) || e.Outcome == history.Failed || e.Kind == history.SendFailed
 	})
-	if trouble.found() || rest.first(is(history.RequestDone)).found() {
+	if trouble.found() || rest.first(is(history.RequestDone, history.ConsumeAnswer)).found() {
 		return trouble
 	}
 	return an.deathAfter(e)

@@ -55,6 +55,27 @@ func redriving(mends, redo string) shop.Shop {
 	}
 }
 
+// deciding stores an outcome and passes it on as a tag. A retry would decide otherwise.
+func deciding(faults, consume string, set ...string) shop.Shop {
+	return chained(faults, shop.Code{
+		"consume(msg)":  `outcome = "late" if msg.reconsume_times else "early" | ` + consume,
+		"outcomes(key)": `return [row["state"] for row in db.query("SELECT state FROM orders WHERE id = ?", "for " + key)]`,
+	}, append([]string{"services.shipping.consumers.0.effects=none", "services.mailer.consumers.0.owed=outcomes"}, set...)...)
+}
+
+// decidingForOne has a group that takes one of those outcomes, and lists no tags.
+func decidingForOne(tag string) shop.Shop {
+	s := deciding(busyForMail, storeOutcome+` | `+sendOutcome+` | return ACK`, "services.mailer.consumers.0.owed=wanted", "services.mailer.consumers.0.tags="+tag)
+	s.Code["wanted(key)"] = `return outcomes(key) == ["` + tag + `"]`
+	return s
+}
+
+const (
+	storeOutcome = `db.exec("INSERT IGNORE INTO orders VALUES (?, ?)", "for " + msg.key, outcome)`
+	sendOutcome  = `mq.send("mail", msg.key, tag=outcome)`
+	unsureShip   = "{do: ambiguous-commit, target: shipping}"
+)
+
 // chainBugs are in a consumer that passes the order on, or in the reader of its dead letters.
 var chainBugs = []planted{
 	{checker.LostMessage, "lost-upstream", "with no faults too: no label", "throw", mailingInTransaction("", sendMailHalf+` | return ACK`, `throw("no label") | return COMMIT`)},
@@ -80,6 +101,15 @@ var chainBugs = []planted{
 	}, auditor, "services.shipping.producer.topic=audit")},
 	{checker.PhantomMessage, "unknown", "under the key mail-o-1", "mq.send", mailingBy("", shipKey+` | mq.send("mail", "mail-" + msg.key) | return ACK`)},
 
+	{checker.LostMessage, "tag-changed", `sent the tag "late" instead`, "mq.send", deciding(unsureShip, storeOutcome+` | `+sendOutcome+` | return ACK`)},
+	{checker.LostMessage, "tag-changed", `its outcome was "early"`, "mq.send", deciding(busyForMail, storeOutcome+` | `+sendOutcome+` | return ACK`)},
+	{checker.PhantomMessage, "tag-changed", `sent the tag "late" instead`, "mq.send", deciding(unsureShip, storeOutcome+` | `+sendOutcome+` | return ACK`)},
+	{checker.LostMessage, "tag-changed", `its outcome was "early"`, "mq.send", decidingForOne("early")},
+	{checker.PhantomMessage, "tag-changed", `its outcome was "early"`, "mq.send", decidingForOne("late")},
+	// The message that sets a tagged one off has no tag.
+	{checker.LostMessage, "commit-then-send", "acknowledged without sending", "if db.exec", deciding(unsureShip, `if `+storeOutcome+`: `+sendOutcome+` | return ACK`)},
+	{checker.PhantomMessage, "unknown", "what that step committed does not make it owed", "mq.send", deciding("", storeOutcome+` | mq.send("mail", msg.key, tag="late") | return ACK`)},
+
 	{checker.DeadLetter, "not-mended", "to audit, not to orders", "mq.send", redriving("true", `mq.send("audit", msg.key, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `another key, "new"`, "mq.send", redriving("true", `mq.send("orders", msg.tag, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `with the tag ""`, "mq.send", redriving("true", `mq.send("orders", msg.key)`)},
@@ -91,13 +121,12 @@ const markedForward = `if not redis.set(msg.key, 1, nx=True): return ACK | retur
 
 // The write that makes a message owed is not at fault, and neither is a fault that came before a send which is never made.
 func TestASendThatNoRunMakesHasNoLine(t *testing.T) {
-	const ambiguous = "{do: ambiguous-commit, target: shipping}"
 	for name, c := range map[string]struct {
 		variant shop.Shop
 		says    string
 	}{
 		"no relay":              {mailingBy("", shipKey+` | `+note+` | return ACK`), "cg-ship was given it from orders, and answered ACK"},
-		"no relay, and a fault": {mailingBy(ambiguous, shipKey+` | `+note+` | return ACK`), "cg-ship was given it from orders"},
+		"no relay, and a fault": {mailingBy(unsureShip, shipKey+` | `+note+` | return ACK`), "cg-ship was given it from orders"},
 		"another key":           {mailingBy("", shipKey+` | mq.send("mail", "mail-" + msg.key) | return ACK`), "sent mail-o-1 to mail"},
 		"another topic": {chained("", shop.Code{
 			"consume(msg)": shipKey + ` | mq.send("audit", msg.key) | return ACK`, "audit(msg)": "return ACK",
