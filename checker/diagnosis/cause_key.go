@@ -43,10 +43,21 @@ func (an *anomaly) renamedMark(r *read, first, second *application) (old, now *w
 		return w.Statement == now.Statement && w.Table == now.Table && w.Step != now.Step && isAddition(w) && !r.Covers(w) && an.looksFor(first.thread, w) &&
 			(!an.inBackground(first.thread) || names(w, an.Key) && names(now, an.Key)) && (w.Table != "" || !an.looksFor(second.thread, w))
 	})
-	if old == nil || r.Step == now.Step && !an.dedupesByItself(r, now, second) {
+	if old == nil || r.Step == now.Step && !an.dedupesByItself(r, now, second) || an.isFence(r, old, now) {
 		return nil, nil
 	}
 	return old, now
+}
+
+// isFence reports whether a transaction's listener wrote a row for its check to find: one whose
+// key is new with each transaction, and comes neither from the order nor from the message that led to it.
+func (an *anomaly) isFence(r *read, old, now *write) bool {
+	step, column := an.at(now.Event), changedKey(r, old, now)
+	if column < 0 || an.isRemote(now.Step) || an.thread(step).before(step).last(is(history.LocalBegin, history.LocalAnswer)).Kind != history.LocalBegin {
+		return false
+	}
+	key, f := now.After[column].Text(), an.data()
+	return !hasWord(key, an.Key) && !hasWord(key, f.MessageIDs[now.Thread]) && !hasWord(f.Bodies[now.Thread], key)
 }
 
 // dedupesByItself reports whether a write that nothing looked for is meant to stop a repeat.

@@ -76,6 +76,14 @@ const (
 	unsureShip   = "{do: ambiguous-commit, target: shipping}"
 )
 
+// fencing passes the order on by a transactional send, whose listener has the effect and a row for its check.
+func fencing(faults, guard, fence string) shop.Shop {
+	s := mailingInTransaction(faults, guard+sendMailHalf+` | return ACK`, `db.begin() | db.exec("INSERT INTO marks VALUES (?)", `+fence+`) | `+note+` | db.commit() | return COMMIT`)
+	s.Set, s.Code = append(s.Set, shop.Plain), shop.With(inOutbox(s.Code))
+	s.Code["request(key)"] = shop.ShipTwice
+	return s
+}
+
 // chainBugs are in a consumer that passes the order on, or in the reader of its dead letters.
 var chainBugs = []planted{
 	{checker.LostMessage, "lost-upstream", "with no faults too: no label", "throw", mailingInTransaction("", sendMailHalf+` | return ACK`, `throw("no label") | return COMMIT`)},
@@ -109,6 +117,10 @@ var chainBugs = []planted{
 	// The message that sets a tagged one off has no tag.
 	{checker.LostMessage, "commit-then-send", "acknowledged without sending", "if db.exec", deciding(unsureShip, `if `+storeOutcome+`: `+sendOutcome+` | return ACK`)},
 	{checker.PhantomMessage, "unknown", "what that step committed does not make it owed", "mq.send", deciding("", storeOutcome+` | mq.send("mail", msg.key, tag="late") | return ACK`)},
+
+	{checker.DuplicateEffect, "check-then-act", "its row in outbox", "if effects", fencing("", `if effects(msg.key): return ACK | `, "msg.transaction_id")},
+	{checker.DuplicateEffect, "no-dedupe", "applied it both times", "INTO outbox", fencing("", "", "msg.transaction_id")},
+	{checker.DuplicateEffect, "dedupe-key-changed", "column id of marks", "marks", fencing("", "", `msg.key + ":" + msg.transaction_id[16:]`)},
 
 	{checker.DeadLetter, "not-mended", "to audit, not to orders", "mq.send", redriving("true", `mq.send("audit", msg.key, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `another key, "new"`, "mq.send", redriving("true", `mq.send("orders", msg.tag, tag=msg.tag)`)},
