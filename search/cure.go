@@ -31,6 +31,9 @@ var cures = map[string]cure{
 		c.MaxReconsumeTimes = c.MaxRetries()
 		return double("maxReconsumeTimes", &c.MaxReconsumeTimes)
 	}),
+	"delayLevelWhenNextConsume": onConsumers(func(c *settings.Consumer) string {
+		return set(&c.DelayLevelWhenNextConsume, 0, "delayLevelWhenNextConsume=0")
+	}),
 	"consumeTimeout": onConsumers(func(c *settings.Consumer) string { return double("consumeTimeout", &c.ConsumeTimeout) }),
 	"declares_topic": func(spec *app.Spec, v checker.Violation) (value string) {
 		for _, service := range spec.Services {

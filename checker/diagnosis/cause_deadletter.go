@@ -47,8 +47,12 @@ var outageOutlastsRetries = &rule{
 			return an.neverInTime()
 		}
 		f := because("Faults failed the listener until its retries ran out, %v after the first delivery.", between(first.begin, an.shown)).
-			shownBy(first.begin, last.steps.first(isFailure), last.answer).blamingSetting("maxReconsumeTimes")
-		return an.notingReader(f, an.shown)
+			blamingSetting("maxReconsumeTimes")
+		if s := an.subscription(); s.RetryLevel < 0 && !s.Orderly {
+			f = because("A fault failed the listener. With delayLevelWhenNextConsume=%d, a message that is sent back gets no retry.", s.RetryLevel).
+				blamingSetting("delayLevelWhenNextConsume").advising("Leave delayLevelWhenNextConsume at 0, or redrive the dead-letter queue.")
+		}
+		return an.notingReader(f.shownBy(first.begin, last.steps.first(isFailure), last.answer), an.shown)
 	},
 }
 

@@ -122,6 +122,9 @@ var chainBugs = []planted{
 	{checker.DuplicateEffect, "no-dedupe", "applied it both times", "INTO outbox", fencing("", "", "msg.transaction_id")},
 	{checker.DuplicateEffect, "dedupe-key-changed", "column id of marks", "marks", fencing("", "", `msg.key + ":" + msg.transaction_id[16:]`)},
 
+	{checker.DeadLetter, "outage-outlasts-retries", "with delayLevelWhenNextConsume=0, this plan has no", "delayLevelWhenNextConsume", shop.Shop{
+		Faults: shipFails, Set: []string{"services.shipping.consumers.0.delayLevelWhenNextConsume=-1"},
+	}},
 	{checker.DeadLetter, "not-mended", "to audit, not to orders", "mq.send", redriving("true", `mq.send("audit", msg.key, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `another key, "new"`, "mq.send", redriving("true", `mq.send("orders", msg.tag, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `with the tag ""`, "mq.send", redriving("true", `mq.send("orders", msg.key)`)},
