@@ -54,7 +54,7 @@ var rules = []*rule{
 	tooFewInSync, immunityOutlastsChecks, firstProducerOnly, noCheckListener, lateListener, unknownForever, checkBacklog, idleSuccessor,
 	producerShutDown, outageOutlastsChecks, immunityClockRace,
 	// Nothing reached the broker.
-	lostUpstream, outboxSkipped, warningIgnored, unforwarded, retryLostUpstream, lostFromMemory, matchedUnsent, reconcilerMissed, agedOut,
+	lostUpstream, outboxSkipped, warningIgnored, backupMissed, unforwarded, retryLostUpstream, lostFromMemory, matchedUnsent, reconcilerMissed, agedOut,
 	commitThenSend, droppedUpstream, neverSent, laterStepUnsent,
 	// Work that was left half done, or undone.
 	repeatDiffered, cancelledTooEarly, writeLacking, uncheckedMessage, leftWaiting, ambiguousCall, outsideTransaction, overwrittenEffect, decidedUpstream, staleUnderLock, sharedField,

@@ -78,20 +78,37 @@ var agedOut = &rule{
 // reconcilerMissed is for a job that has never had to act, and so is known only by its query.
 var reconcilerMissed = &rule{
 	kinds: lostMessage,
-	find: onUnsent(func(an *anomaly, _ event) *explanation {
-		entries := an.entries()
-		if due := an.due(); due != nil {
-			entries = slices.Concat(entries, due.Writes)
+	find:  onUnsent(func(an *anomaly, _ event) *explanation { return an.tooOldFor(func(*read) bool { return true }) }),
+}
+
+// backupMissed is reconcilerMissed for a sender that may fail, since it marks what it has sent and a job looks for the rest.
+var backupMissed = &rule{
+	kinds: lostMessage,
+	find:  onUnsent(func(an *anomaly, _ event) *explanation { return an.tooOldFor(an.looksForUnsent) }),
+}
+
+// tooOldFor explains an order that has aged out of a job's query which passes the test, or returns nil.
+func (an *anomaly) tooOldFor(wanted func(*read) bool) *explanation {
+	entries := an.entries()
+	if due := an.due(); due != nil {
+		entries = slices.Concat(entries, due.Writes)
+	}
+	for _, entry := range entries {
+		q := an.queuedAs(entry, nil)
+		q.polls = filter(q.searches, func(r *read) bool { return !an.at(r.Event).Has(history.Writes) && wanted(r) })
+		if f := q.passedBy(); f != nil && f.rule == agedOut {
+			return f
 		}
-		for _, entry := range entries {
-			q := an.queuedAs(entry, nil)
-			q.polls = filter(q.searches, func(r *read) bool { return !an.at(r.Event).Has(history.Writes) })
-			if f := q.passedBy(); f != nil && f.rule == agedOut {
-				return f
-			}
-		}
-		return nil
-	}),
+	}
+	return nil
+}
+
+// looksForUnsent reports whether a query goes by a column that, with no faults, the sender changes after its send.
+func (an *anomaly) looksForUnsent(r *read) bool {
+	u := an.usualStep()
+	return u.made.found() && slices.ContainsFunc(u.run.lastingWrites(u.made.Thread), func(w *write) bool {
+		return w.Since > u.made.seq && w.Table == r.Table && w.Before != nil && (w.After == nil || u.run.testsChange(r.Statement, w))
+	})
 }
 
 // explain returns nil only if q is.

@@ -84,6 +84,17 @@ func fencing(faults, guard, fence string) shop.Shop {
 	return s
 }
 
+// mailingOrLeaving sends as best it can and marks the order's row if it could. A job reads the recent rows that meet the condition.
+func mailingOrLeaving(condition, then string) shop.Shop {
+	s := chained("{do: broker-busy, target: shipping, at: consumed, for: 1s}", shop.Code{
+		"consume(msg)": shipKey + ` | db.exec("INSERT IGNORE INTO letters (id) VALUES (?)", msg.key) | attempt(post, msg.key) | return ACK`,
+		"post(key)":    `mq.send("mail", key) | db.exec("UPDATE letters SET sent = TRUE WHERE id = ?", key)`,
+		"drain()":      `for row in db.query("SELECT id FROM letters WHERE ` + condition + ` AND at > NOW(3) - INTERVAL 1 SECOND"): ` + then,
+	}, "services.shipping.jobs=[{run: drain, every: 30s}]", "settle=10m")
+	s.Schema = " CREATE TABLE letters (id VARCHAR(32) PRIMARY KEY, sent BOOLEAN DEFAULT FALSE, at DATETIME(3) DEFAULT CURRENT_TIMESTAMP(3));"
+	return s
+}
+
 // chainBugs are in a consumer that passes the order on, or in the reader of its dead letters.
 var chainBugs = []planted{
 	{checker.LostMessage, "lost-upstream", "with no faults too: no label", "throw", mailingInTransaction("", sendMailHalf+` | return ACK`, `throw("no label") | return COMMIT`)},
@@ -125,6 +136,8 @@ var chainBugs = []planted{
 	{checker.DeadLetter, "outage-outlasts-retries", "with delayLevelWhenNextConsume=0, this plan has no", "delayLevelWhenNextConsume", shop.Shop{
 		Faults: shipFails, Set: []string{"services.shipping.consumers.0.delayLevelWhenNextConsume=-1"},
 	}},
+	{checker.LostMessage, "aged-out", "if at were more recent", "FROM letters", mailingOrLeaving("NOT sent", `post(row["id"])`)},
+	{checker.LostMessage, "commit-then-send", "the listener answered ACK", "mq.send", mailingOrLeaving("TRUE", `print(row)`)},
 	{checker.DeadLetter, "not-mended", "to audit, not to orders", "mq.send", redriving("true", `mq.send("audit", msg.key, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `another key, "new"`, "mq.send", redriving("true", `mq.send("orders", msg.tag, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `with the tag ""`, "mq.send", redriving("true", `mq.send("orders", msg.key)`)},
