@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rmqsim/rmqsim/checker"
@@ -17,8 +18,8 @@ var stepsOutOfOrder = &rule{
 	find: func(an *anomaly) *explanation {
 		for _, w := range an.suspects {
 			if later := an.previous(w); later != nil && an.overtook(later.Thread, w.Thread) && replaces(w, later) {
-				return an.overtaking(later.Thread, w.Thread, "The older one then wrote over %s.", itemOf(w)).
-					blamingSite(an.siteOfWrite(w)).involving(an.siteOfWrite(later))
+				return cmp.Or(an.sentAheadOf(w, an.siteOfWrite(later)), an.overtaking(later.Thread, w.Thread, "The older one then wrote over %s.", itemOf(w)).
+					blamingSite(an.siteOfWrite(w)).involving(an.siteOfWrite(later)))
 			}
 		}
 		return an.cameTooEarly()
@@ -69,6 +70,22 @@ func (x *index) overtaking(later, earlier int32, outcome string, of item) *expla
 		inOrder(x.at(b.Message), x.at(a.Message)).shownBy(a, b)
 }
 
+// sentAheadOf explains a step that came before w only because the maker of w had passed the order on first, or returns nil.
+func (x *index) sentAheadOf(w *write, early site) *explanation {
+	delivery := x.origin(early.step.Thread)
+	send := x.at(delivery.Message)
+	for send.found() && send.Thread != w.Thread && x.origin(send.Thread).Kind == history.Consumed {
+		send = x.at(x.origin(send.Thread).Message)
+	}
+	if send.Kind != history.Sent || send.Thread != w.Thread || send.seq > x.lasting(w).seq {
+		return nil
+	}
+	return because("%s sent to %s before it had committed %s. That message led to %s, which got to the same data first.",
+		capital(x.who(w.Thread)), x.text(send.Topic), itemOf(w), x.whoElse(delivery.Thread, w.Thread)).
+		inOrder(send, delivery, x.lasting(w)).blaming(send).involving(x.siteOfWrite(w), early).
+		advising("Commit before that send, and send on every delivery.").as(sendThenCommit)
+}
+
 // missedBy reports whether a thread looked for what another wrote, and did not see it. Two that miss each other overlap, in whichever order.
 func (x *index) missedBy(reader, writer int32) bool {
 	return slices.ContainsFunc(x.data().readsOf[reader], func(r *read) bool {
@@ -90,6 +107,9 @@ func (an *anomaly) cameTooEarly() *explanation {
 					r := lastOf(an.data().readsOf[begin.Thread], func(r *read) bool { return flips(r, w) && r.Finds(w.After) })
 					alike := slices.ContainsFunc(an.lastingWrites(begin.Thread), func(own *write) bool { return own.Statement == w.Statement }) // in either order
 					if r != nil && !r.Saw(w) && !alike && !an.isRepeatOf(begin.Thread, older.Thread) {
+						if f := an.sentAheadOf(w, an.siteOfRead(r)); f != nil {
+							return f.shownBy(d.answer)
+						}
 						return an.overtaking(begin.Thread, older.Thread, "It looked for %s before the older one had written it, and was acknowledged.", itemOf(w)).
 							shownBy(d.answer).blamingSite(an.siteOfRead(r)).involving(an.siteOfWrite(w)).
 							advising("Answer RETRY for a step that has come too early, or have it leave a row that the older step then respects.")

@@ -138,6 +138,11 @@ var chainBugs = []planted{
 	}},
 	{checker.LostMessage, "aged-out", "if at were more recent", "FROM letters", mailingOrLeaving("NOT sent", `post(row["id"])`)},
 	{checker.LostMessage, "commit-then-send", "the listener answered ACK", "mq.send", mailingOrLeaving("TRUE", `print(row)`)},
+	{checker.LostEffect, "send-then-commit", "That message led to a delivery of o-1 to cg-mail", "mq.send", chained("", shop.Code{
+		"consume(msg)": sendMail + ` | sleep("1m") | ` + shipKey + ` | return ACK`,
+		"mail(msg)":    `if effects(msg.key): db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key) | return ACK`,
+		"mailed(key)":  `return db.value("SELECT COUNT(*) FROM marks WHERE id = ?", key)`,
+	}, "services.mailer.consumers.0.effects=mailed")},
 	{checker.DeadLetter, "not-mended", "to audit, not to orders", "mq.send", redriving("true", `mq.send("audit", msg.key, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `another key, "new"`, "mq.send", redriving("true", `mq.send("orders", msg.tag, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `with the tag ""`, "mq.send", redriving("true", `mq.send("orders", msg.key)`)},
