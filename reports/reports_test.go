@@ -189,6 +189,13 @@ func TestAWithdrawnFindingLeavesItsRoomToOneWithACause(t *testing.T) {
 	assert.Contains(t, text, "lost-effect (cause unknown)")
 }
 
+func TestALossIsToldBeforeWhatFollowsFromIt(t *testing.T) {
+	findings := []result.Finding{{Cause: "lost-upstream"}, {Cause: "replica-check"}}
+	assert.Same(t, &findings[1], reports.BestFirst(findings)[0])
+	findings[0].Where = "shop.yaml:7"
+	assert.Same(t, &findings[0], reports.BestFirst(findings)[0])
+}
+
 func TestFindingsThatOnePatchMendsAreToldOnce(t *testing.T) {
 	scenario := failing("shop", "o-1")
 	scenario.Violations[0].Patch = &diagnosis.Patch{File: "shop.yaml", Line: 7, Old: []string{"    break"}, New: []string{"    continue"}, Runs: 12}

@@ -25,7 +25,7 @@ func (t Terminal) Summary(w io.Writer, suite *result.Suite) error {
 	stories := 0
 	for _, scenario := range suite.Scenarios {
 		var patches []*diagnosis.Patch
-		for _, f := range bestFirst(scenario.Violations) {
+		for _, f := range BestFirst(scenario.Violations) {
 			if f.Patch != nil && slices.ContainsFunc(patches, f.Patch.Equal) {
 				s.line()
 				s.sameBug(scenario, f)
@@ -231,20 +231,22 @@ func (s *screen) conclusion(suite *result.Suite) {
 	}
 }
 
-// bestFirst keeps the few stories that are told for the findings that have most to say.
-func bestFirst(findings []result.Finding) (ordered []*result.Finding) {
+// BestFirst puts the findings that have most to say first, and so a cause before its symptoms.
+func BestFirst(findings []result.Finding) (ordered []*result.Finding) {
 	for i := range findings {
 		ordered = append(ordered, &findings[i])
 	}
 	rank := func(f *result.Finding) int {
-		n := 0
-		if f.Cause == diagnosis.UnknownCause {
-			n += 2
+		switch {
+		case f.Withdrawn != "":
+			return 3
+		case f.Cause == diagnosis.UnknownCause:
+			return 2
+		case f.Cause.IsOfEarlierLoss() && f.Where == "":
+			return 1
+		default:
+			return 0
 		}
-		if f.Withdrawn != "" {
-			n++
-		}
-		return n
 	}
 	slices.SortStableFunc(ordered, func(a, b *result.Finding) int { return rank(a) - rank(b) })
 	return ordered
@@ -255,9 +257,9 @@ func (t Terminal) Account(scenario *result.Scenario) string {
 	var text strings.Builder
 	s := &screen{Terminal: t, w: &text}
 	s.scenarios(&result.Suite{Scenarios: []*result.Scenario{scenario}})
-	for i := range scenario.Violations {
+	for _, f := range BestFirst(scenario.Violations) {
 		s.line()
-		s.finding(scenario, &scenario.Violations[i], true)
+		s.finding(scenario, f, true)
 	}
 	s.doubts(scenario)
 	return text.String()

@@ -186,9 +186,9 @@ func (s *screen) measured(run *result.Run) {
 }
 
 func (s *screen) verdict(run *result.Run) {
-	for i := range run.Violations {
-		s.headline(&run.Scenario, &run.Violations[i])
-		s.story(&run.Violations[i])
+	for _, f := range BestFirst(run.Violations) {
+		s.headline(&run.Scenario, f)
+		s.story(f)
 		s.line()
 	}
 	what := cmp.Or(found(&run.Scenario), "no violation")

@@ -55,7 +55,7 @@ var rules = []*rule{
 	producerShutDown, outageOutlastsChecks, immunityClockRace,
 	// Nothing reached the broker.
 	lostUpstream, outboxSkipped, warningIgnored, backupMissed, unforwarded, retryLostUpstream, lostFromMemory, matchedUnsent, reconcilerMissed, agedOut,
-	commitThenSend, droppedUpstream, neverSent, laterStepUnsent,
+	commitThenSend, droppedUpstream, unappliedUpstream, neverSent, laterStepUnsent,
 	// Work that was left half done, or undone.
 	repeatDiffered, cancelledTooEarly, writeLacking, uncheckedMessage, leftWaiting, ambiguousCall, outsideTransaction, overwrittenEffect, decidedUpstream, staleUnderLock, sharedField,
 	// The consumer.
@@ -140,6 +140,9 @@ func (c Cause) IsInferred() bool {
 		return kind != checker.LostEffect && kind != checker.DuplicateEffect && kind != anyInvariant
 	})
 }
+
+// IsOfEarlierLoss reports whether the cause only points up a chain of services.
+func (c Cause) IsOfEarlierLoss() bool { return c == lostUpstream.cause }
 
 func (c Cause) rule() *rule {
 	if i := slices.IndexFunc(rules, func(r *rule) bool { return r.cause == c }); i >= 0 {

@@ -95,6 +95,25 @@ var droppedUpstream = &rule{
 	}),
 }
 
+// unappliedUpstream is for a consumer that left nothing for a job to send, and whose own effect is missing too.
+var unappliedUpstream = &rule{
+	kinds: lostMessage,
+	find: onUnsent(func(an *anomaly, attempt event) *explanation {
+		if attempt.found() || !an.isRelayed() || an.waitsInMemory() {
+			return nil
+		}
+		for _, ack := range filter(an.callsFeedingRelay(), isAcked) {
+			for _, v := range an.violations() {
+				if v.Kind == checker.LostEffect && v.Key == an.Key && v.Group == an.text(ack.begin.Group) {
+					return because("A job of %s sends to %s, and that service committed nothing for it to send: %s.", an.usualStep().service(), an.Topic, an.open(v).story()).
+						shownBy(ack.begin, ack.answer, an.at(v.At)).advising(fmt.Sprintf("Mend the %s in %s.", v.Kind, v.Group)).as(lostUpstream)
+				}
+			}
+		}
+		return nil
+	}),
+}
+
 // retryLostUpstream is for a consumer that never acknowledged, and so could count on another delivery to send the message.
 var retryLostUpstream = &rule{
 	kinds: lostMessage,

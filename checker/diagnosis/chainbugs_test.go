@@ -143,6 +143,11 @@ var chainBugs = []planted{
 		"mail(msg)":    `if effects(msg.key): db.exec("INSERT IGNORE INTO marks VALUES (?)", msg.key) | return ACK`,
 		"mailed(key)":  `return db.value("SELECT COUNT(*) FROM marks WHERE id = ?", key)`,
 	}, "services.mailer.consumers.0.effects=mailed")},
+	{checker.LostMessage, "lost-upstream", "Mend the lost-effect in cg-ship", "", chained(shipFails, shop.Code{
+		"consume(msg)": `if redis.set(msg.key, 1, nx=True): db.transaction(pack, msg) | return ACK`,
+		"pack(msg)":    shipKey + ` | ` + note,
+		"drain()":      `for row in db.query("SELECT id FROM outbox"): |   mq.send("mail", row["id"]) |   db.exec("DELETE FROM outbox WHERE id = ?", row["id"])`,
+	}, drainEvery, briefly)},
 	{checker.DeadLetter, "not-mended", "to audit, not to orders", "mq.send", redriving("true", `mq.send("audit", msg.key, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `another key, "new"`, "mq.send", redriving("true", `mq.send("orders", msg.tag, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `with the tag ""`, "mq.send", redriving("true", `mq.send("orders", msg.key)`)},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rmqsim/rmqsim/checker"
 	"github.com/rmqsim/rmqsim/checker/diagnosis"
+	"github.com/rmqsim/rmqsim/reports"
 	"github.com/rmqsim/rmqsim/search/result"
 )
 
@@ -47,8 +48,7 @@ func (v *suiteView) Unfinished() string {
 
 // Found lists the findings of a scenario.
 func (v *suiteView) Found(s *result.Scenario) (findings []finding) {
-	for i := range s.Violations {
-		f := &s.Violations[i]
+	for _, f := range reports.BestFirst(s.Violations) {
 		findings = append(findings, finding{Finding: f, In: s, FailureFile: v.present(failureName(f)), RunPage: v.present(f.Page)})
 	}
 	return findings
