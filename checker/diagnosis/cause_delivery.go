@@ -158,22 +158,28 @@ var retryIgnored = &rule{
 	find:    onAbandoned(history.AbandonedRetryLater, "The listener asked for a retry as a concurrent one does. The client went on to the next message, whose success moves the offset past this one."),
 }
 
+const unlessBroadcast = "If one instance is enough, set messageModel to CLUSTERING. Otherwise "
+
 var broadcastDropped = &rule{
 	cause:   "broadcast-dropped",
 	kinds:   []checker.Kind{checker.LostEffect},
 	summary: "A broadcast listener failed, and a broadcast is never retried",
-	remedy:  "Make the consumer orderly, so that it retries in place, or retry inside the listener.",
+	remedy:  unlessBroadcast + "make the consumer orderly, so that it retries in place, or retry inside the listener.",
 	find: func(an *anomaly) *explanation {
 		f := onAbandoned(history.AbandonedInBroadcast, "The listener failed. A broadcast group has no retry topic, so the client logged that and moved on.")(an)
 		if f == nil {
 			return an.sentBackInBroadcast()
 		}
-		failures := an.refusalShown().steps.all(isFailure)
+		refusal := an.refusalShown()
+		if an.isTransient(refusal) { // the listener was right to ask for a retry
+			f.blamingSite(site{event: noEvent}).blamingSetting("messageModel")
+		}
+		failures := refusal.steps.all(isFailure)
 		if len(failures.all(func(e event) bool { return e.Label() == failures[0].Label() })) < 2 {
 			return f
 		}
 		f.why += " The listener's own retries had run out."
-		return f.advising("Make the consumer orderly, so that it retries in place for as long as the failure lasts.")
+		return f.advising(unlessBroadcast + "make the consumer orderly, so that it retries in place for as long as the failure lasts.")
 	},
 }
 

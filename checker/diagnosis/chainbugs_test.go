@@ -15,6 +15,7 @@ const (
 	sendMailHalf = `mq.send_in_transaction("mail", msg.key)`
 	busyForMail  = "{do: broker-busy, target: shipping, at: consumed, for: 5s}"
 	shipFails    = "{do: sql-error, target: shipping, at: consumed}"
+	broadcasting = "services.shipping.consumers.0.messageModel=BROADCASTING"
 	drainEvery   = "services.shipping.jobs=[{run: drain, every: 5s}]"
 	auditor      = "services.auditor={producer: {group: pg-audit, topic: mail, transactional: false}, " +
 		"consumer: {group: cg-audit, topic: audit, consume: audit, owed: none, effects: none, may_idle: true}}"
@@ -148,6 +149,8 @@ var chainBugs = []planted{
 		"pack(msg)":    shipKey + ` | ` + note,
 		"drain()":      `for row in db.query("SELECT id FROM outbox"): |   mq.send("mail", row["id"]) |   db.exec("DELETE FROM outbox WHERE id = ?", row["id"])`,
 	}, drainEvery, briefly)},
+	{checker.LostEffect, "broadcast-dropped", "CLUSTERING", "messageModel", shop.Shop{Faults: shipFails, Set: []string{broadcasting}}},
+	{checker.LostEffect, "broadcast-dropped", "CLUSTERING", "throw", shop.Shop{Set: []string{broadcasting}, Code: shop.Code{"consume(msg)": `throw("no label")`}}},
 	{checker.DeadLetter, "not-mended", "to audit, not to orders", "mq.send", redriving("true", `mq.send("audit", msg.key, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `another key, "new"`, "mq.send", redriving("true", `mq.send("orders", msg.tag, tag=msg.tag)`)},
 	{checker.DeadLetter, "not-mended", `with the tag ""`, "mq.send", redriving("true", `mq.send("orders", msg.key)`)},
