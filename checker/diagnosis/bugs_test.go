@@ -59,6 +59,12 @@ var producerBugs = []planted{
 	{checker.LostMessage, "rollback-despite-commit", "earlier writes were committed", "ROLLBACK", shop.Shop{
 		Code: shop.With(shop.Code{"execute(msg)": `place(msg.key) | attempt(place, msg.key) | return ROLLBACK`}),
 	}},
+	{checker.LostMessage, "rollback-despite-commit", "the caller of the send committed", "ROLLBACK", shop.Shop{
+		Code: shop.With(shop.Code{"request(key)": `place(key) | mq.send_in_transaction("orders", key)`, "execute(msg)": "return ROLLBACK"}),
+	}},
+	{checker.LostMessage, "rollback-despite-commit", "the caller of the send committed", "ROLLBACK", shop.Shop{
+		Code: shop.With(shop.Code{"request(key)": `mq.send_in_transaction("orders", key) | place(key)`, "execute(msg)": "return ROLLBACK"}),
+	}},
 	{checker.LostMessage, "error-means-rollback", "query failed", "ROLLBACK", shop.Shop{
 		Faults: shop.LoseEnd + ", {do: sql-error, at: check}",
 		Code:   shop.Code{"check(msg)": `if attempt(owed, msg.key).value: return COMMIT | return ROLLBACK`},

@@ -47,7 +47,7 @@ func (x *index) asksAbout(query, commit event) bool {
 var rollbackDespiteCommit = &rule{
 	cause:      "rollback-despite-commit",
 	kinds:      lostMessage,
-	summary:    "The listener answered ROLLBACK, and its writes were committed all the same",
+	summary:    "The listener answered ROLLBACK, and its writes, or its caller's, were committed all the same",
 	needsTruth: true,
 	remedy:     letFailureOut,
 	find: func(an *anomaly) *explanation {
@@ -61,6 +61,11 @@ var rollbackDespiteCommit = &rule{
 				advising("After a failed call answer ROLLBACK only if the callee says that the work is not done and never will be. Otherwise answer UNKNOWN.")
 			return f.as(ambiguousCommit)
 		}
+		if an.isCallersCommit(local) {
+			return because("The listener answered ROLLBACK, but the caller of the send committed the order by itself.").
+				shownBy(an.tx.commit, an.rolledBack()).blaming(local.answer).involving(site{event: an.writeBehind(an.tx.commit)}).
+				advising("Commit the order inside the listener. If the caller must commit it, answer ROLLBACK only for an order that never will be.")
+		}
 		f := because("The listener answered ROLLBACK, but what it had written was committed.")
 		failure := local.steps.first(func(e event) bool { return e.Outcome == history.Failed })
 		if failure.found() {
@@ -71,6 +76,18 @@ var rollbackDespiteCommit = &rule{
 		}
 		return f.shownBy(an.writeBehind(an.tx.commit), an.tx.commit, an.rolledBack()).blaming(local.answer).involving(site{event: failure})
 	},
+}
+
+// isCallersCommit reports whether the commit that the message stands for holds no write of its listener.
+func (an *anomaly) isCallersCommit(local call) bool {
+	commit := an.tx.commit
+	if commit.seq < local.begin.seq {
+		return true
+	}
+	return commit.seq > local.answer.seq && an.text(commit.Actor) != history.Remote && an.traced() &&
+		!slices.ContainsFunc(an.lastingWrites(commit.Thread), func(w *write) bool {
+			return an.lasting(w) == commit && local.begin.seq <= w.Since && w.Since < local.answer.seq
+		})
 }
 
 var errorMeansRollback = &rule{
@@ -269,8 +286,9 @@ var wrongCheck = &rule{
 				advising("Read the row again after the check's insert, and answer from whichever row won.")
 			return f.as(brokenFence)
 		}
+		query := check.steps.after(lookup).last(sqlWith(history.Reads)) // one that looked for the wrong thing is no lookup
 		return because("The check looked after the local transaction was over, and still answered ROLLBACK.").
-			provided(an.traced()).blaming(check.answer).involving(site{event: lookup}, site{event: an.writeBehind(an.tx.commit)})
+			provided(an.traced()).blaming(check.answer).involving(site{event: query}, site{event: lookup}, site{event: an.writeBehind(an.tx.commit)})
 	}),
 }
 

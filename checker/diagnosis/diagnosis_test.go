@@ -115,6 +115,17 @@ func keepOnlyClients(h *history.History) {
 	}
 }
 
+func TestAWrongCheckShowsTheQueryThatMissed(t *testing.T) {
+	s := shop.Shop{Faults: shop.LoseEnd, Code: shop.Code{
+		"check(msg)": `db.exec("INSERT IGNORE INTO orders VALUES (?, 'void')", msg.key) | ` +
+			`state = db.value("SELECT state FROM orders WHERE id = ?", msg.transaction_id) | return COMMIT if state == "new" else ROLLBACK`,
+	}}
+
+	d := firstOfKind(t, s.Replay(t, 1), checker.LostMessage)
+
+	assert.Contains(t, s.Line(d.Lines[1].Line), "SELECT state")
+}
+
 func TestOnlyFaultsOnTheKeysPathAreNamed(t *testing.T) {
 	h := shop.Shop{
 		Set:  []string{"workload.requests=3"},
