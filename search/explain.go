@@ -272,7 +272,7 @@ func tell(f *result.Finding, run *result.Run, d *diagnosis.Diagnosis) {
 	f.Evidence, f.Sides = result.Evidence(run.History, d.Evidence)
 	f.Where, f.Code, f.Lines, f.Others = "", "", nil, nil
 	for i, line := range d.Lines {
-		code := strings.TrimSpace(run.Script.Line(line.File, line.Line))
+		code := cmp.Or(strings.TrimSpace(run.Script.Line(line.File, line.Line)), tagsAt(&run.History.Facts, line))
 		if p := d.Patch; code == "" && i == 0 && p != nil && len(p.Old) > 0 { // it is in the schema
 			code = strings.TrimSpace(p.Old[0])
 		}
@@ -282,6 +282,16 @@ func tell(f *result.Finding, run *result.Run, d *diagnosis.Diagnosis) {
 			f.Others = append(f.Others, result.Source{Where: line.String(), Code: code})
 		}
 	}
+}
+
+// tagsAt is the tags that a subscription has on that line of the scenario, as a setting, or else empty.
+func tagsAt(facts *history.Facts, line diagnosis.Line) string {
+	for _, s := range facts.Subscriptions {
+		if s.TagsAt.File == line.File && s.TagsAt.Line == line.Line {
+			return "tags: " + s.Tags
+		}
+	}
+	return ""
 }
 
 // measure finds the simulated counterpart of each time measured on the real system.

@@ -136,6 +136,7 @@ func TestATagThatIsNotSubscribedToIsBlamedOnTheSubscription(t *testing.T) {
 	f := sweep(t, r, loadText(t, text, "faults.random=none"), 1).Violations[0]
 	assert.Equal(t, diagnosis.Cause("tag-not-subscribed"), f.Cause)
 	assert.Equal(t, "bookings.yaml:8", filepath.Base(f.Where))
+	assert.Contains(t, f.Code, "tags: ")
 
 	run, err := r.Replay(load(t, f.File), 0)
 	require.NoError(t, err)
