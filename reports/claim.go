@@ -60,7 +60,7 @@ func Tried(e *result.Exhaustive) string {
 // RidesOut says which outages park no order, and where to look after longer ones.
 func RidesOut(r *result.RidesOut) string {
 	var survived, fatal, places, clauses []string
-	add := func(what string, longest result.Millis, place string) {
+	add := func(what string, longest result.Millis, where ...string) {
 		switch longest {
 		case 0:
 			return
@@ -69,17 +69,22 @@ func RidesOut(r *result.RidesOut) string {
 		default:
 			survived = append(survived, what+" under "+Exactly(result.Duration(longest.Duration())))
 		}
-		places = append(places, place)
+		places = append(places, where...)
 	}
 	add("a producer or its database", r.Producer, history.DiscardTopic)
-	add("what a consumer needs", r.Dependency, history.DeadLetterPrefix+r.Group)
+	var queues []string
+	for _, group := range append([]string{r.Group}, r.Others...) {
+		queues = append(queues, history.DeadLetterPrefix+group)
+	}
+	add("what a consumer needs", r.Dependency, queues...)
 	if survived != nil {
 		clauses = append(clauses, "no order is parked by an outage of "+strings.Join(survived, ", or of "))
 	}
 	if fatal != nil {
 		clauses = append(clauses, "any outage of "+strings.Join(fatal, ", or of ")+" can park an order")
 	}
-	return fmt.Sprintf("%s; after that, look in %s", strings.Join(clauses, ", but "), strings.Join(places, " and "))
+	listed := strings.Replace(strings.Join(places, " and "), " and ", ", ", max(len(places)-2, 0))
+	return fmt.Sprintf("%s; after that, look in %s", strings.Join(clauses, ", but "), listed)
 }
 
 // Unjudged tells of the runs that were abandoned.

@@ -205,6 +205,10 @@ func TestFindingsThatOnePatchMendsAreToldOnce(t *testing.T) {
 	assert.Contains(t, text, "The same edit at shop.yaml:7 mends this too.")
 }
 
+func TestEveryQueueWithParkedOrdersIsNamed(t *testing.T) {
+	assert.Contains(t, reports.RidesOut(&result.RidesOut{Dependency: 60_000, Group: "a", Others: []string{"b", "c"}}), "look in %DLQ%a, %DLQ%b and %DLQ%c")
+}
+
 func TestADesignThatRidesOutNothingIsGivenNoLength(t *testing.T) {
 	assert.Equal(t, "any outage of what a consumer needs can park an order; after that, look in %DLQ%cg",
 		reports.RidesOut(&result.RidesOut{Dependency: result.AnyOutage, Group: "cg"}))

@@ -176,6 +176,13 @@ func TestWhatTheTopLevelRunsIsReachedWhateverTheWorkers(t *testing.T) {
 	}
 }
 
+func TestAPassNamesEveryQueueThatAnOutageFills(t *testing.T) {
+	s := enumerated(t, 1, bookingsWith(functions{"glance(msg)": `owed(msg.key) | return ACK`}), fewRetries, fmt.Sprintf(secondHalf, "consume: glance, effects: none"))
+	require.Equal(t, result.Pass, s.Verdict, "%v %v", s.Reasons, s.Violations)
+	assert.Equal(t, "cg", s.RidesOut.Group)
+	assert.Equal(t, []string{"cm"}, s.RidesOut.Others)
+}
+
 func TestAReconcilerRidesOutEverything(t *testing.T) {
 	s := enumerated(t, 1, bookingsWith(reconciler), nightly, fewRetries)
 	assert.Equal(t, result.Pass, s.Verdict, "%v %v", s.Reasons, s.Doubts)

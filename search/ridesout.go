@@ -31,6 +31,7 @@ func (e *endurance) millis() result.Millis {
 // ridesOut finds the longest outages that park no order, by trying them on each of the tree's orders.
 func (p *pool) ridesOut() (*result.RidesOut, error) {
 	producer, dependency := endurance{parkedBy: history.Discard}, endurance{parkedBy: history.DeadLetter}
+	var groups []string
 	err := p.first(func(w *worker) error {
 		for i := range p.job.tree.Roots {
 			if root := &p.job.tree.Roots[i]; root.Role == enumerate.Order {
@@ -39,6 +40,7 @@ func (p *pool) ridesOut() (*result.RidesOut, error) {
 						w.bisect(plan, &producer)
 					} else {
 						w.bisect(plan, &dependency)
+						groups = append(groups, w.parkingGroups(plan)...)
 					}
 				}
 			}
@@ -48,7 +50,22 @@ func (p *pool) ridesOut() (*result.RidesOut, error) {
 	if err != nil || producer.millis()+dependency.millis() == 0 {
 		return nil, err
 	}
-	return &result.RidesOut{Producer: producer.millis(), Dependency: dependency.millis(), Group: dependency.group}, nil
+	others := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(groups))), func(group string) bool { return group == dependency.group })
+	return &result.RidesOut{Producer: producer.millis(), Dependency: dependency.millis(), Group: dependency.group, Others: others}, nil
+}
+
+// parkingGroups lists the groups that are left with a dead letter when the plan's outage is at its longest.
+func (w *worker) parkingGroups(plan faults.Plan) (groups []string) {
+	o, err := w.judgePlain(withLength(plan, len(plan.Faults)-1, w.job.tree.Longest))
+	if err != nil || o.verdict.Parked == 0 {
+		return nil
+	}
+	for i := range o.history.Events {
+		if e := &o.history.Events[i]; e.Kind == history.DeadLetter {
+			groups = append(groups, o.history.Text(e.Group))
+		}
+	}
+	return groups
 }
 
 // outagePlans has a plan for each outage that may park the order. Its last fault is that outage.

@@ -91,6 +91,8 @@ type RidesOut struct {
 	// Dependency is of what a consumer needs. The order is then in the dead-letter queue of Group.
 	Dependency Millis `json:"dependency_outage_ms,omitempty"`
 	Group      string `json:"group,omitempty"`
+	// Others has the other groups in whose dead-letter queues such an outage, or a longer one, leaves an order.
+	Others []string `json:"other_groups,omitempty"`
 }
 
 // AnyOutage stands in a RidesOut for a sort of which even the briefest parks an order.
