@@ -176,6 +176,28 @@ func TestWhatTheTopLevelRunsIsReachedWhateverTheWorkers(t *testing.T) {
 	}
 }
 
+func TestOnlyALongFaultExcusesAReaderThatGivesUp(t *testing.T) {
+	const mend = `db.transaction(issue, msg.key) | return ACK`
+	for name, c := range map[string]struct {
+		redo    string
+		retries int
+		want    result.Verdict
+	}{
+		"a correct reader":                {mend, 16, result.Pass},
+		"one that always fails":           {`throw("no printer")`, 16, result.Fail},
+		"one that a short fault uses up":  {mend, 0, result.Fail},
+		"one that swallows its failures":  {`attempt(db.transaction, issue, msg.key) | return ACK`, 16, result.Fail},
+		"one that swallows only the last": {`return ACK if attempt(db.transaction, issue, msg.key).ok or msg.reconsume_times == 16 else RETRY`, 16, result.Fail},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := enumerated(t, 1, bookingsWith(functions{"consume(msg)": `if msg.key == "o-1": return RETRY | ` + mend, "redo(msg)": c.redo}),
+				"workload.requests=2", "services.printer.consumer.maxReconsumeTimes=0",
+				fmt.Sprintf(`services.ops={consumer: {group: ops, topic: "%%DLQ%%cg", consume: redo, mends: true, maxReconsumeTimes: %d}}`, c.retries))
+			assert.Equal(t, c.want, s.Verdict, "%v %v", s.Reasons, s.Violations)
+		})
+	}
+}
+
 func TestAPassNamesEveryQueueThatAnOutageFills(t *testing.T) {
 	s := enumerated(t, 1, bookingsWith(functions{"glance(msg)": `owed(msg.key) | return ACK`}), fewRetries, fmt.Sprintf(secondHalf, "consume: glance, effects: none"))
 	require.Equal(t, result.Pass, s.Verdict, "%v %v", s.Reasons, s.Violations)
