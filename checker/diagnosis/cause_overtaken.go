@@ -70,17 +70,18 @@ func (x *index) overtaking(later, earlier int32, outcome string, of item) *expla
 		inOrder(x.at(b.Message), x.at(a.Message)).shownBy(a, b)
 }
 
-// sentAheadOf explains a step that came before w only because the maker of w had passed the order on first, or returns nil.
+// sentAheadOf explains a step that came before w only because the maker of w, on this try or another, had passed the order on first, or returns nil.
 func (x *index) sentAheadOf(w *write, early site) *explanation {
 	delivery := x.origin(early.step.Thread)
 	send := x.at(delivery.Message)
-	for send.found() && send.Thread != w.Thread && x.origin(send.Thread).Kind == history.Consumed {
+	byMaker := func() bool { return x.isSameWork(x.origin(send.Thread), x.origin(w.Thread)) }
+	for send.found() && !byMaker() && x.origin(send.Thread).Kind == history.Consumed {
 		send = x.at(x.origin(send.Thread).Message)
 	}
-	if send.Kind != history.Sent || send.Thread != w.Thread || send.seq > x.lasting(w).seq {
+	if send.Kind != history.Sent || !byMaker() || send.seq > x.lasting(w).seq {
 		return nil
 	}
-	return because("%s sent to %s before it had committed %s. That message led to %s, which got to the same data first.",
+	return because("%s sent to %s before %s was committed. That message led to %s, which got to the same data first.",
 		capital(x.who(w.Thread)), x.text(send.Topic), itemOf(w), x.whoElse(delivery.Thread, w.Thread)).
 		inOrder(send, delivery, x.lasting(w)).blaming(send).involving(x.siteOfWrite(w), early).
 		advising("Commit before that send, and send on every delivery.").as(sendThenCommit)
