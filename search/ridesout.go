@@ -54,10 +54,10 @@ func (p *pool) ridesOut() (*result.RidesOut, error) {
 	return &result.RidesOut{Producer: producer.millis(), Dependency: dependency.millis(), Group: dependency.group, Others: others}, nil
 }
 
-// parkingGroups lists the groups that are left with a dead letter when the plan's outage is at its longest.
+// parkingGroups lists the groups that get a dead letter when the plan's outage is at its longest.
 func (w *worker) parkingGroups(plan faults.Plan) (groups []string) {
 	o, err := w.judgePlain(withLength(plan, len(plan.Faults)-1, w.job.tree.Longest))
-	if err != nil || o.verdict.Parked == 0 {
+	if err != nil {
 		return nil
 	}
 	for i := range o.history.Events {

@@ -91,7 +91,7 @@ type RidesOut struct {
 	// Dependency is of what a consumer needs. The order is then in the dead-letter queue of Group.
 	Dependency Millis `json:"dependency_outage_ms,omitempty"`
 	Group      string `json:"group,omitempty"`
-	// Others has the other groups in whose dead-letter queues such an outage, or a longer one, leaves an order.
+	// Others has the other groups that get dead letters in such an outage, or a longer one.
 	Others []string `json:"other_groups,omitempty"`
 }
 
