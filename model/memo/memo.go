@@ -36,7 +36,7 @@ type Application struct {
 type service struct{ requests, checks, consumers, jobs, owed, effects []routine }
 
 const (
-	// capacity is enough for about 8,000 orders. Those that come later are not kept.
+	// capacity is enough for some thousands of orders. Those that come later are not kept.
 	capacity = 16 << 20
 	// A routine misses with each order at first, and then with each rare answer.
 	deficitPerRequest = 30
