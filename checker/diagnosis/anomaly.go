@@ -56,7 +56,7 @@ func (x *index) open(v checker.Violation) *anomaly {
 }
 
 // ofOrder is the events of the key, with those of all its messages.
-func (an *anomaly) ofOrder() events { return an.byKey.of(an.h, an.name(an.Key)) }
+func (an *anomaly) ofOrder() events { return an.about(an.Key) }
 
 // subscription is that of the violation's group to its topic, or else one that takes everything.
 func (an *anomaly) subscription() *history.Subscription {

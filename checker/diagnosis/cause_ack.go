@@ -146,7 +146,7 @@ var ackWithoutEffect = &rule{
 // leftInMemory explains a delivery that stored nothing for the job that makes its effect.
 func (an *anomaly) leftInMemory(ack call, u usualStep) *explanation {
 	death := an.deathAfter(ack.answer)
-	usual := u.run.callOf(u.run.byKey.of(u.run.h, u.run.name(an.Key)).first(func(e event) bool { return e.Kind == history.Consumed && u.run.text(e.Group) == an.Group }))
+	usual := u.run.callOf(u.run.about(an.Key).first(func(e event) bool { return e.Kind == history.Consumed && u.run.text(e.Group) == an.Group }))
 	ofOrder := func(w *write) bool { return names(w, an.Key) || u.run.looksFor(u.made.Thread, w) }
 	if slices.ContainsFunc(slices.Concat(an.lastingWrites(ack.begin.Thread), u.run.lastingWrites(usual.begin.Thread)), ofOrder) || !death.found() {
 		return nil

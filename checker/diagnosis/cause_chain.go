@@ -152,7 +152,7 @@ func (an *anomaly) neverAcked() *explanation {
 // throwsAnyway reports whether an answer is a failure that the key meets with no faults too.
 func (an *anomaly) throwsAnyway(answer event) bool {
 	run := an.usualRun()
-	return isThrown(answer) && run != nil && run.byKey.of(run.h, run.name(an.Key)).first(func(e event) bool {
+	return isThrown(answer) && run != nil && run.about(an.Key).first(func(e event) bool {
 		return e.Kind == answer.Kind && run.text(e.Text()) == an.text(answer.Text())
 	}).found()
 }

@@ -45,7 +45,7 @@ func (an *anomaly) commitsInSteps(local call, first event) bool {
 	if usual == nil || local.steps.after(an.replyTo(first).or(first)).first(isWork).found() {
 		return true
 	}
-	again := usual.callOf(usual.byKey.of(usual.h, usual.name(an.Key)).first(is(history.LocalBegin)))
+	again := usual.callOf(usual.about(an.Key).first(is(history.LocalBegin)))
 	return len(again.steps.all(isCommit)) > 1
 }
 
@@ -127,6 +127,6 @@ func (an *anomaly) usuallyDecides() bool {
 	if run == nil {
 		return false
 	}
-	answer := run.byKey.of(run.h, run.name(an.Key)).first(is(history.LocalAnswer))
+	answer := run.about(an.Key).first(is(history.LocalAnswer))
 	return answer.found() && answer.Outcome != history.Unknown
 }

@@ -184,9 +184,8 @@ func (an *anomaly) neverOwed() bool {
 
 // releaseBefore is the send or the COMMIT that first made the key consumable by its group.
 func (an *anomaly) releaseBefore(e event) event {
-	taken := func(e event) bool {
-		return e.Topic == an.topic && an.subscription().Takes(an.text(an.h.TagOf(e.Event)))
-	}
+	subscription := an.subscription()
+	taken := func(e event) bool { return e.Topic == an.topic && subscription.Takes(an.text(an.h.TagOf(e.Event))) }
 	switch record := an.ofKey.first(func(e event) bool { return isConsumable(e) && taken(e) }); {
 	case record.Kind == history.Committed:
 		return an.answerBehind(record)

@@ -161,7 +161,7 @@ func (an *anomaly) cutShortAfter(w *write) (string, event) {
 	rest := thread.after(an.at(w.Since))
 	rolledBack := rest.first(func(e event) bool { return isRollback(e) && e.Rows() > 0 })
 	failure := rest.first(func(e event) bool {
-		return isFailure(e) && (e.Kind != history.SQL || e.Flags() == 0 || !e.Has(history.Commits) || e.Since() > w.Commit) || isAnswer(e) && e.Text() != 0
+		return isFailure(e) && (e.Kind != history.SQL || e.Flags() == 0 || !e.Has(history.Commits) || e.Since() > w.Commit) || isThrown(e)
 	})
 	finished := rest.first(isAnswer).found()
 	death := an.deathAfter(thread.first(anything))

@@ -96,7 +96,7 @@ var writeLacking = &rule{
 	kinds: []checker.Kind{anyInvariant},
 	find: func(an *anomaly) *explanation {
 		for _, lacked := range an.lacking() {
-			attempt := an.byKey.of(an.h, an.name(lacked.key)).last(func(e event) bool {
+			attempt := an.about(lacked.key).last(func(e event) bool {
 				return e.Kind == history.SQL && (isFailure(e) || e.Rows() == 0) && an.shape(an.text(e.Statement())) == lacked.shape
 			})
 			if f := an.committedWithout(attempt); f != nil {

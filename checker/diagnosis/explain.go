@@ -225,7 +225,7 @@ func (an *anomaly) landmarks() events {
 // eventsNamedBy is the events of the first key in the text of e, or else all events.
 func (an *anomaly) eventsNamedBy(e event) events {
 	for word := range strings.FieldsSeq(an.text(e.Text())) {
-		if t := an.byKey.of(an.h, an.name(strings.Trim(word, `"'()[].,:;`))); t != nil {
+		if t := an.about(strings.Trim(word, `"'()[].,:;`)); t != nil {
 			return t
 		}
 	}

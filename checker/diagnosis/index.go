@@ -140,6 +140,9 @@ func (x *index) callOf(begin event) call {
 	return c
 }
 
+// about is the events of a key, which may be that of another run.
+func (x *index) about(key string) events { return x.byKey.of(x.h, x.name(key)) }
+
 func (x *index) callsOf(begins events) (calls []call) {
 	for _, begin := range begins {
 		calls = append(calls, x.callOf(begin))

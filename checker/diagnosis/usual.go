@@ -100,7 +100,7 @@ func (an *anomaly) findUsualStep() usualStep {
 			return usualStep{run, run.eventOf(turn), run.siteOfTurn(turn).step}
 		}
 	}
-	return at(run.byKey.of(run.h, run.name(an.Key)).first(func(e event) bool {
+	return at(run.about(an.Key).first(func(e event) bool {
 		return e.Kind == history.Effect && (e.Group == 0 || run.text(e.Group) == an.Group)
 	}))
 }

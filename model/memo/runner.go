@@ -118,9 +118,14 @@ func (r *runner) do(do func(*call)) {
 	})
 }
 
+// try is ask for one that returns only an error.
+func (r *runner) try(do func(*call) error) error {
+	_, err := r.ask(func(c *call) (answer, error) { return nothing{}, do(c) })
+	return err
+}
+
 // doOnce is for an action that goes by the application's memory, or whose answer is seldom the same.
 func (r *runner) doOnce(do func(*call) error) error {
 	r.keeping = false
-	_, err := r.ask(func(c *call) (answer, error) { return nothing{}, do(c) })
-	return err
+	return r.try(do)
 }

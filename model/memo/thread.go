@@ -40,8 +40,7 @@ func (r *runner) count(name string, n int) {
 }
 
 func (r *runner) Sleep(d time.Duration) error {
-	_, err := r.ask(func(c *call) (answer, error) { return nothing{}, c.thread.Sleep(d) })
-	return err
+	return r.try(func(c *call) error { return c.thread.Sleep(d) })
 }
 
 func (r *runner) Chance(percent int) bool {
